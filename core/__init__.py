@@ -1,0 +1,1 @@
+"""Bytes to rows to totals and alerts. Nothing here imports Textual."""

@@ -1,0 +1,1 @@
+"""Totals, growth and alerts: one fold over a trace."""

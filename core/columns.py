@@ -1,0 +1,160 @@
+"""Compact columns. One that nothing was written to takes no room, and reads as unknown.
+
+One thread writes while others read. Every change is a single slice assignment, and no reader keeps a buffer open.
+"""
+
+import math
+from array import array
+from collections.abc import Hashable, Sequence
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value", bound=Hashable)
+
+
+def put(data: bytearray, start: int, values: bytes | bytearray) -> None:
+    data[start : start + len(values)] = values
+
+
+def _overwrite(data: "array[Any]", start: int, values: "array[Any]") -> None:
+    if len(data) < start:
+        data.frombytes(bytes(data.itemsize * (start - len(data))))
+    data[start : start + len(values)] = values
+
+
+def _padded(data: "array[Any]", start: int, stop: int) -> "array[Any]":
+    part = data[start:stop]
+    part.frombytes(bytes(part.itemsize * (stop - start - len(part))))
+    return part
+
+
+class Numbers:
+    """Unknown values are stored as 0, so that a span can be summed as it is; `known` tells them apart."""
+
+    def __init__(self, wide_type: str = "q") -> None:
+        self._wide_type = wide_type
+        self._data: array[Any] = array("I")
+        self._known = bytearray()
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    def __getitem__(self, position: int) -> Any:
+        return self._data[position] if position < len(self._known) and self._known[position] else None
+
+    def write(self, start: int, values: Sequence[Any]) -> None:
+        if isinstance(values, array) or None not in values:
+            known = b"\1" * len(values)
+        else:
+            known = bytes([value is not None for value in values])
+            values = [value or 0 for value in values]
+        try:
+            packed = array(self._data.typecode, values)
+        except (OverflowError, TypeError):
+            self._data = array(self._wide_type, self._data)
+            packed = array(self._wide_type, values)
+        _overwrite(self._data, start, packed)
+        self._known += bytes(max(0, start - len(self._known)))
+        put(self._known, start, known)
+
+    def span(self, start: int, stop: int) -> "array[Any]":
+        return _padded(self._data, start, stop)
+
+    def known(self, start: int, stop: int) -> bytearray:
+        return self._known[start:stop].ljust(stop - start, b"\0")
+
+    def values(self, start: int, stop: int) -> list[Any]:
+        known = self.known(start, stop)
+        numbers = self.span(start, stop).tolist()
+        return [value if sure else None for value, sure in zip(numbers, known, strict=True)] if 0 in known else numbers
+
+    def total(self, start: int, stop: int) -> Any:
+        return (math.fsum if self._data.typecode == "d" else sum)(self._data[start:stop])
+
+    def last_before(self, stop: int) -> Any:
+        position = self._known.rfind(1, 0, stop)
+        return None if position < 0 else self._data[position]
+
+
+class Names(Generic[Value]):
+    """Values that repeat, each kept once."""
+
+    def __init__(self) -> None:
+        self.distinct: list[Value | None] = [None]
+        self._code_of: dict[Value | None, int] = {None: 0}
+        self._codes = array("I")
+
+    def __bool__(self) -> bool:
+        return bool(self._codes)
+
+    def __getitem__(self, position: int) -> Value | None:
+        return self.distinct[self._codes[position]] if position < len(self._codes) else None
+
+    def write(self, start: int, values: Sequence[Value | None]) -> None:
+        for value in dict.fromkeys(values):
+            if value not in self._code_of:
+                self._code_of[value] = len(self.distinct)
+                self.distinct.append(value)
+        _overwrite(self._codes, start, array("I", map(self._code_of.__getitem__, values)))
+
+    def codes(self, start: int, stop: int) -> "array[int]":
+        return _padded(self._codes, start, stop)
+
+    def values(self, start: int, stop: int) -> list[Value | None]:
+        return list(map(self.distinct.__getitem__, self.codes(start, stop)))
+
+
+class Texts:
+    """Lines of text. A full page is one UTF-8 string: a million labels as objects would take 90 MB."""
+
+    PAGE = 512
+
+    def __init__(self) -> None:
+        self._pages: list[bytes | list[str]] = []
+        self._opened: tuple[bytes, list[str]] = (b"", [""])
+
+    def __bool__(self) -> bool:
+        return bool(self._pages)
+
+    def __getitem__(self, position: int) -> str | None:
+        number, offset = divmod(position, self.PAGE)
+        lines = self._lines(number)
+        return lines[offset] or None if offset < len(lines) else None
+
+    def write(self, start: int, values: Sequence[str | None]) -> None:
+        lines: Any = values if all(values) else [value or "" for value in values]
+        done = 0
+        while done < len(lines):
+            number, offset = divmod(start + done, self.PAGE)
+            part = lines[done : done + self.PAGE - offset]
+            page = list(self._lines(number))
+            page += [""] * (offset - len(page))
+            page[offset : offset + len(part)] = part
+            self._pages += [[] for _ in range(number + 1 - len(self._pages))]
+            self._pages[number] = "\n".join(page).encode() if len(page) == self.PAGE else page
+            done += len(part)
+
+    def values(self, start: int, stop: int) -> list[str | None]:
+        return [line or None for page in self.pages(start, stop) for line in page.decode().split("\n")]
+
+    def pages(self, start: int, stop: int) -> list[bytes]:
+        """The span as a few UTF-8 strings, with a newline between one row and the next."""
+        found: list[bytes] = []
+        while start < stop:
+            number, offset = divmod(start, self.PAGE)
+            size = min(self.PAGE - offset, stop - start)
+            page = self._pages[number] if number < len(self._pages) else None
+            if size < self.PAGE or not isinstance(page, bytes):
+                lines = self._lines(number)[offset : offset + size]
+                page = "\n".join(lines + [""] * (size - len(lines))).encode()
+            found.append(page)
+            start += size
+        return found
+
+    def _lines(self, number: int) -> list[str]:
+        page = self._pages[number] if number < len(self._pages) else list[str]()
+        if not isinstance(page, bytes):
+            return page
+        opened = self._opened
+        if opened[0] is not page:
+            opened = self._opened = (page, page.decode().split("\n"))
+        return opened[1]

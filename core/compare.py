@@ -1,0 +1,89 @@
+"""Before and after."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from . import figures, phrases
+from .analysis.fold import Summary, analyse
+from .i18n import later, tr
+from .loop import Unreadable
+
+
+class Measure(NamedTuple):
+    key: str
+    title: str
+    read: Callable[[Summary], float | None]
+
+
+MEASURES = (
+    Measure("rows", later("rows"), lambda each: each.rows),
+    Measure("tokens", later("total tokens"), lambda each: each.totals.tokens),
+    Measure("peak_input", later("peak input"), lambda each: each.totals.input and each.totals.peak_input),
+    Measure("per_step", later("rise per step"), lambda each: each.growth.per_step),
+    Measure("steps_left", later("steps left"), lambda each: each.steps_left),
+    Measure("tokens_per_keep", later("cost per keep"), lambda each: each.totals.tokens_per_keep),
+    Measure("usd", later("dollars"), lambda each: each.totals.usd),
+)
+
+
+class Comparison(NamedTuple):
+    a: Summary
+    b: Summary
+    names: tuple[str, str]
+
+    def change(self, measure: Measure) -> float | None:
+        """b / a − 1. From zero or less, a ratio would mislead."""
+        before, after = measure.read(self.a), measure.read(self.b)
+        return None if before is None or after is None or before <= 0 else after / before - 1
+
+    def table(self) -> list[tuple[str, str, str, str, float | None]]:
+        """Title, before, after and change, for each measure that either side has."""
+        return [
+            (tr(each.title), _cell(each, self.a), _cell(each, self.b), figures.change(change), change)
+            for each in MEASURES
+            if each.read(self.a) is not None or each.read(self.b) is not None
+            for change in [self.change(each)]
+        ]
+
+    def note(self) -> str | None:
+        """Totals of unequal lengths are not like for like, so this gives the change over the rows both have."""
+        if self.a.rows == self.b.rows:
+            return None
+        shared = min(self.a.rows, self.b.rows)
+        before, after = (sum(side.trace.tokens(0, shared)) for side in (self.a, self.b))
+        unit = self.a.trace.unit
+        said = tr("Unequal lengths: {a} against {b}.", a=phrases.rows(unit, self.a.rows), b=self.b.rows)
+        if not before:
+            return said
+        change = figures.change(after / before - 1)
+        return said + " " + tr("Tokens over the first {count}: {change}.", count=shared, change=change)
+
+
+def _cell(measure: Measure, summary: Summary) -> str:
+    value = measure.read(summary)
+    if value is None:
+        return figures.UNKNOWN
+    if measure.key == "usd":
+        return phrases.usd(summary, value)
+    is_floor = measure.key in ("tokens", "tokens_per_keep") and summary.totals.is_floor
+    return figures.signed(value) if measure.key == "per_step" else phrases.at_least(figures.short(value), is_floor)
+
+
+def two_traces(a: Summary, b: Summary, names: tuple[str, str]) -> Comparison:
+    for name, summary in zip(names, (a, b), strict=True):
+        if not summary.rows:
+            raise Unreadable(tr("{name} has no rows to compare", name=name))
+    if a.trace.unit != b.trace.unit:
+        cycles, steps = names if a.trace.unit == "cycle" else reversed(names)
+        raise Unreadable(tr("{a} has cycles and {b} has steps, which cannot be compared", a=cycles, b=steps))
+    return Comparison(a, b, names)
+
+
+def last_two_runs(whole: Summary, name: str) -> Comparison:
+    trace = whole.trace
+    latest = trace.run_around(whole.rows - 1, whole.rows) if whole.rows else range(0)
+    if not latest.start:
+        raise Unreadable(tr("{name} has only one run; give a second trace to compare it with", name=name))
+    runs = (trace.run_around(latest.start - 1, whole.rows), latest)
+    a, b = (analyse(trace.part(run), whole.marks.limits).summary for run in runs)
+    return Comparison(a, b, (tr("previous run"), tr("latest run")))

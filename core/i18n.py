@@ -1,0 +1,42 @@
+"""The language of everything a person reads."""
+
+import gettext
+import os
+import re
+from collections.abc import Mapping
+
+LANGUAGES = ("en", "pt", "zh")
+DOMAIN = "looptop"
+FOLDER = os.path.join(os.path.dirname(__file__), "locale")
+
+_catalog = gettext.NullTranslations()
+
+
+def preferred(environ: Mapping[str, str]) -> str:
+    """The first of our languages that gettext's variables ask for, whether or not its locale is installed."""
+    asked = next(filter(None, map(environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    codes = (re.split(r"[_.@-]", name.lower())[0] for name in asked.split(":"))
+    return next((code for code in codes if code in LANGUAGES), "en")
+
+
+def use(language: str) -> None:
+    global _catalog
+    _catalog = gettext.translation(DOMAIN, FOLDER, [language], fallback=True)
+    # Click words its own messages through the process's default domain and LANGUAGE.
+    os.environ["LANGUAGE"] = language
+    gettext.bindtextdomain(DOMAIN, FOLDER)
+    gettext.textdomain(DOMAIN)
+
+
+def tr(message: str, /, **values: object) -> str:
+    return _catalog.gettext(message).format(**values)
+
+
+def trn(one: str, many: str, count: int, /, **values: object) -> str:
+    """A message that depends on a number, which it gets as `count` unless `values` spells it another way."""
+    return _catalog.ngettext(one, many, count).format(**{"count": count, **values})
+
+
+def later(message: str) -> str:
+    """Marks a message for the catalogue; whoever shows it calls `tr`."""
+    return message

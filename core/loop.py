@@ -1,0 +1,195 @@
+"""One watched loop: a source, its analysis and a clock, published as snapshots."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .analysis.alerts import KINDS, Alert
+from .analysis.fold import Analysis, Summary, analyse
+from .analysis.pace import RECENT_ROWS, patience
+from .limits import Limits
+from .sources.base import Change, Source, State
+from .trace import Trace
+
+_READING_TIME = 0.05  # seconds between folds while there is more to read
+
+
+class Snapshot(NamedTuple):
+    """What a screen needs. It holds a row count and a summary; the rows stay in the trace."""
+
+    name: str
+    summary: Summary
+    state: State = State.ENDED
+    last_row_at: float | None = None
+    is_idle: bool = False
+    silences: tuple[Alert, ...] = ()
+    progress: float | None = None
+    unread: int = 0
+    lines: int = 0
+    problem: str | None = None
+    change: Change | None = None
+    changes: int = 0
+    earlier: Trace | None = None
+    revisions: int = 0
+
+    @property
+    def trace(self) -> Trace:
+        return self.summary.trace
+
+    @property
+    def rows(self) -> int:
+        return self.summary.rows
+
+    def alerts(self) -> list[Alert]:
+        """The latest of each kind, worst first."""
+        return sorted([*self.summary.alerts(), *self.silences[-1:]], key=lambda alert: alert.urgency, reverse=True)
+
+    def worst(self) -> Alert | None:
+        """The alert that gives the loop its state: only an active one can."""
+        return next((alert for alert in self.alerts() if alert.active), None)
+
+    @property
+    def is_broken(self) -> bool:
+        return self.state in (State.FAILED, State.UNREADABLE)
+
+    @property
+    def urgency(self) -> tuple[bool, tuple[int, ...], bool]:
+        worst = self.worst()
+        return self.is_broken, worst.urgency if worst else (), not self.is_idle
+
+
+def still(name: str, summary: Summary) -> Snapshot:
+    """A snapshot of a trace that is not being followed."""
+    trace = summary.trace
+    return Snapshot(name, summary, unread=len(trace.unread), revisions=len(trace.revisions))
+
+
+class Loop:
+    def __init__(self, source: Source, limits: Limits, clock: Callable[[], float] = time.time) -> None:
+        self.source = source
+        self.limits = limits  # any thread may set this; the next `advance` takes it up
+        self.fired: list[Alert] = []  # by the last `advance`
+        self._clock = clock
+        self._analysis = Analysis(source.trace, limits)
+        self._announced: dict[str, int] = {}
+        self._last_row_at: float | None = None
+        self._gaps: deque[float] = deque(maxlen=RECENT_ROWS)
+        self._patience = 0.0
+        self._was_lively = False
+        self._silences: tuple[Alert, ...] = ()
+        self.snapshot = self._snapshot()
+
+    def advance(self) -> bool:
+        """Reads what is there, for a moment at most. True if there is more."""
+        self.fired = []
+        if self.source.state is State.FAILED:
+            return False
+        try:
+            is_backlog, more = self.source.has_backlog, self._read()
+            self._analyse(is_backlog)
+            self._listen_for_silence()
+        except Exception as error:
+            # Only the type: a message could quote the trace.
+            self.source.state, self.source.error, more = State.FAILED, type(error).__name__, False
+            self.source.close()
+        self.snapshot = self._snapshot()
+        return more
+
+    def _read(self) -> bool:
+        deadline = time.monotonic() + _READING_TIME
+        while self.source.pump():
+            if time.monotonic() > deadline:
+                return True
+        return False
+
+    def _analyse(self, is_backlog: bool) -> None:
+        trace, before, limits = self.source.trace, self._analysis, self.limits
+        summary = before.summary
+        if trace is not before.trace:
+            # A file that was rewritten with the same trouble in it should not ring again.
+            self._announced = {each.kind: each.first for each in summary.alerts() if _recurs(each, summary, trace)}
+            self._silences = ()
+        if trace is not before.trace or trace.kind != before.kind or limits != before.limits:
+            self._analysis = Analysis(trace, limits)
+        changed, now = self._analysis.update(), self._analysis.summary
+        if now is summary:
+            return
+        if limits != before.limits:
+            self._announced, changed = {}, summary.rows
+        if is_backlog:
+            self._announced = {alert.kind: alert.first for alert in now.alerts()}
+        else:
+            self._announce(now, changed)
+        if now.rows and (changed < now.rows or trace is not before.trace):
+            self._note_row(is_backlog, is_new=now.rows > summary.rows)
+        self._patience = patience(now, self._gaps)
+
+    def _announce(self, summary: Summary, changed: int) -> None:
+        for kind in KINDS:
+            for alert in summary.episodes(kind, fired_from=changed):
+                if alert.first > self._announced.get(kind, -1):
+                    self._announced[kind] = alert.first
+                    self.fired.append(alert)
+
+    def _note_row(self, is_backlog: bool, is_new: bool) -> None:
+        now = self._clock()
+        if is_backlog:
+            self._last_row_at = min(now, self.source.modified or now)
+            return
+        if self._last_row_at is not None and is_new:
+            self._gaps.append(now - self._last_row_at)
+        self._last_row_at = now
+        if self._silences and self._silences[-1].active:
+            self._silences = (*self._silences[:-1], self._silences[-1]._replace(active=False))
+
+    def _age(self) -> float:
+        return 0 if self._last_row_at is None else self._clock() - self._last_row_at
+
+    def _listen_for_silence(self) -> None:
+        rows, quiet_after = self._analysis.summary.rows, self.limits.quiet_after
+        if not rows or self.source.has_backlog:
+            return
+        is_listening = bool(quiet_after) or (quiet_after is None and self.source.trace.unit == "cycle")
+        is_silent = bool(self._silences) and self._silences[-1].active
+        if self._age() <= self._patience:
+            self._was_lively = True
+        elif is_listening and self._was_lively and (is_silent or self.source.state is not State.ENDED):
+            alert = Alert("silence", rows - 1, rows - 1, used=int(self._age()))
+            self._silences = (*(self._silences[:-1] if is_silent else self._silences), alert)
+            self.fired += [] if is_silent else [alert]
+
+    def _snapshot(self) -> Snapshot:
+        source, summary = self.source, self._analysis.summary
+        return still(source.name, summary)._replace(
+            state=source.state,
+            last_row_at=self._last_row_at,
+            is_idle=summary.rows > 0 and self._age() > self._patience,
+            silences=self._silences,
+            progress=source.progress,
+            lines=source.reader.lines,
+            problem=source.error or source.reader.complaint(),
+            change=source.changes[-1] if source.changes else None,
+            changes=len(source.changes),
+            earlier=source.earlier,
+        )
+
+
+def _recurs(alert: Alert, summary: Summary, trace: Trace) -> bool:
+    return trace.rows >= summary.rows and trace.row(alert.last) == summary.trace.row(alert.last)
+
+
+class Unreadable(Exception):
+    """A source cannot be read whole. The message is for the user."""
+
+
+def read_whole(source: Source, limits: Limits) -> Analysis:
+    """Reads a source to its end, for `report`, `replay` and `compare`."""
+    while source.wait_for_more() and not source.reader.is_hopeless:
+        pass
+    error = source.error
+    source.finish()
+    source.close()
+    if problem := error or source.reader.complaint():
+        raise Unreadable(problem)
+    return analyse(source.trace, limits)

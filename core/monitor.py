@@ -1,0 +1,155 @@
+"""The one thread that writes: it advances every loop, and says when there is something new to draw."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .analysis.alerts import Alert
+from .limits import Limits
+from .loop import Loop, Snapshot
+from .sources.base import Source, State
+from .sources.file import FileSource
+from .sources.folder import TraceFinder
+from .sources.pipe import PipeSource
+from .sources.rescan import Rescan
+from .values import text
+
+# File events are only hints: network mounts have none, and watches run out. This is how late a row can be.
+HEARTBEAT = 0.5
+# watchfiles reports a change one to two steps after it happens, and wakes once a step even when idle.
+_WATCH_STEP_MS = 3
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's name; for files that share one, as much of their folders as tells them apart."""
+    names: list[str] = []
+    everything = [Path(os.path.abspath(path)).parts for path in paths]
+    for parts in everything:
+        folders = [other[:-1] for other in everything if other[-1] == parts[-1] and other != parts]
+        depth = 1
+        while depth < len(parts) and any(other[-depth:] == parts[:-1][-depth:] for other in folders):
+            depth += 1
+        names.append(text(str(Path(*parts[:-1][-depth:])) if folders else parts[-1]))
+    return names
+
+
+class Monitor:
+    def __init__(self, sources: Sequence[Source], limits: Limits, finders: Sequence[TraceFinder] = ()) -> None:
+        self.limits = limits
+        self.loops: list[Loop] = []
+        self.finders = finders
+        self.fired: deque[tuple[Snapshot, Alert]] = deque()  # for whoever announces them to take
+        self.on_change: Callable[[], None] = lambda: None
+        self._given = len(sources)
+        self._rescan = Rescan(lambda: [path for finder in finders for path in finder.find()])
+        self._has_looked = False
+        self._wake, self._stop = threading.Event(), threading.Event()
+        self._folders: set[Path] = set()
+        self._threads: list[threading.Thread] = []
+        self.pipes = [source for source in sources if isinstance(source, PipeSource)]
+        for pipe in self.pipes:
+            pipe.on_data = self.wake
+        self._set_loops([Loop(source, limits) for source in sources])
+        self.snapshots = [loop.snapshot for loop in self.loops]  # replaced only after their alerts are in `fired`
+
+    def start(self) -> None:
+        self._spawn(self._run, "monitor")
+
+    def listen(self) -> None:
+        """Adds file events to the heartbeat. Apart from `start`, so that importing watchfiles delays no first frame."""
+        self._spawn(self._watch, "file events")
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        for thread in self._threads:
+            thread.join(1)
+
+    def advance(self) -> bool:
+        """One round over all loops. True if any has more to read."""
+        changed, more = self._discover(), False
+        for loop in self.loops:
+            before = loop.snapshot
+            more |= loop.advance()
+            self.fired += [(loop.snapshot, alert) for alert in loop.fired]
+            changed |= before.summary is not loop.snapshot.summary or before[2:] != loop.snapshot[2:]
+        if changed:
+            self.snapshots = [loop.snapshot for loop in self.loops]
+            self.on_change()
+        return more
+
+    def _spawn(self, target: Callable[[], None], name: str) -> None:
+        self._threads.append(threading.Thread(target=target, name=name, daemon=True))
+        self._threads[-1].start()
+
+    def _run(self) -> None:
+        while not self._stop.is_set():
+            self._wake.clear()
+            if not self.advance():
+                self._wake.wait(HEARTBEAT)
+
+    def _discover(self) -> bool:
+        found = self._rescan() if self.finders else None
+        if found is None:
+            return False
+        given, known = self.loops[: self._given], {_path(loop): loop for loop in self.loops[self._given :]}
+        wanted = [path for path in dict.fromkeys(found) if path not in map(_path, given)]
+        for path in wanted:
+            if path not in known:
+                source = FileSource(path, self.finders[0].format_name)
+                source.has_backlog = not self._has_looked
+                known[path] = Loop(source, self.limits)
+        self._has_looked = True
+        # A trace that vanished stays, and says so. One that turned out to be another's twin goes.
+        kept = [loop for path, loop in known.items() if path in wanted or not (path and path.exists())]
+        changed = given + kept != self.loops
+        if changed:
+            self._set_loops(given + kept)
+        return changed
+
+    def _set_loops(self, loops: list[Loop]) -> None:
+        files = [loop.source for loop in loops if isinstance(loop.source, FileSource)]
+        for source, name in zip(files, short_names([source.path for source in files]), strict=True):
+            source.name = name
+        self.loops = loops
+
+    def _wanted_folders(self) -> set[Path]:
+        open_sources = (loop.source for loop in self.loops if loop.source.state is not State.FAILED)
+        return {finder.root for finder in self.finders}.union(*(source.folders() for source in open_sources))
+
+    def _watch(self) -> None:
+        import watchfiles
+
+        while not self._stop.is_set():
+            try:
+                folders = self._wanted_folders()
+                # Folders, not files: a watch on a file goes deaf once the file is rotated.
+                for changes in watchfiles.watch(
+                    *folders,
+                    watch_filter=None,
+                    debounce=2 * _WATCH_STEP_MS,
+                    step=_WATCH_STEP_MS,
+                    stop_event=self._stop,
+                    rust_timeout=2000,
+                    yield_on_timeout=True,
+                    recursive=False,
+                    raise_interrupt=False,
+                ) if folders else ():
+                    if changes:
+                        self._wake.set()
+                    if any(os.path.abspath(folder) == path for folder in folders for _, path in changes):
+                        break  # a folder was removed, and its watch with it
+                    if not changes and folders != self._wanted_folders():
+                        break
+            except (OSError, RuntimeError):
+                pass  # out of watches, or a folder went away just now; the heartbeat carries on meanwhile
+            self._stop.wait(HEARTBEAT)
+
+
+def _path(loop: Loop) -> Path | None:
+    return loop.source.path if isinstance(loop.source, FileSource) else None

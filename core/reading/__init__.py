@@ -1,0 +1,1 @@
+"""From bytes to the records and lines that a format reads."""

@@ -1,0 +1,161 @@
+"""Finds the JSON objects in a block of lines: one a line, pretty-printed, in arrays, or among other output."""
+
+import io
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from ..unread import Why
+from ..values import COLOUR, Record
+from .repair import repair
+
+# orjson reads whole documents only. The standard decoder can start mid-text and say where a value ends.
+_LOOSE = json.JSONDecoder(strict=False)
+_STRICT = json.JSONDecoder()
+_BETWEEN_VALUES = re.compile(r"[\s\ufeff,]*(?:\][\s,]*)?(?:\[\s*(?:\]\s*)?)?")
+_FIRST_KEY = re.compile(r'\{\s*"[^"]{1,40}"\s*:')
+_PIECE_OF_JSON = re.compile(r'" ?:')
+
+
+class Found:
+    """What one block holds."""
+
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.lines: Sequence[int] = ()
+        self.damaged: list[tuple[int, Why]] = []
+        self.prose: list[int] = []
+        self.held = b""  # the start of a value whose other lines are still to come
+        self.line_count = 0  # without the held ones
+
+
+def find_records(block: bytes, first_line: int, more_to_come: bool) -> Found:
+    """`block` is whole lines, the last one with its newline."""
+    found = Found()
+    listed = block[:-1].replace(b"\n", b",\n")
+    found.line_count = len(listed) - len(block) + 2
+    try:
+        values = orjson.loads(b"[%b]" % listed)
+    except orjson.JSONDecodeError:
+        values = None
+    if values and len(values) == found.line_count and set(map(type, values)) == {dict}:
+        found.records, found.lines = values, range(first_line, first_line + len(values))
+    else:
+        _Scanner(found).scan(io.BytesIO(block).readlines(), first_line, more_to_come)
+    return found
+
+
+class _Scanner:
+    def __init__(self, found: Found) -> None:
+        self._found = found
+        self._lines: list[int] = []
+        found.lines = self._lines
+
+    def scan(self, lines: list[bytes], first_line: int, more_to_come: bool) -> None:
+        index = 0
+        while index < len(lines):
+            try:
+                value = orjson.loads(lines[index]) if len(lines[index]) > 2 else None
+            except orjson.JSONDecodeError:
+                value = None
+            stop = index + 1
+            if type(value) is dict:
+                self._add(value, first_line + index)
+            else:
+                # A line that starts with a brace is never inside a value, so no bad line can swallow it.
+                while stop < len(lines) and not lines[stop].startswith(b"{"):
+                    stop += 1
+                if (stretch := b"".join(lines[index:stop])).strip():
+                    self._scan_stretch(stretch, first_line + index, more_to_come and stop == len(lines))
+            index = stop
+        self._found.line_count -= self._found.held.count(b"\n")
+
+    def _add(self, record: Any, line: int) -> None:
+        self._found.records.append(record)
+        self._lines.append(line)
+
+    def _scan_stretch(self, stretch: bytes, number: int, more_to_come: bool) -> None:
+        text = COLOUR.sub("", stretch.decode(errors="replace"))
+        start, spanning = 0, True
+        while start < len(text):
+            end = text.index("\n", start)
+            line = text[start:end]
+            column, why = self._scan_line(line, number)
+            if why is Why.DAMAGED and spanning and line.rstrip().endswith(("{", "[", ",")):
+                try:
+                    value, end = _STRICT.raw_decode(text, start + column)
+                except RecursionError:
+                    why, spanning = Why.TOO_DEEP, False
+                except ValueError as error:
+                    if more_to_come and getattr(error, "pos", 0) >= len(text):
+                        self._found.held = text[start + column :].encode()
+                        return
+                else:
+                    self._add(value, number)
+                    number += text.count("\n", start, end)
+                    start = end
+                    continue
+            if why:
+                self._salvage(line[column:], number, why)
+            start, number = end + 1, number + 1
+
+    def _scan_line(self, line: str, number: int) -> tuple[int, Why | None]:
+        """Takes the objects that a line holds. Returns where one failed, and why."""
+        column = 0
+        while True:
+            start = _skip_separators(line, column)
+            if start == len(line):
+                return start, None
+            if line[start] != "{":
+                prefixed = line.find('{"', start)
+                if prefixed < 0 or _PIECE_OF_JSON.search(line, start, prefixed):
+                    self._note_text(line[start:], number)
+                    return start, None
+                start = prefixed
+            try:
+                value, column = _LOOSE.raw_decode(line, start)
+            except RecursionError:
+                return start, Why.TOO_DEEP
+            except ValueError:
+                return start, Why.DAMAGED
+            after = _skip_separators(line, column)
+            if line[after : after + 1] not in ("", "{") and (repaired := repair(line[start:])):
+                value, column = repaired, len(line)  # the text only looked as if it closed the record
+            self._add(value, number)
+
+    def _note_text(self, text: str, number: int) -> None:
+        if text.startswith("[["):
+            self._found.damaged.append((number, Why.TOO_DEEP))
+        elif _PIECE_OF_JSON.search(text) and (text.startswith('"') or text.rstrip().endswith("}")):
+            self._found.damaged.append((number, Why.DAMAGED))
+        elif not text.startswith(("#", "//")):
+            self._found.prose.append(number)
+
+    def _salvage(self, text: str, number: int, why: Why) -> None:
+        """A writer that died mid-line leaves its half in front of the next record."""
+        opening = _FIRST_KEY.match(text)
+        splice = text.rfind(opening[0], 1) if opening else text.rfind('{"', 1, 45)
+        second = _whole(text[splice:]) if splice > 0 else None
+        if second is not None:
+            text = text[:splice]
+        if (first := repair(text)) is not None:
+            self._add(first, number)
+        else:
+            self._found.damaged.append((number, why))
+        if second is not None:
+            self._add(second, number)
+
+
+def _skip_separators(line: str, column: int) -> int:
+    found = _BETWEEN_VALUES.match(line, column)
+    return found.end() if found else column
+
+
+def _whole(text: str) -> Record | None:
+    try:
+        return _LOOSE.decode(text)
+    except (ValueError, RecursionError):
+        return repair(text)

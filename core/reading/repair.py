@@ -1,0 +1,64 @@
+"""Recovers a cycle that a shell wrote with `printf` and no escaping, so that its text broke the JSON."""
+
+import re
+
+from ..formats.cycles import FIELD_OF
+from ..values import Record, plain_key
+
+_FIRST_KEY = re.compile(r'\{\s*"([\w -]{1,40})"\s*:\s*')
+_NEXT_KEY = re.compile(r',\s{0,20}"([\w -]{1,40})"\s{0,20}:\s*')
+_ESSENTIAL = {"n", "label", "seconds", "input", "output", "status", "reason"}
+
+
+def repair(line: str) -> Record | None:
+    """The record, with its text just as written; None if the line is not a whole cycle."""
+    first = _FIRST_KEY.match(line)
+    body = line.rstrip().removesuffix(",")
+    if not first or not body.endswith("}") or plain_key(first[1]) not in FIELD_OF:
+        return None
+    body = body[:-1]
+    # Keys inside quoted JSON are text. But a brace that never closes must not hide the keys that follow it.
+    repaired = _cut_at_keys(body, first, heed_braces=True)
+    if "{" in body[1:]:
+        blunt = _cut_at_keys(body, first, heed_braces=False)
+        if repaired is None or (blunt and len(_fields(blunt) & _ESSENTIAL) > len(_fields(repaired) & _ESSENTIAL) + 1):
+            repaired = blunt
+    return repaired if repaired and not _fields(repaired).isdisjoint(("status", "input")) else None
+
+
+def _fields(record: Record) -> set[str | None]:
+    return {FIELD_OF.get(plain_key(key)) for key in record}
+
+
+def _cut_at_keys(body: str, first: re.Match[str], heed_braces: bool) -> Record | None:
+    record: Record = {}
+    key, start = first[1], first.end()
+    field = FIELD_OF.get(plain_key(key))
+    taken = {field}
+    depth, counted_to = 0, start
+    for found in _NEXT_KEY.finditer(body, start):
+        end = found.start()
+        depth += body.count("{", counted_to, end) - body.count("}", counted_to, end)
+        counted_to = end
+        next_field = FIELD_OF.get(plain_key(found[1]))
+        if (
+            (body.startswith('"', start) and not body[max(start + 1, end - 20) : end].rstrip().endswith('"'))
+            or (heed_braces and depth > 0)
+            or (next_field in taken if next_field else field == "reason" or found[1] in record)
+        ):
+            continue
+        record[key] = _value(body[start:end])
+        key, start, field, depth = found[1], found.end(), next_field, 0
+        taken.add(field)
+    last = body[start:].rstrip()
+    if last.startswith('"') and not last[1:].endswith('"'):
+        return None
+    record[key] = _value(last)
+    return record
+
+
+def _value(written: str) -> str | None:
+    written = written.rstrip()
+    if written.startswith('"'):
+        return written[1:-1]
+    return None if written == "null" else written

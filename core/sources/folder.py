@@ -1,0 +1,80 @@
+"""Finds the traces under a folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..reading.reader import Reader
+from ..trace import Trace
+from .base import BLOCK
+from .subagents import is_subagent_file
+
+# Content decides the format. The name only spares us source files and rotated copies, which quote or repeat rows.
+_SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", ".csv", ".tsv"}
+_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
+_SIGNS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+_HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
+
+
+class TraceFinder:
+    def __init__(self, root: Path, format_name: str | None = None) -> None:
+        self.root = root
+        self.format_name = format_name
+        self._sniffed: dict[str, tuple[tuple[int, int], Trace | None]] = {}
+
+    def find(self) -> list[Path]:
+        traces = {Path(entry): trace for entry in self._files(self.root) if (trace := self._sniff(entry))}
+        cycles = [(path, trace) for path, trace in traces.items() if trace.kind and trace.kind.name == "cycles"]
+        return sorted(
+            path
+            for path, trace in traces.items()
+            if not any(_is_twin(path, trace, *other) for other in (cycles if _is_results_table(trace) else ()))
+        )
+
+    def _files(self, folder: Path | os.DirEntry[str]) -> Iterator[os.DirEntry[str]]:
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            return
+        if folder is not self.root and any(entry.name in _SIGNS_OF_AN_ENVIRONMENT for entry in entries):
+            return
+        for entry in entries:
+            name = entry.name
+            if name.startswith(".") and name not in _HIDDEN_BUT_WANTED:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from () if name in _SKIPPED_FOLDERS else self._files(entry)
+            elif os.path.splitext(name)[1].lower() in _SUFFIXES:
+                yield entry
+
+    def _sniff(self, entry: os.DirEntry[str]) -> Trace | None:
+        """The first rows of a file, if it is a trace."""
+        stamp, trace = self._sniffed.get(entry.path, (None, None))
+        if trace:
+            return trace
+        with suppress(OSError):
+            status = entry.stat()
+            # Past its first block, more bytes cannot make a file a trace.
+            now = (status.st_ino, status.st_mtime_ns if status.st_size < BLOCK else 0)
+            if now != stamp and entry.is_file():
+                reader = Reader(Trace(), self.format_name)
+                with open(entry, "rb") as file:
+                    reader.feed(file.read(BLOCK))
+                reader.settle()
+                found = reader.trace
+                belongs_to_a_transcript = is_subagent_file(entry.name) and found.kind and found.kind.name == "claude"
+                if found.rows and not reader.is_tentative and not belongs_to_a_transcript:
+                    trace = found.part(range(1))
+                self._sniffed[entry.path] = now, trace
+        return trace
+
+
+def _is_results_table(trace: Trace) -> bool:
+    return bool(trace.kind and trace.kind.name == "autoresearch")
+
+
+def _is_twin(table_path: Path, table: Trace, trace_path: Path, trace: Trace) -> bool:
+    """The course's loop writes each cycle to its trace and to a `results.tsv` beside it, or in the repo below it."""
+    same_start = (table.n[0], table.label[0], table.status[0]) == (trace.n[0], trace.label[0], trace.status[0])
+    return table_path.parent == trace_path.parent or (same_start and trace_path.parent in table_path.parents)

@@ -1,0 +1,126 @@
+"""Loose values from a trace, made into counts, numbers, times and safe text. None means unknown."""
+
+import math
+import re
+import unicodedata
+from array import array
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, cast
+
+Record = dict[str, Any]
+
+LARGEST_COUNT = 10**12
+
+COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[0-Z\\^-~])")
+_BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
+_NOTHING = frozenset({"", "undefined", "null", "none"})
+_LAST_MOMENT = 32_503_680_000  # the year 3000
+
+
+def record(value: Any) -> Record:
+    return cast(Record, value) if type(value) is dict else {}
+
+
+def records(value: Any) -> list[Record]:
+    return [each for each in cast(list[Any], value) if type(each) is dict] if type(value) is list else []
+
+
+def is_nothing(value: Any) -> bool:
+    """Whether a value says "unknown" on purpose, as opposed to being damaged."""
+    return value is None or (type(value) is str and value.strip().lower() in _NOTHING)
+
+
+def count(value: Any) -> int | None:
+    """A whole number of things. Being whole, `8,900`, `8.900` and `8 900` can only mean 8900."""
+    if type(value) is str:
+        try:
+            value = int(value)
+        except ValueError:
+            found = _GROUPED.fullmatch(value.strip().lstrip("'")) if len(value) < 40 else None
+            value = found and int(re.sub(r"\D", "", found[1]))
+    elif type(value) is float and value.is_integer():
+        value = int(value)
+    return value if type(value) is int and 0 <= value <= LARGEST_COUNT else None
+
+
+def counts(values: Sequence[Any]) -> Sequence[int | None]:
+    """`count` of each value; an array where all are plain."""
+    kinds = set(map(type, values))
+    try:
+        if kinds == {int}:
+            return array("I", values)
+        if kinds == {str}:
+            return array("I", list(map(int, values)))
+    except (OverflowError, ValueError):
+        pass
+    return list(map(count, values))
+
+
+def real(value: Any) -> float | None:
+    if type(value) is str:
+        value = value.replace(",", ".")
+    elif type(value) not in (int, float):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) and abs(number) < 1e18 else None
+
+
+def amount(value: Any) -> float | None:
+    """A number that cannot be negative: seconds or dollars."""
+    number = real(value)
+    return number if number is not None and number >= 0 else None
+
+
+def amounts(values: Sequence[Any]) -> Sequence[float | None]:
+    whole = counts(values)
+    return whole if isinstance(whole, array) else list(map(amount, values))
+
+
+def moment(value: Any) -> float | None:
+    """Seconds since 1970, from ISO 8601 or from seconds, milliseconds, microseconds or nanoseconds."""
+    try:
+        if type(value) is str and "-" in value:
+            seconds = datetime.fromisoformat(value.strip()).timestamp()
+        else:
+            seconds = float(value)
+            while _LAST_MOMENT < seconds < 1e20:
+                seconds /= 1000
+    except (ValueError, TypeError, OverflowError, OSError):
+        return None
+    return seconds if 86_400 < seconds <= _LAST_MOMENT else None
+
+
+def text(value: Any) -> str:
+    """One line of text that a terminal cannot take for a command."""
+    if type(value) is not str:
+        return str(value) if type(value) in (int, float) else ""
+    if value.isprintable():
+        return value
+    return _CONTROLS.sub("", _BREAKS.sub(" ", COLOUR.sub("", value))).strip()
+
+
+def texts(values: Sequence[Any]) -> Sequence[str]:
+    try:
+        if "".join(values).isprintable():
+            return values
+    except TypeError:
+        pass
+    return list(map(text, values))
+
+
+def name(value: Any) -> str | None:
+    """An id, or the name of a model, tool or agent."""
+    return text(value)[:200] or None
+
+
+@lru_cache(maxsize=1024)
+def plain_key(key: str) -> str:
+    """`Input Tokens`, `input_tokens` and `inputTokens` are one key; so are `Descrição` and `descricao`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", key[:60]).lower()))

@@ -1,0 +1,1 @@
+"""The command line, the printed reports, the app and its screens."""

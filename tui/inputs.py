@@ -1,0 +1,71 @@
+"""From the paths and flags of a call to sources."""
+
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.analysis.fold import Analysis
+from ..core.i18n import tr
+from ..core.loop import Unreadable, read_whole
+from ..core.monitor import Monitor, short_names
+from ..core.sources.agent import ClaudeSource, CodexSource
+from ..core.sources.base import Source
+from ..core.sources.file import FileSource
+from ..core.sources.folder import TraceFinder
+from ..core.sources.pipe import PipeSource
+from ..core.values import text
+from .options import Options, Refusal
+from .settings import default_path
+
+STDIN = "-"
+
+
+def stdin_has_data() -> bool:
+    """Whether standard input is a pipe or a file, as opposed to a terminal or nothing."""
+    try:
+        return not stat.S_ISCHR(os.fstat(0).st_mode)
+    except OSError:
+        return False
+
+
+def open_source(path: str | None, options: Options) -> Source:
+    if options.agent:
+        if path:
+            raise Refusal(tr("--{agent} finds the log by itself, so it takes no path", agent=options.agent))
+        return (ClaudeSource if options.agent == "claude" else CodexSource)(Path.cwd(), os.environ)
+    path = path or default_path(os.environ)
+    try:
+        if path == STDIN:
+            # A copy, since the screen needs descriptor 0 for the keyboard.
+            return PipeSource(os.dup(0), "stdin", options.format_name)
+        if Path(path).is_fifo():
+            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            return PipeSource(fd, text(Path(path).name), options.format_name, named=not path.startswith("/dev/"))
+    except OSError as error:
+        raise Refusal(f"{text(path)}: {error.strerror}") from None
+    return FileSource(Path(path), options.format_name)
+
+
+def load(path: str | None, options: Options) -> tuple[str, Analysis]:
+    """A whole trace, and its name."""
+    source = open_source(path, options)
+    try:
+        return source.name, read_whole(source, options.limits)
+    except Unreadable as error:
+        raise Refusal(f"{text(str(source.path)) if isinstance(source, FileSource) else source.name}: {error}") from None
+
+
+def traces_in(paths: Sequence[str], options: Options) -> dict[str, str]:
+    """Paths by short name, with each folder replaced by the traces in it."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        found += TraceFinder(path, options.format_name).find() if os.path.isdir(path) else [path]
+    return dict(zip(short_names(found), map(str, found), strict=True))
+
+
+def open_monitor(paths: Sequence[str], options: Options) -> Monitor:
+    paths = list(dict.fromkeys(paths))
+    folders = [path for path in paths if os.path.isdir(path) and not options.agent]
+    sources = [open_source(path, options) for path in paths or [None] if path not in folders]
+    return Monitor(sources, options.limits, [TraceFinder(Path(folder), options.format_name) for folder in folders])
