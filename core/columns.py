@@ -15,6 +15,15 @@ def put(data: bytearray, start: int, values: bytes | bytearray) -> None:
     data[start : start + len(values)] = values
 
 
+def both(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
+    """Of two columns of 0s and 1s, where both have a 1."""
+    return (int.from_bytes(a) & int.from_bytes(b)).to_bytes(len(a))
+
+
+def either(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
+    return (int.from_bytes(a) | int.from_bytes(b)).to_bytes(len(a))
+
+
 def _overwrite(data: "array[Any]", start: int, values: "array[Any]") -> None:
     if len(data) < start:
         data.frombytes(bytes(data.itemsize * (start - len(data))))

@@ -1,6 +1,7 @@
 """Before and after."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from . import figures, phrases
@@ -13,16 +14,17 @@ class Measure(NamedTuple):
     key: str
     title: str
     read: Callable[[Summary], float | None]
+    better: int = -1  # the sign of a change for the better; 0 if neither is
 
 
 MEASURES = (
-    Measure("rows", later("rows"), lambda each: each.rows),
-    Measure("tokens", later("total tokens"), lambda each: each.totals.tokens),
-    Measure("peak_input", later("peak input"), lambda each: each.totals.input and each.totals.peak_input),
-    Measure("per_step", later("rise per step"), lambda each: each.growth.per_step),
-    Measure("steps_left", later("steps left"), lambda each: each.steps_left),
-    Measure("tokens_per_keep", later("cost per keep"), lambda each: each.totals.tokens_per_keep),
-    Measure("usd", later("dollars"), lambda each: each.totals.usd),
+    Measure("rows", later("rows"), attrgetter("rows"), better=0),
+    Measure("tokens", later("total tokens"), attrgetter("totals.tokens")),
+    Measure("peak_input", later("peak input"), attrgetter("totals.peak_input")),
+    Measure("per_step", later("rise per step"), attrgetter("growth.per_step")),
+    Measure("steps_left", later("steps left"), attrgetter("steps_left"), better=1),
+    Measure("tokens_per_keep", later("cost per keep"), attrgetter("totals.tokens_per_keep")),
+    Measure("usd", later("dollars"), attrgetter("totals.usd")),
 )
 
 
@@ -36,13 +38,12 @@ class Comparison(NamedTuple):
         before, after = measure.read(self.a), measure.read(self.b)
         return None if before is None or after is None or before <= 0 else after / before - 1
 
-    def table(self) -> list[tuple[str, str, str, str, float | None]]:
-        """Title, before, after and change, for each measure that either side has."""
+    def table(self) -> list[tuple[Measure, str, str, str, str]]:
+        """With each measure that either side has: its title, before, after and the change."""
         return [
-            (tr(each.title), _cell(each, self.a), _cell(each, self.b), figures.change(change), change)
+            (each, tr(each.title), _cell(each, self.a), _cell(each, self.b), figures.change(self.change(each)))
             for each in MEASURES
             if each.read(self.a) is not None or each.read(self.b) is not None
-            for change in [self.change(each)]
         ]
 
     def note(self) -> str | None:

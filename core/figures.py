@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+from .i18n import tr
+
 UNKNOWN = "–"
 
 
@@ -22,6 +24,15 @@ def brief(count: float) -> str:
     return short(count).replace(".0", "")
 
 
+def exact(count: int) -> str:
+    """As short as it can be written and still read back the same."""
+    return f"{count // 10**6}M" if count % 10**6 == 0 else f"{count // 1000}k" if count % 1000 == 0 else str(count)
+
+
+def grouped(count: int) -> str:
+    return f"{count:,}".replace(",", tr(","))
+
+
 def signed(count: float) -> str:
     return ("+" if count >= 0 else "−") + short(abs(count))
 
@@ -31,7 +42,11 @@ def percent(share: float) -> str:
 
 
 def change(ratio: float | None) -> str:
-    return UNKNOWN if ratio is None else f"{100 * ratio:+.0f}%".replace("-", "−") if ratio else "0%"
+    if ratio is None:
+        return UNKNOWN
+    if ratio >= 9:
+        return f"×{short(ratio + 1)}"
+    return f"{100 * ratio:+.0f}%".replace("-", "−") if round(100 * ratio) else "0%"
 
 
 def dollars(usd: float) -> str:

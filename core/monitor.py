@@ -129,17 +129,21 @@ class Monitor:
             try:
                 folders = self._wanted_folders()
                 # Folders, not files: a watch on a file goes deaf once the file is rotated.
-                for changes in watchfiles.watch(
-                    *folders,
-                    watch_filter=None,
-                    debounce=2 * _WATCH_STEP_MS,
-                    step=_WATCH_STEP_MS,
-                    stop_event=self._stop,
-                    rust_timeout=2000,
-                    yield_on_timeout=True,
-                    recursive=False,
-                    raise_interrupt=False,
-                ) if folders else ():
+                for changes in (
+                    watchfiles.watch(
+                        *folders,
+                        watch_filter=None,
+                        debounce=2 * _WATCH_STEP_MS,
+                        step=_WATCH_STEP_MS,
+                        stop_event=self._stop,
+                        rust_timeout=2000,
+                        yield_on_timeout=True,
+                        recursive=False,
+                        raise_interrupt=False,
+                    )
+                    if folders
+                    else ()
+                ):
                     if changes:
                         self._wake.set()
                     if any(os.path.abspath(folder) == path for folder in folders for _, path in changes):

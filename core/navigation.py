@@ -8,19 +8,17 @@ from .analysis.fold import Summary
 from .loop import Snapshot
 
 
-def fired_at(summary: Summary, alert: Alert) -> int:
-    """The row whose arrival raised the alert."""
-    streaks = summary.marks.streaks.get(alert.kind)
-    return alert.first + streaks.needed - 1 if streaks else alert.first
+def first_alert_from(summary: Summary, position: int) -> int | None:
+    following = (next(summary.episodes(kind, fired_from=position), None) for kind in KINDS)
+    return min(map(summary.fired_at, filter(None, following)), default=None)
 
 
 def next_alert(summary: Summary, position: int) -> int | None:
-    following = (next(summary.episodes(kind, fired_from=position + 1), None) for kind in KINDS)
-    return min((fired_at(summary, alert) for alert in following if alert), default=None)
+    return first_alert_from(summary, position + 1)
 
 
 def previous_alert(summary: Summary, position: int) -> int | None:
-    fired = ((fired_at(summary, alert) for alert in summary.episodes_backwards(kind, position)) for kind in KINDS)
+    fired = (map(summary.fired_at, summary.episodes_backwards(kind, position)) for kind in KINDS)
     latest = (next((row for row in rows if row < position), -1) for rows in fired)
     return max((row for row in latest if row >= 0), default=None)
 

@@ -56,6 +56,21 @@ def keeps(count: int, written: str | None = None) -> str:
     return trn("{keeps} keep", "{keeps} keeps", count, keeps=written or tally(count))
 
 
+def errors(count: int) -> str:
+    return trn("{errors} error", "{errors} errors", count, errors=tally(count))
+
+
+def row_usd(summary: Summary, position: int) -> str | None:
+    reported, estimated = summary.trace.usd[position], summary.marks.estimated_usd[position]
+    return (
+        figures.dollars(reported)
+        if reported is not None
+        else None
+        if estimated is None
+        else "~" + figures.dollars(estimated)
+    )
+
+
 def activity(trace: Trace, position: int) -> str:
     """Who made a row and which tools it called; a failed one is marked."""
     failed, agent = trace.failed_tools[position] or (), trace.agent[position]

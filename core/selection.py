@@ -110,5 +110,9 @@ def _texts_containing(texts: Texts, query: str, start: int, stop: int) -> NDArra
     for page in texts.pages(start, stop):
         # Lowering bytes is many times quicker, and enough for a query in ASCII.
         lowered = page.lower().decode() if query.isascii() else page.decode().lower()
-        found += bytes(map(contains, lowered.split("\n"), repeat(query))) if query in lowered else bytes(page.count(b"\n") + 1)
+        found += (
+            bytes(map(contains, lowered.split("\n"), repeat(query)))
+            if query in lowered
+            else bytes(page.count(b"\n") + 1)
+        )
     return np.array(found, bool)

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate, compress, pairwise
-from operator import and_
 from typing import NamedTuple
 
-from .columns import Numbers
+from .columns import Numbers, both
 from .trace import IS_MAIN, Trace
 
 _BLOCK = 256
@@ -51,7 +50,7 @@ class Series:
             stale = self._trace.revised_from(self._revisions, self._trace.rows) // _BLOCK
             self._blocks = {block: stretch for block, stretch in self._blocks.items() if block < stale}
             self._revisions = seen
-        count = min(max(1, room), len(rows))
+        count = len(rows) if len(rows) <= 2 * room > 2 else min(max(1, room), len(rows))
         unit = _BLOCK if len(rows) >= 2 * _BLOCK * count else 1
         inner = ((rows.start + len(rows) * index // count) // unit * unit for index in range(1, count))
         for start, stop in pairwise((rows.start, *inner, rows.stop) if rows else ()):
@@ -66,7 +65,7 @@ class Series:
         positions, total = range(start, stop), sum(values)
         has_value, is_main = self._column.known(start, stop), self._trace.flags[start:stop].translate(IS_MAIN)
         if 0 in has_value or 0 in is_main:
-            shown = bytes(map(and_, has_value, is_main))
+            shown = both(has_value, is_main)
             values, positions = list(compress(values, shown)), list(compress(positions, shown))
         picks: tuple[Callable[[list[float]], float], ...] = (min, max) if values else ()
         extremes = (pick(values) for pick in picks)

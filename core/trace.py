@@ -4,9 +4,9 @@ from array import array
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
 from operator import add, attrgetter, le
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
-from .columns import Names, Numbers, Texts, put
+from .columns import Names, Numbers, Texts, either, put
 from .unread import Unread
 
 OK, KEEP, DISCARD, ERROR, OTHER = range(5)
@@ -132,9 +132,8 @@ class Trace:
     def tokens(self, start: int, stop: int) -> list[int]:
         return list(map(add, self.input.span(start, stop), self.output.span(start, stop)))
 
-    def has_tokens(self, start: int, stop: int) -> bytes | bytearray:
-        inputs, outputs = self.input.known(start, stop), self.output.known(start, stop)
-        return inputs if inputs == outputs else bytes(map(max, inputs, outputs))
+    def has_tokens(self, start: int, stop: int) -> bytes:
+        return either(self.input.known(start, stop), self.output.known(start, stop))
 
     def run_around(self, position: int, rows: int) -> range:
         """The run that holds `position`, as far as it goes in the first `rows` rows."""
@@ -150,7 +149,9 @@ class Trace:
         part, start = Trace(), rows.start
         part.kind, part.windows = self.kind, self.windows
         columns = {name: column.values(start, rows.stop) for name, column in self._columns.items() if column}
-        part.extend(len(rows), **columns, status=self.status_words(start, rows.stop), flags=self.flags[start : rows.stop])
+        part.extend(
+            len(rows), **columns, status=self.status_words(start, rows.stop), flags=self.flags[start : rows.stop]
+        )
         part.shares = {position - start: shares for position, shares in self.shares.items() if position in rows}
         part.adjustments = [
             each._replace(position=each.position - start, settles=tuple(p - start for p in each.settles if p in rows))
@@ -219,7 +220,7 @@ class Trace:
 
     def _write(self, start: int, count: int, columns: dict[str, Sequence[Any]]) -> None:
         starts = self._restarts(start, columns["n"]) if "n" in columns else bytes(count)
-        put(self.starts_run, start, bytes(map(max, starts, columns["starts_run"])) if "starts_run" in columns else starts)
+        put(self.starts_run, start, either(starts, bytes(columns.get("starts_run", count))))
         put(self.flags, start, bytes(columns.get("flags") or count))
         self._write_statuses(start, columns.get("status") or ["ok"] * count)
         for name, column in self._columns.items():
@@ -242,7 +243,7 @@ class Trace:
         last = self.n.last_before(start)
         last = -1 if last is None else last
         if isinstance(numbers, array):
-            listed: list[Any] = list(numbers)
+            listed = cast("array[int]", numbers).tolist()
             return bytes(map(le, listed, [last, *listed]))
         restarts = bytearray(len(numbers))
         for index, number in enumerate(numbers):

@@ -80,7 +80,7 @@ def amount(value: Any) -> float | None:
 
 def amounts(values: Sequence[Any]) -> Sequence[float | None]:
     whole = counts(values)
-    return whole if isinstance(whole, array) else list(map(amount, values))
+    return list(map(amount, values)) if isinstance(whole, list) else whole
 
 
 def moment(value: Any) -> float | None:

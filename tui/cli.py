@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -157,7 +158,13 @@ def _commands() -> list[click.Command]:
             short_help=tr("Show before and after."),
             help=tr("Show before and after: two traces, or the last two runs of one."),
             epilog=_examples("looptop compare before.log after.log", "looptop compare steps.log --json"),
-            params=[_path("a"), _path("b"), switch("--json", help=tr("Print JSON.")), *trace_options(), *screen_options()],
+            params=[
+                _path("a"),
+                _path("b"),
+                switch("--json", help=tr("Print JSON.")),
+                *trace_options(),
+                *screen_options(),
+            ],
         ),
         click.Command(
             "demo",
@@ -182,8 +189,13 @@ class Watch(click.Command):
         super().__init__(
             "looptop",
             callback=watch,
-            help=tr("top for agent loops. Watches a trace live; - is standard input; several paths or a folder give an overview."),
-            epilog=_examples("looptop rastros.jsonl --ceiling 50k", "agent 2>&1 | looptop", "looptop --claude", "looptop demo"),
+            help=tr(
+                "top for agent loops. Watches a trace live. - is standard input, and several paths or a folder "
+                "give an overview."
+            ),
+            epilog=_examples(
+                "looptop rastros.jsonl --ceiling 50k", "agent 2>&1 | looptop", "looptop --claude", "looptop demo"
+            ),
             params=[
                 _path("paths", nargs=-1, metavar="[PATH]...", shell_complete=self._complete),
                 *trace_options(),
@@ -221,7 +233,7 @@ class Watch(click.Command):
 
 def _language(args: Sequence[str]) -> str:
     words = [part for word in args for part in (word.split("=", 1) if word.startswith("--lang=") else [word])]
-    asked = [value for flag, value in zip(words, words[1:], strict=False) if flag == "--lang"]
+    asked = [value for flag, value in pairwise(words) if flag == "--lang"]
     return asked[-1] if asked and asked[-1] in i18n.LANGUAGES else i18n.preferred(os.environ)
 
 

@@ -8,6 +8,7 @@ import orjson
 from ..core import phrases
 from ..core.monitor import Monitor
 from ..core.sources.base import State
+from ..core.sources.pipe import pass_through
 from .options import Refusal
 from .report_data import alert_fields
 
@@ -38,8 +39,7 @@ def follow(monitor: Monitor, out: TextIO) -> int:
                 return int(alerted)
     except BrokenPipeError:
         # The notifier has gone; a loop that pipes into us must not go with it.
-        for pipe in pipes:
-            pipe.pass_through(None)
+        pass_through(pipes, None)
         raise
     finally:
         monitor.stop()

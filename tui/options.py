@@ -40,7 +40,9 @@ def switch(*names: str, help: str) -> click.Option:
 
 def language_option() -> click.Option:
     # `main` has already acted on it: help must be translated before it is built.
-    return option("--lang", type=click.Choice(LANGUAGES), expose_value=False, help=tr("Language. Default: the locale's."))
+    return option(
+        "--lang", type=click.Choice(LANGUAGES), expose_value=False, help=tr("Language. Default: the locale's.")
+    )
 
 
 def trace_options() -> list[click.Parameter]:

@@ -68,7 +68,7 @@ def _totals(summary: Summary) -> Record:
         "usd_is_estimate": totals.with_estimated_usd > 0,
         "usd_is_floor": totals.usd_is_floor,
         "tokens_are_floor": totals.tokens is not None and totals.is_floor,
-        "peak_input": totals.peak_input if totals.with_input else None,
+        "peak_input": totals.peak_input,
         "cached_share": totals.cached_share,
         "longest_dry_spell": totals.longest_dry_spell if judged else None,
         "best_score": summary.best_score,
@@ -160,7 +160,9 @@ def write_json(summary: Summary, out: TextIO) -> None:
 
 def write_comparison(comparison: Comparison, out: TextIO) -> None:
     change = {measure.key: comparison.change(measure) for measure in MEASURES}
-    _write_object({"a": _report(comparison.a), "b": _report(comparison.b), "change": change, "note": comparison.note()}, out)
+    _write_object(
+        {"a": _report(comparison.a), "b": _report(comparison.b), "change": change, "note": comparison.note()}, out
+    )
     out.write("\n")
 
 

@@ -135,7 +135,7 @@ def write_overview(loops: dict[str, Summary], out: TextIO) -> None:
 
 
 def write_comparison(comparison: Comparison, out: TextIO) -> None:
-    table = [("", *comparison.names, tr("change")), *(line[:4] for line in comparison.table())]
+    table = [("", *comparison.names, tr("change")), *(line[1:] for line in comparison.table())]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     widths[0] *= -1
     out.writelines("  ".join(map(_pad, line, widths)) + "\n" for line in table)

@@ -57,7 +57,8 @@ class Breakdown(NamedTuple):
 
     def extended(self, marks: Marks, start: int, stop: int) -> "Breakdown":
         trace = marks.trace
-        models, agents, tools, last_steps = new = Breakdown(*(table.copy() for table in self))
+        new = Breakdown(self.models.copy(), self.agents.copy(), self.tools.copy(), self.last_steps.copy())
+        models, agents, tools, last_steps = new
         if not (trace.model or trace.agent or trace.tools):
             for table in (models, agents):
                 _spend(table, None, stop - start, trace.input.total(start, stop), trace.output.total(start, stop))

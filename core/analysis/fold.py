@@ -68,6 +68,11 @@ class Summary(NamedTuple):
                 if self._stands(alert := self._episode(kind, first)):
                     yield alert
 
+    def fired_at(self, alert: Alert) -> int:
+        """The row whose arrival raised the alert."""
+        streaks = self.marks.streaks.get(alert.kind)
+        return alert.first + streaks.needed - 1 if streaks else alert.first
+
     def episodes_backwards(self, kind: str, started_before: int) -> Iterator[Alert]:
         if kind == "budget":
             yield from (alert for alert in self._budget() if alert.first < started_before)
@@ -107,7 +112,9 @@ class Summary(NamedTuple):
     def extended(self, stop: int) -> "Summary":
         """The summary after `stop` rows."""
         adjustments, position = self.trace.adjustments, attrgetter("position")
-        due = adjustments[bisect_left(adjustments, self.rows, key=position) : bisect_left(adjustments, stop, key=position)]
+        due = adjustments[
+            bisect_left(adjustments, self.rows, key=position) : bisect_left(adjustments, stop, key=position)
+        ]
         summary = self
         for adjustment in due:
             summary = summary._with_rows(adjustment.position + 1)

@@ -4,13 +4,12 @@ import re
 import time
 from functools import lru_cache
 from itertools import compress
-from operator import and_
 from typing import Literal, NamedTuple
 
 from .. import prices
-from ..columns import Numbers, put
+from ..columns import Numbers, both, put
 from ..limits import Limits, alarm_level
-from ..trace import IS_MAIN, DISCARD, ERROR, HIGHER_IS_BETTER, KEEP, LOWER_IS_BETTER, OK, OTHER, Trace
+from ..trace import DISCARD, ERROR, HIGHER_IS_BETTER, IS_MAIN, KEEP, LOWER_IS_BETTER, OK, OTHER, Trace
 from .streaks import HIT, START, Streaks, one_where
 
 ASSUMED_WINDOW = 200_000
@@ -91,6 +90,16 @@ class Marks:
         listed = model and prices.window_of(model)
         return Window(listed, "model") if listed else Window(ASSUMED_WINDOW, "assumed")
 
+    def rise(self, position: int) -> int | None:
+        """How much larger a step's context is than that of the step before it in its run."""
+        before = self._context_before(position) if self.in_context[position] else None
+        return None if before is None else (self.trace.input[position] or 0) - before
+
+    def _context_before(self, position: int) -> int | None:
+        earlier = self.in_context.rfind(1, 0, position)
+        same_run = earlier >= 0 and self.trace.starts_run.find(1, earlier + 1, position + 1) < 0
+        return self.trace.input[earlier] if same_run else None
+
     def _mark_same_errors(self, start: int, stop: int) -> None:
         status, reason = self.trace.status, self.trace.reason
         marks = status[start:stop].translate(_ERROR_STARTS)
@@ -104,9 +113,8 @@ class Marks:
     def _mark_context(self, start: int, stop: int) -> None:
         trace = self.trace
         inputs = trace.input.span(start, stop)
-        heard = bytes(map(and_, trace.flags[start:stop].translate(IS_MAIN), map(bool, inputs)))
-        earlier = self.in_context.rfind(1, 0, start)
-        previous = trace.input[earlier] if earlier >= 0 and trace.starts_run.find(1, earlier + 1, start) < 0 else 0
+        heard = both(trace.flags[start:stop].translate(IS_MAIN), bytes(map(bool, inputs)))
+        previous = self._context_before(start) or 0
         drops, hits, outgrown = bytearray(len(heard)), bytearray(len(heard)), bytearray(len(heard))
         models = trace.model.codes(start, stop)
         windows = {code: self.window(trace.model.distinct[code]) for code in set(compress(models, heard))}

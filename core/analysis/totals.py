@@ -1,11 +1,10 @@
 """Running totals, and what a keep costs."""
 
-from operator import or_
 from typing import NamedTuple
 
-from ..trace import ERROR, KEEP, OK, IS_FLOOR, Adjustment
+from ..columns import both, either
+from ..trace import ERROR, IS_FLOOR, KEEP, OK, Adjustment
 from .marks import Marks
-
 
 
 class Totals(NamedTuple):
@@ -21,7 +20,7 @@ class Totals(NamedTuple):
     floors: int = 0
     cache_read: int = 0
     with_cache: int = 0
-    peak_input: int = 0
+    peak_input: int | None = None
     dry_rows: int = 0  # since the last keep
     dry_tokens: int = 0
     dry_without_tokens: int = 0
@@ -58,6 +57,11 @@ class Totals(NamedTuple):
         return self.tokens // self.keeps if self.tokens is not None and self.keeps else None
 
     @property
+    def tokens_per_row(self) -> int | None:
+        """Over the rows that report any."""
+        return None if self.tokens is None else self.tokens // (self.rows - self.rows_without_tokens)
+
+    @property
     def tokens_since_keep(self) -> int | None:
         return None if self.tokens is None or 0 < self.dry_rows == self.dry_without_tokens else self.dry_tokens
 
@@ -82,12 +86,12 @@ class Totals(NamedTuple):
         trace, start = marks.trace, self.rows
         status, counted = trace.status[start:stop], trace.has_tokens(start, stop)
         inputs = trace.input.span(start, stop).tolist()
+        with_input = self.with_input + trace.input.known(start, stop).count(1)
         spells = list(map(len, status.split(bytes([KEEP]))))
         dry = stop - spells[-1]
         before = self if len(spells) == 1 else Totals()
         spells[0] += self.dry_rows
         reported, estimated = trace.usd.known(start, stop), marks.estimated_usd.known(start, stop)
-        priced = bytes(map(or_, reported, estimated)) if 1 in reported or 1 in estimated else b""
         return Totals(
             rows=stop,
             keeps=self.keeps + len(spells) - 1,
@@ -95,13 +99,13 @@ class Totals(NamedTuple):
             without_verdict=self.without_verdict + status.count(OK),
             input_sum=self.input_sum + sum(inputs),
             output_sum=self.output_sum + trace.output.total(start, stop),
-            with_input=self.with_input + trace.input.known(start, stop).count(1),
+            with_input=with_input,
             with_output=self.with_output + trace.output.known(start, stop).count(1),
             rows_without_tokens=self.rows_without_tokens + counted.count(0),
             floors=self.floors + trace.flags[start:stop].translate(IS_FLOOR).count(1),
             cache_read=self.cache_read + trace.cache_read.total(start, stop),
             with_cache=self.with_cache + trace.cache_read.known(start, stop).count(1),
-            peak_input=max(self.peak_input, max(inputs)),
+            peak_input=max(self.peak_input or 0, max(inputs)) if with_input else None,
             dry_rows=spells[-1],
             dry_tokens=before.dry_tokens + trace.input.total(dry, stop) + trace.output.total(dry, stop),
             dry_without_tokens=before.dry_without_tokens + counted.count(0, dry - start),
@@ -110,7 +114,7 @@ class Totals(NamedTuple):
             estimated_usd=self.estimated_usd + marks.estimated_usd.total(start, stop),
             with_reported_usd=self.with_reported_usd + reported.count(1),
             with_estimated_usd=self.with_estimated_usd + estimated.count(1),
-            unpriced=self.unpriced + (sum(map(int.__gt__, counted, priced)) if priced else counted.count(1)),
+            unpriced=self.unpriced + counted.count(1) - both(counted, either(reported, estimated)).count(1),
         )
 
     def adjusted(self, marks: Marks, adjustment: Adjustment) -> "Totals":

@@ -48,7 +48,7 @@ class RecordFormat(Format):
         raise NotImplementedError
 
     def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
-        for self.line, record in zip(lines, records, strict=True):  # noqa: B020
+        for self.line, record in zip(lines, records, strict=True):
             self.read_record(record)
 
     def read_record(self, record: Record) -> None:

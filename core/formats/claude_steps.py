@@ -118,7 +118,8 @@ class ClaudeSteps(RecordFormat):
             if (position := self._read_call(line, as_record(event.get("message")))) is not None:
                 self._streaming[parent] = position
         elif event.get("type") == "message_delta" and parent in self._streaming:
-            if (output := count(as_record(event.get("usage")).get("output_tokens"))) is not None:
+            output = count(as_record(event.get("usage")).get("output_tokens"))
+            if output is not None:
                 row = self.trace.edit(self._streaming[parent])
                 row.output, row.flags = output, row.flags & ~OUTPUT_IS_FLOOR
 

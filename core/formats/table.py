@@ -102,7 +102,7 @@ class TableFormat(TextFormat):
         if self.layout is None:
             self.layout, self.tentative = self.layout_without_header(line, 1), True
         layout = self.layout
-        if layout is None or line.lstrip().startswith("#") and not line.lstrip().startswith(("#REF", "#N/A")):
+        if layout is None or (line.lstrip().startswith("#") and not line.lstrip().startswith(("#REF", "#N/A"))):
             return None
         cells = split(line, layout.separator)
         needed = max(layout.index_of.values()) + 1
@@ -114,7 +114,7 @@ class TableFormat(TextFormat):
         if needed <= len(cells) <= layout.width:
             cells += [""] * (layout.width - len(cells))
             return None if self.is_note(cells, layout) else cells
-        if line.lstrip(' "')[:1].isdigit() or layout.separator == "\t" and len(cells) > 1:
+        if line.lstrip(' "')[:1].isdigit() or (layout.separator == "\t" and len(cells) > 1):
             self.unread(number, Why.CELLS)
         return None
 

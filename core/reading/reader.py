@@ -137,7 +137,9 @@ class Reader:
     def _recognise(self, block: Block) -> type[Format] | None:
         if _UTF16.match(self._head):
             return None
-        return block.earliest_format([self._forced] if self._forced else FORMATS.values(), bool(_ARRAY.match(self._head)))
+        return block.earliest_format(
+            [self._forced] if self._forced else FORMATS.values(), bool(_ARRAY.match(self._head))
+        )
 
     def _read_held(self, more_to_come: bool) -> None:
         if not self._held:

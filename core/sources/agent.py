@@ -109,7 +109,9 @@ class ClaudeSource(AgentSource):
 
 class CodexSource(AgentSource):
     def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
-        super().__init__("codex", Path(environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser() / "sessions", folder)
+        super().__init__(
+            "codex", Path(environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser() / "sessions", folder
+        )
         self._facts: dict[Path, tuple[bool, bool]] = {}
 
     def _candidates(self) -> list[Path]:

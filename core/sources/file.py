@@ -138,12 +138,12 @@ class FileSource(Source):
         return self._start_over(file, change if is_ours else Change.REPLACED)
 
     def _rotate(self, file: BinaryIO, opening: _Opening, last: int) -> bool:
-        if opening.number and opening.number > last + 1:
+        if (soonest := opening.number or 0) > last + 1:
             # Rotated more than once since we looked: the files in between are beside it.
             for sibling in self._siblings():
                 found = self._opening(sibling)
-                if found.number and (last < found.number or found.finishes_our_line) and found.number < opening.number:
-                    file, opening = sibling, found
+                if found.number and (last < found.number or found.finishes_our_line) and found.number < soonest:
+                    file, opening, soonest = sibling, found, found.number
                     if found.number <= last + 1:
                         break
         if self._read_on():

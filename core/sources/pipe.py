@@ -5,7 +5,7 @@ import queue
 import select
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from .base import BLOCK, Source, State
@@ -14,7 +14,15 @@ _QUEUED_BLOCKS = 512
 _NEXT_WRITER_POLL = 0.05
 
 
-def write_all(fd: int, data: bytes) -> None:
+def pass_through(pipes: Sequence["PipeSource"], fd: int | None) -> None:
+    """Stays until the producers end: leaving sooner would send them a SIGPIPE."""
+    for pipe in pipes:
+        pipe.pass_to(fd)
+    for pipe in pipes:
+        pipe.wait_for_producer()
+
+
+def _write_all(fd: int, data: bytes) -> None:
     while data:
         data = data[os.write(fd, data) :]
 
@@ -67,10 +75,12 @@ class PipeSource(Source):
             while True:
                 self._blocks.get_nowait()
 
-    def pass_through(self, fd: int | None) -> None:
-        """Copies what still comes to `fd`, or nowhere, until the producer ends."""
+    def pass_to(self, fd: int | None) -> None:
+        """From now on, copies what comes to `fd` unread, or with None drops it."""
         self._pass_to, self._is_leaving = fd, True
         self.close()
+
+    def wait_for_producer(self) -> None:
         self._thread.join()
 
     def _drain(self) -> None:
@@ -110,4 +120,4 @@ class PipeSource(Source):
             self.on_data()
         elif self._pass_to is not None:
             with suppress(OSError):
-                write_all(self._pass_to, data)
+                _write_all(self._pass_to, data)

@@ -1,0 +1,66 @@
+"""Writes the seeded samples in sample_traces/: python scripts/make_samples.py"""
+
+import json
+import random
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from looptop.core.simulation import Action, Run, busy_agent
+
+FOLDER = Path(__file__).parent.parent / "sample_traces"
+VERBS = ("add", "drop", "merge", "reorder", "tighten", "loosen", "split", "weigh")
+THINGS = (
+    "billing rules",
+    "synonyms",
+    "refund terms",
+    "stop words",
+    "login rules",
+    "examples",
+    "the fallback",
+    "negation",
+)
+DRY_SPELL, ERROR_LOOP, DEAR = range(71, 90), range(138, 146), (37, 104, 105, 171)
+
+
+def night() -> Iterator[str]:
+    rng, since_keep = random.Random(7), 0
+    for n in range(1, 201):
+        tokens = round(rng.gauss(15_000 + 35 * n, 2_200)) + (rng.randrange(24_000, 36_000) if n in DEAR else 0)
+        output = round(tokens * rng.uniform(0.04, 0.09))
+        kept = n not in DRY_SPELL and (since_keep >= 4 or rng.random() < 0.3 - n / 1200)
+        status, reason = (
+            ("keep", "score improved") if kept else ("discard", rng.choice(["no better"] * 5 + ["held-out cases fell"]))
+        )
+        seconds = round(tokens / 130 + rng.uniform(-20, 40))
+        if n in ERROR_LOOP:
+            status, reason, seconds = "erro", "agent failed (exit 1): API Error 429: usage limit reached", 3
+            tokens = output = None
+        since_keep = 0 if status == "keep" else since_keep + 1
+        cycle = {"ciclo": n, "descricao": f"{rng.choice(VERBS)} {rng.choice(THINGS)}", "segundos": seconds}
+        yield json.dumps(cycle | {"tokens_entrada": tokens, "tokens_saida": output, "status": status, "motivo": reason})
+
+
+def steps(actions: Iterator[Action], prunes: bool = False) -> Iterator[str]:
+    run = Run(prunes=prunes)
+    for action in islice(actions, 30):
+        run.step(action)
+    trace = run.summary.trace
+    return (f"Step {n}: {trace.input[n]} input, {trace.output[n]} output" for n in range(trace.rows))
+
+
+def thinker() -> Iterator[Action]:
+    rng = random.Random(3)
+    while True:
+        yield Action(rng.randrange(1_200, 2_600), rng.randrange(100, 400))
+
+
+if __name__ == "__main__":
+    samples = {
+        "night.jsonl": night(),
+        "read-heavy.log": steps(busy_agent()),
+        "pruned.log": steps(busy_agent(), prunes=True),
+        "compute-heavy.log": steps(thinker()),
+    }
+    for name, lines in samples.items():
+        (FOLDER / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

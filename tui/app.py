@@ -1,0 +1,131 @@
+"""The Textual app: one screen, a theme, and for a watch the monitor's wake-ups."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Callable
+
+from textual.app import App
+from textual.binding import Binding
+from textual.message import Message
+
+from ..core.monitor import Monitor
+from ..widgets import raster
+from ..widgets.palette import THEMES, Palette
+from .announcer import Announcer
+from .screens.page import Page
+from .settings import Appearance
+
+_SHORTEST_FRAME = 0.04  # while rows pour in, this leaves time for keys
+
+
+class Looptop(App[None], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [Binding("ctrl+c,ctrl+q", "quit", priority=True), Binding("ctrl+z", "suspend_process", priority=True)]
+
+    class Changed(Message):
+        """The monitor has something new."""
+
+    def __init__(
+        self, first_screen: Callable[[], Page], appearance: Appearance, monitor: Monitor | None = None
+    ) -> None:
+        super().__init__()
+        self.appearance, self.monitor = appearance, monitor
+        self.can_plot = False
+        self._first_screen = first_screen
+        self._announcer = Announcer(self._write, in_tmux="TMUX" in os.environ)
+        self._change_is_posted = False
+        self._last_frame = 0.0
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = appearance.theme or os.environ.get("TEXTUAL_THEME") or ("ansi-dark" if self.no_color else "dark")
+        self.palette = self._palette()
+
+    @property
+    def page(self) -> Page | None:
+        return self.screen if self.screen_stack and isinstance(self.screen, Page) else None
+
+    def get_default_screen(self) -> Page:
+        return self._first_screen()
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
+        self.call_after_refresh(self._after_first_frame)
+        if self.monitor:
+            self.monitor.on_change = self._post_change
+            self._post_change()
+            self.set_interval(1, self._tick)
+            if self.monitor.pipes and not self.is_headless:
+                signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+
+    def on_unmount(self) -> None:
+        if self.monitor:
+            self.monitor.on_change = lambda: None
+
+    async def _after_first_frame(self) -> None:
+        if self.monitor:
+            self.monitor.listen()
+        self.run_worker(self._load_plotext())
+
+    async def _load_plotext(self) -> None:
+        while self.monitor and any(each.progress is not None for each in self.monitor.snapshots):
+            await asyncio.sleep(0.05)  # the rows come first
+        await asyncio.to_thread(raster.warm_up)
+        self.can_plot = True
+        if self.page:
+            self.page.redraw()
+
+    def _post_change(self) -> None:
+        """Runs on the monitor's thread. Wake-ups that come before the last was handled merge into it."""
+        if not self._change_is_posted:
+            self._change_is_posted = True
+            self.post_message(self.Changed())
+
+    def on_looptop_changed(self) -> None:
+        is_loading = self.monitor and any(each.progress is not None for each in self.monitor.snapshots)
+        wait = self._last_frame + _SHORTEST_FRAME * (4 if is_loading else 1) - time.monotonic()
+        if wait > 0:
+            self.set_timer(min(wait, _SHORTEST_FRAME), self.on_looptop_changed)
+            return
+        self._change_is_posted, self._last_frame = False, time.monotonic()
+        if self.monitor and self.page:
+            self.page.catch_up()
+            fired = self.monitor.fired
+            self._announcer.announce([fired.popleft() for _ in range(len(fired))], self.appearance.quiet)
+            self._announcer.set_title(self.monitor.snapshots)
+
+    def _tick(self) -> None:
+        if self.page:
+            self.page.tick()
+
+    def _write(self, sequence: str) -> None:
+        # Through the driver, so that it cannot land in the middle of a frame.
+        if self._driver:
+            self._driver.write(sequence)
+
+    def _palette(self) -> Palette:
+        return Palette(self.current_theme, self.get_css_variables(), self.no_color)
+
+    def _restyle(self) -> None:
+        self.palette = self._palette()
+        if self.page:
+            self.page.restyle()
+
+    async def action_quit(self) -> None:
+        self._announcer.restore_title()
+        self.exit()
+
+    def action_suspend_process(self) -> None:
+        # A stopped reader would fill the pipe, and so stop the loop.
+        if not (self.monitor and self.monitor.pipes):
+            super().action_suspend_process()
+
+    def action_next_theme(self) -> None:
+        names = sorted(self.available_themes, key=lambda name: name not in ("dark", "light"))
+        self.theme = names[(names.index(self.theme) + 1) % len(names)]
+
+    def action_mute(self) -> None:
+        self.appearance = self.appearance._replace(quiet=not self.appearance.quiet)
+        if self.page:
+            self.page.redraw()

@@ -1,0 +1,86 @@
+"""Opens the screen that a command asks for."""
+
+import os
+
+# Textual paints on a timer's ticks; at its default of 60 a second a new row would wait 8 ms for one.
+# The timer is paused while nothing changes, so this costs nothing when idle.
+os.environ.setdefault("TEXTUAL_FPS", "1000")
+
+import gc
+from collections.abc import Callable
+
+from textual.theme import BUILTIN_THEMES
+
+from ..core.analysis.fold import Analysis
+from ..core.compare import Comparison
+from ..core.i18n import tr
+from ..core.limits import Limits
+from ..core.monitor import Monitor
+from ..core.replay import Replay
+from ..core.sources.script import ScriptSource
+from ..sample_traces import FOLDER
+from ..widgets.palette import THEMES
+from .app import Looptop
+from .options import Refusal
+from .screens.page import Page
+from .screens.watch import RehearsalScreen, WatchScreen
+from .settings import Appearance
+from .terminal import run_on_terminal
+
+_REHEARSAL_CEILING = 50_000
+_REHEARSAL_GAP = 1.2
+
+
+def watch_app(monitor: Monitor, appearance: Appearance) -> Looptop:
+    if len(monitor.loops) == 1 and not monitor.finders:
+        return Looptop(lambda: WatchScreen(monitor, monitor.loops[0]), appearance, monitor)
+    from .screens.overview import OverviewScreen
+
+    return Looptop(lambda: OverviewScreen(monitor), appearance, monitor)
+
+
+def rehearsal_app(appearance: Appearance, gap: float = _REHEARSAL_GAP) -> Looptop:
+    lines = (FOLDER / "rehearsal.jsonl").read_bytes().splitlines(keepends=True)
+    monitor = Monitor([ScriptSource(tr("rehearsal"), lines, gap)], Limits(ceiling=_REHEARSAL_CEILING))
+    return Looptop(lambda: RehearsalScreen(monitor, monitor.loops[0]), appearance, monitor)
+
+
+def watch(monitor: Monitor, appearance: Appearance) -> int:
+    return _run(lambda: watch_app(monitor, appearance), appearance)
+
+
+def rehearsal(appearance: Appearance) -> int:
+    return _run(lambda: rehearsal_app(appearance), appearance)
+
+
+def replay(name: str, analysis: Analysis, speed: float, paused: bool, appearance: Appearance) -> int:
+    from .screens.replay import ReplayScreen
+
+    return _show(lambda: ReplayScreen(Replay(name, analysis, speed, playing=not paused)), appearance)
+
+
+def compare(comparison: Comparison, appearance: Appearance) -> int:
+    from .screens.compare import CompareScreen
+
+    return _show(lambda: CompareScreen(comparison), appearance)
+
+
+def lesson(appearance: Appearance) -> int:
+    from .screens.lesson import LessonScreen
+
+    return _show(LessonScreen, appearance)
+
+
+def _show(screen: Callable[[], Page], appearance: Appearance) -> int:
+    return _run(lambda: Looptop(screen, appearance), appearance)
+
+
+def _run(make_app: Callable[[], Looptop], appearance: Appearance) -> int:
+    names = [*(theme.name for theme in THEMES), *BUILTIN_THEMES]
+    if (theme := appearance.theme or os.environ.get("TEXTUAL_THEME")) and theme not in names:
+        raise Refusal(tr("{value} is not a theme; choose from {names}", value=repr(theme), names=", ".join(names)))
+    app = make_app()
+    gc.freeze()  # what the imports made lives for good, so no collection need look at it
+    if app.monitor:
+        app.monitor.start()
+    return run_on_terminal(app)

@@ -1,0 +1,1 @@
+"""The screens. Each decides what to show and where; the widgets draw it."""

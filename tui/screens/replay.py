@@ -1,0 +1,102 @@
+"""A finished trace, played back."""
+
+from textual.geometry import Region
+from textual.timer import Timer
+from textual.widget import Widget
+
+from ...core import navigation, phrases
+from ...core.i18n import later, tr
+from ...core.limits import Limits
+from ...core.replay import Replay
+from ...widgets.footer import Key
+from ...widgets.lines import Line
+from ...widgets.timeline import Timeline
+from .page import EVERYWHERE, MOVING, keys
+from .trace import READING, TraceScreen
+
+_SHORTEST_FRAME = 0.05
+
+
+class ReplayScreen(TraceScreen):
+    BINDINGS = [
+        keys("space", "play", "Space", later("play or pause")),
+        keys("left", "step(-1)", "← →", later("one row back or on")),
+        keys("right", "step(1)"),
+        keys("plus,equals_sign", "speed(True)", "+ -", later("faster or slower")),
+        keys("minus", "speed(False)"),
+        *MOVING,
+        *READING,
+        *EVERYWHERE,
+    ]
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay.snapshot())
+        self.timeline = Timeline()
+        self._replay = replay
+        self._next_frame: Timer | None = None
+
+    def on_mount(self) -> None:
+        self._go(self._replay.shown)
+
+    def status(self) -> Line:
+        replay = self._replay
+        state = (f"▶ {replay.speed:g}×", "good") if replay.playing else (f"{tr('paused')} {replay.speed:g}×", "warn")
+        return [state, (f"{phrases.DOT}{replay.shown}/{replay.length}", "muted")]
+
+    def offered_keys(self) -> list[Key]:
+        return [
+            Key("Space", tr("pause") if self._replay.playing else tr("play"), "play"),
+            Key("←→", tr("row"), "step(1)"),
+            Key("+-", tr("speed"), "speed(True)"),
+            Key("n", tr("next alert"), "alert(1)"),
+            *self.reading_keys(),
+        ]
+
+    def draw_above_footer(self, width: int, y: int) -> list[tuple[Widget, Region]]:
+        self.timeline.draw(self._replay.analysis.summary, self._replay.shown, width)
+        return [(self.timeline, Region(0, y, width, 1))]
+
+    def set_limits(self, limits: Limits) -> None:
+        self._replay.set_limits(limits)
+        self._go(self._replay.shown)
+
+    def _go(self, shown: int) -> None:
+        replay = self._replay
+        replay.seek(shown)
+        if self._next_frame:
+            self._next_frame.stop()
+        if replay.playing:
+            following, wait = replay.next_frame(_SHORTEST_FRAME)
+            self._next_frame = self.set_timer(wait, lambda: self._go(following))
+        self.show_snapshot(replay.snapshot())
+
+    def _stop_at(self, shown: int) -> None:
+        self._replay.playing, self.table.cursor = False, None
+        self.dismissed.clear()
+        self._go(shown)
+
+    def action_play(self) -> None:
+        replay = self._replay
+        replay.playing = not replay.playing
+        self._go(1 if replay.shown == replay.length else replay.shown)
+
+    def action_step(self, rows: int) -> None:
+        self._stop_at(self._replay.shown + rows)
+
+    def action_speed(self, faster: bool) -> None:
+        self._replay.change_speed(faster)
+        self._go(self._replay.shown)
+
+    def action_jump(self, direction: int) -> None:
+        if self.open_sheet in ("help", "alerts", "unread"):
+            super().action_jump(direction)
+        else:
+            self._stop_at(direction * self._replay.length)
+
+    def action_alert(self, direction: int) -> None:
+        find = navigation.next_alert if direction > 0 else navigation.previous_alert
+        if (position := find(self._replay.analysis.summary, self._replay.shown - 1)) is not None:
+            self._stop_at(position + 1)
+
+    def on_timeline_clicked(self, event: Timeline.Clicked) -> None:
+        self._stop_at(event.shown)

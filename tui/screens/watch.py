@@ -1,0 +1,77 @@
+"""A trace, live."""
+
+import time
+
+from ...core import figures, phrases
+from ...core.i18n import later, tr
+from ...core.limits import Limits
+from ...core.loop import Loop
+from ...core.monitor import Monitor
+from ...core.sources.base import State
+from ...widgets.footer import Key
+from ...widgets.headline import live_status
+from ...widgets.lines import Line, figured, fitted
+from .page import EVERYWHERE, MOVING, keys
+from .trace import READING, TraceScreen
+
+MUTE = keys("m", "app.mute", "m", later("bell and notifications on or off"))
+
+
+class WatchScreen(TraceScreen):
+    BINDINGS = [
+        *MOVING,
+        keys("space", "pause", "Space", later("pause the screen; the loop goes on")),
+        *READING,
+        MUTE,
+        *EVERYWHERE,
+    ]
+
+    def __init__(self, monitor: Monitor, loop: Loop) -> None:
+        super().__init__(loop.snapshot)
+        self._monitor, self._watched = monitor, loop
+        self._paused = False
+
+    def catch_up(self) -> None:
+        latest = self._watched.snapshot
+        if not self._paused or latest.summary.marks.limits != self.snapshot.summary.marks.limits:
+            self.show_snapshot(latest)
+        else:
+            self.tick()
+
+    def on_screen_resume(self) -> None:
+        self.catch_up()
+
+    def status(self) -> Line:
+        muted: Line = [(tr("muted") + phrases.DOT, "muted")] if self.looptop.appearance.quiet else []
+        if not self._paused:
+            return muted + live_status(self.snapshot, time.time())
+        latest = self._watched.snapshot
+        arrived = latest.rows - self.snapshot.rows * (latest.trace is self.snapshot.trace)
+        return [(tr("paused"), "warn bold"), (phrases.DOT + tr("{count} new", count=phrases.tally(arrived)), "muted")]
+
+    def offered_keys(self) -> list[Key]:
+        pause = Key("Space", tr("resume") if self._paused else tr("pause"), "pause")
+        back = [Key("Esc", tr("loops"), "back")] * (len(self.looptop.screen_stack) > 1)
+        return back + ([pause, *self.reading_keys()] if self._paused else [*self.reading_keys(), pause])
+
+    def limits(self) -> Limits:
+        return self._watched.limits
+
+    def set_limits(self, limits: Limits) -> None:
+        self._watched.limits = limits
+        self._monitor.wake()
+
+    def action_pause(self) -> None:
+        self._paused = not self._paused
+        self.catch_up()
+        self.redraw()
+
+
+class RehearsalScreen(WatchScreen):
+    def banner(self, width: int) -> list[Line]:
+        cost = self.snapshot.summary.totals.tokens_per_keep
+        if cost is None or self.snapshot.state is not State.ENDED:
+            said = tr("a rehearsal, with no agent")
+        else:
+            said = tr("{tokens} tokens per keep", tokens=figures.grouped(cost))
+        return [fitted([(tr("made-up"), "out bold"), *figured(phrases.DOT + said)], width)]

@@ -1,0 +1,88 @@
+"""The overview's list: a line for each loop."""
+
+from pathlib import PurePath
+
+from rich.cells import cell_len
+from textual import events
+from textual.message import Message
+
+from ..core import figures, phrases
+from ..core.i18n import later, tr
+from ..core.loop import Snapshot
+from .curve import spark
+from .headline import activity, alert_role, health
+from .lines import Line, Span, clip, left, right
+from .pane import Pane
+
+_ONE_WORD = {
+    "ceiling": later("ceiling"),
+    "no_keep": later("no keep"),
+    "same_error": later("error"),
+    "errors": later("errors"),
+    "context": later("context"),
+    "budget": later("budget"),
+    "silence": later("silent"),
+}
+
+
+def _state(snapshot: Snapshot, roomy: bool) -> Span:
+    worst = snapshot.worst()
+    if worst is None or snapshot.is_broken:
+        return activity(snapshot)
+    return phrases.label(worst) if roomy else tr(_ONE_WORD[worst.kind]), alert_role(worst)
+
+
+def _name(name: str, width: int) -> str:
+    """Names differ most at their end, and least in their suffix."""
+    if cell_len(name) > width:
+        name = name.removesuffix(PurePath(name).suffix)
+    return left(name if cell_len(name) <= width or "/" not in name else clip(name[::-1], width)[::-1], width)
+
+
+class LoopList(Pane):
+    class Clicked(Message):
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
+
+    _top = 0
+
+    def draw(self, snapshots: list[Snapshot], selected: int, now: float, width: int, height: int) -> None:
+        room, roomy = max(1, height - 1), width >= 60
+        self._top = max(0, min(max(self._top, selected - room + 1), selected, len(snapshots) - room))
+        shown = snapshots[self._top : self._top + room]
+        states = [_state(each, roomy) for each in shown]
+        counts = [figures.brief(each.rows) for each in shown]
+        costs = [
+            phrases.at_least(figures.short(totals.tokens_per_keep), totals.is_floor)
+            for totals in (each.summary.totals for each in shown)
+        ]
+        titles = [tr("state"), "#", tr("/keep")]
+        gap = " " * (1 + roomy)
+        state, count, cost = (
+            max(map(cell_len, [title, *cells]))
+            for title, cells in zip(titles, ([s for s, _ in states], counts, costs), strict=True)
+        )
+        spare = width - 3 - state - count - cost - 4 - 5 * len(gap)
+        name = max(1, min(max((cell_len(each.name) for each in shown), default=0), max(spare - 4, spare * 2 // 3)))
+        trend = max(0, spare - name)
+        header = ["   " + left(tr("loop"), name), left(titles[0], state), right("#", count), right(titles[2], cost)]
+        lines: list[Line] = [[(gap.join([*header, " " * trend, right(tr("age"), 4)]), "muted")]]
+        for index, each in enumerate(shown):
+            (mark, role), is_selected = health(each), self._top + index == selected
+            age = figures.UNKNOWN if each.last_row_at is None else figures.span(now - each.last_row_at)
+            line: Line = [
+                ("▌" if is_selected else " ", "in"),
+                (mark + " ", role),
+                (_name(each.name, name) + gap, "bold"),
+                (left(states[index][0], state) + gap, states[index][1]),
+                (right(counts[index], count) + gap + right(costs[index], cost) + gap, ""),
+                (left(spark(each.summary, trend)[0], trend) + gap, "in"),
+                (right(age, 4), "muted"),
+            ]
+            lines.append([(text, f"{shade} selected") for text, shade in line] if is_selected else line)
+        self.show(lines)
+
+    def on_click(self, event: events.Click) -> None:
+        if 0 < event.y < len(self.lines):
+            self.post_message(self.Clicked(self._top + event.y - 1))

@@ -1,0 +1,89 @@
+"""Alert panels, and the one-line notes about the source that go with them."""
+
+from collections.abc import Container, Hashable
+
+from ..core import phrases
+from ..core.analysis.alerts import Alert
+from ..core.i18n import later, tr, trn
+from ..core.loop import Snapshot
+from ..core.sources.base import Change, State
+from .headline import alert_role
+from .lines import Line, clip, fitted, left, spread, width_of, wrapped
+
+_CHANGES = {
+    Change.SAVED: later("saved anew: read on from there"),
+    Change.ROTATED: later("rotated: earlier rows kept"),
+    Change.TRUNCATED: later("truncated: a new run, started over"),
+    Change.REWRITTEN: later("rewritten: a new run, started over"),
+    Change.REPLACED: later("replaced: a new run, started over"),
+}
+
+
+def change_key(snapshot: Snapshot) -> Hashable:
+    """What dismissing the note about the latest change adds to the dismissed set."""
+    return "change", snapshot.changes
+
+
+def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
+    role = alert_role(alert)
+    words = phrases.title(snapshot.summary, alert)
+    mark = phrases.symbol(alert) if alert.active else "△"
+    return fitted([(f" {mark} ", role), (words, f"{role} bold" if alert.active else "muted")], width)
+
+
+def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, filler: str) -> Line:
+    """A storm is one panel: it says how many of its kind came before."""
+    earlier = 0 if alert.kind == "errors" else snapshot.summary.episode_counts.get(alert.kind, 1) - 1
+    note = " " + tr("+{count} earlier", count=phrases.tally(earlier)) + " "
+    fits = earlier > 0 and width_of([*line, (note, "")]) < width
+    return spread(line, [(note, "muted")] if fits else [], width, (filler, alert_role(alert)))
+
+
+def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
+    role, inner, hint = alert_role(alert), width - 4, phrases.hint(alert)
+    title = clip(f"{phrases.symbol(alert)} {phrases.title(snapshot.summary, alert)}", inner)
+    lead = "╭─ " if width_of([(title, "")]) < inner else "╭ "
+    top = _with_earlier(snapshot, alert, [(lead, role), (title, f"{role} bold"), (" ", role)], width - 1, "─")
+    if detail := phrases.detail(snapshot.summary, alert):
+        body = [(line, "") for line in wrapped(detail, inner, detail_lines)]
+        bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
+    else:
+        body, bottom = [(hint, "muted")], [("╰", role)]
+    return [
+        [*top, ("╮", role)],
+        *([("│ ", role), (left(line, inner), shade), (" │", role)] for line, shade in body),
+        [*spread(bottom, [], width - 1, ("─", role)), ("╯", role)],
+    ]
+
+
+def source_notes(snapshot: Snapshot, dismissed: Container[Hashable], width: int) -> list[Line]:
+    notes: list[tuple[str, str, str]] = []
+    if snapshot.state is State.FAILED:
+        notes.append(("✖", tr("reader failed ({error}); rows are stale", error=snapshot.problem), "bad"))
+    elif snapshot.rows and snapshot.state is State.UNREADABLE:
+        notes.append(("✖", tr("cannot read: {error}", error=snapshot.problem), "bad"))
+    elif snapshot.rows and snapshot.state is State.GONE:
+        notes.append(("○", tr("file removed; waiting for it"), "warn"))
+    elif snapshot.rows and snapshot.state is State.REPLACED:
+        notes.append(("○", tr("emptied or replaced; no new row yet"), "warn"))
+    elif snapshot.change and change_key(snapshot) not in dismissed:
+        notes.append(("↻", tr(_CHANGES[snapshot.change]), "muted"))
+    if snapshot.unread:
+        said = trn("{count} unread line: u lists it", "{count} unread lines: u lists them", snapshot.unread)
+        notes.append(("?", said, "warn"))
+    return [fitted([(f" {mark} ", role), (said, role)], width) for mark, said, role in notes]
+
+
+def notice_lines(snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int) -> list[Line]:
+    """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
+    notes = source_notes(snapshot, dismissed, width)
+    alerts = [alert for alert in snapshot.alerts() if alert.identity not in dismissed]
+    lines: list[Line] = []
+    for index, alert in enumerate(alerts):
+        waiting = sum(each.active for each in alerts[index + 1 :]) + len(notes)
+        spare = room - len(lines) - waiting
+        if alert.active and spare >= 3 and width >= 20:
+            lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
+        elif alert.active or spare >= 1:
+            lines.append(_with_earlier(snapshot, alert, alert_line(snapshot, alert, width), width, " "))
+    return lines[: max(room - len(notes), 1)] + notes

@@ -1,0 +1,61 @@
+"""Axes whose ticks are round numbers and fall evenly on the rows of a terminal."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+_FOOT = 0.3  # of the bottom row, so that the lowest value is on a dot of its own
+
+
+def round_steps(about: float) -> Iterator[float]:
+    """1, 2, 2.5, 5, 10 …, from somewhat below `about`."""
+    power = 10.0 ** math.floor(math.log10(about))
+    while True:
+        yield from (power * each for each in (1, 2, 2.5, 5))
+        power *= 10
+
+
+def marked_columns(rows: range, column: Callable[[int], int], first_from: Callable[[int], int | None]) -> Iterator[int]:
+    """The first marked row in each column. It takes one search a column, however many rows that stands for."""
+    start = rows.start
+    while (position := first_from(start)) is not None and position in rows:
+        yield position
+        start = rows.start + bisect_right(rows, column(position), key=column)
+
+
+def tick_label(value: float) -> str:
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.6g}{suffix}"
+    return f"{round(value, 9) + 0.0:.7g}"
+
+
+class Scale(NamedTuple):
+    bottom: float
+    step: float
+    rows_a_step: int
+
+    @classmethod
+    def covering(cls, low: float, high: float, height: int, whole: bool) -> "Scale":
+        """The scale that uses most of the height. `whole` keeps ticks to whole numbers."""
+        extent = max(high - low, abs(high) * 1e-4, 1e-6) if high > low else abs(high) / 10 or 1
+        choices: list[Scale] = []
+        for rows in (1,) if height < 3 else (2, 3) if height < 10 else (3, 4, 5):
+            for step in round_steps(extent / height / 2):
+                scale = cls(math.floor(low / step + 1e-9) * step, step, rows)
+                if scale.y(high) < height - 0.05 and (not whole or step.is_integer()):
+                    choices += [scale] if rows < height or not choices else []
+                    break
+                if step > 100 * (extent + abs(low) + 1):
+                    choices.append(cls(low, step, rows))
+                    break
+        return max(choices, key=lambda scale: scale.rows_a_step / scale.step)
+
+    def y(self, value: float) -> float:
+        return _FOOT + (value - self.bottom) / self.step * self.rows_a_step
+
+    def labels(self, height: int) -> list[str]:
+        """For each row, from the top."""
+        ticks = (divmod(row, self.rows_a_step) for row in reversed(range(height)))
+        return ["" if between else tick_label(self.bottom + steps * self.step) for steps, between in ticks]
