@@ -5,8 +5,10 @@ One thread writes while others read. Every change is a single slice assignment, 
 
 import math
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
+
+from .values import encoded_lines
 
 Value = TypeVar("Value", bound=Hashable)
 
@@ -113,12 +115,12 @@ class Names(Generic[Value]):
 
 
 class Texts:
-    """Lines of text. A full page is one UTF-8 string: a million labels as objects would take 90 MB."""
+    """Lines of text, cleaned as they come in. Each page is one UTF-8 string: a million labels as objects take 90 MB."""
 
-    PAGE = 512
+    PAGE = 256
 
     def __init__(self) -> None:
-        self._pages: list[bytes | list[str]] = []
+        self._pages: list[bytes] = []
         self._opened: tuple[bytes, list[str]] = (b"", [""])
 
     def __bool__(self) -> bool:
@@ -129,41 +131,42 @@ class Texts:
         lines = self._lines(number)
         return lines[offset] or None if offset < len(lines) else None
 
-    def write(self, start: int, values: Sequence[str | None]) -> None:
-        lines: Any = values if all(values) else [value or "" for value in values]
-        done = 0
-        while done < len(lines):
-            number, offset = divmod(start + done, self.PAGE)
-            part = lines[done : done + self.PAGE - offset]
-            page = list(self._lines(number))
-            page += [""] * (offset - len(page))
-            page[offset : offset + len(part)] = part
-            self._pages += [[] for _ in range(number + 1 - len(self._pages))]
-            self._pages[number] = "\n".join(page).encode() if len(page) == self.PAGE else page
-            done += len(part)
+    def write(self, start: int, values: Sequence[Any]) -> None:
+        self._pages += [b""] * (start // self.PAGE - len(self._pages))
+        for number, offset, size in self._parts(start, start + len(values)):
+            done = number * self.PAGE + offset - start
+            page = encoded_lines(values[done : done + size])
+            if size < self.PAGE:
+                before = self._padded(number)
+                page = b"\n".join([*before[:offset], page, *before[offset + size :]])
+            self._pages[number : number + 1] = [page]
 
     def values(self, start: int, stop: int) -> list[str | None]:
         return [line or None for page in self.pages(start, stop) for line in page.decode().split("\n")]
 
     def pages(self, start: int, stop: int) -> list[bytes]:
         """The span as a few UTF-8 strings, with a newline between one row and the next."""
-        found: list[bytes] = []
+        return [
+            (size == self.PAGE and self._page(number)) or b"\n".join(self._padded(number)[offset : offset + size])
+            for number, offset, size in self._parts(start, stop)
+        ]
+
+    def _parts(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        """For each page that a span touches: its number, and where and how long the span is in it."""
         while start < stop:
             number, offset = divmod(start, self.PAGE)
             size = min(self.PAGE - offset, stop - start)
-            page = self._pages[number] if number < len(self._pages) else None
-            if size < self.PAGE or not isinstance(page, bytes):
-                lines = self._lines(number)[offset : offset + size]
-                page = "\n".join(lines + [""] * (size - len(lines))).encode()
-            found.append(page)
+            yield number, offset, size
             start += size
-        return found
+
+    def _page(self, number: int) -> bytes:
+        return self._pages[number] if number < len(self._pages) else b""
+
+    def _padded(self, number: int) -> list[bytes]:
+        return page.split(b"\n") if (page := self._page(number)) else [b""] * self.PAGE
 
     def _lines(self, number: int) -> list[str]:
-        page = self._pages[number] if number < len(self._pages) else list[str]()
-        if not isinstance(page, bytes):
-            return page
-        opened = self._opened
+        page, opened = self._page(number), self._opened
         if opened[0] is not page:
             opened = self._opened = (page, page.decode().split("\n"))
         return opened[1]

@@ -19,7 +19,7 @@ from .values import text
 # File events are only hints: network mounts have none, and watches run out. This is how late a row can be.
 HEARTBEAT = 0.5
 # watchfiles reports a change one to two steps after it happens, and wakes once a step even when idle.
-_WATCH_STEP_MS = 3
+_WATCH_STEP_MS = 4
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
@@ -53,6 +53,10 @@ class Monitor:
             pipe.on_data = self.wake
         self._set_loops([Loop(source, limits) for source in sources])
         self.snapshots = [loop.snapshot for loop in self.loops]  # replaced only after their alerts are in `fired`
+
+    @property
+    def has_backlog(self) -> bool:
+        return any(loop.source.has_backlog and not loop.snapshot.is_broken for loop in self.loops)
 
     def start(self) -> None:
         self._spawn(self._run, "monitor")

@@ -1,17 +1,19 @@
 """The rows of one loop. A format may append rows, revise one, start a run or adjust the totals; positions stay."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import add, attrgetter, le
 from typing import Any, Literal, NamedTuple, cast
 
 from .columns import Names, Numbers, Texts, either, put
 from .unread import Unread
+from .values import text
 
 OK, KEEP, DISCARD, ERROR, OTHER = range(5)
 STATUSES = {"ok": OK, "keep": KEEP, "discard": DISCARD, "error": ERROR}
 _WORDS = list(STATUSES)
+_CODE_OF = STATUSES | {"": OK} | dict.fromkeys(("erro", "crash", "fail", "failed"), ERROR)
 
 # Bits of `Row.flags`.
 ASIDE = 1  # not the main agent's conversation: in the totals, off the context curve
@@ -25,6 +27,12 @@ IS_MAIN = bytes(not flags & ASIDE for flags in range(256))
 IS_FLOOR = bytes(bool(flags & OUTPUT_IS_FLOOR) for flags in range(256))
 
 Unit = Literal["cycle", "step"]
+
+
+def status_of(written: Any) -> str:
+    """One of our four words or, for any other, the word as written."""
+    word = text(written).strip()[:200]
+    return _WORDS[_CODE_OF[word.lower()]] if word.lower() in _CODE_OF else word
 
 
 class Kind(NamedTuple):
@@ -99,7 +107,7 @@ class Trace:
         self.adjustments: list[Adjustment] = []
         self.shares: dict[int, tuple[Share, ...]] = {}  # for rows that several models made
         self.windows: dict[str | None, int] = {}
-        self.keys: dict[Hashable, int] = {}
+        self.keys: dict[str | None, int] = {}
         self.revisions = array("q")  # the lowest position of each change to rows that were already there
         self._conversation: str | None = None
         self._drafts: list[Row] = []
@@ -172,7 +180,7 @@ class Trace:
             self._write(self.rows, count, columns)
             self.rows += count
 
-    def append(self, row: Row, key: Hashable = None, conversation: str | None = None) -> int:
+    def append(self, row: Row, key: str | None = None, conversation: str | None = None) -> int:
         """Appends a row at the next `commit`. Another conversation than the last starts a run."""
         position = self.next_position
         if key is not None:
@@ -230,11 +238,15 @@ class Trace:
             elif column:
                 column.write(start, [None] * count)
 
-    def _write_statuses(self, start: int, words: Sequence[str]) -> None:
-        code_of = {word: STATUSES.get(word, OTHER) for word in set(words)}
-        if OTHER in code_of.values():
-            self.other_status.write(start, words)
-        put(self.status, start, bytes(map(code_of.__getitem__, words)))
+    def _write_statuses(self, start: int, written: Sequence[Any]) -> None:
+        try:
+            codes = bytes(map(_CODE_OF.__getitem__, written))
+        except (KeyError, TypeError):
+            written = list(map(status_of, written))
+            codes = bytes([STATUSES.get(word, OTHER) for word in written])
+        if OTHER in codes:
+            self.other_status.write(start, written)
+        put(self.status, start, codes)
 
     def _restarts(self, start: int, numbers: Sequence[int | None]) -> bytes:
         """A 1 for each row whose own number is no higher than the last one seen."""

@@ -18,6 +18,7 @@ _BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _NOTHING = frozenset({"", "undefined", "null", "none"})
+_PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
 _LAST_MOMENT = 32_503_680_000  # the year 3000
 
 
@@ -36,15 +37,16 @@ def is_nothing(value: Any) -> bool:
 
 def count(value: Any) -> int | None:
     """A whole number of things. Being whole, `8,900`, `8.900` and `8 900` can only mean 8900."""
+    if type(value) is int:
+        return value if 0 <= value <= LARGEST_COUNT else None
     if type(value) is str:
         try:
             value = int(value)
         except ValueError:
             found = _GROUPED.fullmatch(value.strip().lstrip("'")) if len(value) < 40 else None
             value = found and int(re.sub(r"\D", "", found[1]))
-    elif type(value) is float and value.is_integer():
-        value = int(value)
-    return value if type(value) is int and 0 <= value <= LARGEST_COUNT else None
+        return count(value)
+    return count(int(value)) if type(value) is float and value.is_integer() else None
 
 
 def counts(values: Sequence[Any]) -> Sequence[int | None]:
@@ -103,21 +105,25 @@ def text(value: Any) -> str:
         return str(value) if type(value) in (int, float) else ""
     if value.isprintable():
         return value
-    return _CONTROLS.sub("", _BREAKS.sub(" ", COLOUR.sub("", value))).strip()
+    cleaned = _CONTROLS.sub("", _BREAKS.sub(" ", COLOUR.sub("", value)))
+    return value if cleaned == value else cleaned.strip()
 
 
-def texts(values: Sequence[Any]) -> Sequence[str]:
+def encoded_lines(values: Sequence[Any]) -> bytes:
+    """`text` of each value, as UTF-8 with newlines between."""
     try:
-        if "".join(values).isprintable():
-            return values
-    except TypeError:
+        encoded = "\n".join(values).encode()
+        # Every character that `text` changes starts with one of the bytes left out here.
+        if len(encoded.translate(None, _PLAIN_BYTES)) == len(values) - 1:
+            return encoded
+    except (TypeError, UnicodeEncodeError):
         pass
-    return list(map(text, values))
+    return "\n".join(map(text, values)).encode()
 
 
 def name(value: Any) -> str | None:
     """An id, or the name of a model, tool or agent."""
-    return text(value)[:200] or None
+    return (value if type(value) is str and value.isprintable() else text(value))[:200] or None
 
 
 @lru_cache(maxsize=1024)

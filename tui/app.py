@@ -64,13 +64,15 @@ class Looptop(App[None], inherit_bindings=False):
             self.monitor.on_change = lambda: None
 
     async def _after_first_frame(self) -> None:
-        if self.monitor:
-            self.monitor.listen()
-        self.run_worker(self._load_plotext())
+        self.run_worker(self._import_the_rest())
 
-    async def _load_plotext(self) -> None:
-        while self.monitor and any(each.progress is not None for each in self.monitor.snapshots):
-            await asyncio.sleep(0.05)  # the rows come first
+    async def _import_the_rest(self) -> None:
+        """watchfiles and plotext take as long to import as Textual does, so the rows come first."""
+        if self.monitor:
+            while self.monitor.has_backlog:
+                await asyncio.sleep(0.03)
+            await asyncio.sleep(_SHORTEST_FRAME)
+            self.monitor.listen()
         await asyncio.to_thread(raster.warm_up)
         self.can_plot = True
         if self.page:
@@ -83,10 +85,8 @@ class Looptop(App[None], inherit_bindings=False):
             self.post_message(self.Changed())
 
     def on_looptop_changed(self) -> None:
-        is_loading = self.monitor and any(each.progress is not None for each in self.monitor.snapshots)
-        wait = self._last_frame + _SHORTEST_FRAME * (4 if is_loading else 1) - time.monotonic()
-        if wait > 0:
-            self.set_timer(min(wait, _SHORTEST_FRAME), self.on_looptop_changed)
+        if (wait := self._last_frame + _SHORTEST_FRAME - time.monotonic()) > 0:
+            self.set_timer(wait, self.on_looptop_changed)
             return
         self._change_is_posted, self._last_frame = False, time.monotonic()
         if self.monitor and self.page:

@@ -15,9 +15,9 @@ from ..core.i18n import later, tr
 from ..core.series import Point, Series
 from ..core.trace import ASIDE, ERROR, KEEP, Trace
 from .chart import Chart, Content, Guide, Plot
-from .scale import marked_columns
 from .lines import Line, sparkline
 from .pane import Pane
+from .scale import marked_columns
 
 _FAR_ABOVE = 3  # a limit this many times the peak would flatten the curve
 _series: WeakKeyDictionary[Numbers, Series] = WeakKeyDictionary()

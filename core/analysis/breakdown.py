@@ -1,8 +1,10 @@
 """Where the tokens went: by model, by agent and by tool."""
 
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
-from ..trace import Adjustment, Share
+from ..trace import Adjustment
 from .marks import Marks
 
 # No agent has an empty name, so this key is free for usage that no row carries.
@@ -25,19 +27,9 @@ class ToolUse(NamedTuple):
     context_added: int = 0
 
 
-class _LastStep(NamedTuple):
-    size: int  # its input and output: what the next step would send if tools added nothing
-    tools: tuple[str, ...] | None
-
-
 def _spend(table: dict[str | None, Spending], key: str | None, rows: int, tokens: int, output: int) -> None:
     before = table.get(key) or Spending()
     table[key] = Spending(before.rows + rows, before.input + tokens, before.output + output)
-
-
-def _use(table: dict[str, ToolUse], tool: str, calls: int = 0, failures: int = 0, added: int = 0) -> None:
-    before = table.get(tool) or ToolUse()
-    table[tool] = ToolUse(before.calls + calls, before.failures + failures, before.context_added + added)
 
 
 class Breakdown(NamedTuple):
@@ -46,7 +38,7 @@ class Breakdown(NamedTuple):
     models: dict[str | None, Spending]
     agents: dict[str | None, Spending]
     tools: dict[str, ToolUse]
-    last_steps: dict[str | None, _LastStep]
+    last_steps: dict[str | None, tuple[int, tuple[str, ...]]]  # by agent: input plus output, and the tools called
 
     @classmethod
     def empty(cls) -> "Breakdown":
@@ -55,38 +47,49 @@ class Breakdown(NamedTuple):
     def busiest_tools(self) -> list[tuple[str, ToolUse]]:
         return sorted(self.tools.items(), key=lambda item: (-item[1].context_added, -item[1].calls, item[0]))
 
-    def extended(self, marks: Marks, start: int, stop: int) -> "Breakdown":
+    def extended(self, marks: Marks, start: int, stop: int, spent: Spending) -> "Breakdown":
+        """`spent` is what these rows come to, which is all there is to know where they name nobody."""
         trace = marks.trace
         new = Breakdown(self.models.copy(), self.agents.copy(), self.tools.copy(), self.last_steps.copy())
-        models, agents, tools, last_steps = new
-        if not (trace.model or trace.agent or trace.tools):
-            for table in (models, agents):
-                _spend(table, None, stop - start, trace.input.total(start, stop), trace.output.total(start, stop))
-            return new
-        for position, model, agent, called, failed, tokens, output in zip(
-            range(start, stop),
-            *(column.values(start, stop) for column in (trace.model, trace.agent, trace.tools, trace.failed_tools)),
-            trace.input.span(start, stop),
-            trace.output.span(start, stop),
-            strict=True,
-        ):
-            _spend(agents, agent, 1, tokens, output)
-            for share in trace.shares.get(position) or (Share(model, tokens, output),):
-                _spend(models, share.model, 1, share.input, share.output)
-            for tool in called or ():
-                _use(tools, tool, calls=1)
-            for tool in failed or ():
-                _use(tools, tool, failures=1)
-            if trace.starts_run[position]:
-                last_steps.clear()
-            if marks.steps and tokens:
-                last = last_steps.pop(agent, None)
-                if last and last.tools and tokens > last.size:
-                    for tool in last.tools:
-                        _use(tools, tool, added=(tokens - last.size) // len(last.tools))
-                if called:
-                    last_steps[agent] = _LastStep(tokens + output, called)
+        inputs, outputs = trace.input.span(start, stop), trace.output.span(start, stop)
+        for table, names in ((new.models, trace.model), (new.agents, trace.agent)):
+            if not names or len(set(codes := names.codes(start, stop))) == 1:
+                _spend(table, names[start], *spent)
+            else:
+                for code, tokens, output in zip(codes, inputs, outputs, strict=True):
+                    _spend(table, names.distinct[code], 1, tokens, output)
+        for position in filter(trace.shares.__contains__, range(start, stop) if trace.shares else ()):
+            _spend(new.models, trace.model[position], -1, -inputs[position - start], -outputs[position - start])
+            for share in trace.shares[position]:
+                _spend(new.models, share.model, 1, share.input, share.output)
+        if trace.tools:
+            new._count_tools(marks, start, stop)
         return new
+
+    def _count_tools(self, marks: Marks, start: int, stop: int) -> None:
+        """What a step's tools added shows in the same agent's next input."""
+        trace, last_steps, added = marks.trace, self.last_steps, Counter[str]()
+        called = trace.tools.values(start, stop)
+        columns = (trace.agent.values(start, stop), trace.input.span(start, stop), trace.output.span(start, stop))
+        for tools, starts_run, agent, tokens, output in zip(
+            called, trace.starts_run[start:stop], *columns, strict=True
+        ):
+            if starts_run:
+                last_steps.clear()
+            if tokens and marks.steps:
+                size, earlier_tools = last_steps.pop(agent, (0, ()))
+                for tool in earlier_tools if tokens > size else ():
+                    added[tool] += (tokens - size) // len(earlier_tools)
+                if tools:
+                    last_steps[agent] = tokens + output, tools
+        calls, failures = (
+            Counter(chain(*filter(None, each))) for each in (called, trace.failed_tools.values(start, stop))
+        )
+        for tool in calls.keys() | added.keys():
+            before = self.tools.get(tool) or ToolUse()
+            self.tools[tool] = ToolUse(
+                before.calls + calls[tool], before.failures + failures[tool], before.context_added + added[tool]
+            )
 
     def adjusted(self, adjustment: Adjustment) -> "Breakdown":
         models, agents = self.models.copy(), self.agents.copy()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..limits import Limits, alarm_level
 from ..trace import Trace
 from .alerts import KINDS, Alert, each_row, episode, is_covered
-from .breakdown import Breakdown
+from .breakdown import Breakdown, Spending
 from .growth import Growth
 from .marks import Marks, Window
 from .totals import Totals
@@ -137,6 +137,9 @@ class Summary(NamedTuple):
         if crossed is None and self._is_over_budget(totals):
             running = list(accumulate(self.trace.tokens(start, stop), initial=self.totals.tokens or 0))
             crossed = start - 1 + bisect_right(running, alarm_level(marks.limits.budget or 0))
+        spent = Spending(
+            stop - start, totals.input_sum - self.totals.input_sum, totals.output_sum - self.totals.output_sum
+        )
         latest, counts = self.latest.copy(), self.episode_counts.copy()
         for kind, streaks in marks.streaks.items():
             if (first := streaks.latest(stop, fired_from=start)) is not None:
@@ -148,7 +151,7 @@ class Summary(NamedTuple):
             marks,
             totals,
             self.growth.extended(marks, start, stop) if marks.steps else self.growth,
-            self.breakdown.extended(marks, start, stop),
+            self.breakdown.extended(marks, start, stop, spent),
             latest,
             counts,
             self.outgrown or marks.outgrown.find(1, start, stop) >= 0,

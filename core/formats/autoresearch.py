@@ -1,9 +1,9 @@
 """Experiment logs with a score and no tokens: `results.tsv` (karpathy's and the course's) and pi-autoresearch's."""
 
-from ..trace import HIGHER_IS_BETTER, LOWER_IS_BETTER, Kind, Row
+from ..trace import HIGHER_IS_BETTER, LOWER_IS_BETTER, Kind, Row, status_of
 from ..values import Record, count, moment, name, plain_key, real, text
 from .base import RecordFormat
-from .cycles import FIELD_OF, status_of
+from .cycles import FIELD_OF
 from .table import Layout, TableFormat
 
 # Healthy runs go 25 experiments without a keep.

@@ -23,6 +23,7 @@ class ClaudeSteps(RecordFormat):
         self._streaming: dict[str | None, int] = {}
         self._compacted: set[str | None] = set()
         self._main_agent: str | None = None
+        self._last_usage: tuple[int, Record] | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -72,10 +73,12 @@ class ClaudeSteps(RecordFormat):
             said = [block.get("text") for block in records(message.get("content"))] if synthetic else []
             row.status, row.reason = "error", text(said[0] if said else line.get("error"))
         if not synthetic:
-            usage = self.checked_usage(as_record(message.get("usage")))
-            if (usage.output or 0) >= (row.output or 0) and (usage.input or not row.input):
-                usage.fill(row)
-            row.model = row.model or name(message.get("model"))
+            written = position, as_record(message.get("usage"))
+            if written != self._last_usage:  # most lines only repeat it
+                self._last_usage, usage = written, self.checked_usage(written[1])
+                if (usage.output or 0) >= (row.output or 0) and (usage.input or not row.input):
+                    usage.fill(row)
+                row.model = row.model or name(message.get("model"))
             self._read_tool_calls(message, position, row)
         return position
 
@@ -96,9 +99,9 @@ class ClaudeSteps(RecordFormat):
         for block in records(message.get("content")):
             if block.get("type") in ("tool_use", "server_tool_use") and (tool := name(block.get("name"))):
                 call = name(block.get("id"))
-                if call and self.trace.keys.get(("tool", call)) == position:
-                    continue
-                self.trace.keys["tool", call] = position
+                if call and self.trace.keys.get(call) == position:
+                    continue  # the line was written twice
+                self.trace.keys[call or ""] = position
                 self._open_tools[call] = position, tool
                 row.tools = (*(row.tools or ()), tool)
                 if kind := name(as_record(block.get("input")).get("subagent_type")):

@@ -5,9 +5,9 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
-from ..trace import Kind
+from ..trace import Kind, status_of
 from ..usage import CACHE_BESIDE_INPUT, find_usage, read_usage
-from ..values import Record, amounts, moment, name, plain_key, real, text, texts
+from ..values import Record, amounts, moment, name, plain_key, real
 from .base import RecordFormat
 
 FIELD_OF = {
@@ -28,15 +28,7 @@ FIELD_OF = {
     }.items()
     for key in keys.split()
 }
-_STATUS_OF = {"": "ok", "ok": "ok", "keep": "keep", "discard": "discard"} | dict.fromkeys(
-    ("erro", "error", "crash", "fail", "failed"), "error"
-)
 _USAGE_KEYS = CACHE_BESIDE_INPUT | {"usage"}
-
-
-def status_of(value: Any) -> str:
-    word = text(value).strip()[:200]
-    return _STATUS_OF.get(word.lower(), word)
 
 
 @lru_cache(maxsize=256)
@@ -100,14 +92,6 @@ def _by_field(record: Record) -> Record:
 
 def _column(field: str, values: list[Any]) -> Sequence[Any]:
     match field:
-        case "status":
-            try:
-                status = {word: status_of(word) for word in set(values) if type(word) is str}
-                return list(map(status.__getitem__, values))
-            except (TypeError, KeyError):
-                return list(map(status_of, values))
-        case "label" | "reason":
-            return texts(values)
         case "seconds" | "usd":
             return amounts(values)
         case "time":

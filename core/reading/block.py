@@ -9,7 +9,7 @@ from .json_text import Found, find_records
 
 
 class Block:
-    def __init__(self, data: bytes, first_line: int, more_to_come: bool) -> None:
+    def __init__(self, data: bytes | bytearray, first_line: int, more_to_come: bool) -> None:
         self.data = data
         self.first_line = first_line
         self._more_to_come = more_to_come

@@ -32,13 +32,13 @@ class Found:
         self.line_count = 0  # without the held ones
 
 
-def find_records(block: bytes, first_line: int, more_to_come: bool) -> Found:
+def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) -> Found:
     """`block` is whole lines, the last one with its newline."""
     found = Found()
-    listed = block[:-1].replace(b"\n", b",\n")
-    found.line_count = len(listed) - len(block) + 2
+    listed = block.replace(b"\n", b",\n")
+    found.line_count = len(listed) - len(block)
     try:
-        values = orjson.loads(b"[%b]" % listed)
+        values = orjson.loads(b"".join((b"[", memoryview(listed)[:-2], b"]")))
     except orjson.JSONDecodeError:
         values = None
     if values and len(values) == found.line_count and set(map(type, values)) == {dict}:

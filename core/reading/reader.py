@@ -144,7 +144,7 @@ class Reader:
     def _read_held(self, more_to_come: bool) -> None:
         if not self._held:
             return
-        block = Block(bytes(self._held), self.lines + 1, more_to_come)
+        block = Block(self._held, self.lines + 1, more_to_come)
         self._held = bytearray()
         chosen = None if self._recognised else self._recognise(block)
         self._recognised |= chosen is not None

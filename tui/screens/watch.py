@@ -33,10 +33,13 @@ class WatchScreen(TraceScreen):
 
     def catch_up(self) -> None:
         latest = self._watched.snapshot
-        if not self._paused or latest.summary.marks.limits != self.snapshot.summary.marks.limits:
-            self.show_snapshot(latest)
-        else:
+        if self._paused and latest.summary.marks.limits == self.snapshot.summary.marks.limits:
             self.tick()
+        elif latest.progress is not None and self.snapshot.progress is not None:
+            self.snapshot = latest  # rows that fly past cannot be read, and drawing them slows the loading
+            self.tick()
+        else:
+            self.show_snapshot(latest)
 
     def on_screen_resume(self) -> None:
         self.catch_up()
