@@ -31,7 +31,6 @@ class Snapshot(NamedTuple):
     change: Change | None = None
     changes: int = 0
     earlier: Trace | None = None
-    revisions: int = 0
 
     @property
     def trace(self) -> Trace:
@@ -61,8 +60,7 @@ class Snapshot(NamedTuple):
 
 def still(name: str, summary: Summary) -> Snapshot:
     """A snapshot of a trace that is not being followed."""
-    trace = summary.trace
-    return Snapshot(name, summary, unread=len(trace.unread), revisions=len(trace.revisions))
+    return Snapshot(name, summary, unread=len(summary.trace.unread))
 
 
 class Loop:
@@ -169,8 +167,8 @@ class Loop:
             progress=source.progress,
             lines=source.reader.lines,
             problem=source.error or source.reader.complaint(),
-            change=source.changes[-1] if source.changes else None,
-            changes=len(source.changes),
+            change=source.change,
+            changes=source.changes,
             earlier=source.earlier,
         )
 

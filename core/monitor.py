@@ -2,8 +2,10 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .analysis.alerts import Alert
@@ -20,6 +22,7 @@ from .values import text
 HEARTBEAT = 0.5
 # watchfiles reports a change one to two steps after it happens, and wakes once a step even when idle.
 _WATCH_STEP_MS = 4
+_RECHECK_FOLDERS = 3  # seconds
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
@@ -127,36 +130,40 @@ class Monitor:
         return {finder.root for finder in self.finders}.union(*(source.folders() for source in open_sources))
 
     def _watch(self) -> None:
+        while not self._stop.is_set():
+            # Out of watches, or a folder went away just now: the heartbeat carries on meanwhile.
+            with suppress(OSError, RuntimeError):
+                if folders := self._wanted_folders():
+                    self._watch_folders(folders)
+            self._stop.wait(HEARTBEAT)
+
+    def _watch_folders(self, folders: set[Path]) -> None:
+        """Folders, not files: a watch on a file goes deaf once the file is rotated. Returns when others are needed."""
         import watchfiles
 
-        while not self._stop.is_set():
-            try:
-                folders = self._wanted_folders()
-                # Folders, not files: a watch on a file goes deaf once the file is rotated.
-                for changes in (
-                    watchfiles.watch(
-                        *folders,
-                        watch_filter=None,
-                        debounce=2 * _WATCH_STEP_MS,
-                        step=_WATCH_STEP_MS,
-                        stop_event=self._stop,
-                        rust_timeout=2000,
-                        yield_on_timeout=True,
-                        recursive=False,
-                        raise_interrupt=False,
-                    )
-                    if folders
-                    else ()
-                ):
-                    if changes:
-                        self._wake.set()
-                    if any(os.path.abspath(folder) == path for folder in folders for _, path in changes):
-                        break  # a folder was removed, and its watch with it
-                    if not changes and folders != self._wanted_folders():
-                        break
-            except (OSError, RuntimeError):
-                pass  # out of watches, or a folder went away just now; the heartbeat carries on meanwhile
-            self._stop.wait(HEARTBEAT)
+        watched, checked = set(map(os.path.abspath, folders)), time.monotonic()
+        for changes in watchfiles.watch(
+            *watched,
+            watch_filter=None,
+            debounce=_WATCH_STEP_MS,
+            step=_WATCH_STEP_MS,
+            stop_event=self._stop,
+            rust_timeout=1000 * _RECHECK_FOLDERS,
+            yield_on_timeout=True,
+            recursive=False,
+            raise_interrupt=False,
+        ):
+            if any(change != watchfiles.Change.modified or self._is_ours(path) for change, path in changes):
+                self._wake.set()
+            if any(change == watchfiles.Change.deleted and path in watched for change, path in changes):
+                return
+            if time.monotonic() - checked >= _RECHECK_FOLDERS:
+                checked = time.monotonic()
+                if folders != self._wanted_folders():
+                    return
+
+    def _is_ours(self, path: str) -> bool:
+        return any(loop.source.is_concerned_by(path) for loop in self.loops)
 
 
 def _path(loop: Loop) -> Path | None:

@@ -176,6 +176,8 @@ def forecast(summary: Summary) -> str | None:
     left = summary.steps_left
     if left is None:
         return tr("not rising") if summary.growth.shape == "flat" else None
+    if not left:
+        return tr("full at the next step")
     return tr("full in ~{steps}", steps=rows("step", left, tally(left)))
 
 

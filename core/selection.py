@@ -37,7 +37,8 @@ class Selection:
         """The index of a row or, if it is filtered out, of the one closest to it."""
         return int(np.abs(self._positions - position).argmin()) if len(self) else 0
 
-    def update(self, rows: int, revisions: int) -> None:
+    def update(self, rows: int) -> None:
+        revisions = len(self.trace.revisions)
         start = self.trace.revised_from(self._revisions, min(self._rows, rows))
         if start < self._rows:
             kept = self._positions < start

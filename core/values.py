@@ -43,10 +43,15 @@ def count(value: Any) -> int | None:
         try:
             value = int(value)
         except ValueError:
-            found = _GROUPED.fullmatch(value.strip().lstrip("'")) if len(value) < 40 else None
-            value = found and int(re.sub(r"\D", "", found[1]))
+            value = _typed_count(value.strip().lstrip("'")) if len(value) < 40 else None
         return count(value)
     return count(int(value)) if type(value) is float and value.is_integer() else None
+
+
+def _typed_count(written: str) -> float | None:
+    if found := _GROUPED.fullmatch(written):
+        return int(re.sub(r"\D", "", found[1]))
+    return real(written) if "e" in written.lower() else None
 
 
 def counts(values: Sequence[Any]) -> Sequence[int | None]:
@@ -64,7 +69,7 @@ def counts(values: Sequence[Any]) -> Sequence[int | None]:
 
 def real(value: Any) -> float | None:
     if type(value) is str:
-        value = value.replace(",", ".")
+        value = unicodedata.normalize("NFKC", value[:80]).replace(",", ".")
     elif type(value) not in (int, float):
         return None
     try:

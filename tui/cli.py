@@ -25,7 +25,7 @@ _CLICK_SAYS = (
     later("Commands"),
     later("Show this message and exit."),
     later("Invalid value for {param_hint}: {message}"),
-    later("Missing argument"),
+    later("No such option {name!r}."),
 )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core import figures
 from ..core.analysis.fold import Summary
 from ..core.figures import grouped, short
 from ..core.i18n import tr
@@ -145,7 +144,7 @@ def _bigger_window() -> Beat:
             "It fills later, after {steps} steps, and is dearer: {tokens} tokens in all, {times}× the first run.",
             steps=now.rows,
             tokens=short(now.totals.tokens),
-            times=f"{(now.totals.tokens or 0) / (first.totals.tokens or 1):.1f}",
+            times=round((now.totals.tokens or 0) / (first.totals.tokens or 1), 1),
         ),
         tr("What if the window is twice as large, and the agent keeps working?"),
     )
@@ -159,10 +158,10 @@ def _pruning() -> Beat:
             return tr("The same task again. This time only the last three tool results stay in the history.")
         saved = 1 - (run.summary.totals.tokens or 0) / (first.totals.tokens or 1)
         return tr(
-            "With old tool results pruned, it finishes all {steps} steps on {saving} fewer tokens than the run "
+            "With old tool results pruned, it finishes all {steps} steps on {saving}% fewer tokens than the run "
             "that never finished.",
             steps=run.summary.rows,
-            saving=f"{round(100 * saved)}%" if saved > 0 else figures.UNKNOWN,
+            saving=round(100 * saved),
         )
 
     beat = Beat(4, tr("The fix: prune old results"), says, "saving", run, _working(run, busy_agent(), TASK_STEPS))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..core.figures import brief
 from ..core.series import Point
 from .lines import Line, Span, fitted, merged, spread, width_of
 from .raster import Stroke, rasterise
@@ -49,6 +50,8 @@ class Chart:
         self._labels = [
             scale.labels(self._height) if scale else [""] * self._height for scale in (self._left, self._right)
         ]
+        for guide in content.guides:  # or its line would seem to be at the nearest tick
+            self._labels[0][self._row(guide.value)] = brief(guide.value)
         self._margins = [max(map(len, labels)) + 1 if any(labels) else 0 for labels in self._labels]
         self.columns = max(1, width - sum(self._margins))
         strokes = [

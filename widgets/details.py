@@ -44,7 +44,7 @@ def row_details(summary: Summary, position: int, width: int) -> list[Line]:
             tr("ceiling"),
             ceiling
             and tokens
-            and tr("{percent} of {window}", percent=f"{100 * tokens // ceiling}%", window=figures.brief(ceiling)),
+            and tr("{percent} of {window}", percent=figures.percent(tokens / ceiling), window=figures.brief(ceiling)),
         ),
         (row.score_name or tr("score"), row.score is not None and figures.score(row.score)),
         (tr("dollars"), phrases.row_usd(summary, position)),

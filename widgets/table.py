@@ -62,7 +62,7 @@ class Table(Pane):
 
             self._selection, self._selected_by = Selection(*wanted), wanted
         if self._selection is not None:
-            self._selection.update(snapshot.rows, snapshot.revisions)
+            self._selection.update(snapshot.rows)
 
     def select(self, position: int | None) -> None:
         if self.cursor is None and self._snapshot:
@@ -91,7 +91,7 @@ class Table(Pane):
     def draw(self, width: int, height: int) -> None:
         if self._snapshot is None:
             return
-        self._columns = columns = Cells(self._snapshot.summary).columns(width - 2)
+        self._columns = columns = Cells(self._snapshot.summary).columns(max(1, width - 2))
         self._room = room = max(1, height - 1)
         selected = self._index()
         self._top = max(0, min(max(self._top, selected - room + 1), selected, self.length - room))

@@ -24,7 +24,7 @@ _INCIDENTAL = re.compile(
       | \b(?:request|trace|correlation)[ _-]?id\W{0,6}[\w-]+                              # a named id
       | \b(?!0x)[0-9a-f]{16,}\b                                                           # a bare id
       | \b\d{4}[-/]\d\d[-/]\d\d(?:T|\b)
-      | (?<!\d)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\ ?[ap]m\b|(?![\d:]))
+      | (?<![\d:])\d\d?:\d\d(?::\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\ ?[ap]m\b|(?![\d:]))
       | \b1\d{9}(?:\d{3}|\.\d+)?\b                                                        # seconds since 1970
       | \b(?:\d{1,9}(?:[.,]\d{1,9})?\ ?(?:[mµn]?s|secs?|seconds?|segundos?|m|mins?|minut[eo]s?|h|hours?|horas?)){1,3}\b
     """,

@@ -1,6 +1,7 @@
 """What CSV and TSV formats share: separators, titles, and headers that repeat or are missing."""
 
 import csv
+import re
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
@@ -11,6 +12,7 @@ from .base import TextFormat
 # The comma is last because it also groups digits in cells that one of the others separates.
 SEPARATORS = "\t;|,"
 _HEADER_WITHIN = 50  # lines
+_COMMENT = re.compile(r"\s*#(?![A-ZÀ-Ý/0]+[!?]|N/?[ADV]\b|##)")  # but not a spreadsheet's #REF! or #N/A
 _LONGEST_LINE = 100_000
 
 
@@ -102,7 +104,7 @@ class TableFormat(TextFormat):
         if self.layout is None:
             self.layout, self.tentative = self.layout_without_header(line, 1), True
         layout = self.layout
-        if layout is None or (line.lstrip().startswith("#") and not line.lstrip().startswith(("#REF", "#N/A"))):
+        if layout is None or _COMMENT.match(line):
             return None
         cells = split(line, layout.separator)
         needed = max(layout.index_of.values()) + 1

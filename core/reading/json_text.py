@@ -131,7 +131,7 @@ class _Scanner:
             self._found.damaged.append((number, Why.TOO_DEEP))
         elif _PIECE_OF_JSON.search(text) and (text.startswith('"') or text.rstrip().endswith("}")):
             self._found.damaged.append((number, Why.DAMAGED))
-        elif not text.startswith(("#", "//")):
+        elif not text.startswith(("#", "//", "```")):
             self._found.prose.append(number)
 
     def _salvage(self, text: str, number: int, why: Why) -> None:
@@ -141,7 +141,7 @@ class _Scanner:
         second = _whole(text[splice:]) if splice > 0 else None
         if second is not None:
             text = text[:splice]
-        if (first := repair(text)) is not None:
+        if (first := _whole(text)) is not None:
             self._add(first, number)
         else:
             self._found.damaged.append((number, why))
@@ -155,6 +155,9 @@ def _skip_separators(line: str, column: int) -> int:
 
 
 def _whole(text: str) -> Record | None:
+    text = text.rstrip()
+    if text.endswith("}"):
+        text = text[:-1].rstrip().removesuffix(",") + "}"  # a writer that puts a comma after every field
     try:
         return _LOOSE.decode(text)
     except (ValueError, RecursionError):

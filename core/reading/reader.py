@@ -14,6 +14,8 @@ from .block import Block
 LONGEST_LINE = 64 << 20
 _LONGEST_PROVISIONAL_TEXT = 1 << 20
 _HEAD = 512
+# The first bytes are kept to tell what sort of file this is. Their shape is enough, and holds no prompt.
+_WITHOUT_WORDS = bytes(byte if byte <= 32 or byte in b'[{}"\xef\xbb\xbf\xfe\xff' else ord("x") for byte in range(256))
 _UTF16 = re.compile(rb"\xff\xfe|\xfe\xff|\0?(?:[^\0]\0){4}")
 _BINARY = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
@@ -43,6 +45,11 @@ class Reader:
         return bytes(self._held + self._tail)
 
     @property
+    def finished_rows(self) -> int:
+        """The rows that are not provisional."""
+        return self._before_tail[0] if self._before_tail else self.trace.rows
+
+    @property
     def is_tentative(self) -> bool:
         return isinstance(self._format, TextFormat) and self._format.tentative and not self._forced
 
@@ -50,6 +57,14 @@ class Reader:
     def is_hopeless(self) -> bool:
         """Whether this is no UTF-8 text at all, so that reading on is pointless."""
         return not self._recognised and bool(_UTF16.match(self._head) or len(_BINARY.findall(self._head)) > 1)
+
+    def twin(self) -> "Reader":
+        """A reader to try bytes out on: it knows this one's format, and a table's columns, but has its own trace."""
+        twin = Reader(Trace(), self.trace.kind.name if self.trace.kind else None)
+        if self._format and self._format.retractable:
+            twin._format = copy(self._format)
+            twin._format.trace = twin.trace
+        return twin
 
     def complaint(self) -> str | None:
         """Why there are no rows, if the content is to blame."""
@@ -64,12 +79,12 @@ class Reader:
             return None
         if self._forced:
             return tr("nothing here is in the {format} format", format=self._forced.kind.name)
-        return tr("no cycles or steps in a known format")
+        return tr("no cycles or steps: expected JSON records, `Step N: …` lines, or input and output columns")
 
     def feed(self, data: bytes) -> None:
         self._retract()
         self._settled = False
-        self._head += data[: _HEAD - len(self._head)]
+        self._head += data[: _HEAD - len(self._head)].translate(_WITHOUT_WORDS)
         if b"\0" in data:
             data = data.replace(b"\0", b"")  # a hole left by a crash, or by truncating under a writer
         self._has_content = self._has_content or bool(data.strip(b" \t\r\n\xef\xbb\xbf[]"))
@@ -148,20 +163,23 @@ class Reader:
         self._held = bytearray()
         chosen = None if self._recognised else self._recognise(block)
         self._recognised |= chosen is not None
+        self._read_block(block, chosen)
         if self.is_tentative and StepLog.find(block.text, 1):
-            chosen = StepLog
-        if chosen and not self._forced:
-            self.trace.rewind(0)
-            self._adopt(chosen)
-            if issubclass(chosen, TextFormat):
-                self.trace.unread.keep_only(Why.TOO_LONG)  # what looked like damaged JSON was prose
-        self._parse(block)
+            self._read_block(block, StepLog)
         if isinstance(self._format, TextFormat):
             self.lines += block.data.count(b"\n")
         else:
             self.lines += block.json.line_count
             self._held += block.json.held
         self._retry_at = 2 * len(self._held)
+
+    def _read_block(self, block: Block, chosen: type[Format] | None) -> None:
+        if chosen and not self._forced:
+            self.trace.rewind(0)
+            self._adopt(chosen)
+            if issubclass(chosen, TextFormat):
+                self.trace.unread.keep_only(Why.TOO_LONG)  # what looked like damaged JSON was prose
+        self._parse(block)
 
     def _parse(self, block: Block) -> None:
         if _UTF16.match(self._head):

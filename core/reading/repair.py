@@ -43,7 +43,7 @@ def _cut_at_keys(body: str, first: re.Match[str], heed_braces: bool) -> Record |
         next_field = FIELD_OF.get(plain_key(found[1]))
         if (
             (body.startswith('"', start) and not body[max(start + 1, end - 20) : end].rstrip().endswith('"'))
-            or (heed_braces and depth > 0)
+            or (depth > 0 and (heed_braces or next_field not in _ESSENTIAL))
             or (next_field in taken if next_field else field == "reason" or found[1] in record)
         ):
             continue

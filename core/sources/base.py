@@ -37,7 +37,8 @@ class Source:
         self.earlier: Trace | None = None  # the run that a new one replaced
         self.state = State.WAITING
         self.error: str | None = None
-        self.changes: list[Change] = []
+        self.change: Change | None = None  # the latest, of `changes` in all
+        self.changes = 0
         self.progress: float | None = None
         self.modified: float | None = None
         self.has_backlog = False  # still reading what was there before the watch began
@@ -62,6 +63,10 @@ class Source:
     def folders(self) -> set[Path]:
         """Where a change is a reason to pump."""
         return set()
+
+    def is_concerned_by(self, path: str) -> bool:
+        """Whether a write to this file, in one of `folders`, may be a write to the source."""
+        return True
 
     def close(self) -> None:
         pass

@@ -1,13 +1,9 @@
 """Follows a path through everything that can happen to a file. docs/following.md has the table."""
 
-import errno
 import os
-import stat
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from ..reading.reader import Reader
 from ..trace import Trace
@@ -17,26 +13,9 @@ from .fingerprint import Fingerprint
 from .logs import Logs
 from .rescan import Rescan
 from .subagents import Subagents
+from .succession import UNDECIDED_UP_TO, Opening, open_regular, opening_of, siblings
 
 _AUDITED_AT_ONCE = 4  # blocks
-_PROBES = (2 << 10, 64 << 10, 4 << 20)
-
-
-class _Opening(NamedTuple):
-    """How some content starts."""
-
-    has_row: bool
-    number: int | None = None
-    finishes_our_line: bool = False
-
-
-def _open(path: Path) -> BinaryIO:
-    # Without O_NONBLOCK, a named pipe put in the file's place would hang the reader.
-    file = open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
-    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-        file.close()
-        raise OSError(errno.ESPIPE, os.strerror(errno.ESPIPE))
-    return file
 
 
 class FileSource(Source):
@@ -55,6 +34,9 @@ class FileSource(Source):
     def folders(self) -> set[Path]:
         target = Path(os.path.realpath(self.path))
         return {existing_folder(self.path.parent), existing_folder(target.parent)} | self._subagents.folders()
+
+    def is_concerned_by(self, path: str) -> bool:
+        return os.path.basename(path) == self.path.name or bool(self._subagents) or self.path.is_symlink()
 
     def close(self) -> None:
         if self._file:
@@ -116,42 +98,44 @@ class FileSource(Source):
         if is_ours and not self._overwritten:
             self.state, self.error = State.OPEN, None
             return False
-        if self._overwritten and (copy := next(filter(self._is_longer_copy, self._siblings()), None)):
-            return self._adopt(copy, None)  # copied, then truncated: the copy has the lines that we missed
-        file = _open(self.path)
-        if self._file is None:
+        if self._overwritten:
+            for copy in siblings(self.path, self.modified or 0):
+                if os.fstat(copy.fileno()).st_size > self._read.length and self._read.begins(copy.fileno()):
+                    return self._adopt(copy, None)  # copied, then truncated: the copy has the lines that we missed
+        file = open_regular(self.path)
+        if not self._read.length:
             return self._adopt(file, None)
-        if not status.st_size:
-            self.state = State.REPLACED
-            self._seen_shorter = True
-            return False
-        if self._read.length and self._read.begins(file.fileno()):
+        if self._read.begins(file.fileno()):
             return self._adopt(file, Change.SAVED)
-        opening = self._opening(file)
-        last = self.trace.n.last_before(self.trace.rows)
-        if self.trace.rows and not opening.has_row and status.st_size < _PROBES[-1]:
+        opening = self._successor(file)
+        if opening.skipped is not None:
+            return self._read_on() or self._rotate(opening)  # the writer may not have been quite done
+        self._seen_shorter |= not opening.head
+        if not opening.head or (self.trace.rows and not opening.has_row and len(opening.head) < UNDECIDED_UP_TO):
             self.state = State.REPLACED
             return False
-        if last is not None and opening.number is not None and (opening.number > last or opening.finishes_our_line):
-            return self._rotate(file, opening, last)
         change = Change.TRUNCATED if self._seen_shorter else Change.REWRITTEN
         return self._start_over(file, change if is_ours else Change.REPLACED)
 
-    def _rotate(self, file: BinaryIO, opening: _Opening, last: int) -> bool:
-        if (soonest := opening.number or 0) > last + 1:
-            # Rotated more than once since we looked: the files in between are beside it.
-            for sibling in self._siblings():
-                found = self._opening(sibling)
-                if found.number and (last < found.number or found.finishes_our_line) and found.number < soonest:
-                    file, opening, soonest = sibling, found, found.number
-                    if found.number <= last + 1:
-                        break
-        if self._read_on():
-            return True  # the writer had not quite finished with the old file
+    def _successor(self, file: BinaryIO) -> Opening:
+        """After several rotations in a row, the file that comes next is no longer at the path, but beside it."""
+        best = opening_of(file, self.reader)
+        for sibling in siblings(self.path, self.modified or 0) if self.trace.n else ():
+            opening = opening_of(sibling, self.reader)
+            if opening.skipped == 0:
+                return opening
+            if opening.skipped is not None and best.skipped is not None and opening.skipped < best.skipped:
+                best = opening
+        return best
+
+    def _rotate(self, opening: Opening) -> bool:
         if not opening.finishes_our_line:
             self.reader.finish()
+        # The bytes that were judged, not whatever the file holds a moment later.
         self._read = Fingerprint()
-        return self._adopt(file, Change.ROTATED)
+        self._read.add(opening.head)
+        self.reader.feed(opening.head)
+        return self._adopt(opening.file, Change.ROTATED)
 
     def _start_over(self, file: BinaryIO, change: Change) -> bool:
         had_rows = self.trace.rows > 0
@@ -165,46 +149,6 @@ class FileSource(Source):
         self._file, self._stamp, self._unaudited = file, (0, 0), []
         self._overwritten = self._seen_shorter = False
         self.state, self.error = State.OPEN, None
-        self.changes += [change] if change else []
+        if change:
+            self.change, self.changes = change, self.changes + 1
         return True
-
-    def _opening(self, file: BinaryIO) -> _Opening:
-        unfinished = self.reader.unfinished
-        for size in _PROBES:
-            head = os.pread(file.fileno(), size, 0)
-            if unfinished:
-                joined = self._probe(unfinished + head)
-                # Our unfinished line may be on screen already, as a provisional row.
-                last = self.trace.n.last_before(self.trace.rows)
-                is_next = last is not None and joined.n[0] in (last, last + 1) and not joined.unread
-                if is_next and joined.rows > self._probe(head).rows:
-                    if joined.rows > 1 and joined.starts_run[1]:
-                        return _Opening(True, joined.n[1])
-                    if joined.rows == 1 or joined.n[1] == joined.n[0] + 1:
-                        return _Opening(True, joined.n[0], finishes_our_line=True)
-            if (alone := self._probe(head)).rows:
-                return _Opening(True, alone.n[0])
-            if len(head) < size:
-                break
-        return _Opening(False)
-
-    def _probe(self, head: bytes) -> Trace:
-        reader = Reader(Trace(), self.format_name)
-        reader.feed(head)
-        reader.settle()
-        return reader.trace
-
-    def _is_longer_copy(self, file: BinaryIO) -> bool:
-        return os.fstat(file.fileno()).st_size > self._read.length > 0 and self._read.begins(file.fileno())
-
-    def _siblings(self) -> Iterator[BinaryIO]:
-        """Files named like ours and written since we last read it, oldest first."""
-        path, found = Path(os.path.realpath(self.path)), list[tuple[float, Path]]()
-        for entry in os.scandir(path.parent):
-            if entry.name.startswith(path.stem) and entry.name != path.name:
-                with suppress(OSError):
-                    found.append((entry.stat().st_mtime, Path(entry)))
-        for modified, sibling in sorted(found):
-            if modified >= (self.modified or 0):
-                with suppress(OSError):
-                    yield _open(sibling)

@@ -64,7 +64,11 @@ class TraceFinder:
                 reader.settle()
                 found = reader.trace
                 belongs_to_a_transcript = is_subagent_file(entry.name) and found.kind and found.kind.name == "claude"
-                if found.rows and not reader.is_tentative and not belongs_to_a_transcript:
+                if (
+                    found.rows
+                    and (not reader.is_tentative or found.n.values(0, 2) in ([0, 1], [1, 2]))
+                    and not belongs_to_a_transcript
+                ):
                     trace = found.part(range(1))
                 self._sniffed[entry.path] = now, trace
         return trace

@@ -1,0 +1,129 @@
+import io
+import json
+import time
+from pathlib import Path
+
+from looptop.core.analysis.fold import analyse
+from looptop.core.limits import Limits
+from looptop.core.loop import Loop
+from looptop.core.reading.reader import Reader
+from looptop.core.sources.file import FileSource
+from looptop.core.trace import Trace
+from looptop.sample_traces import FOLDER as SAMPLES
+from looptop.tui.report_data import write_json
+
+CASES = Path(__file__).parent / "cases"
+REHEARSAL = (SAMPLES / "rehearsal.jsonl").read_bytes()
+FIVE_STEPS = (SAMPLES / "five-steps.log").read_bytes()
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def cycle(n, tokens=1000, status="keep", reason="ok", seconds=4, **more):
+    output = None if tokens is None else 0
+    fields = {"ciclo": n, "descricao": "try", "segundos": seconds, "tokens_entrada": tokens, "tokens_saida": output}
+    return jsonl(fields | {"status": status, "motivo": reason} | more)
+
+
+def cycles(numbers, **fields):
+    return b"".join(cycle(n, **fields) for n in numbers)
+
+
+def steps(*inputs, output=100, first=0):
+    return "".join(f"Step {n}: {each} input, {output} output\n" for n, each in enumerate(inputs, first)).encode()
+
+
+def random_cycles(rng, count):
+    """Lines with streaks in them, so that every rule fires."""
+    status, reason, lines = "keep", "", []
+    for n in range(1, count + 1):
+        if rng.random() < 0.4:
+            status = rng.choice(["keep", "discard", "erro", "erro", "timeout"])
+        if rng.random() < 0.3:
+            reason = rng.choice(["sem rede ação", "HTTP 429", "HTTP 500"])
+        lines.append(cycle(n, rng.choice([None, 0, 900, 8000, 8001, 12_000]), status, reason))
+    return lines
+
+
+def random_steps(rng, count):
+    n, context, lines = 0, 1000, []
+    for _ in range(count):
+        if rng.random() < 0.05:
+            n, context = 0, 1000
+        context = max(1, context + rng.choice([-9000, -50, 0, 700, 2500, 4000]))
+        lines.append(steps("undefined" if rng.random() < 0.1 else context, output=rng.randrange(900), first=n))
+        n += 1
+    return lines
+
+
+def pieces(data, rng, largest):
+    start = 0
+    while start < len(data):
+        yield data[start : (start := start + rng.randint(1, largest))]
+
+
+def read(data, format_name=None):
+    reader = Reader(Trace(), format_name)
+    reader.feed(data if isinstance(data, bytes) else data.encode())
+    reader.finish()
+    return reader.trace
+
+
+def as_report(summary):
+    write_json(summary, out := io.StringIO())
+    return json.loads(out.getvalue())
+
+
+def report(data, **limits):
+    return as_report(analyse(read(data), Limits(**limits)).summary)
+
+
+def column(data, field):
+    return [row[field] for row in report(data)["rows"]]
+
+
+def alerts(data, **limits):
+    return [(each["kind"], each["first"], each["last"]) for each in report(data, **limits)["alerts"]]
+
+
+def append(path, data):
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class Clock:
+    def __init__(self):
+        self.now = time.time()
+
+    def __call__(self):
+        return self.now
+
+
+class Watched:
+    """A loop that is advanced by hand."""
+
+    def __init__(self, source, **limits):
+        self.clock = Clock()
+        self.loop = Loop(FileSource(source) if isinstance(source, Path) else source, Limits(**limits), self.clock)
+        self.fired = []
+        self.look()
+
+    def look(self):
+        more = True
+        while more:
+            more = self.loop.advance()
+            self.fired += [alert.kind for alert in self.loop.fired]
+        return self.loop.snapshot
+
+    def numbers(self):
+        snapshot = self.look()
+        return [snapshot.trace.number(position) for position in range(snapshot.rows)]
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)

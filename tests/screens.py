@@ -1,0 +1,70 @@
+"""Runs the app headless, and reads its screen as text."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from looptop.core.limits import Limits
+from looptop.core.monitor import Monitor
+from looptop.core.sources.file import FileSource
+from looptop.tui.launch import watch_app
+from looptop.tui.settings import Appearance
+
+
+class Screen:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+        self.written = []
+        self.app._driver.write = self.written.append
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def selected(self):
+        return next((line for line in self.lines if line.startswith("▌")), "")
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline, f"timed out on\n{self.text}"
+            await asyncio.sleep(0.005)
+
+    async def shows(self, *needles):
+        await self.until(lambda: all(needle in self.text for needle in needles))
+
+    async def hides(self, needle):
+        await self.until(lambda: needle not in self.text)
+
+    async def selects(self, number):
+        await self.until(lambda: self.selected[1:].split()[:1] == [str(number)])
+
+    async def click(self, needle):
+        await self.shows(needle)
+        y = max(index for index, line in enumerate(self.lines) if needle in line)
+        await self.pilot.click(offset=(self.lines[y].index(needle), y))
+
+
+@asynccontextmanager
+async def running(app, size=(40, 24)):
+    async with app.run_test(size=size) as pilot:
+        screen = Screen(pilot)
+        if app.monitor:
+            app.monitor.start()
+        try:
+            yield screen
+        finally:
+            if app.monitor:
+                app.monitor.stop()
+
+
+def watching(*paths, size=(40, 24), appearance=Appearance(), finders=(), **limits):  # noqa: B008
+    return running(watch_app(Monitor(list(map(FileSource, paths)), Limits(**limits), finders), appearance), size)

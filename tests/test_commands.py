@@ -1,0 +1,201 @@
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle, steps
+from rich.cells import cell_len
+
+from looptop.core import i18n
+from looptop.tui.settings import read_conf
+
+COMMAND = [sys.executable, "-c", "from looptop.tui.cli import main; main()"]
+
+
+@pytest.fixture
+def rehearsal(tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(REHEARSAL)
+    return tmp_path / "rastros.jsonl"
+
+
+def test_in_portuguese_the_report_has_the_courses_forms(looptop, rehearsal, monkeypatch):
+    result = looptop("report", rehearsal, "--teto", "50000", "--sem-keep", "4", "--lang", "pt")
+    assert result.code == 1
+    assert set(result.out.splitlines()) >= {
+        "total: 6 ciclos · 1 keep · 62200 tokens",
+        "custo por keep: 62200 tokens",
+        "ALERTA: ciclo 3 usou 88% do teto de 50000 tokens",
+        "ALERTA: 4 ciclos seguidos sem keep",
+        "ALERTA: 3 erros seguidos iguais: agente falhou (saída 1): ERRO: sem resposta do modelo (limite da sessão)",
+    }
+    rehearsal.write_bytes(cycle(1, status="discard"))
+    assert {"custo por keep: sem keep ainda", "sem alerta"} <= set(looptop("--lang=pt", "report").out.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("environ", "language"),
+    [
+        ({"LANG": "pt_BR.UTF-8"}, "pt"),
+        ({"LANG": "pt_BR", "LC_ALL": "C"}, "en"),
+        ({"LANGUAGE": "fr:zh_CN:en"}, "zh"),
+        ({}, "en"),
+    ],
+)
+def test_the_language_comes_from_gettexts_variables(environ, language):
+    assert i18n.preferred(environ) == language
+
+
+def test_a_flag_beats_the_environment_which_beats_loop_conf(looptop, tmp_path, monkeypatch):
+    def message(*args):
+        return looptop("report", "--json", *args).json["alerts"][0]["message"]
+
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/mine.jsonl").write_bytes(cycle(1, 900))
+    (tmp_path / "loop.conf").write_text("RASTRO=~/mine.jsonl  # the trace\r\nTETO_TOKENS=1000\nOTHER=x\n")
+    assert "90%" in message()
+    monkeypatch.setenv("TETO_TOKENS", "900")
+    assert "100%" in message()
+    assert "200%" in message("--ceiling", "450")
+
+
+def test_loop_conf(looptop, rehearsal, tmp_path):
+    assert read_conf('export RASTRO="$HOME/a #1.jsonl" # note\n#TETO_TOKENS=5') == {
+        "RASTRO": f"{tmp_path}/home/a #1.jsonl"
+    }
+    (tmp_path / "loop.conf").write_text("RASTRO=<path>\nTETO_TOKENS=<tokens por ciclo>\n")
+    assert looptop("report", "--json").json["totals"]["rows"] == 6
+    (tmp_path / "loop.conf").write_text("TETO_TOKENS=lots\n")
+    assert "TETO_TOKENS: 'lots' is not a count" in looptop("report").err
+
+
+@pytest.mark.parametrize(
+    ("args", "says"),
+    [
+        (["report", "--ceiling", "lots"], "not a count"),
+        (["report", "--ceiling", "-5"], "not a count"),
+        (["report", "--quiet-after", "soon"], "not a duration"),
+        (["replay", "--speed", "0"], "not a speed"),
+        (["report", "--json", "--csv"], "choose one"),
+        (["report", "--format", "steps"], "steps format"),
+        (["report", "absent"], "No such file"),
+        (["report", "."], "directory"),
+        (["report", "trace.gz"], "binary"),
+        (["replay", "prose.txt"], "no cycles or steps"),
+        (["report", "--claude", "rastros.jsonl"], "no path"),
+        (["compare", "rastros.jsonl"], "only one run"),
+        (
+            ["compare", "rastros.jsonl", SAMPLES / "five-steps.log"],
+            "rastros.jsonl has cycles and five-steps.log has steps",
+        ),
+        (["demo"], "needs a terminal"),
+        (["--nonsense"], "--nonsense"),
+    ],
+)
+def test_bad_input_gets_one_sentence(looptop, rehearsal, tmp_path, args, says):
+    (tmp_path / "trace.gz").write_bytes(gzip.compress(REHEARSAL))
+    (tmp_path / "prose.txt").write_text("hello\n")
+    result = looptop(*args)
+    assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+    assert says in result.err
+
+
+def test_a_first_line_that_is_still_being_written_is_unread_not_refused(looptop, rehearsal):
+    rehearsal.write_bytes(REHEARSAL[:40])
+    result = looptop("report", "--json")
+    assert (result.code, result.json["rows"], len(result.json["unread"])) == (0, [], 1)
+
+
+def test_csv_text_cannot_be_a_formula(looptop, rehearsal):
+    rehearsal.write_bytes(cycle(1, None, status="@x", reason='=HYPERLINK("a,b")', descricao=" -1"))
+    assert list(csv.reader(io.StringIO(looptop("report", "--csv").out))) == [
+        ["n", "input", "output", "seconds", "status", "label", "reason"],
+        ["1", "", "", "4", "'@x", "' -1", '\'=HYPERLINK("a,b")'],
+    ]
+
+
+def test_the_line_has_the_state_and_no_reason(looptop, rehearsal):
+    assert looptop("report", "--line").out == "✖ same error ×3 · 6 cycles · per keep 62.2k · 62.2k tokens\n"
+    assert looptop("report", "--line", "--same-errors", "0", "--ceiling", "50k").out.startswith("● 6 cycles")
+
+
+@pytest.mark.parametrize("language", i18n.LANGUAGES)
+def test_the_line_fits_a_status_bar(looptop, language):
+    for case in CASES.glob("*/*.*"):
+        assert cell_len(looptop("report", case, "--line", "--lang", language, "--budget", "9").out.rstrip()) <= 60
+
+
+def test_floors_and_unknowns_are_marked_in_text(looptop):
+    assert "cost per keep: ≥240400 tokens" in looptop("report", CASES / "basic/limit-hit.jsonl").out
+    assert "total: 5 cycles · 0 keeps · – tokens" in looptop("report", CASES / "basic/no-tokens.jsonl").out
+
+
+def test_the_report_of_steps_gives_growth(looptop):
+    assert looptop("report", SAMPLES / "five-steps.log").out.splitlines()[-3:] == [
+        "growth: 7.7× step 0 · +2.0k a step · 64% re-sent · read-heavy",
+        "window: 4% of 200k assumed · full in ~95 steps",
+        "no alert",
+    ]
+
+
+def test_compare_takes_two_traces_or_two_runs(looptop, tmp_path):
+    (tmp_path / "after.log").write_bytes(after := steps(1000, 2300))
+    (tmp_path / "both.log").write_bytes(steps(5) + FIVE_STEPS + after)
+    result = looptop("compare", SAMPLES / "five-steps.log", "after.log", "--json").json
+    assert result == looptop("compare", "both.log", "--json").json
+    assert "rows" not in result["a"]
+    assert (result["change"]["tokens"], result["change"]["peak_input"]) == (3500 / 27_980 - 1, -0.75)
+    assert "Unequal lengths: 5 steps against 2. Tokens over the first 2: −25%." in looptop("compare", "both.log").out
+    assert looptop("compare", "after.log", "after.log", "--json").json["change"]["tokens"] == 0
+
+
+def test_without_a_terminal_a_watch_prints_text(looptop, rehearsal, tmp_path):
+    assert looptop(rehearsal) == looptop("report", rehearsal)
+    (tmp_path / "a.log").write_bytes(FIVE_STEPS)
+    assert [line.split()[0] for line in looptop(tmp_path).out.splitlines()] == ["rastros.jsonl", "a.log", "2"]
+
+
+@pytest.mark.parametrize("command", [[], ["report"], ["replay"], ["compare"], ["demo"]])
+def test_every_help_has_an_example_in_each_language(looptop, command):
+    english, chinese = (looptop(*command, "--help", "--lang", language).out for language in ("en", "zh"))
+    assert " ".join(["looptop", *command]) in english.partition("Examples:")[2]
+    assert not {"Usage:", "Options:", "Examples:", "Show"} & set(chinese.split())
+
+
+def test_version_and_completion(looptop, monkeypatch):
+    assert looptop("--version").out.startswith("looptop 0.")
+    for words, offered in (
+        ("looptop re", "plain,replay"),
+        ("looptop report --cs", "plain,--csv"),
+        ("looptop x", "file,x"),
+    ):
+        monkeypatch.setenv("_LOOPTOP_COMPLETE", "bash_complete")
+        monkeypatch.setenv("COMP_WORDS", words)
+        monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
+        assert offered in subprocess.run(COMMAND, capture_output=True, text=True).stdout.splitlines()
+
+
+def test_report_imports_nothing_heavy(rehearsal):
+    code = "import sys; from looptop.tui.cli import run; run(['report']); print(*sys.modules, file=sys.stderr)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.split()
+    assert "orjson" in imported
+    assert not {"textual", "plotext", "numpy", "genai_prices", "watchfiles"} & set(imported)
+
+
+def test_report_reads_standard_input_only_when_told(tmp_path):
+    assert subprocess.run([*COMMAND, "report"], input=REHEARSAL, capture_output=True).returncode == 2
+    assert b"62200" in subprocess.run([*COMMAND, "report", "-"], input=REHEARSAL, capture_output=True).stdout
+
+
+def test_follow_prints_each_alert_as_it_fires_and_no_reason():
+    with subprocess.Popen(
+        [*COMMAND, "report", "-", "--follow", "--ceiling", "50k"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as follower:
+        lines = REHEARSAL.splitlines(keepends=True)
+        follower.stdin.write(b"".join(lines[:3]))
+        follower.stdin.flush()
+        assert json.loads(follower.stdout.readline())["kind"] == "ceiling"
+        rest, _ = follower.communicate(b"".join(lines[3:]), timeout=20)
+    assert (json.loads(rest)["message"], follower.returncode) == ("same error ×3 · cycles 4–6", 1)

@@ -1,0 +1,138 @@
+"""Replay, compare and the lesson, and what must hold on every screen."""
+
+import pytest
+from helpers import CASES, REHEARSAL, SAMPLES, read
+from rich.cells import cell_len
+from screens import running, watching
+
+from looptop.core import i18n
+from looptop.core.analysis.fold import analyse
+from looptop.core.compare import two_traces
+from looptop.core.limits import Limits
+from looptop.core.replay import Replay
+from looptop.core.simulation import Run, busy_agent
+from looptop.tui.app import Looptop
+from looptop.tui.lesson import BEATS
+from looptop.tui.screens.compare import CompareScreen
+from looptop.tui.screens.lesson import LessonScreen
+from looptop.tui.screens.replay import ReplayScreen
+from looptop.tui.settings import Appearance
+from looptop.widgets.pane import Pane
+
+SIZES = [(1, 1), (2, 30), (200, 1), (5, 13), (13, 5), (21, 12), (40, 11), (40, 24), (80, 24), (100, 12), (200, 50)]
+
+
+def replaying(data=REHEARSAL, size=(40, 24), **settings):
+    replay = Replay("rastros.jsonl", analyse(read(data), Limits(ceiling=50_000)), **settings)
+    return running(Looptop(lambda: ReplayScreen(replay), Appearance()), size)
+
+
+def comparing(size=(80, 24)):
+    a, b = (
+        analyse(read((SAMPLES / name).read_bytes()), Limits()).summary for name in ("read-heavy.log", "five-steps.log")
+    )
+    return running(Looptop(lambda: CompareScreen(two_traces(a, b, ("a.log", "b.log"))), Appearance()), size)
+
+
+def learning(size=(80, 24)):
+    return running(Looptop(LessonScreen, Appearance()), size)
+
+
+async def test_replay_steps_seeks_and_goes_back():
+    async with replaying(playing=False) as screen:
+        await screen.shows("paused 1× · 1/6")
+        await screen.press("n")
+        await screen.shows("3/6", "╭─ ▲ cycle 3 used 88%")
+        await screen.press("end")
+        await screen.shows("same error ×3", "per keep 62.2k")
+        await screen.press("left")
+        await screen.hides("same error")
+        await screen.pilot.click(offset=(7, 22))
+        await screen.shows("2/6", "per keep 18.2k")
+        await screen.press("plus", "plus", "plus", "space")
+        await screen.shows("paused 8× · 6/6")
+
+
+async def test_an_empty_trace_replays_as_nothing():
+    async with replaying(b"") as screen:
+        await screen.press("space", "right", "n", "end")
+        await screen.shows("0/0", "No rows yet")
+
+
+async def test_compare():
+    async with comparing() as screen:
+        await screen.shows("━ a.log", "━ b.log", "total tokens", "−99%", "Unequal lengths: 30 steps against 5")
+
+
+async def test_the_lesson_from_start_to_end():
+    async with learning() as screen:
+        await screen.press("space")
+        await screen.shows("1/6", "simulated", "1,200 in", "9,200 in")
+        await screen.press("space", "2", "1")
+        await screen.shows("You drive", "3 steps", "running total")
+        for says in ("goes in circles", "History only ever grows", "unfinished", "is dearer", "68% fewer tokens"):
+            await screen.press("space", "space")
+            await screen.shows(says, "simulated")
+        await screen.press("space")
+        await screen.shows("247,492", "364")
+        await screen.press("space")
+        await screen.shows("2> steps.log", "looptop steps.log", "onStepFinish")
+
+
+@pytest.mark.parametrize("tool", [None, "read", "big", "search", "test"])
+def test_a_busy_agent_fills_the_window_in_30_to_50_steps(tool):
+    beat = BEATS[1]()
+    if tool:
+        beat.use(tool)
+    beat.let_it_run()
+    beat.finish()
+    assert 30 <= beat.run.summary.rows <= 50
+
+
+def test_the_pruned_sample_is_the_read_heavy_task():
+    for name, prunes in (("read-heavy.log", False), ("pruned.log", True)):
+        run, task = Run(prunes=prunes), busy_agent()
+        for _ in range(30):
+            run.step(next(task))
+        assert run.summary.totals == analyse(read((SAMPLES / name).read_bytes()), Limits()).summary.totals
+
+
+TRANSCRIPT = next(CASES.glob("agents/claude-home/*/*/*.jsonl"))
+SCREENS = {
+    "cycles": (
+        lambda: watching(SAMPLES / "rehearsal.jsonl", ceiling=9000, budget=70_000),
+        ["c", "a", "b", "enter", "?", "l"],
+    ),
+    "steps": (lambda: watching(TRANSCRIPT), ["g", "b", "escape", "s", "slash"]),
+    "scores": (lambda: watching(CASES / "agents/pi-autoresearch-log.jsonl"), ["home"]),
+    "overview": (lambda: watching(SAMPLES / "night.jsonl", TRANSCRIPT, SAMPLES / "absent"), ["down"]),
+    "replay": (lambda: replaying(playing=False), ["end"]),
+    "compare": (comparing, []),
+    "lesson": (learning, ["space"] * 14),
+}
+
+
+@pytest.mark.parametrize("language", i18n.LANGUAGES)
+@pytest.mark.parametrize("name", SCREENS)
+async def test_no_size_crashes_and_nothing_overflows(name, language):
+    i18n.use(language)
+    start, keys = SCREENS[name]
+    async with start() as screen:
+        await screen.until(lambda: screen.app.can_plot)
+        page = screen.app.page
+        for key in [None, *keys]:
+            await screen.press(*filter(None, [key]))
+            for width, height in SIZES:
+                placed = list(page.draw(width, height))
+                getattr(page, "_draw_slow_parts", int)()
+                for pane, region in (each for each in placed if each[1] and width >= 40 and height >= 24):
+                    lines = (
+                        ["".join(text for text, _ in line).rstrip() for line in pane.lines]
+                        if isinstance(pane, Pane)
+                        else []
+                    )
+                    assert max(map(cell_len, lines), default=0) <= region.width, (key, width, lines)
+                    assert region.bottom <= height
+            page.redraw()
+        await screen.pilot.resize_terminal(1, 1)
+        await screen.until(lambda: len(screen.lines) == 1)

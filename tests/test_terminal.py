@@ -1,0 +1,114 @@
+"""On a real pty: pipes, signals, and what is left behind."""
+
+import os
+import shlex
+import signal
+import sys
+
+import pytest
+from helpers import FIVE_STEPS, REHEARSAL, append, cycle, wait_until
+from terminal import Terminal
+
+MAIN = "from looptop.tui.cli import main; main()"
+LOOPTOP = [sys.executable, "-c", MAIN]
+LEAVE_SCREEN = b"\x1b[?1049l"
+
+
+@pytest.fixture
+def trace(tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(REHEARSAL)
+    return tmp_path / "rastros.jsonl"
+
+
+def assert_restored(terminal):
+    assert terminal.raw.rfind(LEAVE_SCREEN) > terminal.raw.rfind(b"\x1b[?1049h")
+    assert terminal.modes == terminal.initial_modes
+
+
+@pytest.mark.parametrize(("how", "code"), [("q", 0), ("\x03", 0), (signal.SIGTERM, 143)])
+def test_the_terminal_is_restored(trace, tmp_path, how, code):
+    with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("same error")
+        terminal.send(how) if isinstance(how, str) else terminal.process.send_signal(how)
+        assert terminal.exit_code() == code
+        assert_restored(terminal)
+
+
+def test_the_terminal_is_restored_after_a_crash(trace, tmp_path):
+    sabotage = "from looptop.widgets.table import Table; Table.move = lambda *_: 1 / 0; "
+    with Terminal([sys.executable, "-c", sabotage + MAIN, trace], tmp_path) as terminal:
+        terminal.shows("same error")
+        terminal.send("k")
+        assert terminal.exit_code() == 1
+        assert_restored(terminal)
+
+
+def test_suspend_and_resume(trace, tmp_path):
+    with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("same error")
+        terminal.send("\x1a")
+        terminal.until(lambda: os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WNOHANG | os.WUNTRACED)[1]))
+        terminal.until(lambda: LEAVE_SCREEN in terminal.raw)
+        assert_restored(terminal)
+        append(trace, cycle(7, reason="AFTER"))
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.shows("AFTER")
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+
+
+def piped(tmp_path, before=""):
+    """`cat` stands for the loop, and records how it ended."""
+    os.mkfifo(tmp_path / "loop")
+    script = f"{before} (cat loop; echo $? > ended) | {shlex.join(LOOPTOP)}; echo $? > left"
+    return Terminal(["sh", "-c", script], tmp_path), open(tmp_path / "loop", "wb", buffering=0)
+
+
+def test_quitting_a_pipe_passes_it_through(tmp_path):
+    terminal, loop = piped(tmp_path)
+    with terminal:
+        loop.write(FIVE_STEPS)
+        terminal.shows("7.7×")
+        terminal.send("\x1a ")
+        terminal.shows("paused")
+        loop.write(b"prose\n" * 200_000)
+        loop.write(b"Step 5: 1 input, 1 output\n")
+        terminal.shows("1 new")
+        terminal.send("q")
+        terminal.shows("staying to pass the loop's output through")
+        loop.write(b"the answer\n")
+        terminal.shows("the answer")
+        loop.close()
+        assert (terminal.exit_code(), (tmp_path / "ended").read_text()) == (0, "0\n")
+
+
+def test_the_screen_stays_when_the_producer_ends(tmp_path):
+    terminal, loop = piped(tmp_path)
+    with terminal:
+        loop.write(FIVE_STEPS.rstrip())
+        loop.close()
+        terminal.shows("ended")
+        assert "5 steps" in terminal.text
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+        assert b"staying" not in terminal.raw
+
+
+@pytest.mark.parametrize("trap", ["trap '' HUP;", ""])
+def test_with_its_terminal_gone_it_ends(trace, tmp_path, trap):
+    with Terminal(["sh", "-c", f"{trap} exec {shlex.join([*LOOPTOP, str(trace)])}"], tmp_path) as terminal:
+        terminal.shows("same error")
+        terminal.hang_up()
+        wait_until(lambda: terminal.process.poll() is not None)
+
+
+def test_with_its_terminal_gone_it_drains_a_pipe_first(tmp_path):
+    terminal, loop = piped(tmp_path, "trap '' HUP;")
+    with terminal:
+        loop.write(FIVE_STEPS)
+        terminal.shows("7.7×")
+        terminal.hang_up()
+        loop.write(FIVE_STEPS * 50_000)
+        loop.close()
+        wait_until(lambda: (tmp_path / "left").exists())
+        assert (tmp_path / "ended").read_text() == "0\n"
