@@ -14,10 +14,11 @@ import atheris
 with atheris.instrument_imports(include=["looptop"]):
     from looptop.core.analysis.fold import analyse
     from looptop.core.limits import Limits
+    from looptop.core.loop import still
     from looptop.core.reading.reader import Reader
     from looptop.core.trace import Trace
     from looptop.tui.report_data import write_csv, write_json
-    from looptop.tui.report_text import write_line, write_report
+    from looptop.tui.report_text import status_line, write_report
 
 CASES = Path(__file__).parents[1] / "tests/cases"
 
@@ -29,9 +30,9 @@ def reports(*pieces: bytes) -> None:
         reader.settle()
     reader.finish()
     summary = analyse(reader.trace, Limits(ceiling=9000, budget=50_000)).summary
-    for write in (write_json, write_csv, write_report, write_line):
+    for write in (write_json, write_csv, write_report):
         write(summary, out)
-    out.getvalue().encode()
+    (out.getvalue() + status_line(still("", summary))).encode()
 
 
 def check(data: bytes) -> None:

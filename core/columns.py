@@ -117,7 +117,7 @@ class Names(Generic[Value]):
 class Texts:
     """Lines of text, cleaned as they come in. Each page is one UTF-8 string: a million labels as objects take 90 MB."""
 
-    PAGE = 256
+    PAGE = 512
 
     def __init__(self) -> None:
         self._pages: list[bytes] = []

@@ -63,6 +63,12 @@ def still(name: str, summary: Summary) -> Snapshot:
     return Snapshot(name, summary, unread=len(summary.trace.unread))
 
 
+def last_seen(source: Source, summary: Summary, now: float) -> Snapshot:
+    """A snapshot of a source that was read once. It cannot be called silent, but it can be idle."""
+    is_idle = bool(summary.rows and source.modified and now - source.modified > patience(summary, ()))
+    return still(source.name, summary)._replace(last_row_at=source.modified, is_idle=is_idle)
+
+
 class Loop:
     def __init__(self, source: Source, limits: Limits, clock: Callable[[], float] = time.time) -> None:
         self.source = source
@@ -113,13 +119,11 @@ class Loop:
         changed, now = self._analysis.update(), self._analysis.summary
         if now is summary:
             return
-        if limits != before.limits:
-            self._announced, changed = {}, summary.rows
-        if is_backlog:
+        if is_backlog or limits != before.limits:
             self._announced = {alert.kind: alert.first for alert in now.alerts()}
         else:
             self._announce(now, changed)
-        if now.rows and (changed < now.rows or trace is not before.trace):
+        if changed < now.rows and (limits == before.limits or now.rows > summary.rows):
             self._note_row(is_backlog, is_new=now.rows > summary.rows)
         self._patience = patience(now, self._gaps)
 
@@ -183,8 +187,11 @@ class Unreadable(Exception):
 
 def read_whole(source: Source, limits: Limits) -> Analysis:
     """Reads a source to its end, for `report`, `replay` and `compare`."""
-    while source.wait_for_more() and not source.reader.is_hopeless:
-        pass
+    try:
+        while source.wait_for_more() and not source.reader.is_hopeless:
+            pass
+    except OSError as failure:
+        source.error = failure.strerror
     error = source.error
     source.finish()
     source.close()

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,8 +29,11 @@ def short_names(paths: Sequence[Path]) -> list[str]:
     """Each file's name; for files that share one, as much of their folders as tells them apart."""
     names: list[str] = []
     everything = [Path(os.path.abspath(path)).parts for path in paths]
+    folders_of: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
     for parts in everything:
-        folders = [other[:-1] for other in everything if other[-1] == parts[-1] and other != parts]
+        folders_of[parts[-1]].add(parts[:-1])
+    for parts in everything:
+        folders = folders_of[parts[-1]] - {parts[:-1]}
         depth = 1
         while depth < len(parts) and any(other[-depth:] == parts[:-1][-depth:] for other in folders):
             depth += 1
@@ -47,7 +50,7 @@ class Monitor:
         self.on_change: Callable[[], None] = lambda: None
         self._given = len(sources)
         self._rescan = Rescan(lambda: [path for finder in finders for path in finder.find()])
-        self._has_looked = False
+        self.is_behind = self._has_looked = False
         self._wake, self._stop = threading.Event(), threading.Event()
         self._folders: set[Path] = set()
         self._threads: list[threading.Thread] = []
@@ -85,6 +88,7 @@ class Monitor:
             more |= loop.advance()
             self.fired += [(loop.snapshot, alert) for alert in loop.fired]
             changed |= before.summary is not loop.snapshot.summary or before[2:] != loop.snapshot[2:]
+        self.is_behind = more
         if changed:
             self.snapshots = [loop.snapshot for loop in self.loops]
             self.on_change()
@@ -105,7 +109,7 @@ class Monitor:
         if found is None:
             return False
         given, known = self.loops[: self._given], {_path(loop): loop for loop in self.loops[self._given :]}
-        wanted = [path for path in dict.fromkeys(found) if path not in map(_path, given)]
+        wanted = dict.fromkeys(path for path in found if path not in map(_path, given))
         for path in wanted:
             if path not in known:
                 source = FileSource(path, self.finders[0].format_name)

@@ -52,7 +52,7 @@ class Selection:
             self._positions = np.concatenate([self._positions, positions])
             return
         keys = self._sort_keys(self._column, start, rows)[wanted]
-        order = np.argsort(keys, kind="stable")
+        order = _stable_order(keys)
         if self._keys is None:
             self._positions, self._keys = positions[order], keys[order]
         else:
@@ -95,6 +95,14 @@ class Selection:
             pages = values.pages(start, stop)
             keys = np.concatenate([np.array(page.lower().split(b"\n"), f"S{_SORTED_BYTES}") for page in pages])
         return (~keys.view(np.uint8)).view(keys.dtype) if self._descending else keys
+
+
+def _stable_order(keys: NDArray[Any]) -> NDArray[np.intp]:
+    if keys.dtype.kind != "S" or len(keys) < 2:
+        return np.argsort(keys, kind="stable")
+    # Text sorts far quicker as big-endian numbers, and the parts that every row shares can be left out.
+    parts = keys.view(">u8").reshape(len(keys), -1).T.astype(np.uint64)
+    return np.lexsort([part for part in parts[::-1] if part.min() != part.max()] or parts[:1])
 
 
 def _words(name: str | tuple[str, ...] | None) -> str:

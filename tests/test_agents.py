@@ -160,6 +160,11 @@ def test_streamed_usage_replaces_and_compaction_adds():
     assert (column(data, "input"), column(data, "output")) == ([99, 501], [40, 52])
 
 
+def test_a_reused_id_and_an_empty_usage_are_rows_of_their_own():
+    calls = [{"id": "x", "usage": {"prompt_tokens": tokens, "completion_tokens": 1}} for tokens in (5, 5, 9)]
+    assert column(jsonl(*calls, {"stepNumber": 3, "usage": {}}), "input") == [5, 9, None]
+
+
 def span(key, parent, operation, tokens):
     attributes = {"gen_ai.operation.name": operation, "gen_ai.usage.input_tokens": tokens}
     return {

@@ -7,7 +7,7 @@ from helpers import CASES, Watched, append, as_report, pieces
 
 from looptop.core.limits import Limits
 from looptop.core.loop import read_whole
-from looptop.core.sources.file import FileSource
+from looptop.core.sources.whole_file import WholeFile
 
 ENTRIES = [
     (index.parent, case) for index in sorted(CASES.glob("*/cases.json")) for case in json.loads(index.read_bytes())
@@ -47,5 +47,5 @@ def test_written_a_few_bytes_at_a_time_it_reads_the_same(tmp_path, case, largest
         watched.look()
     watched.loop.source.finish()
     watched.loop.source.pump = lambda: False
-    expected = as_report(read_whole(FileSource(whole), Limits(ceiling=50_000)).summary)
+    expected = as_report(read_whole(WholeFile(whole), Limits(ceiling=50_000)).summary)
     assert as_report(watched.look().summary) == expected

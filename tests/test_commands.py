@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -119,6 +120,8 @@ def test_csv_text_cannot_be_a_formula(looptop, rehearsal):
 def test_the_line_has_the_state_and_no_reason(looptop, rehearsal):
     assert looptop("report", "--line").out == "✖ same error ×3 · 6 cycles · per keep 62.2k · 62.2k tokens\n"
     assert looptop("report", "--line", "--same-errors", "0", "--ceiling", "50k").out.startswith("● 6 cycles")
+    os.utime(rehearsal, (0, rehearsal.stat().st_mtime - 6 * 3600))
+    assert looptop("report", "--line", "--same-errors", "0").out.startswith("○ 6 cycles · per keep 62.2k · idle 6h")
 
 
 @pytest.mark.parametrize("language", i18n.LANGUAGES)

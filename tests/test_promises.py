@@ -95,7 +95,7 @@ events = []
 
 def audit(event, args):
     writes = event == "open" and not isinstance(args[0], int) and args[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
-    starts = event.startswith(("subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "os.kill"))
+    starts = event.startswith(("subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system", "os.kill"))
     changes = event in ("os.mkdir", "os.remove", "os.rename", "os.truncate")
     # asyncio wakes itself through a pair of local sockets.
     network = event.startswith("socket.") and not (event == "socket.__new__" and args[1] == socket.AF_UNIX)

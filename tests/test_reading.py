@@ -64,6 +64,7 @@ def test_a_half_line_never_costs_or_becomes_another_row(cut):
     [
         b"Cycles of the night\n\n" + REHEARSAL,
         b"# a comment\n".join(REHEARSAL.splitlines(keepends=True)),
+        b"```json\n" + REHEARSAL.replace(b"}", b",}") + b"```\n",
         REHEARSAL.replace(b"\n", b""),
         REHEARSAL.replace(b"\n", b"\r"),
         b"[\n" + REHEARSAL.replace(b"}\n{", b"},\n{") + b"]",
@@ -100,6 +101,7 @@ def test_other_ways_to_save_steps(data):
 @pytest.mark.parametrize(
     ("data", "inputs", "lines"),
     [
+        ("step,input,output\n# 1, 2, 3\n#DIV/0!,1.2E+03,4\n", [1200], [3]),
         ("step,input,output\n0,1,200,450\n1,2800,200\n2,41\n", [2800], [2, 4]),
         (
             "Step 0: 10 input, 1 output\nStep 1: 2,8\nStep 2: 1.5 input, 3 output\nStep 3: 9 input, 1",

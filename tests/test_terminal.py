@@ -6,7 +6,7 @@ import signal
 import sys
 
 import pytest
-from helpers import FIVE_STEPS, REHEARSAL, append, cycle, wait_until
+from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, wait_until
 from terminal import Terminal
 
 MAIN = "from looptop.tui.cli import main; main()"
@@ -41,6 +41,16 @@ def test_the_terminal_is_restored_after_a_crash(trace, tmp_path):
         terminal.send("k")
         assert terminal.exit_code() == 1
         assert_restored(terminal)
+
+
+def test_what_a_sheet_covered_is_painted_again(tmp_path):
+    with Terminal([*LOOPTOP, SAMPLES / "night.jsonl"], tmp_path, (160, 48)) as terminal:
+        terminal.shows("━ in")
+        for key in "a?a":
+            terminal.send(key)
+            terminal.until(lambda: "━ in" not in terminal.text)
+            terminal.send(key)
+            terminal.shows("━ in")
 
 
 def test_suspend_and_resume(trace, tmp_path):

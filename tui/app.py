@@ -17,7 +17,8 @@ from .announcer import Announcer
 from .screens.page import Page
 from .settings import Appearance
 
-_SHORTEST_FRAME = 0.04  # while rows pour in, this leaves time for keys
+# Seconds between frames while rows pour in, which leave time for keys and for reading.
+_SHORTEST_FRAME, _FRAME_IN_A_FLOOD, _FLOOD_RECHECK = 0.04, 0.2, 0.015
 
 
 class Looptop(App[None], inherit_bindings=False):
@@ -85,8 +86,9 @@ class Looptop(App[None], inherit_bindings=False):
             self.post_message(self.Changed())
 
     def on_looptop_changed(self) -> None:
-        if (wait := self._last_frame + _SHORTEST_FRAME - time.monotonic()) > 0:
-            self.set_timer(wait, self.on_looptop_changed)
+        pause = _FRAME_IN_A_FLOOD if self.monitor and self.monitor.is_behind else _SHORTEST_FRAME
+        if (wait := self._last_frame + pause - time.monotonic()) > 0:
+            self.set_timer(min(wait, _FLOOD_RECHECK), self.on_looptop_changed)
             return
         self._change_is_posted, self._last_frame = False, time.monotonic()
         if self.monitor and self.page:

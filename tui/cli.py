@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import click
@@ -38,9 +39,12 @@ def watch(paths: tuple[str, ...], **given: Any) -> int:
 
         return launch.watch(inputs.open_monitor(paths, options), options.appearance)
     if len(paths) > 1 or (paths and os.path.isdir(paths[0])):
-        loops = {name: inputs.load(path, options)[1].summary for name, path in inputs.traces_in(paths, options).items()}
+        loops = [
+            inputs.load(path, options).snapshot._replace(name=name)
+            for name, path in inputs.traces_in(paths, options).items()
+        ]
         report_text.write_overview(loops, sys.stdout)
-        return int(any(next(summary.reported_alerts(), None) for summary in loops.values()))
+        return int(any(loop.summary.has_alerts for loop in loops))
     return report(paths[0] if paths else None, **given)
 
 
@@ -53,30 +57,35 @@ def report(path: str | None, **given: Any) -> int:
         from .follow import follow
 
         return follow(inputs.open_monitor([path] if path else [], options), sys.stdout)
-    summary = inputs.load(path, options)[1].summary
-    writers = {"json": report_data.write_json, "csv": report_data.write_csv, "line": report_text.write_line}
-    (writers[forms[0]] if forms else report_text.write_report)(summary, sys.stdout)
-    return int(next(summary.reported_alerts(), None) is not None)
+    snapshot = inputs.load(path, options).snapshot
+    if "line" in forms:
+        print(report_text.status_line(snapshot))
+    else:
+        writers = {"json": report_data.write_json, "csv": report_data.write_csv}
+        (writers[forms[0]] if forms else report_text.write_report)(snapshot.summary, sys.stdout)
+    return int(snapshot.summary.has_alerts)
 
 
 def replay(path: str | None, speed: float, paused: bool, **given: Any) -> int:
     options = Options.of(given)
-    name, analysis = inputs.load(path, options)
+    analysis, snapshot = inputs.load(path, options)
     _need_terminal("replay")
     from . import launch
 
-    return launch.replay(name, analysis, speed, paused, options.appearance)
+    return launch.replay(snapshot.name, analysis, speed, paused, options.appearance)
 
 
 def compare(a: str | None, b: str | None, json: bool, **given: Any) -> int:
     options = Options.of(given)
-    name, before = inputs.load(a, options)
+    before = inputs.load(a, options).snapshot
     try:
         if a is None or b is None:
-            comparison = comparing.last_two_runs(before.summary, name)
+            comparison = comparing.last_two_runs(before.summary, before.name)
         else:
             names = tuple(inputs.traces_in([a, b], options))
-            comparison = comparing.two_traces(before.summary, inputs.load(b, options)[1].summary, (names[0], names[-1]))
+            comparison = comparing.two_traces(
+                before.summary, inputs.load(b, options).snapshot.summary, (names[0], names[-1])
+            )
     except Unreadable as error:
         raise Refusal(str(error)) from None
     if json or not sys.stdout.isatty():
@@ -220,15 +229,17 @@ class Watch(click.Command):
         return super().make_context(info_name, args, parent, **extra)
 
     def invoke(self, ctx: click.Context) -> Any:
-        return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+        code = click.Command.invoke(ctx.command, ctx)
+        sys.stdout.flush()  # here, where Click ends quietly if the reader has gone
+        return code
 
     def _complete(self, context: click.Context, _: click.Parameter, begun: str) -> list[Any]:
         from click.shell_completion import CompletionItem
 
-        names = [] if context.params.get("paths") or not begun else list(self.others.commands)
-        is_file = os.path.isdir(os.path.dirname(begun) or ".") and any(each.startswith(begun) for each in os.listdir())
-        matching = [CompletionItem(name) for name in names if name.startswith(begun)]
-        return matching if matching and not is_file else [CompletionItem(begun, type="file")]
+        names = [name for name in self.others.commands if begun and name.startswith(begun)]
+        if names and not context.params.get("paths") and not any(Path().glob(f"{begun}*")):
+            return [CompletionItem(name) for name in names]
+        return [CompletionItem(begun, type="file")]
 
 
 def _language(args: Sequence[str]) -> str:

@@ -2,18 +2,21 @@
 
 import os
 import stat
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.analysis.fold import Analysis
 from ..core.i18n import tr
-from ..core.loop import Unreadable, read_whole
+from ..core.loop import Snapshot, Unreadable, last_seen, read_whole
 from ..core.monitor import Monitor, short_names
 from ..core.sources.agent import ClaudeSource, CodexSource
 from ..core.sources.base import Source
 from ..core.sources.file import FileSource
 from ..core.sources.folder import TraceFinder
-from ..core.sources.pipe import PipeSource
+from ..core.sources.pipe import PipeSource, pass_through
+from ..core.sources.whole_file import WholeFile
 from ..core.values import text
 from .options import Options, Refusal
 from .settings import default_path
@@ -29,7 +32,14 @@ def stdin_has_data() -> bool:
         return False
 
 
-def open_source(path: str | None, options: Options) -> Source:
+class Loaded(NamedTuple):
+    analysis: Analysis
+    snapshot: Snapshot
+
+
+def open_source(
+    path: str | None, options: Options, of_file: Callable[[Path, str | None], Source] = FileSource
+) -> Source:
     if options.agent:
         if path:
             raise Refusal(tr("--{agent} finds the log by itself, so it takes no path", agent=options.agent))
@@ -42,18 +52,20 @@ def open_source(path: str | None, options: Options) -> Source:
         if Path(path).is_fifo():
             fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             return PipeSource(fd, text(Path(path).name), options.format_name, named=not path.startswith("/dev/"))
+        return of_file(Path(path), options.format_name)
     except OSError as error:
         raise Refusal(f"{text(path)}: {error.strerror}") from None
-    return FileSource(Path(path), options.format_name)
 
 
-def load(path: str | None, options: Options) -> tuple[str, Analysis]:
-    """A whole trace, and its name."""
-    source = open_source(path, options)
+def load(path: str | None, options: Options) -> Loaded:
+    source = open_source(path, options, WholeFile)
     try:
-        return source.name, read_whole(source, options.limits)
+        analysis = read_whole(source, options.limits)
     except Unreadable as error:
-        raise Refusal(f"{text(str(source.path)) if isinstance(source, FileSource) else source.name}: {error}") from None
+        if isinstance(source, PipeSource):
+            pass_through([source], None)
+        raise Refusal(f"{text(path) or source.name}: {error}") from None
+    return Loaded(analysis, last_seen(source, analysis.summary, time.time()))
 
 
 def traces_in(paths: Sequence[str], options: Options) -> dict[str, str]:

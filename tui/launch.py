@@ -5,6 +5,8 @@ import os
 # Textual paints on a timer's ticks; at its default of 60 a second a new row would wait 8 ms for one.
 # The timer is paused while nothing changes, so this costs nothing when idle.
 os.environ.setdefault("TEXTUAL_FPS", "1000")
+# numpy only sorts here; starting a pool of threads for linear algebra would delay the first sort.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import gc
 from collections.abc import Callable

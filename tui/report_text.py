@@ -1,5 +1,6 @@
 """Reports for people. Counts are plain digits, so that they can be searched for."""
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO
@@ -9,9 +10,9 @@ from rich.cells import cell_len
 from ..core import phrases
 from ..core.analysis.fold import Summary
 from ..core.compare import Comparison
-from ..core.figures import UNKNOWN
+from ..core.figures import UNKNOWN, span
 from ..core.i18n import tr, trn
-from ..core.loop import still
+from ..core.loop import Snapshot
 from ..core.phrases import DOT, at_least
 from .report_data import row_batches
 
@@ -109,29 +110,27 @@ def write_report(summary: Summary, out: TextIO) -> None:
         out.write(tr("unread: {count} more, listed by --json", count=len(unread) - _LISTED_UNREAD) + "\n")
     prefix, alerts = tr("ALERT: "), summary.reported_alerts()
     out.writelines(f"{prefix}{phrases.message(summary, alert)}\n" for alert in alerts)
-    if next(summary.reported_alerts(), None) is None:
+    if not summary.has_alerts:
         out.write(tr("no alert") + "\n")
 
 
-def status_line(summary: Summary) -> str:
-    worst, unread = still("", summary).worst(), len(summary.trace.unread)
-    first, *parts = ([phrases.label(worst)] if worst else []) + phrases.one_line(summary)
-    line = f"{phrases.symbol(worst)} {first}"
-    for part in parts[:1] + ([phrases.unread_count(unread)] if unread else []) + parts[1:]:
-        if cell_len(line + DOT + part) <= LINE_WIDTH:
-            line += DOT + part
+def status_line(snapshot: Snapshot) -> str:
+    worst, (rows, *figures) = snapshot.worst(), phrases.one_line(snapshot.summary)
+    idle = snapshot.is_idle and f"{tr('idle')} {span(time.time() - (snapshot.last_row_at or 0))}"
+    unread = snapshot.unread > 0 and phrases.unread_count(snapshot.unread)
+    first, *parts = filter(None, [worst and phrases.label(worst), rows, *figures[:1], idle, unread, *figures[1:]])
+    line = f"{'○' if idle and not worst else phrases.symbol(worst)} {first}"
+    for part in parts:
+        if cell_len(f"{line}{DOT}{part}") <= LINE_WIDTH:
+            line += f"{DOT}{part}"
     return line
 
 
-def write_line(summary: Summary, out: TextIO) -> None:
-    out.write(status_line(summary) + "\n")
-
-
-def write_overview(loops: dict[str, Summary], out: TextIO) -> None:
-    width = max(map(cell_len, loops), default=0)
-    for name in sorted(loops, key=lambda name: still(name, loops[name]).urgency, reverse=True):
-        out.write(f"{_pad(name, -width)}  {status_line(loops[name])}\n")
-    out.write(DOT.join(phrases.grand_total(list(loops.values()))) + "\n")
+def write_overview(loops: list[Snapshot], out: TextIO) -> None:
+    width = max((cell_len(loop.name) for loop in loops), default=0)
+    for loop in sorted(loops, key=lambda loop: loop.urgency, reverse=True):
+        out.write(f"{_pad(loop.name, -width)}  {status_line(loop)}\n")
+    out.write(DOT.join(phrases.grand_total([loop.summary for loop in loops])) + "\n")
 
 
 def write_comparison(comparison: Comparison, out: TextIO) -> None:

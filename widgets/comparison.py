@@ -4,8 +4,9 @@ from rich.cells import cell_len
 
 from ..core.compare import Comparison
 from ..core.i18n import tr
+from ..core.series import Series
 from .chart import Chart, Content, Plot
-from .curve import numbering, series, shows_score
+from .curve import numbering, shows_score
 from .lines import Line, clip, left, paragraph, right
 
 ROLES = ("out", "in")
@@ -15,7 +16,7 @@ def both_curves(comparison: Comparison, width: int, height: int, braille: bool, 
     sides, scores = (comparison.a, comparison.b), shows_score(comparison.a) and shows_score(comparison.b)
     plots = [
         Plot(
-            series(side.trace, side.trace.score if scores else side.trace.input).points(range(side.rows), width),
+            Series(side.trace, side.trace.score if scores else side.trace.input).points(range(side.rows), width),
             role,
             clip(name, max(4, width // 2 - 4)),
             marker="·" if colourless and side is comparison.a else None,

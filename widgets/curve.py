@@ -2,37 +2,29 @@
 
 from collections.abc import Callable
 from enum import Enum
-from functools import partial
-from weakref import WeakKeyDictionary
+from functools import lru_cache, partial
+from itertools import compress
 
 from textual import events
 from textual.message import Message
 
 from ..core.analysis.fold import Summary
-from ..core.columns import Numbers
 from ..core.figures import brief
 from ..core.i18n import later, tr
 from ..core.series import Point, Series
-from ..core.trace import ASIDE, ERROR, KEEP, Trace
+from ..core.trace import ASIDE, ERROR, IS_MAIN, KEEP, Trace
 from .chart import Chart, Content, Guide, Plot
 from .lines import Line, sparkline
 from .pane import Pane
 from .scale import marked_columns
 
 _FAR_ABOVE = 3  # a limit this many times the peak would flatten the curve
-_series: WeakKeyDictionary[Numbers, Series] = WeakKeyDictionary()
 
 
 class Mode(Enum):
     SHARED = ""
     OWN_AXES = later("own axes")
     RUNNING_TOTAL = later("running total")
-
-
-def series(trace: Trace, column: Numbers) -> Series:
-    if column not in _series:
-        _series[column] = Series(trace, column)
-    return _series[column]
 
 
 def shows_score(summary: Summary) -> bool:
@@ -47,9 +39,9 @@ def charted_rows(summary: Summary, position: int) -> range:
 
 def spark(summary: Summary, width: int, height: int = 1) -> list[str]:
     """The latest rows, a column each; a few rows get wider bars."""
-    trace, rows = summary.trace, range(max(0, summary.rows - 8 * width), summary.rows)
+    trace, start, stop = summary.trace, max(0, summary.rows - 4 * max(1, width)), summary.rows
     column = trace.score if shows_score(summary) else trace.input
-    values = [column[position] for position in rows if not trace.flags[position] & ASIDE][-width:] if width > 0 else []
+    values = list(compress(column.values(start, stop), trace.flags[start:stop].translate(IS_MAIN)))[-max(1, width) :]
     known = [value for value in values if value is not None]
     if shows_score(summary) and known:
         foot = min(known) - (max(known) - min(known)) / 8
@@ -73,12 +65,14 @@ class Curve(Pane):
             super().__init__()
             self.position = position
 
-    mode = Mode.SHARED
-    offers_ceiling = False
-    _chart: Chart | None = None
-    _drawn: tuple[object, ...] = ()
-    _summary: Summary | None = None
-    _rows = range(0)
+    def __init__(self, mode: Mode = Mode.SHARED, offers_ceiling: bool = False) -> None:
+        super().__init__()
+        self.mode, self._offers_ceiling = mode, offers_ceiling
+        self._chart: Chart | None = None
+        self._drawn: tuple[object, ...] = ()
+        self._summary: Summary | None = None
+        self._rows = range(0)
+        self._series = lru_cache(maxsize=4)(Series)
 
     def draw(
         self, summary: Summary, earlier: Trace | None, cursor: int | None, size: tuple[int, int], braille: bool
@@ -113,7 +107,7 @@ class Curve(Pane):
             under = range(min(under.start, self._rows[-1]), min(under.stop, self._rows.stop))
             column = summary.trace.score if shows_score(summary) else summary.trace.input
             # Many rows can share a column; the one that shows there is the highest.
-            points = filter(None, series(summary.trace, column).points(under, 1))
+            points = filter(None, self._series(summary.trace, column).points(under, 1))
             self.post_message(
                 self.Clicked(max(points, key=lambda point: point.value, default=Point(under.start, 0)).position)
             )
@@ -126,15 +120,15 @@ class Curve(Pane):
 
     def _scores(self, summary: Summary, rows: range, room: int) -> Content:
         trace = summary.trace
-        best = series(trace, summary.marks.best_score).points(rows, room)
-        scores = series(trace, trace.score).points(rows, room)
+        best = self._series(trace, summary.marks.best_score).points(rows, room)
+        scores = self._series(trace, trace.score).points(rows, room)
         plots = [Plot(best, "good", tr("best so far")), Plot(scores, "in", trace.score_name[rows[-1]] or tr("score"))]
         return Content(rows, numbering(trace, rows), plots, from_zero=False)
 
     def _tokens(self, summary: Summary, rows: range, earlier: Trace | None, room: int) -> Content:
         trace, totalled = summary.trace, self.mode is Mode.RUNNING_TOTAL
         thin = Series.running_total if totalled else Series.points
-        inputs, outputs = (thin(series(trace, column), rows, room) for column in (trace.input, trace.output))
+        inputs, outputs = (thin(self._series(trace, column), rows, room) for column in (trace.input, trace.output))
         content = Content(rows, numbering(trace, rows), note=tr(self.mode.value) if self.mode.value else "")
         content.plots = [
             Plot(outputs, "out", tr("out"), own_axis=self.mode is Mode.OWN_AXES),
@@ -143,7 +137,7 @@ class Curve(Pane):
         before = trace if rows.start else earlier
         if summary.marks.steps and before and before.rows and before.unit == "step":
             run = before.run_around((rows.start or before.rows) - 1, before.rows)
-            ghost = shifted(thin(series(before, before.input), run, room), rows.start - run.start)
+            ghost = shifted(thin(self._series(before, before.input), run, room), rows.start - run.start)
             content.plots.insert(0, Plot(ghost, "faint", tr("last run")))
             content.rows = range(rows.start, rows.start + max(len(rows), len(run)))
         peak = max((point.value for point in inputs if point), default=0)
@@ -153,7 +147,7 @@ class Curve(Pane):
             self._limit(content, summary.marks.ceiling, peak, tr("ceiling"))
             if summary.marks.steps:
                 self._outlook(content, summary, rows, peak)
-            elif self.offers_ceiling and not summary.marks.ceiling:
+            elif self._offers_ceiling and not summary.marks.ceiling:
                 content.note = content.note or tr("no ceiling: l sets one")
         return content
 

@@ -110,11 +110,7 @@ def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
         said = [tr("cannot read: {error}", error=snapshot.problem)]
     elif snapshot.lines or snapshot.problem:
         said = [trn("{count} line, no cycles or steps yet", "{count} lines, no cycles or steps yet", snapshot.lines)]
-        said += (
-            [snapshot.problem]
-            if snapshot.problem and snapshot.problem != tr("no cycles or steps in a known format")
-            else []
-        )
+        said += filter(None, [snapshot.problem])
         said.append(tr("Formats: {names}.", names=", ".join(FORMATS)))
     else:
         said = [tr("No rows yet.")]

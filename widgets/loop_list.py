@@ -7,6 +7,7 @@ from textual import events
 from textual.message import Message
 
 from ..core import figures, phrases
+from ..core.analysis.fold import Summary
 from ..core.i18n import later, tr
 from ..core.loop import Snapshot
 from .curve import spark
@@ -45,7 +46,21 @@ class LoopList(Pane):
             super().__init__()
             self.index = index
 
-    _top = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self._top = 0
+        self._trends: dict[str, tuple[Summary, int, str]] = {}
+
+    def _trend(self, snapshot: Snapshot, width: int) -> str:
+        """The ages change every second; a sparkline only with a new row."""
+        drawn = self._trends.get(snapshot.name)
+        if drawn is None or drawn[0] is not snapshot.summary or drawn[1] != width:
+            drawn = self._trends[snapshot.name] = (
+                snapshot.summary,
+                width,
+                left(spark(snapshot.summary, width)[0], width),
+            )
+        return drawn[2]
 
     def draw(self, snapshots: list[Snapshot], selected: int, now: float, width: int, height: int) -> None:
         room, roomy = max(1, height - 1), width >= 60
@@ -77,7 +92,7 @@ class LoopList(Pane):
                 (_name(each.name, name) + gap, "bold"),
                 (left(states[index][0], state) + gap, states[index][1]),
                 (right(counts[index], count) + gap + right(costs[index], cost) + gap, ""),
-                (left(spark(each.summary, trend)[0], trend) + gap, "in"),
+                (self._trend(each, trend) + gap, "in"),
                 (right(age, 4), "muted"),
             ]
             lines.append([(text, f"{shade} selected") for text, shade in line] if is_selected else line)

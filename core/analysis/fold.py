@@ -56,6 +56,11 @@ class Summary(NamedTuple):
     def best_score(self) -> float | None:
         return self.marks.best_score[self.rows - 1] if self.rows else None
 
+    @property
+    def has_alerts(self) -> bool:
+        """Whether a report would list any."""
+        return any(alert.active or alert.kind != "no_keep" for alert in self.alerts()) or any(self.episodes("errors"))
+
     def alerts(self) -> list[Alert]:
         """The latest alert of each kind, active or past."""
         return [*filter(self._stands, self.latest.values()), *self._budget()]

@@ -31,7 +31,11 @@ class ClaudeSteps(RecordFormat):
         if kind == "assistant" and "usage" in as_record(record.get("message")):
             return True
         has_session = "sessionId" in record or "session_id" in record
-        return kind == "file-history-snapshot" or (has_session and kind in ("user", "system", "queue-operation"))
+        return (
+            kind == "file-history-snapshot"
+            or "leafUuid" in record
+            or (has_session and kind in ("user", "system", "queue-operation"))
+        )
 
     def read_record(self, record: Record) -> None:
         match record.get("type"):

@@ -39,7 +39,7 @@ class UsageObjects(RecordFormat):
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
-        self._last: tuple[str | None, int] | None = None
+        self._last: tuple[str | None, int, int | None] | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -50,14 +50,12 @@ class UsageObjects(RecordFormat):
     def read_record(self, record: Record) -> None:
         response = _unwrapped(record)
         found, error = find_usage(response), _error(response)
-        if found is None and error is None:
+        if found is None and error is None and not {"stepNumber", "usage"} <= record.keys():
             return
         usage = self.checked_usage(found or {})
         key = name(response.get("id") or response.get("responseId") or response.get("response_id"))
         n = first_count(record, "stepNumber", "step")
-        if self._last and n is None and (record.get("type") == "message_delta" or (key and key == self._last[0])):
-            # A stream repeats its running usage, so the newest counts replace the earlier ones.
-            row = self.trace.edit(self._last[1])
+        if n is None and (row := self._streamed_row(record, key, usage)):
             for field, value in zip(Usage._fields, usage, strict=True):
                 if value is not None:
                     setattr(row, field, max(value, getattr(row, field) or 0))
@@ -67,4 +65,14 @@ class UsageObjects(RecordFormat):
         row.model = name(as_record(model).get("modelId") or model or as_record(record.get("response")).get("modelId"))
         row.time = moment(record.get("timestamp") or response.get("created") or response.get("created_at"))
         row.usd = amount(record.get("cost_usd"))
-        self._last = key, self.trace.append(row)
+        self._last = key, self.trace.append(row), usage.input
+
+    def _streamed_row(self, record: Record, key: str | None, usage: Usage) -> Row | None:
+        """A stream repeats its running usage. Some servers reuse ids, so the input must be the same too."""
+        if self._last is None:
+            return None
+        last_key, position, last_input = self._last
+        is_repeat = (
+            key is not None and key == last_key and (None in (usage.input, last_input) or usage.input == last_input)
+        )
+        return self.trace.edit(position) if is_repeat or record.get("type") == "message_delta" else None

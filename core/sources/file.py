@@ -42,10 +42,6 @@ class FileSource(Source):
         if self._file:
             self._file.close()
 
-    def finish(self) -> None:
-        self._subagents.finish()
-        super().finish()
-
     def pump(self) -> bool:
         try:
             more = self._read_on() or self._subagents.pump() or self._look_at_path()

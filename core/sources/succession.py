@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from ..i18n import tr
 from ..reading.reader import Reader
 from ..trace import Trace
 from .base import BLOCK
@@ -31,7 +32,7 @@ def open_regular(path: Path) -> BinaryIO:
     file = open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
-        raise OSError(errno.ESPIPE, os.strerror(errno.ESPIPE))
+        raise OSError(errno.EINVAL, tr("not a regular file"))
     return file
 
 

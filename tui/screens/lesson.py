@@ -45,9 +45,8 @@ class LessonScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture, self.curve, self.total = Pane(), Curve(), Curve()
+        self.picture, self.curve, self.total = Pane(), Curve(), Curve(Mode.RUNNING_TOTAL)
         self.choices, self.more_choices, self.last_choices = Footer(), Footer(), Footer()
-        self.total.mode = Mode.RUNNING_TOTAL
         self._index = 0
         self._beat = BEATS[0]()
         self._next_step: Timer | None = None

@@ -105,7 +105,8 @@ class Page(Screen[None], inherit_bindings=False):
         regions = {widget: region for widget, region in self.draw(max(1, width), max(1, height)) if region.height > 0}
         if regions != self._by_hand.regions:
             self._by_hand.regions = regions
-            self.head.refresh(layout=True)
+            self.head.refresh(layout=True)  # only a child's request drops Textual's cached arrangement
+            self.refresh()  # a pane that comes back unchanged would not be painted
 
     def draw(self, width: int, height: int) -> Iterable[tuple[Widget, Region]]:
         """Fills the panes, and says where each goes."""

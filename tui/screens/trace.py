@@ -56,9 +56,8 @@ class TraceScreen(Page):
 
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__()
-        self.notices, self.curve, self.table, self.details, self.aside = Pane(), Curve(), Table(), Pane(), Pane()
-        self.asking = Pane()
-        self.curve.offers_ceiling = True
+        self.table, self.curve = Table(), Curve(offers_ceiling=True)
+        self.notices, self.details, self.aside, self.asking = Pane(), Pane(), Pane(), Pane()
         self.snapshot = snapshot
         self.dismissed: set[Hashable] = set()
         self._prompt: Prompt | None = None
