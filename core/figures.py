@@ -38,7 +38,7 @@ def signed(count: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{int(100 * share + 1e-9)}%"
+    return "<1%" if 0 < share < 0.01 else f"{int(100 * share + 1e-9)}%"
 
 
 def change(ratio: float | None) -> str:

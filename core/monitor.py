@@ -52,7 +52,6 @@ class Monitor:
         self._rescan = Rescan(lambda: [path for finder in finders for path in finder.find()])
         self.is_behind = self._has_looked = False
         self._wake, self._stop = threading.Event(), threading.Event()
-        self._folders: set[Path] = set()
         self._threads: list[threading.Thread] = []
         self.pipes = [source for source in sources if isinstance(source, PipeSource)]
         for pipe in self.pipes:

@@ -187,9 +187,7 @@ def title(summary: Summary, alert: Alert) -> str:
     match alert.kind:
         case "ceiling" if alert.rows == 1:
             return tr("{row} used {percent}% of the ceiling", row=where, percent=alert.percent)
-        case "ceiling":
-            return tr("{rows}: up to {percent}% of the ceiling", rows=where, percent=alert.percent)
-        case "no_keep" | "same_error" | "errors":
+        case "ceiling" | "no_keep" | "same_error" | "errors":
             return label(alert) + DOT + where
         case "context" if alert.is_guess:
             return tr("{percent}% full if the window is {window}", percent=alert.percent, window=brief(alert.limit))

@@ -53,6 +53,13 @@ def test_what_a_sheet_covered_is_painted_again(tmp_path):
             terminal.shows("━ in")
 
 
+def test_keys_typed_ahead_keep_their_order(trace, tmp_path):
+    with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("same error")
+        terminal.send("l50k\ra")
+        terminal.shows("cycle 3 used 88% of the ceiling · past")
+
+
 def test_suspend_and_resume(trace, tmp_path):
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
         terminal.shows("same error")

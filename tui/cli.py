@@ -1,4 +1,4 @@
-"""The command line. Textual is imported only once a screen is sure to open."""
+"""The command line: its words, its help and its completion."""
 
 import gc
 import os
@@ -11,13 +11,11 @@ from typing import Any
 
 import click
 
-from ..core import compare as comparing
 from ..core import i18n
 from ..core.i18n import later, tr
-from ..core.loop import Unreadable
 from ..core.values import real, text
-from . import inputs, report_data, report_text
-from .options import Options, Parsed, Refusal, language_option, option, screen_options, switch, trace_options
+from . import commands
+from .options import Parsed, language_option, option, screen_options, switch, trace_options
 
 # Click has no catalogue of its own, and looks these up in ours.
 _CLICK_SAYS = (
@@ -28,84 +26,6 @@ _CLICK_SAYS = (
     later("Invalid value for {param_hint}: {message}"),
     later("No such option {name!r}."),
 )
-
-
-def watch(paths: tuple[str, ...], **given: Any) -> int:
-    options = Options.of(given)
-    if not paths and not options.agent and inputs.stdin_has_data():
-        paths = (inputs.STDIN,)
-    if sys.stdout.isatty():
-        from . import launch
-
-        return launch.watch(inputs.open_monitor(paths, options), options.appearance)
-    if len(paths) > 1 or (paths and os.path.isdir(paths[0])):
-        loops = [
-            inputs.load(path, options).snapshot._replace(name=name)
-            for name, path in inputs.traces_in(paths, options).items()
-        ]
-        report_text.write_overview(loops, sys.stdout)
-        return int(any(loop.summary.has_alerts for loop in loops))
-    return report(paths[0] if paths else None, **given)
-
-
-def report(path: str | None, **given: Any) -> int:
-    options = Options.of(given)
-    forms = [form for form in ("json", "csv", "line", "follow") if given.get(form)]
-    if len(forms) > 1:
-        raise Refusal(tr("choose one of {options}", options=", ".join(f"--{form}" for form in forms)))
-    if "follow" in forms:
-        from .follow import follow
-
-        return follow(inputs.open_monitor([path] if path else [], options), sys.stdout)
-    snapshot = inputs.load(path, options).snapshot
-    if "line" in forms:
-        print(report_text.status_line(snapshot))
-    else:
-        writers = {"json": report_data.write_json, "csv": report_data.write_csv}
-        (writers[forms[0]] if forms else report_text.write_report)(snapshot.summary, sys.stdout)
-    return int(snapshot.summary.has_alerts)
-
-
-def replay(path: str | None, speed: float, paused: bool, **given: Any) -> int:
-    options = Options.of(given)
-    analysis, snapshot = inputs.load(path, options)
-    _need_terminal("replay")
-    from . import launch
-
-    return launch.replay(snapshot.name, analysis, speed, paused, options.appearance)
-
-
-def compare(a: str | None, b: str | None, json: bool, **given: Any) -> int:
-    options = Options.of(given)
-    before = inputs.load(a, options).snapshot
-    try:
-        if a is None or b is None:
-            comparison = comparing.last_two_runs(before.summary, before.name)
-        else:
-            names = tuple(inputs.traces_in([a, b], options))
-            comparison = comparing.two_traces(
-                before.summary, inputs.load(b, options).snapshot.summary, (names[0], names[-1])
-            )
-    except Unreadable as error:
-        raise Refusal(str(error)) from None
-    if json or not sys.stdout.isatty():
-        (report_data.write_comparison if json else report_text.write_comparison)(comparison, sys.stdout)
-        return 0
-    from . import launch
-
-    return launch.compare(comparison, options.appearance)
-
-
-def demo(which: str, **given: Any) -> int:
-    _need_terminal("demo")
-    from . import launch
-
-    return (launch.lesson if which == "context" else launch.rehearsal)(Options.of(given).appearance)
-
-
-def _need_terminal(command: str) -> None:
-    if not sys.stdout.isatty():
-        raise Refusal(tr("{command} needs a terminal; `looptop report` prints text", command=command))
 
 
 def _speed(written: str) -> float:
@@ -131,11 +51,11 @@ def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> N
         context.exit()
 
 
-def _commands() -> list[click.Command]:
+def _named_commands() -> list[click.Command]:
     return [
         click.Command(
             "replay",
-            callback=replay,
+            callback=commands.replay,
             help=tr("Play a finished trace."),
             epilog=_examples("looptop replay rastros.jsonl --speed 4 --ceiling 50k"),
             params=[
@@ -148,7 +68,7 @@ def _commands() -> list[click.Command]:
         ),
         click.Command(
             "report",
-            callback=report,
+            callback=commands.report,
             short_help=tr("Print rows, totals and alerts."),
             help=tr("Print rows, totals and alerts. Exits 0 with no alert, 1 with any, 2 on a wrong call or file."),
             epilog=_examples("looptop report rastros.jsonl --ceiling 50k", "looptop report --claude --line"),
@@ -163,7 +83,7 @@ def _commands() -> list[click.Command]:
         ),
         click.Command(
             "compare",
-            callback=compare,
+            callback=commands.compare,
             short_help=tr("Show before and after."),
             help=tr("Show before and after: two traces, or the last two runs of one."),
             epilog=_examples("looptop compare before.log after.log", "looptop compare steps.log --json"),
@@ -177,7 +97,7 @@ def _commands() -> list[click.Command]:
         ),
         click.Command(
             "demo",
-            callback=demo,
+            callback=commands.demo,
             short_help=tr("Try looptop on made-up data."),
             help=tr("Try looptop on made-up data: a rehearsal of six cycles, or a lesson on how context grows."),
             epilog=_examples("looptop demo", "looptop demo context"),
@@ -197,7 +117,7 @@ class Watch(click.Command):
         version = {"is_flag": True, "is_eager": True, "expose_value": False, "callback": _show_version}
         super().__init__(
             "looptop",
-            callback=watch,
+            callback=commands.watch,
             help=tr(
                 "top for agent loops. Watches a trace live. - is standard input, and several paths or a folder "
                 "give an overview."
@@ -212,7 +132,7 @@ class Watch(click.Command):
                 option("--version", help=tr("Show the version and exit."), **version),
             ],
         )
-        self.others = click.Group(commands=_commands())
+        self.others = click.Group(commands=_named_commands())
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.others.format_commands(ctx, formatter)

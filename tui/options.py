@@ -16,8 +16,6 @@ from .settings import Appearance, cycle_ceiling
 class Refusal(click.ClickException):
     """A wrong call or an unreadable file: one sentence, and exit code 2."""
 
-    exit_code = 2
-
 
 class Parsed(click.ParamType[Any]):
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:

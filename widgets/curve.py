@@ -18,7 +18,8 @@ from .lines import Line, sparkline
 from .pane import Pane
 from .scale import marked_columns
 
-_FAR_ABOVE = 3  # a limit this many times the peak would flatten the curve
+# A line further above the peak than this many times would flatten the curve.
+_NEAR_WINDOW, _NEAR_LIMIT = 2.5, 6
 
 
 class Mode(Enum):
@@ -152,20 +153,20 @@ class Curve(Pane):
         return content
 
     def _limit(self, content: Content, limit: int | None, peak: float, name: str) -> None:
-        if limit and limit <= 2 * _FAR_ABOVE * peak:
+        if limit and limit <= _NEAR_LIMIT * peak:
             content.guides.append(Guide(limit, f"{name} {brief(limit)}", "warn"))
         elif limit:
             content.note = content.note or f"↑ {name} {brief(limit)}"
 
     def _outlook(self, content: Content, summary: Summary, rows: range, peak: float) -> None:
         window, latest, left = summary.window, summary.growth.latest, summary.steps_left
-        if not window or window.tokens > _FAR_ABOVE * peak:
+        if not window or window.tokens > _NEAR_WINDOW * peak:
             return
         name = f"{tr('window')} {brief(window.tokens)}" + "?" * window.is_guess
         content.guides.append(Guide(window.tokens, name, "bad"))
-        if latest and latest.position in rows and left and left <= 2 * len(rows):
+        if latest and latest.position in rows and left and left <= 1.5 * len(rows):
             rise = summary.growth.per_step or 0
-            ahead = [left * part / 12 for part in range(1, 13)]
+            ahead = [left * part / 20 for part in range(1, 21)]
             dots = [Point(latest.position + round(steps), latest.input + round(steps) * rise) for steps in ahead]
             content.plots.insert(0, Plot(dots, "muted", tr("forecast"), joined=False))
             content.rows = range(rows.start, max(content.rows.stop, latest.position + left + 1))

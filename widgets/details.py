@@ -58,6 +58,13 @@ def row_details(summary: Summary, position: int, width: int) -> list[Line]:
     return _known(pairs, width)
 
 
+def usual_height(summary: Summary) -> int:
+    """Room for any row's details, so that the layout holds still as the selection moves."""
+    trace = summary.trace
+    extras = (trace.seconds, trace.time, trace.model, trace.tools, trace.label, trace.reason, trace.reason, trace.score)
+    return 3 + sum(map(bool, (*extras, summary.marks.ceiling, summary.totals.usd is not None)))
+
+
 def totals_details(summary: Summary, width: int) -> list[Line]:
     totals, judged = summary.totals, summary.has_verdicts
     rate = totals.rows and judged and f"{totals.keeps} ({figures.percent(totals.keeps / totals.rows)})"

@@ -35,7 +35,7 @@ class Table(Pane):
         self._selection: Selection | None = None
         self._selected_by: tuple[object, ...] = ()
         self._columns: list[Column] = []
-        self._top = self._room = self._rows_when_held = 0
+        self._top = self._rows_when_held = 0
 
     @property
     def length(self) -> int:
@@ -92,7 +92,7 @@ class Table(Pane):
         if self._snapshot is None:
             return
         self._columns = columns = Cells(self._snapshot.summary).columns(max(1, width - 2))
-        self._room = room = max(1, height - 1)
+        room = max(1, height - 1)
         selected = self._index()
         self._top = max(0, min(max(self._top, selected - room + 1), selected, self.length - room))
         arrow = "↓" if self.descending else "↑"

@@ -59,9 +59,9 @@ class Cells:
             ),
             bool(trace.seconds) and Column(tr("time"), 4, self._seconds, "seconds", needs=56),
             self._summary.totals.usd is not None and Column("$", 8, self._usd, needs=80),
-            bool(trace.model) and Column(tr("model"), 18, self._model, "model", needs=100, text=True),
+            bool(trace.model) and Column(tr("model"), 18, self._model, "model", needs=84, text=True),
             bool(trace.label and trace.reason and not trace.score)
-            and Column(tr("label"), min(28, width // 4), self._label, "label", needs=62, text=True),
+            and Column(tr("label"), min(self._label_width(), width // 4), self._label, "label", needs=62, text=True),
             words,
         ]
         columns = [
@@ -82,6 +82,10 @@ class Cells:
             return Column(tr("label"), 0, self._label_in_colour, "label", text=True)
         has_words = trace.reason or trace.other_status
         return Column(tr("reason"), 0, self._words, "reason", text=True) if has_words else None
+
+    def _label_width(self) -> int:
+        recent = self._trace.label.values(max(0, self._summary.rows - 50), self._summary.rows)
+        return max(12, 1 + max((len(label) for label in recent if label), default=0))
 
     def _bar_title(self) -> str:
         return tr("ceiling") if self._marks.ceiling else tr("context") if self._marks.steps else ""

@@ -6,7 +6,7 @@ from textual.geometry import Region
 
 STRIP_BELOW = 12  # rows
 SIDE_BY_SIDE_FROM = 100  # columns
-_LEAST_TABLE, _LEAST_CURVE = 5, 6
+_LEAST_TABLE, _LEAST_CURVE, _LEAST_WITH_DETAILS = 5, 6, 18
 _NOWHERE = Region()
 
 
@@ -30,8 +30,8 @@ def room_for_notices(body: Region) -> tuple[int, int]:
     return body.width, max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE))
 
 
-def arrange(body: Region, notice_rows: int, table_rows: int) -> Arrangement:
-    """`table_rows` is how many lines the table could fill."""
+def arrange(body: Region, notice_rows: int, table_rows: int, detail_rows: int) -> Arrangement:
+    """`table_rows` and `detail_rows` are how many lines those parts could fill."""
     if body.width < SIDE_BY_SIDE_FROM:
         notices, rest = body.split_horizontal(notice_rows)
         curve = min(18, max(rest.height * 11 // 20, rest.height - max(table_rows, 7)), rest.height - _LEAST_TABLE)
@@ -40,5 +40,7 @@ def arrange(body: Region, notice_rows: int, table_rows: int) -> Arrangement:
     notices, rest = column.split_horizontal(notice_rows)
     curve, aside = rest.split_horizontal(rest.height if rest.height < 20 else min(26, max(12, rest.height - 17)))
     left = Region(body.x, body.y, column.x - body.x - 2, body.height)
-    table, details = left.split_horizontal(left.height - (0 if left.height < 18 else min(11, left.height // 3)))
+    table, details = left.split_horizontal(min(table_rows, left.height - min(detail_rows, left.height // 3)))
+    if left.height < _LEAST_WITH_DETAILS:
+        table, details = left, _NOWHERE
     return Arrangement(notices, curve, table, details, aside)

@@ -209,17 +209,20 @@ def _measured_call(width: int, height: int) -> list[Line]:
     """The call as a field of squares, each about as large as the whole request."""
     tokens, output = MEASURED_CALL
     legend = (
-        ("good", tr("the request"), f"~{_REQUEST}"),
-        ("in", tr("the harness's context"), "~" + short(tokens - _REQUEST)),
-        ("out", tr("the answer"), str(output)),
+        ("◆", "good", tr("the request"), f"~{_REQUEST}"),
+        ("■", "in", tr("the harness's context"), "~" + short(tokens - _REQUEST)),
+        ("●", "out", tr("the answer"), str(output)),
     )
     squares = round(tokens / _REQUEST)
-    square = "■ " if squares * 2 <= width * (height - 6) else "■"
-    cells = [(square, "good"), *[(square, "in")] * (squares - 1), (square, "out")]
-    across = max(1, min(width, _LINE_LENGTH) // len(square))
+    gap = " " * (squares * 2 <= width * (height - 6))
+    request, context, answer = ((shape + gap, role) for shape, role, *_ in legend)
+    cells, across = [request, *[context] * (squares - 1), answer], max(1, min(width, _LINE_LENGTH) // len(request[0]))
     lines = [merged(cells[start : start + across]) for start in range(0, len(cells), across)]
     return [
-        *(spread([("■ ", role), (name, "")], [(figure, "bold")], min(width, 40)) for role, name, figure in legend),
+        *(
+            spread([(shape + " ", role), (name, "")], [(figure, "bold")], min(width, 40))
+            for shape, role, name, figure in legend
+        ),
         *[list[Span]()] * (len(lines) + 4 < height),
         *lines,
     ]

@@ -20,7 +20,7 @@ from ...widgets.pane import Pane
 from .page import EVERYWHERE, MOVING, Page, keys
 from .watch import MUTE, WatchScreen
 
-_LEAST_PREVIEW, _LEAST_CURVE, _MOST_CURVE = 5, 6, 24
+_LEAST_PREVIEW, _LEAST_CURVE = 5, 6
 
 
 class OverviewScreen(Page):
@@ -79,7 +79,6 @@ class OverviewScreen(Page):
         words, rest = region.split_horizontal(min(len(lines), region.height))
         yield self.preview, words
         if rest.height >= _LEAST_CURVE and snapshot.rows and snapshot.progress is None and self.looptop.can_plot:
-            rest = rest.split_horizontal(min(rest.height, _MOST_CURVE))[0]
             self.curve.draw(snapshot.summary, snapshot.earlier, None, rest.size, self.looptop.appearance.braille)
             yield self.curve, rest
 

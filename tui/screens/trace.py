@@ -14,19 +14,21 @@ from ...core.limits import Limits, parse_count
 from ...core.loop import Snapshot
 from ...widgets import details
 from ...widgets.context import breakdown_view, context_view
-from ...widgets.curve import Curve, Mode, spark
+from ...widgets.curve import Curve, Mode
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.lines import Line, clip, heading, paragraph, width_of
-from ...widgets.notices import alert_line, change_key, notice_lines, source_notes
+from ...widgets.lines import Line, clip, heading
+from ...widgets.notices import change_key, notice_lines
 from ...widgets.pane import Pane
 from ...widgets.sheet import Writer
+from ...widgets.strip import strip_lines
 from ...widgets.table import Table
 from .arrangement import STRIP_BELOW, Arrangement, arrange, room_for_notices
-from .page import Page, keys
-from .prompt import Prompt, Question
+from .page import keys
+from .prompt import AskingPage, Question
 
 READING = [
+    keys("enter", "submit"),
     keys("enter", "sheet('row')", "Enter", later("the row's details")),
     keys("d", "dismiss_alert", "d", later("dismiss the top alert")),
     keys("a", "sheet('alerts')", "a", later("alert history")),
@@ -44,7 +46,7 @@ READING = [
 _SORT_NAMES = {"tokens": later("tokens"), "n": "#"}
 
 
-class TraceScreen(Page):
+class TraceScreen(AskingPage):
     LEGEND = [
         ("✔ · ✖", later("keep, discard, error")),
         ("▲ △", later("a warning, or a dear row; a past alert")),
@@ -57,11 +59,9 @@ class TraceScreen(Page):
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__()
         self.table, self.curve = Table(), Curve(offers_ceiling=True)
-        self.notices, self.details, self.aside, self.asking = Pane(), Pane(), Pane(), Pane()
+        self.notices, self.details, self.aside = Pane(), Pane(), Pane()
         self.snapshot = snapshot
         self.dismissed: set[Hashable] = set()
-        self._prompt: Prompt | None = None
-        self._questions: list[Question] = []
         self._parts: Arrangement | None = None
         self._slow_parts_due = False
 
@@ -96,14 +96,14 @@ class TraceScreen(Page):
         snapshot, self._parts = self.snapshot, None
         self.table.load(snapshot)
         head = [self.title_line(width), *figure_lines(snapshot.summary, width), *self.banner(width)]
-        if height < STRIP_BELOW and not self.open_sheet and not self._prompt:
-            self.head.show(self._strip(head, width, height))
+        if height < STRIP_BELOW and not self.open_sheet and not self.prompt:
+            self.head.show(strip_lines(snapshot, head, self.dismissed, width, height))
             yield self.head, Region(0, 0, width, height)
             return
         head = head[:1] if height < STRIP_BELOW else head
         self.head.show(head)
         yield self.head, Region(0, 0, width, len(head))
-        foot = self._draw_prompt(self._prompt, width, height) if self._prompt else self._draw_foot(width, height)
+        foot = self.draw_prompt(self.prompt, width, height) if self.prompt else self._draw_foot(width, height)
         yield from foot
         top = len(head) + (height >= 30)
         body = Region(0, top, width, max(0, min(region.y for _, region in foot) - top))
@@ -116,7 +116,7 @@ class TraceScreen(Page):
             yield self.draw_sheet(below, otherwise=("looptop", partial(details.nothing_yet, snapshot)))
             return
         notices = notice_lines(snapshot, self.dismissed, *room_for_notices(body))
-        self._parts = parts = arrange(body, len(notices), snapshot.rows + 1)
+        self._parts = parts = arrange(body, len(notices), snapshot.rows + 1, details.usual_height(snapshot.summary) + 2)
         self.notices.show(notices)
         self.table.draw(*parts.table.size)
         yield from zip((self.notices, self.curve, self.table, self.details, self.aside), parts, strict=True)
@@ -132,7 +132,7 @@ class TraceScreen(Page):
         summary = snapshot.summary
         if parts.details and position is not None:
             title = heading(phrases.row(snapshot.trace, position), parts.details.width)
-            self.details.show([title, *details.row_details(summary, position, parts.details.width)])
+            self.details.show([[], title, *details.row_details(summary, position, parts.details.width)])
         if snapshot.progress is not None:
             self.curve.show_note([])
         elif parts.curve and self.looptop.can_plot:
@@ -154,16 +154,6 @@ class TraceScreen(Page):
         if self.snapshot.alerts():
             lines += [[], heading(tr("Alerts"), width), *details.alert_history(self.snapshot, width, height)]
         return lines
-
-    def _strip(self, head: list[Line], width: int, height: int) -> list[Line]:
-        snapshot, worst = self.snapshot, self.snapshot.worst()
-        trouble = [alert_line(snapshot, worst, width)] if worst else []
-        trouble = (trouble + source_notes(snapshot, self.dismissed, width))[: min(2, height - 1)]
-        if not snapshot.rows:
-            return [head[0], *filter(None, details.nothing_yet(snapshot, width))]
-        lines = head[: max(1, min(len(head), max(2, height - 1 - len(trouble)), height - len(trouble)))] + trouble
-        rest = min(4, height - len(lines))
-        return lines + [[(line, "in")] for line in (spark(snapshot.summary, width, rest) if rest > 0 else ())]
 
     def _draw_foot(self, width: int, height: int) -> list[tuple[Widget, Region]]:
         table, said = self.table, list[str]()
@@ -191,17 +181,6 @@ class TraceScreen(Page):
             Key("Enter", tr("details"), "sheet('row')"),
         ]
 
-    def _draw_prompt(self, prompt: Prompt, width: int, height: int) -> list[tuple[Widget, Region]]:
-        said = prompt.complaint or prompt.question.explanation
-        above = paragraph(said, width, "bad" if prompt.complaint else "muted")[: max(0, height - 2)] if said else []
-        label: Line = [(prompt.question.label + " ", "title")]
-        self.asking.show([*above, label])
-        start = min(width_of(label), width - 1)
-        return [
-            (prompt, Region(start, height - 1, width - start, 1)),
-            (self.asking, Region(0, height - 1 - len(above), width, len(above) + 1)),
-        ]
-
     def sheets(self) -> dict[str, tuple[str, Writer]]:
         snapshot, summary, position = self.snapshot, self.snapshot.summary, self.table.position
         pages = super().sheets()
@@ -213,9 +192,6 @@ class TraceScreen(Page):
             pages["context"] = tr("Context"), partial(context_view, summary)
             pages["breakdown"] = tr("Totals"), partial(details.totals_and_breakdown, summary)
         return pages
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._prompt is None or action == "back"
 
     def move(self, lines: int) -> None:
         self.table.move(lines)
@@ -229,14 +205,6 @@ class TraceScreen(Page):
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max(2, (self._parts.table.height if self._parts else self.sheet.size.height) - 1))
-
-    def action_back(self) -> None:
-        if self._prompt is None:
-            super().action_back()
-            return
-        if self._prompt.question.as_typed:
-            self._prompt.question.answer("")
-        self._close_prompt()
 
     def back(self) -> None:
         table = self.table
@@ -280,39 +248,24 @@ class TraceScreen(Page):
 
     async def action_filter(self) -> None:
         self.open_sheet = None
-        await self._ask(
+        await self.ask(
             [Question("/", self.table.query_text, partial(setattr, self.table, "query_text"), as_typed=True)]
         )
 
     async def action_limits(self) -> None:
         summary = self.snapshot.summary
-        suggestion, ceiling, window = suggested_ceiling(summary), summary.marks.ceiling, summary.window
-        advice = (
-            tr("Suggested from the rows so far: {tokens}.", tokens=figures.exact(suggestion)) + " "
-            if suggestion
-            else ""
-        )
-        offered = ceiling or (None if summary.marks.steps else suggestion)
-        questions = [
-            Question(
-                tr("ceiling"),
-                figures.exact(offered) if offered else "",
-                partial(self._set_limit, "ceiling"),
-                advice + tr("0 turns it off."),
-            )
-        ]
+        suggestion, advice = suggested_ceiling(summary), tr("0 turns it off.")
+        if suggestion:
+            advice = tr("Suggested from the rows so far: {tokens}.", tokens=figures.exact(suggestion)) + " " + advice
+        offered = summary.marks.ceiling or (None if summary.marks.steps else suggestion)
+        questions = [self._question("ceiling", tr("ceiling"), offered, advice)]
         if summary.marks.steps:
-            size = figures.exact(window.tokens) if window else ""
-            questions.insert(
-                0,
-                Question(
-                    tr("window"),
-                    size,
-                    partial(self._set_limit, "window"),
-                    tr("The model's context size, like 200k or 1M."),
-                ),
-            )
-        await self._ask(questions)
+            size, advice = summary.window and summary.window.tokens, tr("The model's context size, like 200k or 1M.")
+            questions.insert(0, self._question("window", tr("window"), size, advice))
+        await self.ask(questions)
+
+    def _question(self, limit: str, label: str, offered: int | None, advice: str) -> Question:
+        return Question(label, figures.exact(offered) if offered else "", partial(self._set_limit, limit), advice)
 
     def _set_limit(self, name: str, written: str) -> None:
         if written.strip():
@@ -320,38 +273,6 @@ class TraceScreen(Page):
 
     def limits(self) -> Limits:
         return self.snapshot.summary.marks.limits
-
-    async def _ask(self, questions: list[Question]) -> None:
-        self._prompt, self._questions = Prompt(questions[0]), questions[1:]
-        await self.mount(self._prompt)
-        self.set_focus(self._prompt)
-        self.redraw()
-
-    def _close_prompt(self) -> None:
-        if self._prompt:
-            self.set_focus(None)
-            self._prompt.remove()
-        self._prompt = None
-        self.redraw()
-
-    def on_input_changed(self, event: Prompt.Changed) -> None:
-        if self._prompt and self._prompt.question.as_typed and event.value == self._prompt.value:
-            self._prompt.question.answer(event.value)
-            self.redraw()
-
-    async def on_input_submitted(self, event: Prompt.Submitted) -> None:
-        if self._prompt is None:
-            return
-        try:
-            self._prompt.question.answer(event.value)
-        except ValueError as error:
-            self._prompt.complaint = str(error)
-            self._prompt.select_all()
-            self.redraw()
-            return
-        self._close_prompt()
-        if self._questions:
-            await self._ask(self._questions)
 
     def on_table_moved(self) -> None:
         self.redraw()
