@@ -135,6 +135,15 @@ def test_no_row_is_lost_or_doubled_across_rotations(tmp_path, seed, kind, mid_li
     assert (watched.look().summary.totals.tokens, watched.look().unread) == (199_000, 0)
 
 
+def test_truncating_under_a_writer_that_does_not_append_is_a_rotation(tmp_path):
+    with open(path := tmp_path / "steps.log", "wb", buffering=0) as writer:
+        writer.write(steps(*[5] * 20_000))
+        watched = Watched(path)
+        os.truncate(path, 0)
+        writer.write(steps(5, first=20_000))
+    assert (watched.look().rows, watched.look().change) == (20_001, Change.ROTATED)
+
+
 def test_a_folder_in_the_files_place_is_shown_as_unreadable(tmp_path):
     snapshot = Watched(tmp_path).look()
     assert snapshot.is_broken

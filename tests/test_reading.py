@@ -136,6 +136,14 @@ def test_a_line_over_the_limit_is_counted_and_not_held(monkeypatch):
     assert (reader.trace.rows, [each.line for each in reader.trace.unread.listed()]) == (2, [2, 4])
 
 
+def test_a_value_that_never_closes_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(reader_module, "_LONGEST_VALUE", 1000)
+    reader = Reader(Trace())
+    for piece in (cycle(1), b'{\n"a": [\n', *[b" 1,\n" * 50] * 20):
+        reader.feed(piece)
+    assert (reader.unfinished, reader.trace.unread.listed()[0].line) == (b"", 2)
+
+
 @pytest.mark.parametrize("whole", [cycle(1), b"Step 1: 5 input, 3 output\n", jsonl({"usage": {"prompt_tokens": 5}})])
 def test_a_line_shows_once_it_is_whole_and_only_once(whole):
     reader = Reader(Trace())

@@ -47,6 +47,8 @@ def open_source(
     path = path or default_path(os.environ)
     try:
         if path == STDIN:
+            if os.isatty(0):
+                raise Refusal(tr("- reads a pipe, but standard input is a terminal"))
             # A copy, since the screen needs descriptor 0 for the keyboard.
             return PipeSource(os.dup(0), "stdin", options.format_name)
         if Path(path).is_fifo():

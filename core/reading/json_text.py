@@ -1,6 +1,5 @@
 """Finds the JSON objects in a block of lines: one a line, pretty-printed, in arrays, or among other output."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -44,7 +43,7 @@ def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) 
     if values and len(values) == found.line_count and set(map(type, values)) == {dict}:
         found.records, found.lines = values, range(first_line, first_line + len(values))
     else:
-        _Scanner(found).scan(io.BytesIO(block).readlines(), first_line, more_to_come)
+        _Scanner(found).scan(block, first_line, more_to_come)
     return found
 
 
@@ -54,30 +53,31 @@ class _Scanner:
         self._lines: list[int] = []
         found.lines = self._lines
 
-    def scan(self, lines: list[bytes], first_line: int, more_to_come: bool) -> None:
-        index = 0
-        while index < len(lines):
+    def scan(self, block: bytes | bytearray, number: int, more_to_come: bool) -> None:
+        start, view = 0, memoryview(block)
+        while start < len(block):
+            stop = block.index(b"\n", start) + 1
             try:
-                value = orjson.loads(lines[index]) if len(lines[index]) > 2 else None
+                value = orjson.loads(view[start:stop]) if stop - start > 2 else None
             except orjson.JSONDecodeError:
                 value = None
-            stop = index + 1
             if type(value) is dict:
-                self._add(value, first_line + index)
+                self._add(value, number)
+                number += 1
             else:
                 # A line that starts with a brace is never inside a value, so no bad line can swallow it.
-                while stop < len(lines) and not lines[stop].startswith(b"{"):
-                    stop += 1
-                if (stretch := b"".join(lines[index:stop])).strip():
-                    self._scan_stretch(stretch, first_line + index, more_to_come and stop == len(lines))
-            index = stop
+                stop = block.find(b"\n{", stop - 1) + 1 or len(block)
+                if not (stretch := block[start:stop]).isspace():
+                    self._scan_stretch(stretch, number, more_to_come and stop == len(block))
+                number += stretch.count(b"\n")
+            start = stop
         self._found.line_count -= self._found.held.count(b"\n")
 
     def _add(self, record: Any, line: int) -> None:
         self._found.records.append(record)
         self._lines.append(line)
 
-    def _scan_stretch(self, stretch: bytes, number: int, more_to_come: bool) -> None:
+    def _scan_stretch(self, stretch: bytes | bytearray, number: int, more_to_come: bool) -> None:
         text = COLOUR.sub("", stretch.decode(errors="replace"))
         start, spanning = 0, True
         while start < len(text):
@@ -86,13 +86,15 @@ class _Scanner:
             column, why = self._scan_line(line, number)
             if why is Why.DAMAGED and spanning and line.rstrip().endswith(("{", "[", ",")):
                 try:
-                    value, end = _STRICT.raw_decode(text, start + column)
+                    value, end = _spanning_value(text, start + column)
                 except RecursionError:
                     why, spanning = Why.TOO_DEEP, False
-                except ValueError as error:
-                    if more_to_come and getattr(error, "pos", 0) >= len(text):
+                except EOFError:
+                    if more_to_come:
                         self._found.held = text[start + column :].encode()
                         return
+                except ValueError:
+                    pass
                 else:
                     self._add(value, number)
                     number += text.count("\n", start, end)
@@ -104,7 +106,7 @@ class _Scanner:
 
     def _scan_line(self, line: str, number: int) -> tuple[int, Why | None]:
         """Takes the objects that a line holds. Returns where one failed, and why."""
-        column = 0
+        column, is_first = 0, True
         while True:
             start = _skip_separators(line, column)
             if start == len(line):
@@ -122,9 +124,10 @@ class _Scanner:
             except ValueError:
                 return start, Why.DAMAGED
             after = _skip_separators(line, column)
-            if line[after : after + 1] not in ("", "{") and (repaired := repair(line[start:])):
+            if is_first and line[after : after + 1] not in ("", "{") and (repaired := repair(line[start:])):
                 value, column = repaired, len(line)  # the text only looked as if it closed the record
             self._add(value, number)
+            is_first = False
 
     def _note_text(self, text: str, number: int) -> None:
         if text.startswith("[["):
@@ -147,6 +150,23 @@ class _Scanner:
             self._found.damaged.append((number, why))
         if second is not None:
             self._add(second, number)
+
+
+def _spanning_value(text: str, start: int) -> tuple[Any, int]:
+    """A value of several lines, and where it ends. EOFError if the text ends first."""
+    size = 2048  # a failure costs as much as the text is long, so it gets a little first
+    while True:
+        stop = text.find("\n", start + size) + 1 or len(text)
+        try:
+            value, length = _STRICT.raw_decode(text[start:stop])
+        except json.JSONDecodeError as error:
+            if error.pos < stop - start:
+                raise
+            if stop == len(text):
+                raise EOFError from None
+            size *= 16
+        else:
+            return value, start + length
 
 
 def _skip_separators(line: str, column: int) -> int:

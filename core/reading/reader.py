@@ -12,6 +12,7 @@ from ..unread import Why
 from .block import Block
 
 LONGEST_LINE = 64 << 20
+_LONGEST_VALUE = 16 << 20  # spread over several lines
 _LONGEST_PROVISIONAL_TEXT = 1 << 20
 _HEAD = 512
 # The first bytes are kept to tell what sort of file this is. Their shape is enough, and holds no prompt.
@@ -101,8 +102,8 @@ class Reader:
         self._held += memoryview(data)[first if self._skipping else 0 : last]
         self._tail, self._skipping = bytearray(data[last:]), False
         # A long value is tried again only once it has doubled, which keeps reading it linear.
-        if len(self._held) >= min(self._retry_at, LONGEST_LINE):
-            self._read_held(more_to_come=self._retry_at <= 2 * LONGEST_LINE)
+        if len(self._held) >= min(self._retry_at, _LONGEST_VALUE):
+            self._read_held(more_to_come=self._retry_at <= 2 * _LONGEST_VALUE)
 
     def settle(self) -> None:
         """The writer has paused: shows the last line if it is whole, though its newline has not come."""

@@ -26,7 +26,7 @@ class FileSource(Source):
         self._file: BinaryIO | None = None
         self._read = Fingerprint()
         self._stamp = (0, 0)
-        self._unaudited: list[int] = []
+        self._unaudited = self._audited_to = 0  # counts of blocks
         self._overwritten = self._seen_shorter = False
         self._subagents = Logs(self.trace, "claude")
         self._find_subagents = Rescan(partial(Subagents().of, [path]))
@@ -79,13 +79,14 @@ class FileSource(Source):
     def _blocks_to_check(self, stamp: tuple[int, int], grew: bool) -> list[int] | range:
         blocks = self._read.blocks
         if stamp != self._stamp:
-            self._unaudited = list(blocks)
+            self._unaudited = len(blocks)
             return [*blocks[:1], *blocks[1:][-1:]] if grew else blocks
         if grew:
             return blocks[-1:] if self.progress is None else []
         # An edit in the middle, or within one tick of the clock, shows nowhere else. Look when there is time.
-        due, self._unaudited = self._unaudited[-_AUDITED_AT_ONCE:], self._unaudited[:-_AUDITED_AT_ONCE]
-        return due
+        due = range(self._audited_to, self._audited_to + min(self._unaudited, _AUDITED_AT_ONCE))
+        self._audited_to, self._unaudited = due.stop, self._unaudited - len(due)
+        return [block % len(blocks) for block in due]
 
     def _look_at_path(self) -> bool:
         """At the end of the open file: is the path something else by now?"""
@@ -127,10 +128,11 @@ class FileSource(Source):
     def _rotate(self, opening: Opening) -> bool:
         if not opening.finishes_our_line:
             self.reader.finish()
-        # The bytes that were judged, not whatever the file holds a moment later.
         self._read = Fingerprint()
-        self._read.add(opening.head)
-        self.reader.feed(opening.head)
+        if not opening.hole:
+            # The bytes that were judged, not whatever the file holds a moment later.
+            self._read.add(opening.head)
+            self.reader.feed(opening.head)
         return self._adopt(opening.file, Change.ROTATED)
 
     def _start_over(self, file: BinaryIO, change: Change) -> bool:
@@ -142,7 +144,7 @@ class FileSource(Source):
 
     def _adopt(self, file: BinaryIO, change: Change | None) -> bool:
         self.close()
-        self._file, self._stamp, self._unaudited = file, (0, 0), []
+        self._file, self._stamp, self._unaudited = file, (0, 0), 0
         self._overwritten = self._seen_shorter = False
         self.state, self.error = State.OPEN, None
         if change:

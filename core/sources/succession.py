@@ -22,6 +22,7 @@ class Opening(NamedTuple):
 
     file: BinaryIO
     head: bytes
+    hole: int  # NULs before the head
     has_row: bool = False
     skipped: int | None = None  # numbers missing before its first; None if it does not carry on at all
     finishes_our_line: bool = False
@@ -50,21 +51,29 @@ def siblings(path: Path, since: float) -> Iterator[BinaryIO]:
 
 
 def opening_of(file: BinaryIO, reader: Reader) -> Opening:
-    head = b""
+    opening, hole = Opening(file, b"", 0), _hole(file)
     for size in _PROBES:
-        head = os.pread(file.fileno(), size, 0)
+        head = os.pread(file.fileno(), size, hole)
+        opening = Opening(file, head, hole)
         if _finishes_line(head, reader):
             # Until the newline comes, it could as well be the start of a new run.
-            return Opening(file, head, True, 0, finishes_our_line=True) if b"\n" in head else Opening(file, head)
+            return opening._replace(has_row=True, skipped=0, finishes_our_line=True) if b"\n" in head else opening
         ours, last = _tried(reader.twin(), head), reader.trace.n.last_before(reader.trace.rows)
-        if ours.rows:
-            first = ours.n[0]
-            return Opening(file, head, True, first - last - 1 if None not in (first, last) and first > last else None)
-        if _tried(Reader(Trace()), head).rows:
-            return Opening(file, head, has_row=True)
+        if ours.rows and None not in (ours.n[0], last) and ours.n[0] > last:
+            return opening._replace(has_row=True, skipped=ours.n[0] - last - 1)
+        if ours.rows or _tried(Reader(Trace()), head).rows:
+            return opening._replace(has_row=True)
         if len(head) < size:
             break
-    return Opening(file, head)
+    return opening
+
+
+def _hole(file: BinaryIO) -> int:
+    """How many NULs come first. Truncating a file under `2> steps.log` leaves as many as it had bytes."""
+    length = 0
+    while (block := os.pread(file.fileno(), BLOCK if length else 1, length)).startswith(b"\0"):
+        length += len(block) - len(block.lstrip(b"\0"))
+    return length
 
 
 def _finishes_line(head: bytes, reader: Reader) -> bool:
