@@ -94,11 +94,16 @@ class Loop:
             self._analyse(is_backlog)
             self._listen_for_silence()
         except Exception as error:
-            # Only the type: a message could quote the trace.
-            self.source.state, self.source.error, more = State.FAILED, type(error).__name__, False
-            self.source.close()
+            self.fail(error)
+            return False
         self.snapshot = self._snapshot()
         return more
+
+    def fail(self, error: Exception) -> None:
+        # Only the type: a message could quote the trace.
+        self.source.state, self.source.error = State.FAILED, type(error).__name__
+        self.source.close()
+        self.snapshot = self.snapshot._replace(state=State.FAILED, problem=self.source.error, progress=None)
 
     def _read(self) -> bool:
         deadline = time.monotonic() + _READING_TIME

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .analysis.alerts import Alert
+from .i18n import tr
 from .limits import Limits
 from .loop import Loop, Snapshot
 from .sources.base import Source, State
@@ -45,7 +46,7 @@ class Monitor:
     def __init__(self, sources: Sequence[Source], limits: Limits, finders: Sequence[TraceFinder] = ()) -> None:
         self.limits = limits
         self.loops: list[Loop] = []
-        self.finders = finders
+        self.finders = list(finders)
         self.fired: deque[tuple[Snapshot, Alert]] = deque()  # for whoever announces them to take
         self.on_change: Callable[[], None] = lambda: None
         self._given = len(sources)
@@ -81,7 +82,13 @@ class Monitor:
 
     def advance(self) -> bool:
         """One round over all loops. True if any has more to read."""
-        changed, more = self._discover(), False
+        try:
+            changed, more = self._discover(), False
+        except Exception as error:
+            # Without the search, new loops would be missed in silence.
+            changed, more, self.finders = True, False, []
+            self.loops = [*self.loops, broken := Loop(Source(tr("folder search")), self.limits)]
+            broken.fail(error)
         for loop in self.loops:
             before = loop.snapshot
             more |= loop.advance()

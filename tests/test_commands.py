@@ -117,6 +117,11 @@ def test_csv_text_cannot_be_a_formula(looptop, rehearsal):
     ]
 
 
+def test_a_table_of_cycles_is_not_taken_for_steps(looptop, rehearsal):
+    rehearsal.write_text(looptop("report", "--csv").out, encoding="utf-8")
+    assert looptop("report").code == 2
+
+
 def test_the_line_has_the_state_and_no_reason(looptop, rehearsal):
     assert looptop("report", "--line").out == "✖ same error ×3 · 6 cycles · per keep 62.2k · 62.2k tokens\n"
     assert looptop("report", "--line", "--same-errors", "0", "--ceiling", "50k").out.startswith("● 6 cycles")

@@ -156,6 +156,14 @@ def test_a_failed_reader_is_shown_without_its_message(path):
     assert (watched.look().state, watched.look().problem, watched.look().rows) == (State.FAILED, "ValueError", 3)
 
 
+def test_a_failed_search_of_a_folder_is_shown(tmp_path):
+    finder = TraceFinder(tmp_path)
+    finder.find = lambda: 1 / 0
+    monitor = Monitor([], Limits(), [finder])
+    monitor.advance()
+    assert [(each.state, each.problem) for each in monitor.snapshots] == [(State.FAILED, "ZeroDivisionError")]
+
+
 def test_only_alerts_that_fire_during_the_watch_are_announced(path):
     path.write_bytes(REHEARSAL)
     watched = Watched(path, ceiling=50_000)

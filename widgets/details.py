@@ -112,7 +112,7 @@ def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
     """Why there are no rows, and what to try."""
     if snapshot.state is State.WAITING:
         said = [tr("Waiting for {name}. Rows will show here as soon as it is written.", name=snapshot.name)]
-        said += [snapshot.problem] if snapshot.name in ("claude", "codex") and snapshot.problem else []
+        said += filter(None, [snapshot.problem])
     elif snapshot.is_broken:
         said = [tr("cannot read: {error}", error=snapshot.problem)]
     elif snapshot.lines or snapshot.problem:

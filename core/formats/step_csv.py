@@ -24,7 +24,8 @@ class StepCsv(TableFormat):
         index_of = {_FIELD_OF[key]: index for index, key in reversed(list(enumerate(keys))) if key in _FIELD_OF}
         # Bare "input,output" heads many a table of prompts; it takes a step column or the word tokens to be ours.
         ours = "n" in index_of or any("tokens" in key for key in keys)
-        return index_of if ours and {"input", "output"} <= index_of.keys() and _CYCLE_KEYS.isdisjoint(keys) else None
+        of_cycles = not _CYCLE_KEYS.isdisjoint(keys) or {"status", "reason"} <= set(keys)
+        return index_of if ours and not of_cycles and {"input", "output"} <= index_of.keys() else None
 
     @classmethod
     def layout_without_header(cls, line: str, number: int) -> Layout | None:

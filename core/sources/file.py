@@ -45,8 +45,8 @@ class FileSource(Source):
     def pump(self) -> bool:
         try:
             more = self._read_on() or self._subagents.pump() or self._look_at_path()
-        except (FileNotFoundError, NotADirectoryError) as error:
-            self.state, self.error, more = State.GONE if self._file else State.WAITING, error.strerror, False
+        except (FileNotFoundError, NotADirectoryError):
+            self.state, self.error, more = State.GONE if self._file else State.WAITING, None, False
         except OSError as error:
             self.state, self.error, more = State.UNREADABLE, error.strerror, False
         if not more:

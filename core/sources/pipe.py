@@ -15,26 +15,18 @@ _NEXT_WRITER_POLL = 0.05
 
 
 def pass_through(pipes: Sequence["PipeSource"], fd: int | None) -> None:
-    """Stays until the producers end: leaving sooner would send them a SIGPIPE."""
-    for pipe in pipes:
-        pipe.pass_to(fd)
-    for pipe in pipes:
-        pipe.wait_for_producer()
-
-
-def _write_all(fd: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(fd, data) :]
+    """Copies the pipes to `fd` unread, or to nowhere, until their producers end: leaving sooner would SIGPIPE them."""
+    while pipes := [pipe for pipe in pipes if pipe.relay(fd)]:
+        pass
 
 
 class PipeSource(Source):
     def __init__(self, fd: int, name: str, format_name: str | None = None, named: bool = False) -> None:
         super().__init__(name, format_name)
-        self.state = State.OPEN
+        self.state = State.WAITING if named else State.OPEN
         self.on_data: Callable[[], None] = lambda: None
         self._fd, self.named = fd, named
         self._blocks: queue.Queue[bytes] = queue.Queue(_QUEUED_BLOCKS)
-        self._pass_to: int | None = None
         self._wanted = self._has_writer = True
         self._is_leaving = False
         self._longest_absence = 0.0
@@ -75,13 +67,18 @@ class PipeSource(Source):
             while True:
                 self._blocks.get_nowait()
 
-    def pass_to(self, fd: int | None) -> None:
-        """From now on, copies what comes to `fd` unread, or with None drops it."""
-        self._pass_to, self._is_leaving = fd, True
-        self.close()
-
-    def wait_for_producer(self) -> None:
-        self._thread.join()
+    def relay(self, fd: int | None) -> bool:
+        """Passes on one block. False once there can be no more."""
+        self._is_leaving = self._wanted = True
+        is_draining = self._thread.is_alive()
+        try:
+            data = self._blocks.get(timeout=_NEXT_WRITER_POLL)
+        except queue.Empty:
+            return is_draining
+        with suppress(OSError):
+            while data and fd is not None:
+                data = data[os.write(fd, data) :]
+        return True
 
     def _drain(self) -> None:
         absent_since: float | None = None
@@ -118,6 +115,3 @@ class PipeSource(Source):
         if self._wanted:
             self._blocks.put(data)
             self.on_data()
-        elif self._pass_to is not None:
-            with suppress(OSError):
-                _write_all(self._pass_to, data)
