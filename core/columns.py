@@ -4,6 +4,7 @@ One thread writes while others read. Every change is a single slice assignment, 
 """
 
 import math
+import sys
 from array import array
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
@@ -15,6 +16,13 @@ Value = TypeVar("Value", bound=Hashable)
 
 def put(data: bytearray, start: int, values: bytes | bytearray) -> None:
     data[start : start + len(values)] = values
+
+
+def counts_up(numbers: "array[int]") -> bool:
+    """Whether each number is one more than the last: one subtraction, of the whole array from itself."""
+    ones = array(numbers.typecode, [1]) * (len(numbers) - 1)
+    later, earlier, expected = (int.from_bytes(each, sys.byteorder) for each in (numbers[1:], numbers[:-1], ones))
+    return later - earlier == expected
 
 
 def both(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
@@ -121,23 +129,27 @@ class Texts:
 
     def __init__(self) -> None:
         self._pages: list[bytes] = []
-        self._opened: tuple[bytes, list[str]] = (b"", [""])
+        self._opened: tuple[bytes, list[bytes]] = (b"", [b""])
 
     def __bool__(self) -> bool:
         return bool(self._pages)
 
     def __getitem__(self, position: int) -> str | None:
         number, offset = divmod(position, self.PAGE)
-        lines = self._lines(number)
-        return lines[offset] or None if offset < len(lines) else None
+        page, opened = self._page(number), self._opened
+        if opened[0] is not page:
+            opened = self._opened = (page, page.split(b"\n"))
+        return opened[1][offset].decode() or None if offset < len(opened[1]) else None
 
     def write(self, start: int, values: Sequence[Any]) -> None:
         self._pages += [b""] * (start // self.PAGE - len(self._pages))
         for number, offset, size in self._parts(start, start + len(values)):
             done = number * self.PAGE + offset - start
             page = encoded_lines(values[done : done + size])
-            if size < self.PAGE:
-                before = self._padded(number)
+            stored = self._page(number)
+            if size < self.PAGE and (stored or offset):
+                is_at_end = stored.count(b"\n") + 1 == offset
+                before = [stored] if is_at_end else self._padded(number)
                 page = b"\n".join([*before[:offset], page, *before[offset + size :]])
             self._pages[number : number + 1] = [page]
 
@@ -147,7 +159,9 @@ class Texts:
     def pages(self, start: int, stop: int) -> list[bytes]:
         """The span as a few UTF-8 strings, with a newline between one row and the next."""
         return [
-            (size == self.PAGE and self._page(number)) or b"\n".join(self._padded(number)[offset : offset + size])
+            page
+            if (page := self._page(number)).count(b"\n") + 1 == size and not offset
+            else b"\n".join(self._padded(number)[offset : offset + size])
             for number, offset, size in self._parts(start, stop)
         ]
 
@@ -163,10 +177,5 @@ class Texts:
         return self._pages[number] if number < len(self._pages) else b""
 
     def _padded(self, number: int) -> list[bytes]:
-        return page.split(b"\n") if (page := self._page(number)) else [b""] * self.PAGE
-
-    def _lines(self, number: int) -> list[str]:
-        page, opened = self._page(number), self._opened
-        if opened[0] is not page:
-            opened = self._opened = (page, page.decode().split("\n"))
-        return opened[1]
+        lines = self._page(number).split(b"\n")
+        return lines + [b""] * (self.PAGE - len(lines))

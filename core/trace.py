@@ -3,10 +3,10 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from operator import add, attrgetter, le
+from operator import add, attrgetter
 from typing import Any, Literal, NamedTuple, cast
 
-from .columns import Names, Numbers, Texts, either, put
+from .columns import Names, Numbers, Texts, counts_up, either, put
 from .unread import Unread
 from .values import text
 
@@ -250,13 +250,13 @@ class Trace:
 
     def _restarts(self, start: int, numbers: Sequence[int | None]) -> bytes:
         """A 1 for each row whose own number is no higher than the last one seen."""
-        if not isinstance(numbers, array) and numbers.count(None) == len(numbers):
+        plain = cast("array[int]", numbers) if type(numbers) is array else None
+        if plain is None and numbers.count(None) == len(numbers):
             return bytes(len(numbers))
         last = self.n.last_before(start)
         last = -1 if last is None else last
-        if isinstance(numbers, array):
-            listed = cast("array[int]", numbers).tolist()
-            return bytes(map(le, listed, [last, *listed]))
+        if plain is not None and counts_up(plain):
+            return bytes([plain[0] <= last]).ljust(len(plain), b"\0")
         restarts = bytearray(len(numbers))
         for index, number in enumerate(numbers):
             if number is not None:

@@ -70,7 +70,7 @@ def counts(values: Sequence[Any]) -> Sequence[int | None]:
 def real(value: Any) -> float | None:
     if type(value) is str:
         value = unicodedata.normalize("NFKC", value[:80]).replace(",", ".")
-    elif type(value) not in (int, float):
+    elif not isinstance(value, int | float):
         return None
     try:
         number = float(value)
@@ -86,8 +86,10 @@ def amount(value: Any) -> float | None:
 
 
 def amounts(values: Sequence[Any]) -> Sequence[float | None]:
-    whole = counts(values)
-    return list(map(amount, values)) if isinstance(whole, list) else whole
+    try:
+        return array("I", values)
+    except (OverflowError, TypeError):
+        return list(map(amount, values))
 
 
 def moment(value: Any) -> float | None:

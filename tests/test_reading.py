@@ -3,11 +3,26 @@
 import json
 import random
 import tracemalloc
+from itertools import accumulate, pairwise
 
 import pytest
-from helpers import CASES, FIVE_STEPS, REHEARSAL, as_report, column, cycle, jsonl, pieces, random_cycles, read, report
+from helpers import (
+    CASES,
+    FIVE_STEPS,
+    REHEARSAL,
+    as_report,
+    column,
+    cycle,
+    cycles,
+    jsonl,
+    pieces,
+    random_cycles,
+    read,
+    report,
+)
 
 from looptop.core.analysis.fold import Analysis, analyse
+from looptop.core.columns import Texts
 from looptop.core.formats import FORMATS
 from looptop.core.limits import Limits, parse_count, parse_duration
 from looptop.core.reading import reader as reader_module
@@ -203,6 +218,24 @@ def test_arbitrary_bytes_never_raise(seed):
 )  # fmt: skip
 def test_counts(written, value):
     assert count(written) == value
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_text_column_holds_what_was_last_written(seed, monkeypatch):
+    monkeypatch.setattr(Texts, "PAGE", 4)
+    rng, texts, expected = random.Random(seed), Texts(), [None] * 30
+    for _ in range(12):
+        start, values = rng.randrange(20), rng.choices([None, "", "a", "ação"], k=rng.randint(1, 10))
+        texts.write(start, values)
+        expected[start : start + len(values)] = [value or None for value in values]
+        assert texts.values(start, 30) == [texts[position] for position in range(start, 30)] == expected[start:]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_run_starts_wherever_the_numbering_does_not_rise(seed):
+    rng = random.Random(seed)
+    numbers = list(accumulate(rng.choices([1, 2, 0, -1], [20, 1, 1, 1], k=12), initial=50))
+    assert list(read(cycles(numbers)).starts_run) == [0, *(b <= a for a, b in pairwise(numbers))]
 
 
 def test_flag_values():

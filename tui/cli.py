@@ -184,4 +184,6 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 20)
     stdout: Any = sys.stdout
     stdout.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # spares the last collection, on the way out
+    sys.exit(code)

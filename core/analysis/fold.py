@@ -14,7 +14,7 @@ from .growth import Growth
 from .marks import Marks, Window
 from .totals import Totals
 
-CHECKPOINT_EVERY = 2048
+CHECKPOINT_EVERY = 4096
 
 
 class Summary(NamedTuple):
