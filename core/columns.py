@@ -18,9 +18,11 @@ def put(data: bytearray, start: int, values: bytes | bytearray) -> None:
     data[start : start + len(values)] = values
 
 
-def counts_up(numbers: "array[int]") -> bool:
-    """Whether each number is one more than the last: one subtraction, of the whole array from itself."""
-    ones = array(numbers.typecode, [1]) * (len(numbers) - 1)
+def counts_up(numbers: Any) -> bool:
+    """Whether this is an array whose every number is one more than the last. It takes one long subtraction."""
+    if getattr(numbers, "typecode", None) != "I":
+        return False
+    ones = array("I", [1]) * (len(numbers) - 1)
     later, earlier, expected = (int.from_bytes(each, sys.byteorder) for each in (numbers[1:], numbers[:-1], ones))
     return later - earlier == expected
 

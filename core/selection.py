@@ -3,16 +3,20 @@
 This is numpy's only job, and the module is imported at the first filter or sort.
 """
 
+from __future__ import annotations
+
 from itertools import repeat
 from operator import contains
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import phrases
 from .columns import Names, Numbers, Texts
 from .trace import DISCARD, ERROR, KEEP, OK, OTHER, STATUSES, Trace
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _SORTED_BYTES = 24  # of a text
 _STATUS_RANK = np.argsort([ERROR, OTHER, DISCARD, OK, KEEP])

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import add, attrgetter
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 from .columns import Names, Numbers, Texts, counts_up, either, put
 from .unread import Unread
@@ -250,13 +250,12 @@ class Trace:
 
     def _restarts(self, start: int, numbers: Sequence[int | None]) -> bytes:
         """A 1 for each row whose own number is no higher than the last one seen."""
-        plain = cast("array[int]", numbers) if type(numbers) is array else None
-        if plain is None and numbers.count(None) == len(numbers):
+        if all(number is None for number in numbers):
             return bytes(len(numbers))
         last = self.n.last_before(start)
         last = -1 if last is None else last
-        if plain is not None and counts_up(plain):
-            return bytes([plain[0] <= last]).ljust(len(plain), b"\0")
+        if counts_up(numbers):
+            return bytes([(numbers[0] or 0) <= last]).ljust(len(numbers), b"\0")
         restarts = bytearray(len(numbers))
         for index, number in enumerate(numbers):
             if number is not None:

@@ -1,5 +1,6 @@
 """Standard input and named pipes. A thread of its own empties the pipe, so the loop never waits for the screen."""
 
+import fcntl
 import os
 import queue
 import select
@@ -10,7 +11,7 @@ from contextlib import suppress
 
 from .base import BLOCK, Source, State
 
-_QUEUED_BLOCKS = 512
+_QUEUED_BLOCKS = 256
 _NEXT_WRITER_POLL = 0.05
 
 
@@ -30,6 +31,8 @@ class PipeSource(Source):
         self._wanted = self._has_writer = True
         self._is_leaving = False
         self._longest_absence = 0.0
+        with suppress(AttributeError, OSError):  # Linux only; the loop can then write more before it has to wait
+            fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 4 * BLOCK)
         self._thread = threading.Thread(target=self._drain, name="pipe", daemon=True)
         self._thread.start()
 

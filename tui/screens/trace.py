@@ -43,6 +43,7 @@ READING = [
     keys("u", "sheet('unread')", "u", later("unread lines")),
     keys("l", "limits", "l", later("set the ceiling and the window")),
 ]
+_TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curve would otherwise hold up
 _SORT_NAMES = {"tokens": later("tokens"), "n": "#"}
 
 
@@ -122,7 +123,7 @@ class TraceScreen(AskingPage):
         yield from zip((self.notices, self.curve, self.table, self.details, self.aside), parts, strict=True)
         if not self._slow_parts_due:
             # The new row reaches the screen first; the curve follows a frame later.
-            self._slow_parts_due = self.call_after_refresh(self._draw_slow_parts)
+            self._slow_parts_due = self.call_after_refresh(self.set_timer, _TIME_TO_FLUSH, self._draw_slow_parts)
 
     def _draw_slow_parts(self) -> None:
         self._slow_parts_due = False
