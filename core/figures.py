@@ -57,6 +57,12 @@ def score(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:.6g}" if abs(value) < 1e6 else short(value)
 
 
+def duration(seconds: float) -> str:
+    """42s, 2m27s; from an hour on, as `span`."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}m{rest:02}s" if 0 < minutes < 60 else span(seconds)
+
+
 def span(seconds: float) -> str:
     """12s, 5m, 6h, 3d."""
     for size, suffix, below in ((1, "s", 120), (60, "m", 120), (3600, "h", 48)):

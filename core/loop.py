@@ -168,7 +168,10 @@ class Loop:
 
     def _snapshot(self) -> Snapshot:
         source, summary = self.source, self._analysis.summary
-        return still(source.name, summary)._replace(
+        return Snapshot(
+            source.name,
+            summary,
+            unread=len(summary.trace.unread),
             state=source.state,
             last_row_at=self._last_row_at,
             is_idle=summary.rows > 0 and self._age() > self._patience,

@@ -62,7 +62,8 @@ class Monitor:
 
     @property
     def has_backlog(self) -> bool:
-        return any(loop.source.has_backlog and not loop.snapshot.is_broken for loop in self.loops)
+        is_searching = bool(self.finders) and not self._has_looked
+        return is_searching or any(loop.source.has_backlog and not loop.snapshot.is_broken for loop in self.loops)
 
     def start(self) -> None:
         self._spawn(self._run, "monitor")
@@ -152,11 +153,12 @@ class Monitor:
         import watchfiles
 
         watched, checked = set(map(os.path.abspath, folders)), time.monotonic()
+        step = _WATCH_STEP_MS * (1 + len(self.loops) // 20)  # many loops already cost more when idle
         for changes in watchfiles.watch(
             *watched,
             watch_filter=None,
-            debounce=_WATCH_STEP_MS,
-            step=_WATCH_STEP_MS,
+            debounce=step,
+            step=step,
             stop_event=self._stop,
             rust_timeout=1000 * _RECHECK_FOLDERS,
             yield_on_timeout=True,
@@ -167,7 +169,7 @@ class Monitor:
                 self._wake.set()
             if any(change == watchfiles.Change.deleted and path in watched for change, path in changes):
                 return
-            if time.monotonic() - checked >= _RECHECK_FOLDERS:
+            if time.monotonic() - checked >= _RECHECK_FOLDERS + len(watched) / 5:  # each costs a few system calls
                 checked = time.monotonic()
                 if folders != self._wanted_folders():
                     return

@@ -55,6 +55,13 @@ class Run:
         self._history.append(action)
         self.is_full = self._context() > self.window
 
+    def take(self, action: Action) -> None:
+        """For a learner at the wheel: the result comes first, so that the very next step shows what it cost."""
+        self._history[-1] = self._history[-1]._replace(result=action.result)
+        self.is_full = self._context() > self.window
+        if not self.is_full:
+            self.step(action._replace(result=0))
+
     def _context(self) -> int:
         pruned = max(0, len(self._history) - _RESULTS_KEPT) if self._prunes else 0
         results = pruned * _STUB + sum(action.result for action in self._history[pruned:])

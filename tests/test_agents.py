@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import genai_prices
 import pytest
-from helpers import CASES, Watched, append, as_report, column, jsonl, report, wait_until
+from helpers import CASES, Watched, append, as_report, column, cycle, jsonl, report, wait_until
 
 from looptop.core import prices
 from looptop.core.sources.agent import ClaudeSource, CodexSource, project_name
@@ -212,6 +212,11 @@ def test_an_unknown_model_makes_the_dollars_a_floor(looptop, tmp_path):
     totals = looptop("report", path, "--json").json["totals"]
     assert (totals["usd"], totals["usd_is_estimate"], totals["usd_is_floor"]) == (0.3, True, True)
     assert "≥~$0.30 estimated" in looptop("report", path).out
+
+
+def test_a_cycle_with_no_counts_makes_the_dollars_a_floor_and_a_failed_call_does_not():
+    assert report(cycle(1, cost_usd=0.5) + cycle(2, None))["totals"]["usd_is_floor"]
+    assert not report((AGENTS / "claude-stream.jsonl").read_bytes())["totals"]["usd_is_floor"]
 
 
 def test_a_subagents_file_opened_alone_has_a_curve(looptop, tmp_path):

@@ -89,6 +89,12 @@ def test_a_busy_agent_fills_the_window_in_30_to_50_steps(tool):
     assert 30 <= beat.run.summary.rows <= 50
 
 
+def test_a_big_file_shows_in_the_very_next_step():
+    beat = BEATS[1]()
+    beat.use("big")
+    assert beat.run.summary.growth.rise > 9000
+
+
 def test_the_pruned_sample_is_the_read_heavy_task():
     for name, prunes in (("read-heavy.log", False), ("pruned.log", True)):
         run, task = Run(prunes=prunes), busy_agent()

@@ -46,8 +46,7 @@ class Beat:
             self.advance()
 
     def use(self, tool: str) -> None:
-        if not self.run.is_full:
-            self.run.step(act(tool, self.rng))
+        self.run.take(act(tool, self.rng))
 
     def let_it_run(self) -> None:
         self.script = _working(self.run, busy_agent())
@@ -95,9 +94,8 @@ def _drive() -> Beat:
             "Input rises in a line, so the running total that you pay for bends upward."
         )
 
-    beat = Beat(2, tr("You drive"), says, "drive", run)
-    beat.use("search")
-    return beat
+    run.step(Action(output=300, result=0))
+    return Beat(2, tr("You drive"), says, "drive", run)
 
 
 def _attempt(title: str, run: Run, most: int, says: Callable[[Summary, Summary], str], trying: str) -> Beat:

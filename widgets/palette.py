@@ -4,6 +4,8 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
+_LEAST_CONTRAST = 0.25
+
 THEMES = (
     Theme(
         "dark",
@@ -36,8 +38,9 @@ class Palette(dict[str, Style]):
         ink, paper = Color.parse(variables["foreground"]).with_alpha(1), Color.parse(variables["background"])
 
         def tinted(name: str) -> Style:
-            # The other themes' colours are made for fills; their text-* forms are the ones that read well.
-            colour = Color.parse(variables[name if theme in THEMES or theme.ansi else f"text-{name}"])
+            colour = Color.parse(variables[name])
+            if not theme.ansi and abs(colour.brightness - paper.brightness) < _LEAST_CONTRAST:
+                colour = Color.parse(variables[f"text-{name}"])  # some themes' colours are meant for fills
             return Style() if colourless else Style(color=colour.with_alpha(1).rich_color)
 
         plain = colourless or theme.ansi

@@ -57,7 +57,7 @@ class Cells:
             and Column(
                 self._bar_title(), 10 if width < 84 else 13, self._bar, "tokens", needs=70 if words else 34, text=True
             ),
-            bool(trace.seconds) and Column(tr("time"), 4, self._seconds, "seconds", needs=56),
+            bool(trace.seconds) and Column(tr("time"), 6, self._seconds, "seconds", needs=56),
             self._summary.totals.usd is not None and Column("$", 8, self._usd, needs=80),
             bool(trace.model) and Column(tr("model"), 18, self._model, "model", needs=84, text=True),
             bool(trace.label and trace.reason and not trace.score)
@@ -131,7 +131,7 @@ class Cells:
 
     def _seconds(self, position: int) -> Span:
         seconds = self._trace.seconds[position]
-        return figures.UNKNOWN if seconds is None else figures.span(seconds), "muted"
+        return figures.UNKNOWN if seconds is None else figures.duration(seconds), "muted"
 
     def _usd(self, position: int) -> Span:
         return phrases.row_usd(self._summary, position) or figures.UNKNOWN, "muted"

@@ -92,6 +92,8 @@ class Totals(NamedTuple):
         before = self if len(spells) == 1 else Totals()
         spells[0] += self.dry_rows
         reported, estimated = trace.usd.known(start, stop), marks.estimated_usd.known(start, stop)
+        # A failed call is free. A cycle with no counts may have made many calls.
+        billed = counted if marks.steps else b"\1" * len(counted)
         return Totals(
             rows=stop,
             keeps=self.keeps + len(spells) - 1,
@@ -114,7 +116,7 @@ class Totals(NamedTuple):
             estimated_usd=self.estimated_usd + marks.estimated_usd.total(start, stop),
             with_reported_usd=self.with_reported_usd + reported.count(1),
             with_estimated_usd=self.with_estimated_usd + estimated.count(1),
-            unpriced=self.unpriced + counted.count(1) - both(counted, either(reported, estimated)).count(1),
+            unpriced=self.unpriced + billed.count(1) - both(billed, either(reported, estimated)).count(1),
         )
 
     def adjusted(self, marks: Marks, adjustment: Adjustment) -> "Totals":

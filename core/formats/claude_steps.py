@@ -76,7 +76,9 @@ class ClaudeSteps(RecordFormat):
             # Only a synthetic message is the client speaking; any other holds the model's reply.
             said = [block.get("text") for block in records(message.get("content"))] if synthetic else []
             row.status, row.reason = "error", text(said[0] if said else line.get("error"))
-        if not synthetic:
+        if synthetic:
+            row.flags &= ~OUTPUT_IS_FLOOR
+        else:
             written = position, as_record(message.get("usage"))
             if written != self._last_usage:  # most lines only repeat it
                 self._last_usage, usage = written, self.checked_usage(written[1])

@@ -25,7 +25,7 @@ class FileSource(Source):
         self.has_backlog = True
         self._file: BinaryIO | None = None
         self._read = Fingerprint()
-        self._stamp = (0, 0)
+        self._stamp = self._inode = (0, 0)
         self._unaudited = self._audited_to = 0  # counts of blocks
         self._overwritten = self._seen_shorter = False
         self._subagents = Logs(self.trace, "claude")
@@ -91,7 +91,7 @@ class FileSource(Source):
     def _look_at_path(self) -> bool:
         """At the end of the open file: is the path something else by now?"""
         status = os.stat(self.path)
-        is_ours = self._file is not None and os.path.samestat(status, os.fstat(self._file.fileno()))
+        is_ours = (status.st_dev, status.st_ino) == self._inode
         if is_ours and not self._overwritten:
             self.state, self.error = State.OPEN, None
             return False
@@ -145,6 +145,7 @@ class FileSource(Source):
     def _adopt(self, file: BinaryIO, change: Change | None) -> bool:
         self.close()
         self._file, self._stamp, self._unaudited = file, (0, 0), 0
+        self._inode = (status := os.fstat(file.fileno())).st_dev, status.st_ino
         self._overwritten = self._seen_shorter = False
         self.state, self.error = State.OPEN, None
         if change:

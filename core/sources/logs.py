@@ -91,7 +91,7 @@ class Logs:
 
     def pump(self, until: bytes = _NEVER) -> bool:
         """Reads a little of the log that is furthest behind, unless that too is later than `until`."""
-        if not self._behind and until == _NEVER:
+        if self._logs and not self._behind and until == _NEVER:
             self._look()
         self._behind.sort(key=lambda log: log.next_stamp)
         if not self._behind or self._behind[0].next_stamp > until:

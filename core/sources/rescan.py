@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-_SHARE_OF_A_CORE = 0.003
+_SHARE_OF_A_CORE = 0.002
 
 
 class Rescan(Generic[Item]):
