@@ -1,45 +1,23 @@
 """The one thread that writes: it advances every loop, and says when there is something new to draw."""
 
-import os
 import threading
-import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from .analysis.alerts import Alert
+from .file_events import FileEvents
 from .i18n import tr
 from .limits import Limits
 from .loop import Loop, Snapshot
-from .sources.base import Source, State
+from .sources.base import Source
 from .sources.file import FileSource
-from .sources.folder import TraceFinder
+from .sources.folder import TraceFinder, short_names
 from .sources.pipe import PipeSource
 from .sources.rescan import Rescan
-from .values import text
 
 # File events are only hints: network mounts have none, and watches run out. This is how late a row can be.
 HEARTBEAT = 0.5
-# watchfiles reports a change one to two steps after it happens, and wakes once a step even when idle.
-_WATCH_STEP_MS = 4
-_RECHECK_FOLDERS = 3  # seconds
-
-
-def short_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's name; for files that share one, as much of their folders as tells them apart."""
-    names: list[str] = []
-    everything = [Path(os.path.abspath(path)).parts for path in paths]
-    folders_of: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for parts in everything:
-        folders_of[parts[-1]].add(parts[:-1])
-    for parts in everything:
-        folders = folders_of[parts[-1]] - {parts[:-1]}
-        depth = 1
-        while depth < len(parts) and any(other[-depth:] == parts[:-1][-depth:] for other in folders):
-            depth += 1
-        names.append(text(str(Path(*parts[:-1][-depth:])) if folders else parts[-1]))
-    return names
 
 
 class Monitor:
@@ -70,7 +48,9 @@ class Monitor:
 
     def listen(self) -> None:
         """Adds file events to the heartbeat. Apart from `start`, so that importing watchfiles delays no first frame."""
-        self._spawn(self._watch, "file events")
+        roots = {finder.root for finder in self.finders}
+        events = FileEvents(lambda: [loop.source for loop in self.loops], roots, self._wake, self._stop)
+        self._spawn(events.run, "file events")
 
     def wake(self) -> None:
         self._wake.set()
@@ -135,47 +115,6 @@ class Monitor:
         for source, name in zip(files, short_names([source.path for source in files]), strict=True):
             source.name = name
         self.loops = loops
-
-    def _wanted_folders(self) -> set[Path]:
-        open_sources = (loop.source for loop in self.loops if loop.source.state is not State.FAILED)
-        return {finder.root for finder in self.finders}.union(*(source.folders() for source in open_sources))
-
-    def _watch(self) -> None:
-        while not self._stop.is_set():
-            # Out of watches, or a folder went away just now: the heartbeat carries on meanwhile.
-            with suppress(OSError, RuntimeError):
-                if folders := self._wanted_folders():
-                    self._watch_folders(folders)
-            self._stop.wait(HEARTBEAT)
-
-    def _watch_folders(self, folders: set[Path]) -> None:
-        """Folders, not files: a watch on a file goes deaf once the file is rotated. Returns when others are needed."""
-        import watchfiles
-
-        watched, checked = set(map(os.path.abspath, folders)), time.monotonic()
-        step = _WATCH_STEP_MS * (1 + len(self.loops) // 20)  # many loops already cost more when idle
-        for changes in watchfiles.watch(
-            *watched,
-            watch_filter=None,
-            debounce=step,
-            step=step,
-            stop_event=self._stop,
-            rust_timeout=1000 * _RECHECK_FOLDERS,
-            yield_on_timeout=True,
-            recursive=False,
-            raise_interrupt=False,
-        ):
-            if any(change != watchfiles.Change.modified or self._is_ours(path) for change, path in changes):
-                self._wake.set()
-            if any(change == watchfiles.Change.deleted and path in watched for change, path in changes):
-                return
-            if time.monotonic() - checked >= _RECHECK_FOLDERS + len(watched) / 5:  # each costs a few system calls
-                checked = time.monotonic()
-                if folders != self._wanted_folders():
-                    return
-
-    def _is_ours(self, path: str) -> bool:
-        return any(loop.source.is_concerned_by(path) for loop in self.loops)
 
 
 def _path(loop: Loop) -> Path | None:

@@ -82,7 +82,9 @@ def real(value: Any) -> float | None:
 def amount(value: Any) -> float | None:
     """A number that cannot be negative: seconds or dollars."""
     number = real(value)
-    return number if number is not None and number >= 0 else None
+    if number is None or number < 0:
+        return None
+    return int(number) if number.is_integer() else number
 
 
 def amounts(values: Sequence[Any]) -> Sequence[float | None]:

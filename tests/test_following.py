@@ -6,10 +6,10 @@ import pytest
 from helpers import FIVE_STEPS, REHEARSAL, Watched, append, cycle, cycles, pieces, steps, wait_until
 
 from looptop.core.limits import Limits
-from looptop.core.monitor import Monitor, short_names
+from looptop.core.monitor import Monitor
 from looptop.core.sources.base import BLOCK, Change, State
 from looptop.core.sources.file import FileSource
-from looptop.core.sources.folder import TraceFinder
+from looptop.core.sources.folder import TraceFinder, short_names
 from looptop.core.sources.pipe import PipeSource
 
 

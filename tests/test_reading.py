@@ -238,6 +238,10 @@ def test_a_run_starts_wherever_the_numbering_does_not_rise(seed):
     assert list(read(cycles(numbers)).starts_run) == [0, *(b <= a for a, b in pairwise(numbers))]
 
 
+def test_whole_seconds_stay_whole_however_they_are_written():
+    assert repr(column(cycle(1, seconds="4") + cycle(2, seconds=5.0), "seconds")) == "[4, 5]"
+
+
 def test_flag_values():
     assert list(map(parse_count, ["50000", "50k", "1.5M", "1,5k", "50,000", "0"])) == [
         50_000,

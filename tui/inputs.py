@@ -10,11 +10,11 @@ from typing import NamedTuple
 from ..core.analysis.fold import Analysis
 from ..core.i18n import tr
 from ..core.loop import Snapshot, Unreadable, last_seen, read_whole
-from ..core.monitor import Monitor, short_names
+from ..core.monitor import Monitor
 from ..core.sources.agent import ClaudeSource, CodexSource
 from ..core.sources.base import Source
 from ..core.sources.file import FileSource
-from ..core.sources.folder import TraceFinder
+from ..core.sources.folder import TraceFinder, short_names
 from ..core.sources.pipe import PipeSource, pass_through
 from ..core.sources.whole_file import WholeFile
 from ..core.values import text

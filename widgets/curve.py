@@ -14,7 +14,7 @@ from ..core.i18n import later, tr
 from ..core.series import Point, Series
 from ..core.trace import ASIDE, ERROR, IS_MAIN, KEEP, Trace
 from .chart import Chart, Content, Guide, Plot
-from .lines import Line, sparkline
+from .lines import sparkline
 from .pane import Pane
 from .scale import marked_columns
 
@@ -97,9 +97,9 @@ class Curve(Pane):
             self._chart.lines(None if cursor is None else Point(cursor, float("-inf") if value is None else value))
         )
 
-    def show_note(self, line: Line) -> None:
+    def clear(self) -> None:
         self._chart = None
-        self.show([line])
+        self.show([])
 
     def on_click(self, event: events.Click) -> None:
         if self._chart and self._summary:

@@ -1,12 +1,14 @@
-"""Finds the traces under a folder."""
+"""Finds the traces under a folder, and names them."""
 
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..reading.reader import Reader
 from ..trace import Trace
+from ..values import text
 from .base import BLOCK
 from .subagents import is_subagent_file
 
@@ -15,6 +17,22 @@ _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", "
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
 _SIGNS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 _HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's name; for files that share one, as much of their folders as tells them apart."""
+    names: list[str] = []
+    everything = [Path(os.path.abspath(path)).parts for path in paths]
+    folders_of: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for parts in everything:
+        folders_of[parts[-1]].add(parts[:-1])
+    for parts in everything:
+        folders = folders_of[parts[-1]] - {parts[:-1]}
+        depth = 1
+        while depth < len(parts) and any(other[-depth:] == parts[:-1][-depth:] for other in folders):
+            depth += 1
+        names.append(text(str(Path(*parts[:-1][-depth:])) if folders else parts[-1]))
+    return names
 
 
 class TraceFinder:

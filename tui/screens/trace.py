@@ -135,7 +135,7 @@ class TraceScreen(AskingPage):
             title = heading(phrases.row(snapshot.trace, position), parts.details.width)
             self.details.show([[], title, *details.row_details(summary, position, parts.details.width)])
         if snapshot.progress is not None:
-            self.curve.show_note([])
+            self.curve.clear()
         elif parts.curve and self.looptop.can_plot:
             cursor = position if self.table.cursor is not None or self.table.sort else None
             self.curve.draw(summary, snapshot.earlier, cursor, parts.curve.size, self.looptop.appearance.braille)

@@ -35,7 +35,7 @@ class WatchScreen(TraceScreen):
         latest = self._watched.snapshot
         if self._paused and latest.summary.marks.limits == self.snapshot.summary.marks.limits:
             self.tick()
-        elif latest.progress is not None and self.snapshot.progress is not None:
+        elif latest.progress and self.snapshot.progress and latest.trace is self.snapshot.trace:
             self.snapshot = latest  # rows that fly past cannot be read, and drawing them slows the loading
             self.tick()
         else:
