@@ -199,6 +199,26 @@ def test_any_split_into_writes_ends_as_reading_it_whole(seed):
     assert as_report(read_in_pieces(data, rng, limits)) == as_report(analyse(read(data), limits).summary)
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"input_tokens": 8, "cache_creation": {"a": 1}, "output_tokens": 4}],
+        [{"stepNumber": 0, "usage": {}}, {"stepNumber": 1, "usage": {"inputTokens": 5}}],
+        [{"error": {"message": "x"}, "level": "warn"}, {"prompt_tokens": 5}],
+    ],
+)
+def test_usage_written_a_byte_at_a_time_ends_as_reading_it_whole(records):
+    reader = Reader(Trace())
+    for byte in jsonl(*records):
+        reader.feed(bytes([byte]))
+        reader.settle()
+    assert as_report(analyse(reader.trace, Limits()).summary) == report(jsonl(*records))
+
+
+def test_a_line_cut_after_an_inner_brace_is_not_repaired():
+    assert unread(cycle(1) + b'{"ciclo": 2, "status": "keep", "usage": {"input_tokens": 5}\n') == [2]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_arbitrary_bytes_never_raise(seed):
     rng = random.Random(seed)

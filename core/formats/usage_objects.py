@@ -6,6 +6,8 @@ from ..values import Record, amount, moment, name, records, text
 from ..values import record as as_record
 from .base import RecordFormat
 
+_AI_SDK_STEP = {"stepNumber", "usage"}  # a step even where its counts are unknown, and so have vanished
+
 
 def _error(response: Record) -> str | None:
     """The provider's message, if this is an error body."""
@@ -45,12 +47,12 @@ class UsageObjects(RecordFormat):
     def recognises(cls, record: Record, in_array: bool) -> bool:
         # An `error` among other keys could be any program's log; a body with nothing else is a provider's.
         is_error_body = record.keys() <= {"type", "error", "request_id"} and _error(record) is not None
-        return is_error_body or find_usage(_unwrapped(record)) is not None
+        return is_error_body or record.keys() >= _AI_SDK_STEP or find_usage(_unwrapped(record)) is not None
 
     def read_record(self, record: Record) -> None:
         response = _unwrapped(record)
         found, error = find_usage(response), _error(response)
-        if found is None and error is None and not {"stepNumber", "usage"} <= record.keys():
+        if found is None and error is None and not record.keys() >= _AI_SDK_STEP:
             return
         usage = self.checked_usage(found or {})
         key = name(response.get("id") or response.get("responseId") or response.get("response_id"))

@@ -36,4 +36,6 @@ class Block:
         for each in formats if earliest > self.first_line else ():
             if issubclass(each, TextFormat) and (line := each.find(self.text, self.first_line)) and line < earliest:
                 earliest, chosen = line, each
+        if chosen and len(formats) > 1:
+            self.json.drop_before(earliest)  # had the block ended there, they would have been passed over
         return chosen

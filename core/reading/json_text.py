@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,8 +28,17 @@ class Found:
         self.lines: Sequence[int] = ()
         self.damaged: list[tuple[int, Why]] = []
         self.prose: list[int] = []
+        self.is_repaired = False
         self.held = b""  # the start of a value whose other lines are still to come
         self.line_count = 0  # without the held ones
+
+    @property
+    def is_flawless(self) -> bool:
+        return bool(self.records) and not (self.is_repaired or self.damaged or self.prose)
+
+    def drop_before(self, line: int) -> None:
+        index = bisect_left(self.lines, line)
+        self.records, self.lines = self.records[index:], self.lines[index:]
 
 
 def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) -> Found:
@@ -139,6 +149,7 @@ class _Scanner:
 
     def _salvage(self, text: str, number: int, why: Why) -> None:
         """A writer that died mid-line leaves its half in front of the next record."""
+        self._found.is_repaired = True
         opening = _FIRST_KEY.match(text)
         splice = text.rfind(opening[0], 1) if opening else text.rfind('{"', 1, 45)
         second = _whole(text[splice:]) if splice > 0 else None

@@ -122,7 +122,7 @@ class Reader:
             self._before_tail, unread = before, len(self.trace.unread)
             self._parse(block)
             self.trace.unread.rewind(unread)
-        elif self._format and closed and block.json.records and not (block.json.damaged or block.json.prose):
+        elif self._format and closed and block.json.is_flawless:
             self._parse(block)
             self._recognised = True
             self.lines += self._held.count(b"\n")

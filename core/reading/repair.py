@@ -51,8 +51,8 @@ def _cut_at_keys(body: str, first: re.Match[str], heed_braces: bool) -> Record |
         key, start, field, depth = found[1], found.end(), next_field, 0
         taken.add(field)
     last = body[start:].rstrip()
-    if last.startswith('"') and not last[1:].endswith('"'):
-        return None
+    if not last[1:].endswith('"') if last.startswith('"') else last.count("{") > last.count("}"):
+        return None  # the brace closed something inside, so the line was cut short
     record[key] = _value(last)
     return record
 
