@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import sys
+import termios
 
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, wait_until
@@ -99,6 +100,31 @@ def test_quitting_a_pipe_passes_it_through(tmp_path):
         assert (terminal.exit_code(), (tmp_path / "ended").read_text()) == (0, "0\n")
 
 
+PRODUCERS = {
+    "polls the terminal, as ssh does": "while select.select([0], [], [])[0]: os.read(0, 99)",
+    "resets the terminal, as Node does": "termios.tcsetattr(0, termios.TCSANOW, modes)",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on how Linux polls a terminal")
+@pytest.mark.parametrize("habit", PRODUCERS)
+def test_keys_work_beside_a_producer_that(tmp_path, habit):
+    os.mkfifo(tmp_path / "go")
+    script = (
+        "import os, select, termios; modes = termios.tcgetattr(0); modes[3] |= termios.ICANON; open('go').read()\n"
+        "for n in range(30): print(f'Step {n}: 5 input, 3 output', flush=True)\n" + PRODUCERS[habit]
+    )
+    pipeline = " | ".join(map(shlex.join, ([sys.executable, "-c", script], LOOPTOP)))
+    with Terminal(["sh", "-c", pipeline], tmp_path) as terminal:
+        terminal.shows("No rows yet")
+        append(tmp_path / "go", b"")
+        terminal.shows("▌29" if "ssh" in habit else "ended")
+        terminal.until(lambda: not terminal.modes[3] & termios.ICANON)
+        for n in range(28, 18, -1):
+            terminal.send("k")
+            terminal.shows(f"▌{n}")
+
+
 def test_the_screen_stays_when_the_producer_ends(tmp_path):
     terminal, loop = piped(tmp_path)
     with terminal:
@@ -109,6 +135,7 @@ def test_the_screen_stays_when_the_producer_ends(tmp_path):
         terminal.send("q")
         assert terminal.exit_code() == 0
         assert b"staying" not in terminal.raw
+        assert_restored(terminal)
 
 
 @pytest.mark.parametrize("trap", ["trap '' HUP;", ""])

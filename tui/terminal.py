@@ -12,22 +12,9 @@ from contextlib import suppress
 from ..core.i18n import tr
 from ..core.sources.pipe import PipeSource, pass_through
 from .app import Looptop
-from .options import Refusal
+from .keyboard import own_keyboard, shared_keyboard
 
 _HANGUP_POLL = 0.5
-
-
-def _take_keyboard() -> None:
-    """Textual reads keys from descriptor 0 and draws on 2, whatever they are."""
-    if not os.isatty(0):
-        try:
-            os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
-        except OSError:
-            os.dup2(1, 0)
-    if not os.isatty(2):
-        os.dup2(1, 2)
-    if not os.isatty(0):
-        raise Refusal(tr("no terminal to read keys from"))
 
 
 def _leave_when_hung_up(app: Looptop, pipes: Sequence[PipeSource]) -> None:
@@ -67,11 +54,13 @@ async def _run(app: Looptop) -> int:
 
 
 def run_on_terminal(app: Looptop) -> int:
-    _take_keyboard()
+    if not os.isatty(2):
+        os.dup2(1, 2)  # Textual draws there
     pipes = app.monitor.pipes if app.monitor else []
     threading.Thread(target=_leave_when_hung_up, args=(app, pipes), name="hangup", daemon=True).start()
     try:
-        return asyncio.run(_run(app))
+        with shared_keyboard() if pipes else own_keyboard():
+            return asyncio.run(_run(app))
     finally:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.signal(signal.SIGCONT, signal.SIG_DFL)
