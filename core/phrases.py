@@ -1,6 +1,9 @@
 """The words for totals, growth and alerts, shared by the screen, the report, the title and notifications."""
 
 from collections import Counter
+from collections.abc import Iterable
+
+from rich.cells import cell_len
 
 from . import figures
 from .analysis.alerts import Alert
@@ -24,6 +27,15 @@ _HINTS = {
     "budget": later("Stop the loop, or raise the budget"),
     "silence": later("The loop may be hung or stopped"),
 }
+
+
+def joined(parts: Iterable[str | None], width: int) -> str:
+    """The first part, and as many of the others as fit."""
+    line = ""
+    for part in filter(None, parts):
+        if not line or cell_len(line + DOT + part) <= width:
+            line += DOT * bool(line) + part
+    return line
 
 
 def status(word: str) -> str:
@@ -61,14 +73,10 @@ def errors(count: int) -> str:
 
 
 def row_usd(summary: Summary, position: int) -> str | None:
-    reported, estimated = summary.trace.usd[position], summary.marks.estimated_usd[position]
-    return (
-        figures.dollars(reported)
-        if reported is not None
-        else None
-        if estimated is None
-        else "~" + figures.dollars(estimated)
-    )
+    if (reported := summary.trace.usd[position]) is not None:
+        return figures.dollars(reported)
+    estimated = summary.marks.estimated_usd[position]
+    return None if estimated is None else "~" + figures.dollars(estimated)
 
 
 def activity(trace: Trace, position: int) -> str:

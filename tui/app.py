@@ -40,7 +40,7 @@ class Looptop(App[None], inherit_bindings=False):
         self._last_frame = 0.0
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = appearance.theme or os.environ.get("TEXTUAL_THEME") or ("ansi-dark" if self.no_color else "dark")
+        self.theme = appearance.theme or ("ansi-dark" if self.no_color else "dark")
         self.palette = self._palette()
 
     @property

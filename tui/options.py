@@ -67,7 +67,7 @@ def trace_options() -> list[click.Parameter]:
 
 def screen_options() -> list[click.Parameter]:
     return [
-        option("--theme", metavar="NAME", help=tr("dark, light, or any of Textual's themes.")),
+        option("--theme", metavar="NAME", envvar="TEXTUAL_THEME", help=tr("dark, light, or any of Textual's themes.")),
         switch("--no-braille", help=tr("Draw curves with blocks, for fonts without braille.")),
         switch("--quiet", help=tr("No bell and no desktop notification.")),
     ]

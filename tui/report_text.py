@@ -116,14 +116,11 @@ def write_report(summary: Summary, out: TextIO) -> None:
 
 def status_line(snapshot: Snapshot) -> str:
     worst, (rows, *figures) = snapshot.worst(), phrases.one_line(snapshot.summary)
-    idle = snapshot.is_idle and f"{tr('idle')} {span(time.time() - (snapshot.last_row_at or 0))}"
-    unread = snapshot.unread > 0 and phrases.unread_count(snapshot.unread)
-    first, *parts = filter(None, [worst and phrases.label(worst), rows, *figures[:1], idle, unread, *figures[1:]])
-    line = f"{'○' if idle and not worst else phrases.symbol(worst)} {first}"
-    for part in parts:
-        if cell_len(f"{line}{DOT}{part}") <= LINE_WIDTH:
-            line += f"{DOT}{part}"
-    return line
+    idle = f"{tr('idle')} {span(time.time() - (snapshot.last_row_at or 0))}" if snapshot.is_idle else None
+    unread = phrases.unread_count(snapshot.unread) if snapshot.unread else None
+    parts = [worst and phrases.label(worst), rows, *figures[:1], idle, unread, *figures[1:]]
+    mark = "○ " if idle and not worst else phrases.symbol(worst) + " "
+    return mark + phrases.joined(parts, LINE_WIDTH - len(mark))
 
 
 def write_overview(loops: list[Snapshot], out: TextIO) -> None:

@@ -10,7 +10,7 @@ from ..core.analysis.fold import Summary
 from ..core.analysis.growth import Makeup
 from ..core.figures import short
 from ..core.i18n import later, tr
-from .lines import Line, bar, figured, heading, joined, left, paragraph, right, spread
+from .lines import Line, bar, figured, heading, left, paragraph, right, spread
 
 # The shades differ too, for a screen without colour.
 PARTS = (
@@ -45,11 +45,11 @@ def gauge(summary: Summary, width: int) -> list[Line]:
 def context_view(summary: Summary, width: int) -> list[Line]:
     if not summary.marks.steps or summary.growth.makeup is None:
         return paragraph(tr("The context view needs steps: a cycle is many model calls."), width, "muted")
-    outlook = joined([phrases.window_use(summary, roomy=True), phrases.forecast(summary)], width)
+    outlook = phrases.joined([phrases.window_use(summary, roomy=True), phrases.forecast(summary)], width)
     lines = [figured(outlook or tr("window unknown: l sets it")), *gauge(summary, width)]
     lines += paragraph(tr("The split is an estimate, from the counts alone."), width, "muted")
     if history := phrases.history(summary):
-        lines += [[], figured(joined(history, width))]
+        lines += [[], figured(phrases.joined(history, width))]
     jumps, trace = summary.growth.jumps, summary.trace
     if jumps:
         lines += [[], heading(tr("Biggest jumps"), width)]

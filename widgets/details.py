@@ -15,7 +15,7 @@ from ..core.sources.base import State
 from ..core.trace import OUTPUT_IS_FLOOR
 from .context import breakdown_view
 from .lines import Line, labelled, paragraph, wrapped
-from .notices import alert_line
+from .notices import alert_spans
 
 _LISTED = 200
 
@@ -88,11 +88,9 @@ def alert_history(snapshot: Snapshot, width: int, most: int = _LISTED) -> list[L
     alerts = list(islice(history(snapshot), most + 1))
     lines: list[Line] = []
     for alert in alerts[:most]:
-        mark, *words = alert_line(snapshot, alert, 1000)
-        said = wrapped(words[0][0] + ("" if alert.active else phrases.DOT + tr("past")), width - 2)
-        lines += [
-            [(mark[0][1:] if index == 0 else "  ", mark[1]), (part, words[0][1])] for index, part in enumerate(said)
-        ]
+        (mark, mark_role), (words, role) = alert_spans(snapshot, alert)
+        said = wrapped(words + ("" if alert.active else phrases.DOT + tr("past")), width - 2)
+        lines += [[("  " if index else f"{mark} ", mark_role), (part, role)] for index, part in enumerate(said)]
         if detail := phrases.detail(snapshot.summary, alert):
             lines += [[("  " + part, "muted")] for part in wrapped(detail, width - 2, most=2)]
     if len(alerts) > most:

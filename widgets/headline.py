@@ -8,7 +8,7 @@ from ..core.i18n import tr
 from ..core.loop import Snapshot
 from ..core.phrases import at_least
 from ..core.sources.base import State
-from .lines import Line, Span, figured, fitted, joined, spread
+from .lines import Line, Span, figured, fitted, spread
 
 ROOMY = 60
 
@@ -91,7 +91,7 @@ def figure_lines(summary: Summary, width: int) -> list[Line]:
     groups = _of_steps(summary, width) if summary.marks.steps else _of_cycles(summary, width >= ROOMY)
     lines: list[str] = []
     for group in groups:
-        said = joined(group, width)
+        said = phrases.joined(group, width)
         if lines and said and len(f"{lines[-1]}   {said}") < width // 1.2 and width >= ROOMY:
             lines[-1] += phrases.DOT + said
         elif said:

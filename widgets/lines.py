@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ..core.phrases import DOT
-
 Span = tuple[str, str]
 Line = list[Span]
 
@@ -57,13 +55,9 @@ def figured(text: str, role: str = "bold") -> Line:
     return [(part, role if index % 2 else "muted") for index, part in enumerate(_FIGURE.split(text)) if part]
 
 
-def joined(parts: Iterable[str | None], width: int) -> str:
-    """The first part, and as many of the others as fit."""
-    line = ""
-    for part in filter(None, parts):
-        if not line or cell_len(line + DOT + part) <= width:
-            line += DOT * bool(line) + part
-    return line
+def scrolled_to(selected: int, top: int, room: int, length: int) -> int:
+    """The first line to show so that the selected one is in view, moving from `top` as little as it can."""
+    return max(0, min(max(top, selected - room + 1), selected, length - room))
 
 
 def wrapped(text: str, width: int, most: int = 1000) -> list[str]:

@@ -12,7 +12,7 @@ from ..core.i18n import later, tr
 from ..core.loop import Snapshot
 from .curve import spark
 from .headline import activity, alert_role, health
-from .lines import Line, Span, clip, left, right
+from .lines import Line, Span, clip, left, right, scrolled_to
 from .pane import Pane
 
 _ONE_WORD = {
@@ -64,7 +64,7 @@ class LoopList(Pane):
 
     def draw(self, snapshots: list[Snapshot], selected: int, now: float, width: int, height: int) -> None:
         room, roomy = max(1, height - 1), width >= 60
-        self._top = max(0, min(max(self._top, selected - room + 1), selected, len(snapshots) - room))
+        self._top = scrolled_to(selected, self._top, room, len(snapshots))
         shown = snapshots[self._top : self._top + room]
         states = [_state(each, roomy) for each in shown]
         counts = [figures.brief(each.rows) for each in shown]

@@ -2,13 +2,15 @@
 
 from collections.abc import Container, Hashable
 
+from rich.cells import cell_len
+
 from ..core import phrases
 from ..core.analysis.alerts import Alert
 from ..core.i18n import later, tr, trn
 from ..core.loop import Snapshot
 from ..core.sources.base import Change, State
 from .headline import alert_role
-from .lines import Line, clip, fitted, left, spread, width_of, wrapped
+from .lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
 
 _CHANGES = {
     Change.SAVED: later("saved anew: read on from there"),
@@ -24,11 +26,17 @@ def change_key(snapshot: Snapshot) -> Hashable:
     return "change", snapshot.changes
 
 
+def alert_spans(snapshot: Snapshot, alert: Alert) -> tuple[Span, Span]:
+    """An alert's symbol and its title."""
+    role, words = alert_role(alert), phrases.title(snapshot.summary, alert)
+    if alert.active:
+        return (phrases.symbol(alert), role), (words, f"{role} bold")
+    return ("△", role), (words, "muted")
+
+
 def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
-    role = alert_role(alert)
-    words = phrases.title(snapshot.summary, alert)
-    mark = phrases.symbol(alert) if alert.active else "△"
-    return fitted([(f" {mark} ", role), (words, f"{role} bold" if alert.active else "muted")], width)
+    (mark, role), words = alert_spans(snapshot, alert)
+    return fitted([(f" {mark} ", role), words], width)
 
 
 def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, filler: str) -> Line:
@@ -42,7 +50,7 @@ def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, fill
 def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
     role, inner, hint = alert_role(alert), width - 4, phrases.hint(alert)
     title = clip(f"{phrases.symbol(alert)} {phrases.title(snapshot.summary, alert)}", inner)
-    lead = "╭─ " if width_of([(title, "")]) < inner else "╭ "
+    lead = "╭─ " if cell_len(title) < inner else "╭ "
     top = _with_earlier(snapshot, alert, [(lead, role), (title, f"{role} bold"), (" ", role)], width - 1, "─")
     if detail := phrases.detail(snapshot.summary, alert):
         body = [(line, "") for line in wrapped(detail, inner, detail_lines)]

@@ -7,7 +7,7 @@ from textual.message import Message
 
 from ..core.i18n import tr
 from ..core.loop import Snapshot
-from .lines import Line, fitted
+from .lines import Line, fitted, scrolled_to
 from .pane import Pane
 from .table_columns import Cells, Column, laid_out
 
@@ -94,7 +94,7 @@ class Table(Pane):
         self._columns = columns = Cells(self._snapshot.summary).columns(max(1, width - 2))
         room = max(1, height - 1)
         selected = self._index()
-        self._top = max(0, min(max(self._top, selected - room + 1), selected, self.length - room))
+        self._top = scrolled_to(selected, self._top, room, self.length)
         arrow = "↓" if self.descending else "↑"
         titles = [
             (arrow + each.title, "title") if self.sort and each.sort == self.sort else (each.title, "muted")

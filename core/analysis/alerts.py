@@ -8,6 +8,7 @@ from .marks import Marks
 from .streaks import START
 
 KINDS = ("ceiling", "no_keep", "same_error", "errors", "context", "budget", "silence")
+_ROWS_AT_ONCE = 4096
 _WORST_FIRST = ("same_error", "errors", "silence", "budget", "context", "ceiling", "no_keep")
 
 
@@ -66,7 +67,10 @@ def is_covered(marks: Marks, errors: Alert) -> bool:
 
 def each_row(marks: Marks, ceiling: Alert) -> Iterator[Alert]:
     """A ceiling episode, one alert a row."""
-    start, stop = ceiling.first, ceiling.last + 1
-    rows = zip(range(start, stop), marks.trace.tokens(start, stop), strict=True)
-    for position, tokens in compress(rows, marks.streaks["ceiling"].hits(start, stop)):
-        yield Alert("ceiling", position, position, ceiling.active and position == ceiling.last, tokens, ceiling.limit)
+    # In parts, since an episode can be a million rows and a caller may want only the first.
+    for start in range(ceiling.first, ceiling.last + 1, _ROWS_AT_ONCE):
+        stop = min(start + _ROWS_AT_ONCE, ceiling.last + 1)
+        rows = zip(range(start, stop), marks.trace.tokens(start, stop), strict=True)
+        for position, tokens in compress(rows, marks.streaks["ceiling"].hits(start, stop)):
+            is_active = ceiling.active and position == ceiling.last
+            yield Alert("ceiling", position, position, is_active, tokens, ceiling.limit)

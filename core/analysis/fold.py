@@ -59,7 +59,7 @@ class Summary(NamedTuple):
     @property
     def has_alerts(self) -> bool:
         """Whether a report would list any."""
-        return any(alert.active or alert.kind != "no_keep" for alert in self.alerts()) or any(self.episodes("errors"))
+        return any(self.reported_alerts())
 
     def alerts(self) -> list[Alert]:
         """The latest alert of each kind, active or past."""

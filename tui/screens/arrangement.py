@@ -6,7 +6,8 @@ from textual.geometry import Region
 
 STRIP_BELOW = 12  # rows
 SIDE_BY_SIDE_FROM = 100  # columns
-_LEAST_TABLE, _LEAST_CURVE, _LEAST_WITH_DETAILS = 5, 6, 18
+LEAST_CURVE = 6  # rows
+_LEAST_TABLE, _LEAST_WITH_DETAILS = 5, 18
 _NOWHERE = Region()
 
 
@@ -35,7 +36,7 @@ def arrange(body: Region, notice_rows: int, table_rows: int, detail_rows: int) -
     if body.width < SIDE_BY_SIDE_FROM:
         notices, rest = body.split_horizontal(notice_rows)
         curve = min(18, max(rest.height * 11 // 20, rest.height - max(table_rows, 7)), rest.height - _LEAST_TABLE)
-        return Arrangement(notices, *rest.split_horizontal(curve if curve >= _LEAST_CURVE else 0))
+        return Arrangement(notices, *rest.split_horizontal(curve if curve >= LEAST_CURVE else 0))
     column = _right_column(body)
     notices, rest = column.split_horizontal(notice_rows)
     curve, aside = rest.split_horizontal(rest.height if rest.height < 20 else min(26, max(12, rest.height - 17)))

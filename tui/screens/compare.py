@@ -10,9 +10,8 @@ from ...core.i18n import tr
 from ...widgets.comparison import both_curves, change_table
 from ...widgets.headline import title_line
 from ...widgets.pane import Pane
+from .arrangement import LEAST_CURVE
 from .page import EVERYWHERE, Page
-
-_LEAST_CURVE = 6
 
 
 class CompareScreen(Page):
@@ -34,7 +33,7 @@ class CompareScreen(Page):
             return
         table = [[], *change_table(comparison, width)]
         room = body.height - len(table)
-        above, below = body.split_horizontal(room if room >= _LEAST_CURVE else 0)
+        above, below = body.split_horizontal(room if room >= LEAST_CURVE else 0)
         self.changes.show(table)
         yield self.changes, below
         if above and app.can_plot:

@@ -16,7 +16,7 @@ from ...widgets.context import PARTS, gauge, stacked
 from ...widgets.curve import Curve, Mode
 from ...widgets.footer import Footer, Key
 from ...widgets.headline import title_line
-from ...widgets.lines import Line, Span, figured, fitted, joined, merged, paragraph, right, spread, width_of
+from ...widgets.lines import Line, Span, figured, fitted, merged, paragraph, right, spread, width_of
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
 from ..lesson import BEATS, CALLBACK, COMMANDS, MEASURED_CALL, SCENES
@@ -162,7 +162,11 @@ class LessonScreen(Page):
                     phrases.tokens(summary),
                 ]
                 alert = notice_lines(still("", summary), (), width, room=1) if width >= _WIDE else []
-                return [figured(joined(said, width)), *gauge(summary, width)[:1], *(alert or [[]] * (width >= _WIDE))]
+                return [
+                    figured(phrases.joined(said, width)),
+                    *gauge(summary, width)[:1],
+                    *(alert or [[]] * (width >= _WIDE)),
+                ]
 
     def _pile(self, width: int) -> list[Line]:
         analysis, lines = self._beat.run.analysis, list[Line]()

@@ -13,14 +13,15 @@ from ...core.monitor import Monitor
 from ...widgets.curve import Curve
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.lines import Line, figured, heading, joined, paragraph
+from ...widgets.lines import Line, figured, heading, paragraph
 from ...widgets.loop_list import LoopList
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
+from .arrangement import LEAST_CURVE
 from .page import EVERYWHERE, MOVING, Page, keys
 from .watch import MUTE, WatchScreen
 
-_LEAST_PREVIEW, _LEAST_CURVE = 5, 6
+_LEAST_PREVIEW = 5
 
 
 class OverviewScreen(Page):
@@ -51,7 +52,7 @@ class OverviewScreen(Page):
         count, *totals = phrases.grand_total([each.summary for each in snapshots])
         status: Line = [(tr("{count} in trouble", count=sick), "warn bold") if sick else (tr("no alert"), "muted")]
         mark = health(snapshots[0]) if snapshots else ("○", "muted")
-        head = [title_line(count, mark, status, width), figured(joined(totals, width))][: 1 + (height > 5)]
+        head = [title_line(count, mark, status, width), figured(phrases.joined(totals, width))][: 1 + (height > 5)]
         self.head.show(head)
         yield self.head, Region(0, 0, width, len(head))
         if height > 7:
@@ -78,7 +79,7 @@ class OverviewScreen(Page):
         self.preview.show(lines)
         words, rest = region.split_horizontal(min(len(lines), region.height))
         yield self.preview, words
-        if rest.height >= _LEAST_CURVE and snapshot.rows and snapshot.progress is None and self.looptop.can_plot:
+        if rest.height >= LEAST_CURVE and snapshot.rows and snapshot.progress is None and self.looptop.can_plot:
             self.curve.draw(snapshot.summary, snapshot.earlier, None, rest.size, self.looptop.appearance.braille)
             yield self.curve, rest
 
