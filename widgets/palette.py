@@ -4,7 +4,7 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
-_LEAST_CONTRAST = 0.25
+_LEAST_CONTRAST = 0.35
 
 THEMES = (
     Theme(
