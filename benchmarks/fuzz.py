@@ -13,12 +13,12 @@ import atheris
 
 with atheris.instrument_imports(include=["looptop"]):
     from looptop.core.analysis.fold import analyse
-    from looptop.core.limits import Limits
-    from looptop.core.loop import still
+    from looptop.core.live.loop import snapshot_of
+    from looptop.core.model.settings import Settings
+    from looptop.core.model.trace import Trace
     from looptop.core.reading.reader import Reader
-    from looptop.core.trace import Trace
-    from looptop.tui.report_data import write_csv, write_json
-    from looptop.tui.report_text import status_line, write_report
+    from looptop.core.report.data import write_csv, write_json
+    from looptop.core.report.text import status_line, write_report
 
 CASES = Path(__file__).parents[1] / "tests/cases"
 
@@ -29,10 +29,10 @@ def reports(*pieces: bytes) -> None:
         reader.feed(piece)
         reader.settle()
     reader.finish()
-    summary = analyse(reader.trace, Limits(ceiling=9000, budget=50_000)).summary
+    summary = analyse(reader.trace, Settings(ceiling=9000, budget=50_000)).summary
     for write in (write_json, write_csv, write_report):
         write(summary, out)
-    (out.getvalue() + status_line(still("", summary))).encode()
+    (out.getvalue() + status_line(snapshot_of("", summary))).encode()
 
 
 def check(data: bytes) -> None:

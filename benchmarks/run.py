@@ -183,7 +183,7 @@ def overview(scratch: Path) -> None:
         row("peak memory, MB", probes.peak_megabytes(terminal.process.pid))
 
 
-def limits(scratch: Path) -> None:
+def settings(scratch: Path) -> None:
     table("One bad line between two good ones", "Seconds", "Peak MB")
     good = traces.write(scratch, "cycles", 1).read_bytes()
     for name, piece, times in (("300 MB long", b"x" * 10**6, 300), ("nested 100,000 deep", b'{"a":[', 50_000)):
@@ -193,7 +193,7 @@ def limits(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (screen, line, keys, formats, paths, overview, limits)}
+    sections = {each.__name__: each for each in (screen, line, keys, formats, paths, overview, settings)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--scratch", type=Path, help="keep peers and traces here between runs")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from looptop.core.simulation import Action, Run, busy_agent
+from looptop.tui.lesson.simulation import Action, Run, busy_agent
 
 FOLDER = Path(__file__).parent.parent / "sample_traces"
 VERBS = ("add", "drop", "merge", "reorder", "tighten", "loosen", "split", "weigh")

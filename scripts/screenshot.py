@@ -39,8 +39,8 @@ def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
         yield f'<text x="{left}" y="{y + 14}" fill="{ink}"{weight}>{escape(letter)}</text>'
 
 
-async def pane(left: int, *paths: Path, **limits: int) -> list[str]:
-    async with watching(*paths, size=SIZE, **limits) as screen:
+async def pane(left: int, *paths: Path, **settings: int) -> list[str]:
+    async with watching(*paths, size=SIZE, **settings) as screen:
         await screen.shows("━ in")
         drawn = []
         for row, strip in enumerate(screen.app.screen._compositor.render_strips()):

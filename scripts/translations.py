@@ -1,11 +1,11 @@
-"""Brings the catalogues in core/locale up to date with the source, and compiles them: python scripts/translations.py"""
+"""Brings the translations up to date with the source, and compiles them: python scripts/translations.py"""
 
 from pathlib import Path
 
 from babel.messages import Catalog, extract, mofile, pofile
 
 ROOT = Path(__file__).parent.parent
-CATALOGUES = sorted(ROOT.glob("core/locale/*/LC_MESSAGES/looptop.po"))
+CATALOGUES = sorted(ROOT.glob("core/wording/locale/*/LC_MESSAGES/looptop.po"))
 
 
 def template() -> Catalog:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from looptop.core import i18n
-from looptop.tui import cli
+from looptop.core.wording import i18n
+from looptop.tui.cli import main as cli
 
 
 class Result(NamedTuple):

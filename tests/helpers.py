@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 
 from looptop.core.analysis.fold import analyse
-from looptop.core.limits import Limits
-from looptop.core.loop import Loop
+from looptop.core.live.loop import Loop
+from looptop.core.model.settings import Settings
+from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
+from looptop.core.report.data import write_json
 from looptop.core.sources.file import FileSource
-from looptop.core.trace import Trace
 from looptop.sample_traces import FOLDER as SAMPLES
-from looptop.tui.report_data import write_json
 
 CASES = Path(__file__).parent / "cases"
 REHEARSAL = (SAMPLES / "rehearsal.jsonl").read_bytes()
@@ -76,16 +76,16 @@ def as_report(summary):
     return json.loads(out.getvalue())
 
 
-def report(data, **limits):
-    return as_report(analyse(read(data), Limits(**limits)).summary)
+def report(data, **settings):
+    return as_report(analyse(read(data), Settings(**settings)).summary)
 
 
 def column(data, field):
     return [row[field] for row in report(data)["rows"]]
 
 
-def alerts(data, **limits):
-    return [(each["kind"], each["first"], each["last"]) for each in report(data, **limits)["alerts"]]
+def alerts(data, **settings):
+    return [(each["kind"], each["first"], each["last"]) for each in report(data, **settings)["alerts"]]
 
 
 def append(path, data):
@@ -104,9 +104,9 @@ class Clock:
 class Watched:
     """A loop that is advanced by hand."""
 
-    def __init__(self, source, **limits):
+    def __init__(self, source, **settings):
         self.clock = Clock()
-        self.loop = Loop(FileSource(source) if isinstance(source, Path) else source, Limits(**limits), self.clock)
+        self.loop = Loop(FileSource(source) if isinstance(source, Path) else source, Settings(**settings), self.clock)
         self.fired = []
         self.look()
 

@@ -4,11 +4,11 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from looptop.core.limits import Limits
-from looptop.core.monitor import Monitor
+from looptop.core.live.monitor import Monitor
+from looptop.core.model.settings import Settings
 from looptop.core.sources.file import FileSource
+from looptop.tui.cli.settings import Appearance
 from looptop.tui.launch import watch_app
-from looptop.tui.settings import Appearance
 
 
 class Screen:
@@ -66,5 +66,5 @@ async def running(app, size=(40, 24)):
                 app.monitor.stop()
 
 
-def watching(*paths, size=(40, 24), appearance=Appearance(), finders=(), **limits):  # noqa: B008
-    return running(watch_app(Monitor(list(map(FileSource, paths)), Limits(**limits), finders), appearance), size)
+def watching(*paths, size=(40, 24), appearance=Appearance(), finders=(), **settings):  # noqa: B008
+    return running(watch_app(Monitor(list(map(FileSource, paths)), Settings(**settings), finders), appearance), size)

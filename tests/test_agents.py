@@ -2,14 +2,11 @@
 
 import os
 import shutil
-from datetime import UTC, datetime
 
-import genai_prices
 import pytest
-from helpers import CASES, Watched, append, as_report, column, cycle, jsonl, report, wait_until
+from helpers import CASES, Watched, append, as_report, column, jsonl, report, wait_until
 
-from looptop.core import prices
-from looptop.core.sources.agent import ClaudeSource, CodexSource, project_name
+from looptop.core.agents.night import project_name
 
 AGENTS = CASES / "agents"
 SONNET = "claude-sonnet-4-5-20250929"
@@ -57,26 +54,6 @@ def test_a_subagent_that_appears_during_the_watch_counts_but_stays_off_the_curve
     assert (result["totals"]["input"], result["growth"]["per_step"], result["alerts"]) == (194_000, 2000, [])
 
 
-def test_claude_takes_the_newest_log_and_every_later_one(tmp_path):
-    project = tmp_path / "config/projects" / project_name(tmp_path)
-    write(project / "old.jsonl", call("o", 5, session="old"), age=99)
-    write(project / "new.jsonl", call("n", 100, session="new"), age=50)
-    write(project / "agent-1.jsonl", call("x", 7, session="old", isSidechain=True))
-    watched = Watched(ClaudeSource(tmp_path, {"CLAUDE_CONFIG_DIR": str(tmp_path / "config")}))
-    assert watched.look().summary.totals.input == 100
-    for second in (1, 2, 3):
-        write(project / f"later{second}.jsonl", call(f"m{second}", 1000, second=second, session=f"later{second}"))
-    wait_until(lambda: watched.look().rows == 4)
-    assert (watched.look().summary.totals.input, bytes(watched.look().trace.starts_run)) == (3100, b"\0\1\1\1")
-
-
-def test_claude_finds_a_folder_whose_name_was_cut(tmp_path):
-    folder, projects = tmp_path / ("x" * 220), tmp_path / "home/.claude/projects"
-    write(projects / f"{project_name(folder)[:200]}-abc/s.jsonl", call("a", 5, cwd=str(folder)), age=9)
-    write(projects / f"{project_name(folder)[:200]}-def/t.jsonl", call("b", 7, cwd=f"{folder}y"))
-    assert Watched(ClaudeSource(folder, {})).look().summary.totals.input == 5
-
-
 def test_project_names():
     assert project_name("/srv/demo_app.v2/ação/😀") == "-srv-demo-app-v2-a--o---"
 
@@ -88,26 +65,6 @@ def rollout(thread, cwd, tokens, **meta):
         {"type": "session_meta", "payload": {"id": thread, "cwd": str(cwd)} | meta},
         {"type": "event_msg", "payload": count},
     )
-
-
-def test_codex_takes_this_folders_logs_and_their_helpers(tmp_path):
-    day = tmp_path / "codex/sessions/2027/01/01"
-    write(day / "rollout-1.jsonl", rollout("a", tmp_path, 1), age=99)
-    write(day / "rollout-2.jsonl", rollout("b", tmp_path, 20), age=50)
-    write(day / "rollout-3.jsonl", rollout("c", "/elsewhere", 300))
-    watched = Watched(CodexSource(tmp_path, {"CODEX_HOME": str(tmp_path / "codex")}))
-    write(day / "rollout-4.jsonl", rollout("d", tmp_path, 4000, source={"subagent": "review"}))
-    write(day.with_name("02") / "rollout-5.jsonl", rollout("e", tmp_path, 50_000))
-    wait_until(lambda: watched.look().rows == 3)
-    summary = watched.look().summary
-    assert (summary.totals.input, summary.breakdown.agents["subagent"].input) == (54_020, 4000)
-
-
-def test_the_home_folder_is_read_only_when_asked(looptop, tmp_path):
-    write(tmp_path / "home/.claude/projects" / project_name(tmp_path) / "s.jsonl", call("a", 5))
-    assert looptop("report").code == 2
-    assert looptop("report", "--claude", "--json").json["totals"]["input"] == 5
-    assert "no log for this folder" in looptop("report", "--codex").err
 
 
 def test_a_fork_with_ordinals_skips_its_copied_history():
@@ -149,22 +106,6 @@ def test_results_in_an_array_are_cycles_and_cost_what_each_added():
     ) == pytest.approx([0.02, 0.03])
 
 
-def test_streamed_usage_replaces_and_compaction_adds():
-    start = {
-        "type": "message_start",
-        "message": {"id": "m", "usage": {"input_tokens": 9, "cache_read_input_tokens": 90, "output_tokens": 1}},
-    }
-    inner = {"type": "compaction", "input_tokens": 500, "output_tokens": 50}
-    compacted = {"usage": {"input_tokens": 1, "cache_read_input_tokens": 0, "output_tokens": 2, "iterations": [inner]}}
-    data = jsonl(start, {"type": "message_delta", "usage": {"input_tokens": 9, "output_tokens": 40}}, compacted)
-    assert (column(data, "input"), column(data, "output")) == ([99, 501], [40, 52])
-
-
-def test_a_reused_id_and_an_empty_usage_are_rows_of_their_own():
-    calls = [{"id": "x", "usage": {"prompt_tokens": tokens, "completion_tokens": 1}} for tokens in (5, 5, 9)]
-    assert column(jsonl(*calls, {"stepNumber": 3, "usage": {}}), "input") == [5, 9, None]
-
-
 def span(key, parent, operation, tokens):
     attributes = {"gen_ai.operation.name": operation, "gen_ai.usage.input_tokens": tokens}
     return {
@@ -175,48 +116,11 @@ def span(key, parent, operation, tokens):
     }
 
 
-@pytest.mark.parametrize("order", ["abcde", "edcba", "caebd", "daecb"])
-def test_parent_spans_add_only_what_their_descendants_do_not_explain(order):
-    spans = {
-        "a": span("a", None, "invoke_agent", 1000),
-        "b": span("b", "a", "execute_tool", None),
-        "c": span("c", "b", "invoke_agent", 500),
-        "d": span("d", "c", "chat", 300),
-        "e": span("e", "a", "chat", 400),
-    }
-    assert report(jsonl(*map(spans.get, order + order)))["totals"]["input"] == 1000
-
-
 def test_scores_have_a_best_so_far_that_a_crash_does_not_touch():
     table, log = ((AGENTS / name).read_bytes() for name in ("autoresearch-results.tsv", "pi-autoresearch-log.jsonl"))
     assert (column(table, "score"), report(table)["totals"]["best_score"]) == ([1.21, 1.19, 1.23, None, None], 1.19)
     assert report(log)["totals"]["best_score"] == 71
     assert [each["kind"] for each in report(table + b"x\t0\t0\tcrash\tanother\tidea\n")["alerts"]] == ["same_error"]
-
-
-@pytest.mark.parametrize("model", [SONNET, "gpt-5", "gemini-2.5-pro", "deepseek-chat"])
-@pytest.mark.parametrize("tokens", [50_000, 200_000, 200_001])
-def test_estimates_agree_with_the_library(model, tokens):
-    at = datetime(2026, 11, 2, 10, tzinfo=UTC)
-    usage = genai_prices.Usage(
-        input_tokens=tokens, output_tokens=400, cache_read_tokens=30_000, cache_write_tokens=5000
-    )
-    expected = genai_prices.calc_price(usage, model, genai_request_timestamp=at).total_price
-    assert prices.tariff_of(model, int(at.timestamp()) // 1800).price(
-        tokens, tokens, 400, 30_000, 5000, 0
-    ) == pytest.approx(float(expected))
-
-
-def test_an_unknown_model_makes_the_dollars_a_floor(looptop, tmp_path):
-    path = write(tmp_path / "s.jsonl", call("a", 100_000, 0, model=SONNET) + call("b", 5, model="in-house"))
-    totals = looptop("report", path, "--json").json["totals"]
-    assert (totals["usd"], totals["usd_is_estimate"], totals["usd_is_floor"]) == (0.3, True, True)
-    assert "≥~$0.30 estimated" in looptop("report", path).out
-
-
-def test_a_cycle_with_no_counts_makes_the_dollars_a_floor_and_a_failed_call_does_not():
-    assert report(cycle(1, cost_usd=0.5) + cycle(2, None))["totals"]["usd_is_floor"]
-    assert not report((AGENTS / "claude-stream.jsonl").read_bytes())["totals"]["usd_is_floor"]
 
 
 def test_a_subagents_file_opened_alone_has_a_curve(looptop, tmp_path):

@@ -10,10 +10,10 @@ import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle, steps
 from rich.cells import cell_len
 
-from looptop.core import i18n
-from looptop.tui.settings import read_conf
+from looptop.core.wording import i18n
+from looptop.tui.cli.settings import read_conf
 
-COMMAND = [sys.executable, "-c", "from looptop.tui.cli import main; main()"]
+COMMAND = [sys.executable, "-c", "from looptop.tui.cli.main import main; main()"]
 
 
 @pytest.fixture
@@ -186,7 +186,7 @@ def test_version_and_completion(looptop, monkeypatch):
 
 
 def test_report_imports_nothing_heavy(rehearsal):
-    code = "import sys; from looptop.tui.cli import run; run(['report']); print(*sys.modules, file=sys.stderr)"
+    code = "import sys; from looptop.tui.cli.main import run; run(['report']); print(*sys.modules, file=sys.stderr)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.split()
     assert "orjson" in imported
     assert not {"textual", "plotext", "numpy", "genai_prices", "watchfiles"} & set(imported)

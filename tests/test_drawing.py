@@ -4,14 +4,14 @@ import pytest
 from helpers import cycle, cycles, random_cycles, read
 from rich.cells import cell_len
 
-from looptop.core.figures import short
+from looptop.core.analysis.selection import Selection
+from looptop.core.analysis.series import Series
+from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
-from looptop.core.selection import Selection
-from looptop.core.series import Series
-from looptop.core.trace import Trace
-from looptop.tui.announcer import notification
-from looptop.widgets.lines import wrapped
-from looptop.widgets.scale import Scale
+from looptop.core.wording.figures import short
+from looptop.tui.terminal.announcer import notification
+from looptop.widgets.drawing.lines import wrapped
+from looptop.widgets.drawing.scale import Scale
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_thinning_keeps_spikes_dips_and_gaps(rows):
     assert {(rows // 7, 90_000), (rows // 5, 3), None} <= set(points)
     assert series.running_total(range(rows), 20)[-1] == (rows - 1, sum(filter(None, inputs)))
     trace.edit(rows // 7).input = 95_000
-    trace.commit()
+    trace.save()
     assert (rows // 7, 95_000) in series.points(range(rows), 20)
 
 
@@ -84,7 +84,7 @@ def test_a_revised_row_moves_in_the_sort():
     selection = Selection(trace, "", "tokens", True)
     selection.update(3)
     trace.edit(2).input = 9000
-    trace.commit()
+    trace.save()
     selection.update(3)
     assert [selection[index] for index in range(3)] == [2, 0, 1]
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, Watched, append, cycle, cycles, pieces, steps, wait_until
 
-from looptop.core.limits import Limits
-from looptop.core.monitor import Monitor
+from looptop.core.live.monitor import Monitor
+from looptop.core.model.settings import Settings
 from looptop.core.sources.base import BLOCK, Change, State
 from looptop.core.sources.file import FileSource
 from looptop.core.sources.folder import TraceFinder, short_names
@@ -159,61 +159,14 @@ def test_a_failed_reader_is_shown_without_its_message(path):
 def test_a_failed_search_of_a_folder_is_shown(tmp_path):
     finder = TraceFinder(tmp_path)
     finder.find = lambda: 1 / 0
-    monitor = Monitor([], Limits(), [finder])
+    monitor = Monitor([], Settings(), [finder])
     monitor.advance()
     assert [(each.state, each.problem) for each in monitor.snapshots] == [(State.FAILED, "ZeroDivisionError")]
 
 
-def test_only_alerts_that_fire_during_the_watch_are_announced(path):
-    path.write_bytes(REHEARSAL)
-    watched = Watched(path, ceiling=50_000)
-    append(path, REHEARSAL.splitlines(keepends=True)[-1].replace(b": 6,", b": 7,"))
-    watched.look()
-    assert watched.fired == ["no_keep"]
-    watched.loop.limits = Limits(ceiling=100)
-    watched.look()
-    by_rename(path, path.read_bytes().replace(b"comenta", b"edited"))
-    watched.look()
-    assert watched.fired == ["no_keep"]
-    append(path, cycle(8) + cycle(9))
-    watched.look()
-    assert watched.fired == ["no_keep", "ceiling"]
-
-
-@pytest.mark.parametrize(
-    ("data", "limits", "patience"),
-    [
-        (cycles([1, 2, 3], seconds=4), {}, 300),
-        (cycles([1, 2, 3], seconds=200) + cycles([4, 5, 6, 7], seconds=1, status="erro"), {}, 1000),
-        (FIVE_STEPS, {"quiet_after": 90}, 90),
-        (FIVE_STEPS, {}, None),
-        (cycle(1), {"quiet_after": 0}, None),
-    ],
-)
-def test_silence(path, data, limits, patience):
-    path.write_bytes(data)
-    os.utime(path, (then := path.stat().st_mtime - 50, then))
-    watched = Watched(path, **limits)
-    watched.clock.now = then + (patience or 10**6) - 1
-    assert (watched.look().silences, watched.look().is_idle) == ((), patience is None)
-    if patience:
-        watched.clock.now += 2
-        watched.look()
-        watched.clock.now += 500
-        assert (watched.look().silences[-1].active, watched.fired) == (True, ["silence"])
-        append(path, data.splitlines(keepends=True)[0])
-        assert (watched.look().silences[-1].active, watched.look().is_idle) == (False, False)
-
-
-def test_a_trace_that_was_long_still_is_idle_and_raises_nothing(path):
-    os.utime(path, (0, path.stat().st_mtime - 6 * 3600))
-    watched = Watched(path)
-    assert (watched.look().is_idle, watched.look().alerts(), watched.fired) == (True, [], [])
-
-
 @pytest.mark.parametrize("events", [True, False])
 def test_rows_arrive_with_or_without_file_events(path, events):
-    monitor = Monitor([FileSource(path)], Limits())
+    monitor = Monitor([FileSource(path)], Settings())
     monitor.start()
     if events:
         monitor.listen()

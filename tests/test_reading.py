@@ -22,13 +22,13 @@ from helpers import (
 )
 
 from looptop.core.analysis.fold import Analysis, analyse
-from looptop.core.columns import Texts
-from looptop.core.formats import FORMATS
-from looptop.core.limits import Limits, parse_count, parse_duration
+from looptop.core.model.columns import Texts
+from looptop.core.model.settings import Settings, parse_count, parse_duration
+from looptop.core.model.trace import Trace
+from looptop.core.model.values import count, encoded_lines, text
 from looptop.core.reading import reader as reader_module
 from looptop.core.reading.reader import Reader
-from looptop.core.trace import Trace
-from looptop.core.values import count, encoded_lines, text
+from looptop.core.reading.registry import FORMATS
 
 PRINTF = (
     '{"ciclo": %s, "descricao": "%s", "segundos": 4, "tokens_entrada": 70, "tokens_saida": 3, '
@@ -176,27 +176,27 @@ def test_a_csv_line_is_provisional_until_its_newline():
         assert reader.trace.output.values(0, reader.trace.rows) == outputs
 
 
-def read_in_pieces(data, rng, limits):
+def read_in_pieces(data, rng, settings):
     reader = Reader(Trace())
-    analysis = Analysis(reader.trace, limits)
+    analysis = Analysis(reader.trace, settings)
     for piece in [*pieces(data, rng, rng.choice([3, 40, 700])), None]:
         reader.finish() if piece is None else reader.feed(piece)
         if rng.random() < 0.7:
             reader.settle()
-        analysis = analysis if analysis.kind == reader.trace.kind else Analysis(reader.trace, limits)
+        analysis = analysis if analysis.kind == reader.trace.kind else Analysis(reader.trace, settings)
         analysis.update()
     return analysis.summary
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_split_into_writes_ends_as_reading_it_whole(seed):
-    rng, limits = random.Random(seed), Limits(ceiling=10_000, budget=90_000)
+    rng, settings = random.Random(seed), Settings(ceiling=10_000, budget=90_000)
     lines = random_cycles(rng, 30)
     for _ in range(6):
         noise = [(PRINTF % (99, "x", rng.choice(HOSTILE))).encode(), b"\r\n", rng.choice(lines)[:50] + b"\n", b"\0" * 9]
         lines.insert(rng.randrange(len(lines)), rng.choice(noise))
     data = b"".join(lines)[: -rng.randrange(1, 30)]
-    assert as_report(read_in_pieces(data, rng, limits)) == as_report(analyse(read(data), limits).summary)
+    assert as_report(read_in_pieces(data, rng, settings)) == as_report(analyse(read(data), settings).summary)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_usage_written_a_byte_at_a_time_ends_as_reading_it_whole(records):
     for byte in jsonl(*records):
         reader.feed(bytes([byte]))
         reader.settle()
-    assert as_report(analyse(reader.trace, Limits()).summary) == report(jsonl(*records))
+    assert as_report(analyse(reader.trace, Settings()).summary) == report(jsonl(*records))
 
 
 def test_a_line_cut_after_an_inner_brace_is_not_repaired():
@@ -228,7 +228,7 @@ def test_arbitrary_bytes_never_raise(seed):
         for index in rng.sample(range(len(parts)), min(len(parts), 6)):
             parts[index] = rng.choice([rng.choice(junk) + b',"x":' + parts[index], rng.randbytes(5)])
         trace = read(b":".join(parts), rng.choice([None, None, *FORMATS]))
-        assert len(as_report(analyse(trace, Limits(ceiling=9, budget=9)).summary)["rows"]) == trace.rows
+        assert len(as_report(analyse(trace, Settings(ceiling=9, budget=9)).summary)["rows"]) == trace.rows
 
 
 @pytest.mark.parametrize(

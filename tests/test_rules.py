@@ -20,14 +20,13 @@ from helpers import (
     steps,
 )
 
-from looptop.core import navigation
-from looptop.core.analysis import fold
+from looptop.core.analysis import fold, navigation
+from looptop.core.analysis.annotations import without_incidentals
 from looptop.core.analysis.fold import analyse
-from looptop.core.analysis.marks import gist
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
-from looptop.core.limits import Limits
-from looptop.core.loop import still
-from looptop.core.replay import Replay
+from looptop.core.live.loop import snapshot_of
+from looptop.core.live.replay import Replay
+from looptop.core.model.settings import Settings
 
 
 @pytest.fixture(autouse=True)
@@ -56,8 +55,8 @@ def test_cycles_agree_with_a_naive_restatement(seed):
     rng = random.Random(seed)
     lines = random_cycles(rng, rng.randint(1, 60))
     rows, data = list(map(json.loads, lines)), b"".join(lines)
-    limits = {"ceiling": 10_000, "no_keep": rng.randint(1, 6), "same_errors": rng.randint(1, 4), "budget": 150_000}
-    assert alerts(data, **limits) == naive_alerts(rows, **limits)
+    settings = {"ceiling": 10_000, "no_keep": rng.randint(1, 6), "same_errors": rng.randint(1, 4), "budget": 150_000}
+    assert alerts(data, **settings) == naive_alerts(rows, **settings)
     totals, keeps = report(data)["totals"], [row["ciclo"] for row in rows if row["status"] == "keep"]
     assert (totals["tokens"] or 0) == sum(map(size, rows))
     assert (totals["tokens_per_keep"] or 0) == (sum(map(size, rows)) // len(keeps) if keeps else 0)
@@ -84,11 +83,11 @@ def test_growth_agrees_with_a_naive_restatement(seed):
 def test_a_replay_at_row_k_is_a_fresh_analysis_of_k_rows(seed):
     rng = random.Random(seed)
     lines = (random_cycles if seed % 2 else random_steps)(rng, 40)
-    limits = Limits(ceiling=10_000, window=None if seed % 4 else 12_000, budget=120_000)
-    replay = Replay("", analyse(read(b"".join(lines)), limits))
+    settings = Settings(ceiling=10_000, window=None if seed % 4 else 12_000, budget=120_000)
+    replay = Replay("", analyse(read(b"".join(lines)), settings))
     for rows in rng.sample(range(1, 41), 25):
         replay.seek(rows)
-        shown, fresh = replay.snapshot(), still("", analyse(read(b"".join(lines[:rows])), limits).summary)
+        shown, fresh = replay.snapshot(), snapshot_of("", analyse(read(b"".join(lines[:rows])), settings).summary)
         assert shown.summary[1:] == fresh.summary[1:]
         assert shown.alerts() == fresh.alerts()
         assert list(navigation.history(shown)) == list(navigation.history(fresh))
@@ -99,15 +98,15 @@ def test_a_replay_at_row_k_is_a_fresh_analysis_of_k_rows(seed):
 )
 def test_a_replay_of_an_agents_log_does_not_look_ahead(name):
     trace = read((CASES / "agents" / name).read_bytes())
-    analysis = analyse(trace, Limits())
+    analysis = analyse(trace, Settings())
     for rows in range(trace.rows, 0, -1):
-        shown, fresh = as_report(analysis.at(rows)), as_report(analyse(trace.part(range(rows)), Limits()).summary)
+        shown, fresh = as_report(analysis.at(rows)), as_report(analyse(trace.part(range(rows)), Settings()).summary)
         assert (shown["totals"], shown["alerts"]) == (fresh["totals"], fresh["alerts"])
 
 
 def test_replay_paces_by_the_trace_within_bounds():
     replay = Replay(
-        "", analyse(read(cycle(1) + cycle(2, seconds=0) + cycle(3, seconds=1) + cycle(4, seconds=90)), Limits())
+        "", analyse(read(cycle(1) + cycle(2, seconds=0) + cycle(3, seconds=1) + cycle(4, seconds=90)), Settings())
     )
     waits = []
     while replay.playing:
@@ -136,7 +135,7 @@ def test_replay_paces_by_the_trace_within_bounds():
     ],
 )
 def test_which_errors_are_the_same(a, b, same):
-    assert (gist(a) == gist(b)) is same
+    assert (without_incidentals(a) == without_incidentals(b)) is same
 
 
 def errors(*messages):
@@ -144,7 +143,7 @@ def errors(*messages):
 
 
 @pytest.mark.parametrize(
-    ("data", "limits", "expected"),
+    ("data", "settings", "expected"),
     [
         (errors(*"abcde"), {}, [("errors", 1, 5)]),
         (errors(*"abcd"), {}, []),
@@ -158,23 +157,23 @@ def errors(*messages):
         (steps(170_000, 210_000, 190_000), {}, []),
         (steps(170_000, 210_000), {"window": 200_000}, [("context", 0, 1)]),
         (steps(170_000), {"window": 0}, []),
-        (steps(9000), {"cycle_ceiling": 100}, []),
+        (steps(9000), {"ceiling": 100, "ceiling_is_for_cycles": True}, []),
         (cycle(1, 500_000), {}, []),
-        (cycle(1, 900), {"ceiling": 0, "cycle_ceiling": 100}, []),
+        (cycle(1, 900), {"ceiling": 0}, []),
     ],
 )
-def test_alerts(data, limits, expected):
-    assert alerts(data, **limits) == expected
+def test_alerts(data, settings, expected):
+    assert alerts(data, **settings) == expected
 
 
 def test_an_episode_is_one_alert_that_grows_and_then_is_past():
-    analysis = analyse(read(cycle(1, 85) + cycle(2, None) + cycle(3, 120) + cycle(4, 5)), Limits(ceiling=100))
+    analysis = analyse(read(cycle(1, 85) + cycle(2, None) + cycle(3, 120) + cycle(4, 5)), Settings(ceiling=100))
     seen = [analysis.at(rows).alerts()[0] for rows in (1, 2, 3, 4)]
     assert {alert.identity for alert in seen} == {("ceiling", 0)}
     assert [(a.last, a.percent, a.active, a.is_critical) for a in seen] == [
         (0, 85, True, False), (0, 85, True, False), (2, 120, True, True), (2, 120, False, True)
     ]  # fmt: skip
-    assert still("", analysis.summary).worst() is None
+    assert snapshot_of("", analysis.summary).worst() is None
 
 
 def test_a_budget_alert_gives_the_burn_rate():
@@ -187,18 +186,18 @@ def test_a_budget_alert_gives_the_burn_rate():
 
 
 def test_with_no_ceiling_dear_rows_are_marked_and_one_is_suggested():
-    summary = analyse(read(cycles(range(1, 20), tokens=9000) + cycle(20, 90_000)), Limits()).summary
+    summary = analyse(read(cycles(range(1, 20), tokens=9000) + cycle(20, 90_000)), Settings()).summary
     assert (spike_level(summary), suggested_ceiling(summary)) == (27_000, 25_000)
 
 
 def test_the_context_is_split_and_its_jumps_are_ranked():
-    growth = analyse(read(FIVE_STEPS), Limits()).summary.growth
+    growth = analyse(read(FIVE_STEPS), Settings()).summary.growth
     assert growth.makeup == (1200, 1180, 6820)
     assert [(jump.position, jump.rise) for jump in growth.jumps] == [(3, 4800), (1, 1600), (2, 1300), (4, 300)]
 
 
 def test_jumping_between_alerts_goes_by_the_row_that_fired():
     data = cycle(1, 90) + cycle(2, 1) + cycles(range(3, 9), tokens=1, status="erro")
-    summary = analyse(read(data), Limits(ceiling=100)).summary
+    summary = analyse(read(data), Settings(ceiling=100)).summary
     assert [navigation.next_alert(summary, at) for at in (-1, 0, 4, 6)] == [0, 4, 6, None]
     assert [navigation.previous_alert(summary, at) for at in (8, 6, 4, 0)] == [6, 4, 0, None]

@@ -10,7 +10,7 @@ import pytest
 from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, wait_until
 from terminal import Terminal
 
-MAIN = "from looptop.tui.cli import main; main()"
+MAIN = "from looptop.tui.cli.main import main; main()"
 LOOPTOP = [sys.executable, "-c", MAIN]
 LEAVE_SCREEN = b"\x1b[?1049l"
 

@@ -6,8 +6,8 @@ from string import Formatter
 import pytest
 from rich.cells import cell_len
 
-from looptop.core import i18n, phrases
 from looptop.core.analysis.alerts import KINDS, Alert
+from looptop.core.wording import i18n, phrases
 
 spec = importlib.util.spec_from_file_location("translations", Path(__file__).parents[1] / "scripts/translations.py")
 translations = importlib.util.module_from_spec(spec)

@@ -5,8 +5,8 @@ from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles
 from screens import running, watching
 
 from looptop.core.sources.folder import TraceFinder
+from looptop.tui.cli.settings import Appearance
 from looptop.tui.launch import rehearsal_app
-from looptop.tui.settings import Appearance
 
 
 @pytest.fixture

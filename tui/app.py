@@ -10,12 +10,12 @@ from textual.app import App
 from textual.binding import Binding
 from textual.message import Message
 
-from ..core.monitor import Monitor
-from ..widgets import raster
-from ..widgets.palette import THEMES, Palette
-from .announcer import Announcer
+from ..core.live.monitor import Monitor
+from ..widgets.drawing import raster
+from ..widgets.drawing.palette import THEMES, Palette
+from .cli.settings import Appearance
 from .screens.page import Page
-from .settings import Appearance
+from .terminal.announcer import Announcer
 
 # Seconds between frames while rows pour in, which leave time for keys and for reading.
 _SHORTEST_FRAME, _FRAME_IN_A_FLOOD, _FLOOD_RECHECK = 0.04, 0.2, 0.015

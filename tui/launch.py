@@ -13,21 +13,21 @@ from collections.abc import Callable
 
 from textual.theme import BUILTIN_THEMES
 
+from ..core.analysis.compare import Comparison
 from ..core.analysis.fold import Analysis
-from ..core.compare import Comparison
-from ..core.i18n import tr
-from ..core.limits import Limits
-from ..core.monitor import Monitor
-from ..core.replay import Replay
+from ..core.live.monitor import Monitor
+from ..core.live.replay import Replay
+from ..core.model.settings import Settings
 from ..core.sources.script import ScriptSource
+from ..core.wording.i18n import tr
 from ..sample_traces import FOLDER
-from ..widgets.palette import THEMES
+from ..widgets.drawing.palette import THEMES
 from .app import Looptop
-from .options import Refusal
+from .cli.options import Refusal
+from .cli.settings import Appearance
 from .screens.page import Page
 from .screens.watch import RehearsalScreen, WatchScreen
-from .settings import Appearance
-from .terminal import run_on_terminal
+from .terminal.run import run_on_terminal
 
 _REHEARSAL_CEILING = 50_000
 _REHEARSAL_GAP = 1.2
@@ -43,7 +43,7 @@ def watch_app(monitor: Monitor, appearance: Appearance) -> Looptop:
 
 def rehearsal_app(appearance: Appearance, gap: float = _REHEARSAL_GAP) -> Looptop:
     lines = (FOLDER / "rehearsal.jsonl").read_bytes().splitlines(keepends=True)
-    monitor = Monitor([ScriptSource(tr("rehearsal"), lines, gap)], Limits(ceiling=_REHEARSAL_CEILING))
+    monitor = Monitor([ScriptSource(tr("rehearsal"), lines, gap)], Settings(ceiling=_REHEARSAL_CEILING))
     return Looptop(lambda: RehearsalScreen(monitor, monitor.loops[0]), appearance, monitor)
 
 
@@ -68,7 +68,7 @@ def compare(comparison: Comparison, appearance: Appearance) -> int:
 
 
 def lesson(appearance: Appearance) -> int:
-    from .screens.lesson import LessonScreen
+    from .lesson.screen import LessonScreen
 
     return _show(LessonScreen, appearance)
 

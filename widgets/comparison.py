@@ -2,12 +2,12 @@
 
 from rich.cells import cell_len
 
-from ..core.compare import Comparison
-from ..core.i18n import tr
-from ..core.series import Series
-from .chart import Chart, Content, Plot
+from ..core.analysis.compare import Comparison
+from ..core.analysis.series import Series
+from ..core.wording.i18n import tr
 from .curve import numbering, shows_score
-from .lines import Line, clip, left, paragraph, right
+from .drawing.chart import Chart, Content, Plot
+from .drawing.lines import Line, clip, left, paragraph, right
 
 ROLES = ("out", "in")
 

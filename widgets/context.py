@@ -4,13 +4,13 @@ from itertools import accumulate, pairwise
 
 from rich.cells import cell_len
 
-from ..core import figures, phrases
 from ..core.analysis.breakdown import UNATTRIBUTED, Spending
 from ..core.analysis.fold import Summary
 from ..core.analysis.growth import Makeup
-from ..core.figures import short
-from ..core.i18n import later, tr
-from .lines import Line, bar, figured, heading, left, paragraph, right, spread
+from ..core.wording import figures, phrases
+from ..core.wording.figures import short
+from ..core.wording.i18n import later, tr
+from .drawing.lines import Line, bar, figured, heading, left, paragraph, right, spread
 
 # The shades differ too, for a screen without colour.
 PARTS = (
@@ -43,7 +43,7 @@ def gauge(summary: Summary, width: int) -> list[Line]:
 
 
 def context_view(summary: Summary, width: int) -> list[Line]:
-    if not summary.marks.steps or summary.growth.makeup is None:
+    if not summary.rows_are_steps or summary.growth.makeup is None:
         return paragraph(tr("The context view needs steps: a cycle is many model calls."), width, "muted")
     outlook = phrases.joined([phrases.window_use(summary, roomy=True), phrases.forecast(summary)], width)
     lines = [figured(outlook or tr("window unknown: l sets it")), *gauge(summary, width)]
@@ -99,7 +99,7 @@ def breakdown_view(summary: Summary, width: int) -> list[Line]:
     breakdown, trace = summary.breakdown, summary.trace
     agents = {None: tr("main"), UNATTRIBUTED: tr("unattributed")}
     tools = [
-        [name, str(use.calls), str(use.failures), short(use.context_added if summary.marks.steps else None)]
+        [name, str(use.calls), str(use.failures), short(use.context_added if summary.rows_are_steps else None)]
         for name, use in breakdown.busiest_tools()
     ]
     sections = [

@@ -9,14 +9,15 @@ from textual import events
 from textual.message import Message
 
 from ..core.analysis.fold import Summary
-from ..core.figures import brief
-from ..core.i18n import later, tr
-from ..core.series import Point, Series
-from ..core.trace import ASIDE, ERROR, IS_MAIN, KEEP, Trace
-from .chart import Chart, Content, Guide, Plot
-from .lines import sparkline
+from ..core.analysis.series import Point, Series
+from ..core.model.fields import ASIDE, ERROR, KEEP
+from ..core.model.trace import IS_MAIN, Trace
+from ..core.wording.figures import brief
+from ..core.wording.i18n import later, tr
+from .drawing.chart import Chart, Content, Guide, Plot
+from .drawing.lines import sparkline
+from .drawing.scale import marked_columns
 from .pane import Pane
-from .scale import marked_columns
 
 # A line further above the peak than this many times would flatten the curve.
 _NEAR_WINDOW, _NEAR_LIMIT = 2.5, 6
@@ -34,7 +35,7 @@ def shows_score(summary: Summary) -> bool:
 
 def charted_rows(summary: Summary, position: int) -> range:
     """Context and scores belong to a run; the cost of cycles is one story."""
-    by_run = summary.marks.steps or shows_score(summary)
+    by_run = summary.rows_are_steps or shows_score(summary)
     return summary.trace.run_around(position, summary.rows) if by_run else range(summary.rows)
 
 
@@ -121,7 +122,7 @@ class Curve(Pane):
 
     def _scores(self, summary: Summary, rows: range, room: int) -> Content:
         trace = summary.trace
-        best = self._series(trace, summary.marks.best_score).points(rows, room)
+        best = self._series(trace, summary.annotations.best_score).points(rows, room)
         scores = self._series(trace, trace.score).points(rows, room)
         plots = [Plot(best, "good", tr("best so far")), Plot(scores, "in", trace.score_name[rows[-1]] or tr("score"))]
         return Content(rows, numbering(trace, rows), plots, from_zero=False)
@@ -136,19 +137,19 @@ class Curve(Pane):
             Plot(inputs, "in", tr("in")),
         ]
         before = trace if rows.start else earlier
-        if summary.marks.steps and before and before.rows and before.unit == "step":
+        if summary.rows_are_steps and before and before.rows and before.unit == "step":
             run = before.run_around((rows.start or before.rows) - 1, before.rows)
             ghost = shifted(thin(self._series(before, before.input), run, room), rows.start - run.start)
             content.plots.insert(0, Plot(ghost, "faint", tr("last run")))
             content.rows = range(rows.start, rows.start + max(len(rows), len(run)))
         peak = max((point.value for point in inputs if point), default=0)
         if totalled:
-            self._limit(content, summary.marks.limits.budget, peak, tr("budget"))
+            self._limit(content, summary.settings.budget, peak, tr("budget"))
         else:
-            self._limit(content, summary.marks.ceiling, peak, tr("ceiling"))
-            if summary.marks.steps:
+            self._limit(content, summary.ceiling, peak, tr("ceiling"))
+            if summary.rows_are_steps:
                 self._outlook(content, summary, rows, peak)
-            elif self._offers_ceiling and not summary.marks.ceiling:
+            elif self._offers_ceiling and not summary.ceiling:
                 content.note = content.note or tr("no ceiling: l sets one")
         return content
 
@@ -176,7 +177,7 @@ class Curve(Pane):
         trace, sparse = summary.trace, chart.is_sparse
         crowding = len(rows) / chart.columns
         kinds = (
-            (summary.marks.drops, 1, ("▼", "warn")),
+            (summary.annotations.drops, 1, ("▼", "warn")),
             (trace.status, KEEP, ("✔" if crowding < 1.5 else "━", "good")),
             (trace.status, ERROR, ("✖", "bad")),
         )

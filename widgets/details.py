@@ -4,17 +4,17 @@ import time
 from collections.abc import Sequence
 from itertools import islice
 
-from ..core import figures, phrases
 from ..core.analysis.fold import Summary
-from ..core.figures import UNKNOWN
-from ..core.formats import FORMATS
-from ..core.i18n import tr, trn
-from ..core.loop import Snapshot
-from ..core.navigation import history
+from ..core.analysis.navigation import history
+from ..core.live.loop import Snapshot
+from ..core.model.fields import OUTPUT_IS_FLOOR
+from ..core.reading.registry import FORMATS
 from ..core.sources.base import State
-from ..core.trace import OUTPUT_IS_FLOOR
+from ..core.wording import figures, phrases
+from ..core.wording.figures import UNKNOWN
+from ..core.wording.i18n import tr, trn
 from .context import breakdown_view
-from .lines import Line, labelled, paragraph, wrapped
+from .drawing.lines import Line, labelled, paragraph, wrapped
 from .notices import alert_spans
 
 _LISTED = 200
@@ -29,7 +29,7 @@ def _known(pairs: Sequence[tuple[str, object]], width: int) -> list[Line]:
 
 
 def row_details(summary: Summary, position: int, width: int) -> list[Line]:
-    row, ceiling = summary.trace.row(position), summary.marks.ceiling
+    row, ceiling = summary.trace.row(position), summary.ceiling
     tokens = (row.input or 0) + (row.output or 0)
     cached = row.cache_read and row.input and figures.percent(min(1, row.cache_read / row.input))
     counted = row.input is not None or row.output is not None or not summary.trace.score
@@ -62,7 +62,7 @@ def usual_height(summary: Summary) -> int:
     """Room for any row's details, so that the layout holds still as the selection moves."""
     trace = summary.trace
     extras = (trace.seconds, trace.time, trace.model, trace.tools, trace.label, trace.reason, trace.reason, trace.score)
-    return 3 + sum(map(bool, (*extras, summary.marks.ceiling, summary.totals.usd is not None)))
+    return 3 + sum(map(bool, (*extras, summary.ceiling, summary.totals.usd is not None)))
 
 
 def totals_details(summary: Summary, width: int) -> list[Line]:
@@ -75,7 +75,7 @@ def totals_details(summary: Summary, width: int) -> list[Line]:
         (tr("cost per keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
         (tr("errors"), totals.errors and str(totals.errors)),
         (tr("dollars"), totals.usd is not None and phrases.DOT.join(phrases.money(summary, roomy=True))),
-        (tr("budget"), summary.marks.limits.budget and totals.tokens and phrases.burn_rate(summary)),
+        (tr("budget"), summary.settings.budget and totals.tokens and phrases.burn_rate(summary)),
     ]
     return _known(pairs, width)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual import events
 
-from .lines import Line, spread, width_of
+from .drawing.lines import Line, spread, width_of
 from .pane import Pane
 
 

@@ -1,14 +1,14 @@
 """The top of a screen: which loop, in what state, and the figures that matter."""
 
-from ..core import figures, phrases
 from ..core.analysis.alerts import Alert
 from ..core.analysis.fold import Summary
-from ..core.figures import short
-from ..core.i18n import tr
-from ..core.loop import Snapshot
-from ..core.phrases import at_least
+from ..core.live.loop import Snapshot
 from ..core.sources.base import State
-from .lines import Line, Span, figured, fitted, spread
+from ..core.wording import figures, phrases
+from ..core.wording.figures import short
+from ..core.wording.i18n import tr
+from ..core.wording.phrases import at_least
+from .drawing.lines import Line, Span, figured, fitted, spread
 
 ROOMY = 60
 
@@ -88,7 +88,7 @@ def _of_steps(summary: Summary, width: int) -> list[list[str | None]]:
 def figure_lines(summary: Summary, width: int) -> list[Line]:
     if not summary.rows:
         return []
-    groups = _of_steps(summary, width) if summary.marks.steps else _of_cycles(summary, width >= ROOMY)
+    groups = _of_steps(summary, width) if summary.rows_are_steps else _of_cycles(summary, width >= ROOMY)
     lines: list[str] = []
     for group in groups:
         said = phrases.joined(group, width)

@@ -6,13 +6,13 @@ from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
-from ..core import figures, phrases
 from ..core.analysis.fold import Summary
-from ..core.i18n import later, tr
-from ..core.loop import Snapshot
+from ..core.live.loop import Snapshot
+from ..core.wording import figures, phrases
+from ..core.wording.i18n import later, tr
 from .curve import spark
+from .drawing.lines import Line, Span, clip, left, right, scrolled_to
 from .headline import activity, alert_role, health
-from .lines import Line, Span, clip, left, right, scrolled_to
 from .pane import Pane
 
 _ONE_WORD = {

@@ -4,13 +4,13 @@ from collections.abc import Container, Hashable
 
 from rich.cells import cell_len
 
-from ..core import phrases
 from ..core.analysis.alerts import Alert
-from ..core.i18n import later, tr, trn
-from ..core.loop import Snapshot
+from ..core.live.loop import Snapshot
 from ..core.sources.base import Change, State
+from ..core.wording import phrases
+from ..core.wording.i18n import later, tr, trn
+from .drawing.lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
 from .headline import alert_role
-from .lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
 
 _CHANGES = {
     Change.SAVED: later("saved anew: read on from there"),

@@ -5,8 +5,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from .lines import Line
-from .palette import Palette
+from .drawing.lines import Line
+from .drawing.palette import Palette
 
 
 class Pane(Widget):

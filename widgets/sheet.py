@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual import events
 
-from .lines import Line, heading, spread
+from .drawing.lines import Line, heading, spread
 from .pane import Pane
 
 Writer = Callable[[int], list[Line]]  # given the width

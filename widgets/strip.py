@@ -2,10 +2,10 @@
 
 from collections.abc import Container, Hashable
 
-from ..core.loop import Snapshot
+from ..core.live.loop import Snapshot
 from .curve import spark
 from .details import nothing_yet
-from .lines import Line
+from .drawing.lines import Line
 from .notices import alert_line, source_notes
 
 _TALLEST_SPARKLINE = 6

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.message import Message
 
-from ..core.i18n import tr
-from ..core.loop import Snapshot
-from .lines import Line, fitted, scrolled_to
+from ..core.live.loop import Snapshot
+from ..core.wording.i18n import tr
+from .drawing.lines import Line, fitted, scrolled_to
 from .pane import Pane
 from .table_columns import Cells, Column, laid_out
 
 if TYPE_CHECKING:
-    from ..core.selection import Selection
+    from ..core.analysis.selection import Selection
 
 _SORT_ORDER = ("tokens", "input", "output", "seconds", "score", "status", "label", "reason", "tools", "model", "n")
 _ASCENDING = ("status", "label", "reason", "tools", "model")
@@ -51,14 +51,16 @@ class Table(Pane):
         return self._position_at(self._index()) if self.length else None
 
     def load(self, snapshot: Snapshot) -> None:
-        if (self._snapshot and snapshot.trace is not self._snapshot.trace) or (self.cursor or 0) >= snapshot.rows:
+        if (self._snapshot and snapshot.trace.identity is not self._snapshot.trace.identity) or (
+            self.cursor or 0
+        ) >= snapshot.rows:
             self.cursor = None
         self._snapshot = snapshot
         wanted = (snapshot.trace, self.query_text, self.sort, self.descending)
         if not self.query_text.strip() and not self.sort:
             self._selection = None
         elif self._selection is None or wanted != self._selected_by:
-            from ..core.selection import Selection
+            from ..core.analysis.selection import Selection
 
             self._selection, self._selected_by = Selection(*wanted), wanted
         if self._selection is not None:

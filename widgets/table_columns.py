@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from ..core import figures, phrases
 from ..core.analysis.fold import Summary
 from ..core.analysis.pace import spike_level
-from ..core.figures import short
-from ..core.i18n import tr
-from ..core.limits import alarm_level
-from ..core.trace import DISCARD, ERROR, KEEP, OK, OTHER, OUTPUT_IS_FLOOR
-from .lines import Line, Span, bar, left, right
+from ..core.model.fields import DISCARD, ERROR, KEEP, OK, OTHER, OUTPUT_IS_FLOOR, RUNNING
+from ..core.model.settings import alarm_level
+from ..core.wording import figures, phrases
+from ..core.wording.figures import short
+from ..core.wording.i18n import tr
+from .drawing.lines import Line, Span, bar, left, right
 
 SYMBOLS: dict[int, Span] = {
     OK: (" ", "muted"),
@@ -20,6 +20,7 @@ SYMBOLS: dict[int, Span] = {
     DISCARD: ("·", "muted"),
     ERROR: ("✖", "bad"),
     OTHER: ("?", "warn"),
+    RUNNING: ("▸", "in"),
 }
 
 
@@ -34,7 +35,7 @@ class Column(NamedTuple):
 
 class Cells:
     def __init__(self, summary: Summary) -> None:
-        self._summary, self._trace, self._marks = summary, summary.trace, summary.marks
+        self._summary, self._trace, self._marks = summary, summary.trace, summary.annotations
         self._dear = alarm_level(self._marks.ceiling) if self._marks.ceiling else spike_level(summary)
         self._full_bar = self._marks.ceiling or summary.totals.peak_input or 1
         self._bar_width = 0

@@ -6,11 +6,11 @@ from textual import events
 from textual.message import Message
 
 from ..core.analysis.fold import Summary
-from ..core.navigation import first_alert_from
-from ..core.trace import KEEP
-from .lines import Span, merged
+from ..core.analysis.navigation import first_alert_from
+from ..core.model.fields import KEEP
+from .drawing.lines import Span, merged
+from .drawing.scale import marked_columns
 from .pane import Pane
-from .scale import marked_columns
 
 
 class Timeline(Pane):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
-from .marks import Marks
+from .annotations import Annotations
 from .streaks import START
 
 KINDS = ("ceiling", "no_keep", "same_error", "errors", "context", "budget", "silence")
@@ -42,9 +42,9 @@ class Alert(NamedTuple):
         return self.active, not self.is_guess, self.is_critical, -_WORST_FIRST.index(self.kind)
 
 
-def episode(marks: Marks, kind: str, first: int, rows: int, so_far: Alert | None = None) -> Alert:
+def episode(annotations: Annotations, kind: str, first: int, rows: int, so_far: Alert | None = None) -> Alert:
     """The alert that starts at `first`, as it stands after `rows` rows. `so_far` saves going over its rows again."""
-    streaks, trace = marks.streaks[kind], marks.trace
+    streaks, trace = annotations.streaks[kind], annotations.trace
     start = so_far.last if so_far else first
     end = streaks.end(start, rows)
     last = streaks.last_hit(start, end)
@@ -53,24 +53,24 @@ def episode(marks: Marks, kind: str, first: int, rows: int, so_far: Alert | None
         return alert
     sizes = trace.tokens(start, last + 1) if kind == "ceiling" else trace.input.span(start, last + 1)
     peak = max(alert.used, *compress(sizes, streaks.hits(start, last + 1)), 0)
-    window = marks.window(trace.model[last]) if kind == "context" else None
+    window = annotations.window(trace.model[last]) if kind == "context" else None
     return alert._replace(
-        used=peak, limit=window.tokens if window else marks.ceiling, is_guess=bool(window and window.is_guess)
+        used=peak, limit=window.tokens if window else annotations.ceiling, is_guess=bool(window and window.is_guess)
     )
 
 
-def is_covered(marks: Marks, errors: Alert) -> bool:
+def is_covered(annotations: Annotations, errors: Alert) -> bool:
     """Whether every row of an `errors` episode is in a `same_error` one."""
-    same, stop = marks.streaks["same_error"], errors.last + 1
+    same, stop = annotations.streaks["same_error"], errors.last + 1
     return same.marks.count(START, errors.first, stop) == same.count(errors.first + same.needed - 1, stop)
 
 
-def each_row(marks: Marks, ceiling: Alert) -> Iterator[Alert]:
+def each_row(annotations: Annotations, ceiling: Alert) -> Iterator[Alert]:
     """A ceiling episode, one alert a row."""
     # In parts, since an episode can be a million rows and a caller may want only the first.
     for start in range(ceiling.first, ceiling.last + 1, _ROWS_AT_ONCE):
         stop = min(start + _ROWS_AT_ONCE, ceiling.last + 1)
-        rows = zip(range(start, stop), marks.trace.tokens(start, stop), strict=True)
-        for position, tokens in compress(rows, marks.streaks["ceiling"].hits(start, stop)):
+        rows = zip(range(start, stop), annotations.trace.tokens(start, stop), strict=True)
+        for position, tokens in compress(rows, annotations.streaks["ceiling"].hits(start, stop)):
             is_active = ceiling.active and position == ceiling.last
             yield Alert("ceiling", position, position, is_active, tokens, ceiling.limit)

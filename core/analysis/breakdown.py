@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import chain
 from typing import NamedTuple
 
-from ..trace import Adjustment
-from .marks import Marks
+from ..model.trace import Adjustment
+from .annotations import Annotations
 
 # No agent has an empty name, so this key is free for usage that no row carries.
 UNATTRIBUTED = ""
@@ -47,9 +47,9 @@ class Breakdown(NamedTuple):
     def busiest_tools(self) -> list[tuple[str, ToolUse]]:
         return sorted(self.tools.items(), key=lambda item: (-item[1].context_added, -item[1].calls, item[0]))
 
-    def extended(self, marks: Marks, start: int, stop: int, spent: Spending) -> "Breakdown":
+    def extended(self, annotations: Annotations, start: int, stop: int, spent: Spending) -> "Breakdown":
         """`spent` is what these rows come to, which is all there is to know where they name nobody."""
-        trace = marks.trace
+        trace = annotations.trace
         new = Breakdown(self.models.copy(), self.agents.copy(), self.tools.copy(), self.last_steps.copy())
         inputs, outputs = trace.input.span(start, stop), trace.output.span(start, stop)
         for table, names in ((new.models, trace.model), (new.agents, trace.agent)):
@@ -63,12 +63,12 @@ class Breakdown(NamedTuple):
             for share in trace.shares[position]:
                 _spend(new.models, share.model, 1, share.input, share.output)
         if trace.tools:
-            new._count_tools(marks, start, stop)
+            new._count_tools(annotations, start, stop)
         return new
 
-    def _count_tools(self, marks: Marks, start: int, stop: int) -> None:
+    def _count_tools(self, annotations: Annotations, start: int, stop: int) -> None:
         """What a step's tools added shows in the same agent's next input."""
-        trace, last_steps, added = marks.trace, self.last_steps, Counter[str]()
+        trace, last_steps, added = annotations.trace, self.last_steps, Counter[str]()
         called = trace.tools.values(start, stop)
         columns = (trace.agent.values(start, stop), trace.input.span(start, stop), trace.output.span(start, stop))
         for tools, starts_run, agent, tokens, output in zip(
@@ -76,7 +76,7 @@ class Breakdown(NamedTuple):
         ):
             if starts_run:
                 last_steps.clear()
-            if tokens and marks.steps:
+            if tokens and annotations.steps:
                 size, earlier_tools = last_steps.pop(agent, (0, ()))
                 for tool in earlier_tools if tokens > size else ():
                     added[tool] += (tokens - size) // len(earlier_tools)

@@ -6,12 +6,12 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..limits import Limits, alarm_level
-from ..trace import Trace
+from ..model.settings import Settings, alarm_level
+from ..model.trace import Trace
 from .alerts import KINDS, Alert, each_row, episode, is_covered
+from .annotations import Annotations, Window
 from .breakdown import Breakdown, Spending
 from .growth import Growth
-from .marks import Marks, Window
 from .totals import Totals
 
 CHECKPOINT_EVERY = 4096
@@ -20,7 +20,7 @@ CHECKPOINT_EVERY = 4096
 class Summary(NamedTuple):
     """Everything known after some number of rows. It is small, and never changes."""
 
-    marks: Marks
+    annotations: Annotations
     totals: Totals
     growth: Growth
     breakdown: Breakdown
@@ -28,10 +28,23 @@ class Summary(NamedTuple):
     episode_counts: dict[str, int]
     outgrown: bool = False
     over_budget_from: int | None = None
+    steps: "Summary | None" = None  # where rows are made of steps: what is known of those
 
     @property
     def trace(self) -> Trace:
-        return self.marks.trace
+        return self.annotations.trace
+
+    @property
+    def settings(self) -> Settings:
+        return self.annotations.settings
+
+    @property
+    def rows_are_steps(self) -> bool:
+        return self.annotations.steps
+
+    @property
+    def ceiling(self) -> int:
+        return self.annotations.ceiling
 
     @property
     def rows(self) -> int:
@@ -43,9 +56,9 @@ class Summary(NamedTuple):
 
     @property
     def window(self) -> Window | None:
-        if not self.marks.steps:
+        if not self.annotations.steps:
             return None
-        window = self.marks.window(self.trace.model[self.growth.latest.position] if self.growth.latest else None)
+        window = self.annotations.window(self.trace.model[self.growth.latest.position] if self.growth.latest else None)
         return None if window and window.is_guess and self.outgrown else window
 
     @property
@@ -54,7 +67,7 @@ class Summary(NamedTuple):
 
     @property
     def best_score(self) -> float | None:
-        return self.marks.best_score[self.rows - 1] if self.rows else None
+        return self.annotations.best_score[self.rows - 1] if self.rows else None
 
     @property
     def has_alerts(self) -> bool:
@@ -69,20 +82,20 @@ class Summary(NamedTuple):
         if kind == "budget":
             yield from (alert for alert in self._budget() if alert.first >= fired_from)
         elif self._applies(kind):
-            for first in self.marks.streaks[kind].firsts(fired_from, self.rows):
+            for first in self.annotations.streaks[kind].firsts(fired_from, self.rows):
                 if self._stands(alert := self._episode(kind, first)):
                     yield alert
 
     def fired_at(self, alert: Alert) -> int:
         """The row whose arrival raised the alert."""
-        streaks = self.marks.streaks.get(alert.kind)
+        streaks = self.annotations.streaks.get(alert.kind)
         return alert.first + streaks.needed - 1 if streaks else alert.first
 
     def episodes_backwards(self, kind: str, started_before: int) -> Iterator[Alert]:
         if kind == "budget":
             yield from (alert for alert in self._budget() if alert.first < started_before)
         elif self._applies(kind):
-            streaks, first = self.marks.streaks[kind], started_before
+            streaks, first = self.annotations.streaks[kind], started_before
             while (first := streaks.latest(min(self.rows, first + streaks.needed - 1))) is not None:
                 if self._stands(alert := self._episode(kind, first)):
                     yield alert
@@ -94,24 +107,24 @@ class Summary(NamedTuple):
                 yield from (alert for alert in self.alerts() if alert.kind == kind and alert.active)
             else:
                 for alert in self.episodes(kind):
-                    yield from each_row(self.marks, alert) if kind == "ceiling" and alert.rows > 1 else [alert]
+                    yield from each_row(self.annotations, alert) if kind == "ceiling" and alert.rows > 1 else [alert]
 
     def _episode(self, kind: str, first: int) -> Alert:
         latest = self.latest[kind]
-        return latest if latest.first == first else episode(self.marks, kind, first, self.rows)
+        return latest if latest.first == first else episode(self.annotations, kind, first, self.rows)
 
     def _applies(self, kind: str) -> bool:
         excluded = "errors" if self.has_verdicts else "no_keep"
         return kind in self.latest and kind != excluded
 
     def _stands(self, alert: Alert) -> bool:
-        covered = alert.kind == "errors" and self._applies("errors") and is_covered(self.marks, alert)
+        covered = alert.kind == "errors" and self._applies("errors") and is_covered(self.annotations, alert)
         return self._applies(alert.kind) and not covered and not (alert.is_guess and self.outgrown)
 
     def _budget(self) -> list[Alert]:
         if self.over_budget_from is None:
             return []
-        used, limit = self.totals.tokens or 0, self.marks.limits.budget or 0
+        used, limit = self.totals.tokens or 0, self.annotations.settings.budget or 0
         return [Alert("budget", self.over_budget_from, self.rows - 1, True, used, limit)]
 
     def extended(self, stop: int) -> "Summary":
@@ -123,7 +136,7 @@ class Summary(NamedTuple):
         summary = self
         for adjustment in due:
             summary = summary._with_rows(adjustment.position + 1)
-            totals, crossed = summary.totals.adjusted(self.marks, adjustment), summary.over_budget_from
+            totals, crossed = summary.totals.adjusted(self.annotations, adjustment), summary.over_budget_from
             if crossed is None and self._is_over_budget(totals):
                 crossed = adjustment.position
             breakdown = summary.breakdown.adjusted(adjustment)
@@ -131,35 +144,35 @@ class Summary(NamedTuple):
         return summary._with_rows(stop)
 
     def _is_over_budget(self, totals: Totals) -> bool:
-        budget = self.marks.limits.budget
+        budget = self.annotations.settings.budget
         return bool(budget and (totals.tokens or 0) > alarm_level(budget))
 
     def _with_rows(self, stop: int) -> "Summary":
-        marks, start = self.marks, self.rows
+        annotations, start = self.annotations, self.rows
         if stop <= start:
             return self
-        totals, crossed = self.totals.extended(marks, stop), self.over_budget_from
+        totals, crossed = self.totals.extended(annotations, stop), self.over_budget_from
         if crossed is None and self._is_over_budget(totals):
             running = list(accumulate(self.trace.tokens(start, stop), initial=self.totals.tokens or 0))
-            crossed = start - 1 + bisect_right(running, alarm_level(marks.limits.budget or 0))
+            crossed = start - 1 + bisect_right(running, alarm_level(annotations.settings.budget or 0))
         spent = Spending(
             stop - start, totals.input_sum - self.totals.input_sum, totals.output_sum - self.totals.output_sum
         )
         latest, counts = self.latest.copy(), self.episode_counts.copy()
-        for kind, streaks in marks.streaks.items():
+        for kind, streaks in annotations.streaks.items():
             if (first := streaks.latest(stop, fired_from=start)) is not None:
-                latest[kind] = episode(marks, kind, first, stop)
+                latest[kind] = episode(annotations, kind, first, stop)
                 counts[kind] = counts.get(kind, 0) + streaks.count(start, stop)
             elif kind in latest and latest[kind].active:
-                latest[kind] = episode(marks, kind, latest[kind].first, stop, so_far=latest[kind])
+                latest[kind] = episode(annotations, kind, latest[kind].first, stop, so_far=latest[kind])
         return Summary(
-            marks,
+            annotations,
             totals,
-            self.growth.extended(marks, start, stop) if marks.steps else self.growth,
-            self.breakdown.extended(marks, start, stop, spent),
+            self.growth.extended(annotations, start, stop) if annotations.steps else self.growth,
+            self.breakdown.extended(annotations, start, stop, spent),
             latest,
             counts,
-            self.outgrown or marks.outgrown.find(1, start, stop) >= 0,
+            self.outgrown or annotations.outgrown.find(1, start, stop) >= 0,
             crossed,
         )
 
@@ -167,16 +180,17 @@ class Summary(NamedTuple):
 class Analysis:
     """Keeps up with a trace. Only the thread that writes the trace may call `update`."""
 
-    def __init__(self, trace: Trace, limits: Limits) -> None:
-        self.trace, self.limits, self.kind = trace, limits, trace.kind
-        self.summary = Summary(Marks(trace, limits), Totals(), Growth(), Breakdown.empty(), {}, {})
+    def __init__(self, trace: Trace, settings: Settings, steps: "Analysis | None" = None) -> None:
+        """Where the rows are made of steps, `steps` is the analysis of those, which is updated first."""
+        self.trace, self.settings, self.kind, self.steps = trace, settings, trace.kind, steps
+        self.summary = Summary(Annotations(trace, settings), Totals(), Growth(), Breakdown.empty(), {}, {})
         self._checkpoints = [self.summary]
-        self._revisions = len(trace.revisions)
+        self._revisions = trace.version
 
     def update(self) -> int:
         """Folds what is new or revised, and returns the first position that was."""
         changed = self.trace.revised_from(self._revisions, self.summary.rows)
-        self._revisions = len(self.trace.revisions)
+        self._revisions = self.trace.version
         summary = self.summary
         if changed < summary.rows:
             del self._checkpoints[changed // CHECKPOINT_EVERY + 1 :]
@@ -184,18 +198,19 @@ class Analysis:
         while summary.rows < self.trace.rows:
             stop = min(self.trace.rows, len(self._checkpoints) * CHECKPOINT_EVERY)
             if stop > changed:
-                summary.marks.write(max(summary.rows, changed), stop)
+                summary.annotations.write(max(summary.rows, changed), stop)
             summary = summary.extended(stop)
             if stop % CHECKPOINT_EVERY == 0:
                 self._checkpoints.append(summary)
-        self.summary = summary
+        steps = self.steps.summary if self.steps else None
+        self.summary = summary if summary.steps is steps else summary._replace(steps=steps)
         return changed
 
     def at(self, rows: int) -> Summary:
         return self._checkpoints[rows // CHECKPOINT_EVERY].extended(rows)
 
 
-def analyse(trace: Trace, limits: Limits) -> Analysis:
-    analysis = Analysis(trace, limits)
+def analyse(trace: Trace, settings: Settings) -> Analysis:
+    analysis = Analysis(trace, settings)
     analysis.update()
     return analysis

@@ -5,8 +5,8 @@ from itertools import compress
 from operator import neg, sub
 from typing import Literal, NamedTuple
 
-from ..trace import OUTPUT_IS_FLOOR
-from .marks import Marks, Window
+from ..model.fields import OUTPUT_IS_FLOOR
+from .annotations import Annotations, Window
 
 RECENT_STEPS = 20
 _JUMPS = 5
@@ -87,11 +87,11 @@ class Growth(NamedTuple):
             return None
         return max(0, window.tokens - self.latest.input) * (len(self.recent) - 1) // self.rise
 
-    def extended(self, marks: Marks, start: int, stop: int) -> "Growth":
-        trace = marks.trace
+    def extended(self, annotations: Annotations, start: int, stop: int) -> "Growth":
+        trace = annotations.trace
         if (run_start := trace.starts_run.rfind(1, start, stop)) > self.run_start:
-            return Growth(run_start).extended(marks, run_start, stop)
-        wanted = marks.in_context[start:stop]
+            return Growth(run_start).extended(annotations, run_start, stop)
+        wanted = annotations.in_context[start:stop]
         positions = list(compress(range(start, stop), wanted))
         if not positions:
             return self
@@ -107,7 +107,7 @@ class Growth(NamedTuple):
         causes = [latest.position if latest else 0, *positions]
         rises = list(zip(map(sub, inputs, before), map(neg, positions), causes, strict=False))[0 if latest else 1 :]
         rises += [(jump.rise, -jump.position, jump.cause) for jump in self.jumps]
-        drop = marks.drops.rfind(1, start, stop)
+        drop = annotations.drops.rfind(1, start, stop)
         since = positions.index(drop) if drop >= 0 else 0
         kept = self if drop < 0 and latest else Growth(floor=inputs[since])
         return Growth(
@@ -118,7 +118,7 @@ class Growth(NamedTuple):
             own_output=kept.own_output + sum(outputs[since:]),
             input_sum=self.input_sum + sum(inputs),
             resent=self.resent + sum(map(min, before, inputs)),
-            drops=self.drops + marks.drops.count(1, start, stop),
+            drops=self.drops + annotations.drops.count(1, start, stop),
             jumps=tuple(Jump(rise, -order, cause) for rise, order, cause in nlargest(_JUMPS, rises) if rise > 0),
             latest_output=outputs[-1],
         )

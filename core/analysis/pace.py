@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..trace import ERROR, Trace
+from ..model.fields import ERROR
+from ..model.trace import Trace
 from .fold import Summary
 
 RECENT_ROWS = 20
@@ -37,8 +38,8 @@ def duration(trace: Trace, position: int) -> float | None:
 def patience(summary: Summary, observed_gaps: Sequence[float]) -> float:
     """How many seconds without a row are too many."""
     trace = summary.trace
-    if summary.marks.limits.quiet_after:
-        return summary.marks.limits.quiet_after
+    if summary.settings.quiet_after:
+        return summary.settings.quiet_after
     if trace.unit == "step":
         return SHORTEST_PATIENCE
     recent = range(max(0, summary.rows - _SAMPLE), summary.rows)
@@ -50,7 +51,7 @@ def patience(summary: Summary, observed_gaps: Sequence[float]) -> float:
 
 def burn(summary: Summary) -> Burn:
     recent = range(max(0, summary.rows - RECENT_ROWS), summary.rows)
-    trace, room = summary.trace, max(0, (summary.marks.limits.budget or 0) - (summary.totals.tokens or 0))
+    trace, room = summary.trace, max(0, (summary.settings.budget or 0) - (summary.totals.tokens or 0))
     sizes = trace.tokens(recent.start, recent.stop)
     counted = trace.has_tokens(recent.start, recent.stop).count(1)
     timed = [(seconds, size) for p, size in zip(recent, sizes, strict=True) if (seconds := duration(trace, p))]
@@ -69,7 +70,7 @@ def _sizes(summary: Summary) -> list[int]:
 
 def spike_level(summary: Summary) -> float | None:
     """With no ceiling, a cycle over this is marked as dear."""
-    sizes = [] if summary.marks.ceiling or summary.marks.steps else _sizes(summary)
+    sizes = [] if summary.ceiling or summary.rows_are_steps else _sizes(summary)
     return 3 * _median(sizes) if sizes else None
 
 

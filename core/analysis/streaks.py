@@ -5,7 +5,7 @@ A row's byte depends only on that row and those before it, so the first k bytes 
 
 from collections.abc import Iterator
 
-from ..columns import put
+from ..model.columns import put
 
 MISS, HIT, START, SILENT = range(4)
 _START, _HIT = bytes([START]), bytes([HIT])

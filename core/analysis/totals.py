@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from ..columns import both, either
-from ..trace import ERROR, IS_FLOOR, KEEP, OK, Adjustment
-from .marks import Marks
+from ..model.columns import both, either
+from ..model.fields import ERROR, KEEP, OK
+from ..model.trace import IS_FLOOR, Adjustment
+from .annotations import Annotations
 
 
 class Totals(NamedTuple):
@@ -82,8 +83,8 @@ class Totals(NamedTuple):
     def usd_is_floor(self) -> bool:
         return self.usd is not None and (self.unpriced > 0 or self.floors > 0)
 
-    def extended(self, marks: Marks, stop: int) -> "Totals":
-        trace, start = marks.trace, self.rows
+    def extended(self, annotations: Annotations, stop: int) -> "Totals":
+        trace, start = annotations.trace, self.rows
         status, counted = trace.status[start:stop], trace.has_tokens(start, stop)
         inputs = trace.input.span(start, stop).tolist()
         with_input = self.with_input + trace.input.known(start, stop).count(1)
@@ -91,9 +92,9 @@ class Totals(NamedTuple):
         dry = stop - spells[-1]
         before = self if len(spells) == 1 else Totals()
         spells[0] += self.dry_rows
-        reported, estimated = trace.usd.known(start, stop), marks.estimated_usd.known(start, stop)
+        reported, estimated = trace.usd.known(start, stop), annotations.estimated_usd.known(start, stop)
         # A failed call is free. A cycle with no counts may have made many calls.
-        billed = counted if marks.steps else b"\1" * len(counted)
+        billed = counted if annotations.steps else b"\1" * len(counted)
         return Totals(
             rows=stop,
             keeps=self.keeps + len(spells) - 1,
@@ -113,14 +114,14 @@ class Totals(NamedTuple):
             dry_without_tokens=before.dry_without_tokens + counted.count(0, dry - start),
             longest_dry_spell=max(self.longest_dry_spell, max(spells)),
             reported_usd=self.reported_usd + trace.usd.total(start, stop),
-            estimated_usd=self.estimated_usd + marks.estimated_usd.total(start, stop),
+            estimated_usd=self.estimated_usd + annotations.estimated_usd.total(start, stop),
             with_reported_usd=self.with_reported_usd + reported.count(1),
             with_estimated_usd=self.with_estimated_usd + estimated.count(1),
             unpriced=self.unpriced + billed.count(1) - both(billed, either(reported, estimated)).count(1),
         )
 
-    def adjusted(self, marks: Marks, adjustment: Adjustment) -> "Totals":
-        trace, shares = marks.trace, adjustment.shares
+    def adjusted(self, annotations: Annotations, adjustment: Adjustment) -> "Totals":
+        trace, shares = annotations.trace, adjustment.shares
         totals = self._replace(
             input_sum=self.input_sum + sum(share.input for share in shares),
             output_sum=self.output_sum + sum(share.output for share in shares),
@@ -129,7 +130,7 @@ class Totals(NamedTuple):
         )
         if adjustment.usd is None:
             return totals._replace(unpriced=self.unpriced + any(share.input or share.output for share in shares))
-        guesses = [marks.estimated_usd[p] for p in adjustment.settles if trace.has_tokens(p, p + 1)[0]]
+        guesses = [annotations.estimated_usd[p] for p in adjustment.settles if trace.has_tokens(p, p + 1)[0]]
         return totals._replace(
             reported_usd=self.reported_usd + adjustment.usd,
             with_reported_usd=self.with_reported_usd + 1,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..formats.base import Format, RecordFormat, TextFormat
-from ..values import COLOUR
-from .json_text import Found, find_records
+from ..model.values import COLOUR
+from .formats.base import Format, RecordFormat, TextFormat
+from .json_text import ScannedBlock, find_records
 
 
 class Block:
@@ -15,7 +15,7 @@ class Block:
         self._more_to_come = more_to_come
 
     @cached_property
-    def json(self) -> Found:
+    def json(self) -> ScannedBlock:
         return find_records(self.data, self.first_line, self._more_to_come)
 
     @cached_property

@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from ..unread import Why
-from ..values import COLOUR, Record
+from ..model.unread import UnreadCause
+from ..model.values import COLOUR, Record
 from .repair import repair
 
 # orjson reads whole documents only. The standard decoder can start mid-text and say where a value ends.
@@ -20,13 +20,13 @@ _FIRST_KEY = re.compile(r'\{\s*"[^"]{1,40}"\s*:')
 _PIECE_OF_JSON = re.compile(r'" ?:')
 
 
-class Found:
+class ScannedBlock:
     """What one block holds."""
 
     def __init__(self) -> None:
         self.records: list[Record] = []
         self.lines: Sequence[int] = ()
-        self.damaged: list[tuple[int, Why]] = []
+        self.damaged: list[tuple[int, UnreadCause]] = []
         self.prose: list[int] = []
         self.is_repaired = False
         self.held = b""  # the start of a value whose other lines are still to come
@@ -41,9 +41,9 @@ class Found:
         self.records, self.lines = self.records[index:], self.lines[index:]
 
 
-def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) -> Found:
+def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) -> ScannedBlock:
     """`block` is whole lines, the last one with its newline."""
-    found = Found()
+    found = ScannedBlock()
     listed = block.replace(b"\n", b",\n")
     found.line_count = len(listed) - len(block)
     try:
@@ -58,7 +58,7 @@ def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) 
 
 
 class _Scanner:
-    def __init__(self, found: Found) -> None:
+    def __init__(self, found: ScannedBlock) -> None:
         self._found = found
         self._lines: list[int] = []
         found.lines = self._lines
@@ -94,11 +94,11 @@ class _Scanner:
             end = text.index("\n", start)
             line = text[start:end]
             column, why = self._scan_line(line, number)
-            if why is Why.DAMAGED and spanning and line.rstrip().endswith(("{", "[", ",")):
+            if why is UnreadCause.DAMAGED and spanning and line.rstrip().endswith(("{", "[", ",")):
                 try:
                     value, end = _spanning_value(text, start + column)
                 except RecursionError:
-                    why, spanning = Why.TOO_DEEP, False
+                    why, spanning = UnreadCause.TOO_DEEP, False
                 except EOFError:
                     if more_to_come:
                         self._found.held = text[start + column :].encode()
@@ -114,7 +114,7 @@ class _Scanner:
                 self._salvage(line[column:], number, why)
             start, number = end + 1, number + 1
 
-    def _scan_line(self, line: str, number: int) -> tuple[int, Why | None]:
+    def _scan_line(self, line: str, number: int) -> tuple[int, UnreadCause | None]:
         """Takes the objects that a line holds. Returns where one failed, and why."""
         column, is_first = 0, True
         while True:
@@ -130,9 +130,9 @@ class _Scanner:
             try:
                 value, column = _LOOSE.raw_decode(line, start)
             except RecursionError:
-                return start, Why.TOO_DEEP
+                return start, UnreadCause.TOO_DEEP
             except ValueError:
-                return start, Why.DAMAGED
+                return start, UnreadCause.DAMAGED
             after = _skip_separators(line, column)
             if is_first and line[after : after + 1] not in ("", "{") and (repaired := repair(line[start:])):
                 value, column = repaired, len(line)  # the text only looked as if it closed the record
@@ -141,13 +141,13 @@ class _Scanner:
 
     def _note_text(self, text: str, number: int) -> None:
         if text.startswith("[["):
-            self._found.damaged.append((number, Why.TOO_DEEP))
+            self._found.damaged.append((number, UnreadCause.TOO_DEEP))
         elif _PIECE_OF_JSON.search(text) and (text.startswith('"') or text.rstrip().endswith("}")):
-            self._found.damaged.append((number, Why.DAMAGED))
+            self._found.damaged.append((number, UnreadCause.DAMAGED))
         elif not text.startswith(("#", "//", "```")):
             self._found.prose.append(number)
 
-    def _salvage(self, text: str, number: int, why: Why) -> None:
+    def _salvage(self, text: str, number: int, why: UnreadCause) -> None:
         """A writer that died mid-line leaves its half in front of the next record."""
         self._found.is_repaired = True
         opening = _FIRST_KEY.match(text)

@@ -3,13 +3,13 @@
 import re
 from copy import copy
 
-from ..formats import FORMATS
-from ..formats.base import Format, RecordFormat, TextFormat
-from ..formats.step_log import StepLog
-from ..i18n import tr
-from ..trace import Trace
-from ..unread import Why
+from ..model.trace import Trace
+from ..model.unread import UnreadCause
+from ..wording.i18n import tr
 from .block import Block
+from .formats.base import Format, RecordFormat, TextFormat
+from .formats.step_log import StepLog
+from .registry import FORMATS
 
 LONGEST_LINE = 64 << 20
 _LONGEST_VALUE = 16 << 20  # spread over several lines
@@ -93,7 +93,7 @@ class Reader:
         if not self._skipping and len(self._tail) + (len(data) if first < 0 else first) > LONGEST_LINE:
             self._tail, self._skipping = bytearray(), True
             self._read_held(more_to_come=False)
-            self.trace.unread.add(self.lines + 1, Why.TOO_LONG, self._file)
+            self.trace.unread.add(self.lines + 1, UnreadCause.TOO_LONG, self._file)
         if first < 0:
             self._tail += b"" if self._skipping else data
             return
@@ -179,7 +179,7 @@ class Reader:
             self.trace.rewind(0)
             self._adopt(chosen)
             if issubclass(chosen, TextFormat):
-                self.trace.unread.keep_only(Why.TOO_LONG)  # what looked like damaged JSON was prose
+                self.trace.unread.keep_only(UnreadCause.TOO_LONG)  # what looked like damaged JSON was prose
         self._parse(block)
 
     def _parse(self, block: Block) -> None:
@@ -198,5 +198,5 @@ class Reader:
                     self._format.read_records(found.records, found.lines)
                 for line in () if self._format.amid_prose else found.prose:
                     if line >= (self._first_record_line or line + 1):  # before the first record, it is a title
-                        self.trace.unread.add(line, Why.NOT_A_RECORD, self._file)
-        self.trace.commit()
+                        self.trace.unread.add(line, UnreadCause.NOT_A_RECORD, self._file)
+        self.trace.save()

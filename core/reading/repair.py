@@ -2,8 +2,8 @@
 
 import re
 
-from ..formats.cycles import FIELD_OF
-from ..values import Record, plain_key
+from ..model.values import Record, plain_key
+from .formats.cycles import FIELD_OF
 
 _FIRST_KEY = re.compile(r'\{\s*"([\w -]{1,40})"\s*:\s*')
 _NEXT_KEY = re.compile(r',\s{0,20}"([\w -]{1,40})"\s{0,20}:\s*')

@@ -1,10 +1,12 @@
 """What every source provides."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
+from ..model.trace import Trace
 from ..reading.reader import Reader
-from ..trace import Trace
 
 BLOCK = 256 << 10
 
@@ -27,13 +29,22 @@ class Change(Enum):
     REPLACED = auto()
 
 
-class Source:
-    """Turns bytes into `trace`, a block at each `pump`. That never blocks."""
+class Range(NamedTuple):
+    """The stretch of an agent's work that a source reads."""
 
-    def __init__(self, name: str, format_name: str | None = None) -> None:
+    since: float | None
+    count_earlier: Callable[[], int]  # the sessions that it leaves out; this can take a while
+
+
+class Source:
+    """Fills `trace`, a little at each `pump`. That never blocks."""
+
+    def __init__(self, name: str) -> None:
         self.name = name
-        self.format_name = format_name
-        self.reader = Reader(Trace(), format_name)
+        self.place: Path | None = None  # the file or working folder that it is named after
+        self.agent: str | None = None  # the flag of the agent whose sessions these are
+        self.range: Range | None = None
+        self.trace = Trace()  # a new one when it starts over
         self.earlier: Trace | None = None  # the run that a new one replaced
         self.state = State.WAITING
         self.error: str | None = None
@@ -44,8 +55,17 @@ class Source:
         self.has_backlog = False  # still reading what was there before the watch began
 
     @property
-    def trace(self) -> Trace:
-        return self.reader.trace
+    def lines(self) -> int:
+        return 0
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether reading on is pointless."""
+        return False
+
+    def complaint(self) -> str | None:
+        """Why there are no rows, if the content is to blame."""
+        return None
 
     def pump(self) -> bool:
         """Reads a little. True if there may be more at once."""
@@ -57,7 +77,6 @@ class Source:
 
     def finish(self) -> None:
         """Takes what has been read for all there is."""
-        self.reader.finish()
         self.state = State.ENDED
 
     def folders(self) -> set[Path]:
@@ -70,6 +89,34 @@ class Source:
 
     def close(self) -> None:
         pass
+
+
+class ByteSource(Source):
+    """One stream of bytes, and the reader that makes rows of it."""
+
+    def __init__(self, name: str, format_name: str | None = None) -> None:
+        super().__init__(name)
+        self.format_name = format_name
+        self.reader = Reader(self.trace, format_name)
+
+    @property
+    def lines(self) -> int:
+        return self.reader.lines
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self.reader.is_hopeless
+
+    def complaint(self) -> str | None:
+        return self.reader.complaint()
+
+    def finish(self) -> None:
+        self.reader.finish()
+        super().finish()
+
+    def start_afresh(self) -> None:
+        self.trace = Trace()
+        self.reader = Reader(self.trace, self.format_name)
 
 
 def existing_folder(path: Path) -> Path:

@@ -5,23 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from ..reading.reader import Reader
-from ..trace import Trace
-from ..values import text
-from .base import BLOCK, Change, Source, State, existing_folder
+from ..agents.claude.subagents import Subagents
+from ..model.values import text
+from .base import BLOCK, ByteSource, Change, State, existing_folder
 from .fingerprint import Fingerprint
 from .logs import Logs
 from .rescan import Rescan
-from .subagents import Subagents
 from .succession import UNDECIDED_UP_TO, Opening, open_regular, opening_of, siblings
 
 _AUDITED_AT_ONCE = 4  # blocks
 
 
-class FileSource(Source):
+class FileSource(ByteSource):
     def __init__(self, path: Path, format_name: str | None = None) -> None:
         super().__init__(text(path.name), format_name)
-        self.path = path
+        self.path = self.place = path
         self.has_backlog = True
         self._file: BinaryIO | None = None
         self._read = Fingerprint()
@@ -138,7 +136,8 @@ class FileSource(Source):
     def _start_over(self, file: BinaryIO, change: Change) -> bool:
         had_rows = self.trace.rows > 0
         self.earlier = self.trace if had_rows else self.earlier
-        self.reader, self._read = Reader(Trace(), self.format_name), Fingerprint()
+        self.start_afresh()
+        self._read = Fingerprint()
         self._subagents = Logs(self.trace, "claude")
         return self._adopt(file, change if had_rows else None)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..agents.claude.subagents import is_subagent_file
+from ..model.trace import Trace
+from ..model.values import text
 from ..reading.reader import Reader
-from ..trace import Trace
-from ..values import text
 from .base import BLOCK
-from .subagents import is_subagent_file
 
 # Content decides the format. The name only spares us source files and rotated copies, which quote or repeat rows.
 _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", ".csv", ".tsv"}

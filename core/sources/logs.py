@@ -3,12 +3,12 @@
 import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ..model.trace import Trace
+from ..model.values import text
 from ..reading.reader import Reader
-from ..trace import Trace
-from ..values import text
 from .base import BLOCK
 
 _STAMP = re.compile(rb'"timestamp": ?"([^"]{1,40})"')
@@ -67,7 +67,9 @@ class _Log:
 
 
 class Logs:
-    def __init__(self, trace: Trace, format_name: str) -> None:
+    problem: str | None = None
+
+    def __init__(self, trace: Trace, format_name: str, companions: Callable[[Path], list[Path]] = lambda _: []) -> None:
         self._trace, self._format_name = trace, format_name
         self._logs: dict[Path, _Log] = {}
         self._behind: list[_Log] = []
@@ -81,8 +83,8 @@ class Logs:
         size, left = sum(log.size for log in self._behind), sum(log.size - log.offset for log in self._behind)
         return 1 - left / size if left > BLOCK else None
 
-    def add(self, paths: Iterable[Path]) -> None:
-        if new := [path for path in paths if path not in self._logs]:
+    def add(self, keys: Iterable[str | Path]) -> None:
+        if new := [path for path in map(Path, keys) if path not in self._logs]:
             self._logs |= {path: _Log(path, Reader(self._trace, self._format_name, text(path.name))) for path in new}
             self._look()
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from .base import BLOCK, Source, State
+from .base import BLOCK, ByteSource, State
 
 _QUEUED_BLOCKS = 256
 _NEXT_WRITER_POLL = 0.05
@@ -21,7 +21,7 @@ def pass_through(pipes: Sequence["PipeSource"], fd: int | None) -> None:
         pass
 
 
-class PipeSource(Source):
+class PipeSource(ByteSource):
     def __init__(self, fd: int, name: str, format_name: str | None = None, named: bool = False) -> None:
         super().__init__(name, format_name)
         self.state = State.WAITING if named else State.OPEN

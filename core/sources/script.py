@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from .base import Source, State
+from .base import ByteSource, State
 
 
-class ScriptSource(Source):
+class ScriptSource(ByteSource):
     def __init__(self, name: str, lines: list[bytes], gap: float, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(name)
         self.state = State.OPEN

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ..i18n import tr
+from ..model.trace import Trace
 from ..reading.reader import Reader
-from ..trace import Trace
+from ..wording.i18n import tr
 from .base import BLOCK
 
 _PROBES = (2 << 10, BLOCK)

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from ..values import text
-from .base import BLOCK, Source
+from ..agents.claude.subagents import Subagents
+from ..model.values import text
+from .base import BLOCK, ByteSource
 from .logs import Logs
-from .subagents import Subagents
 from .succession import open_regular
 
 
-class WholeFile(Source):
+class WholeFile(ByteSource):
     def __init__(self, path: Path, format_name: str | None = None) -> None:
         super().__init__(text(path.name), format_name)
         self._file = open_regular(path)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from textual.geometry import Region
 from textual.widget import Widget
 
-from ...core.compare import Comparison
-from ...core.i18n import tr
+from ...core.analysis.compare import Comparison
+from ...core.wording.i18n import tr
 from ...widgets.comparison import both_curves, change_table
 from ...widgets.headline import title_line
 from ...widgets.pane import Pane

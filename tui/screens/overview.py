@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from textual.geometry import Region
 from textual.widget import Widget
 
-from ...core import phrases
-from ...core.i18n import later, tr
-from ...core.loop import Loop
-from ...core.monitor import Monitor
+from ...core.live.loop import Loop
+from ...core.live.monitor import Monitor
+from ...core.wording import phrases
+from ...core.wording.i18n import later, tr
 from ...widgets.curve import Curve
+from ...widgets.drawing.lines import Line, figured, heading, paragraph
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.lines import Line, figured, heading, paragraph
 from ...widgets.loop_list import LoopList
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane

@@ -10,9 +10,9 @@ from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ...core.i18n import later, tr
+from ...core.wording.i18n import later, tr
+from ...widgets.drawing.lines import Line, heading, labelled
 from ...widgets.footer import Footer, Key
-from ...widgets.lines import Line, heading, labelled
 from ...widgets.pane import Pane
 from ...widgets.sheet import Sheet, Writer
 

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from ...widgets.lines import Line, paragraph, width_of
+from ...widgets.drawing.lines import Line, paragraph, width_of
 from ...widgets.pane import Pane
 from .page import Page
 

@@ -4,12 +4,13 @@ from textual.geometry import Region
 from textual.timer import Timer
 from textual.widget import Widget
 
-from ...core import navigation, phrases
-from ...core.i18n import later, tr
-from ...core.limits import Limits
-from ...core.replay import Replay
+from ...core.analysis import navigation
+from ...core.live.replay import Replay
+from ...core.model.settings import Settings
+from ...core.wording import phrases
+from ...core.wording.i18n import later, tr
+from ...widgets.drawing.lines import Line
 from ...widgets.footer import Key
-from ...widgets.lines import Line
 from ...widgets.timeline import Timeline
 from .page import EVERYWHERE, MOVING, keys
 from .trace import READING, TraceScreen
@@ -56,8 +57,8 @@ class ReplayScreen(TraceScreen):
         self.timeline.draw(self._replay.analysis.summary, self._replay.shown, width)
         return [(self.timeline, Region(0, y, width, 1))]
 
-    def set_limits(self, limits: Limits) -> None:
-        self._replay.set_limits(limits)
+    def set_settings(self, settings: Settings) -> None:
+        self._replay.set_settings(settings)
         self._go(self._replay.shown)
 
     def _go(self, shown: int) -> None:

@@ -6,18 +6,19 @@ from functools import partial
 from textual.geometry import Region
 from textual.widget import Widget
 
-from ...core import figures, navigation, phrases
+from ...core.analysis import navigation
 from ...core.analysis.fold import Summary
 from ...core.analysis.pace import suggested_ceiling
-from ...core.i18n import later, tr
-from ...core.limits import Limits, parse_count
-from ...core.loop import Snapshot
+from ...core.live.loop import Snapshot
+from ...core.model.settings import Settings, parse_count
+from ...core.wording import figures, phrases
+from ...core.wording.i18n import later, tr
 from ...widgets import details
 from ...widgets.context import breakdown_view, context_view
 from ...widgets.curve import Curve, Mode
+from ...widgets.drawing.lines import Line, clip, heading
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.lines import Line, clip, heading
 from ...widgets.notices import change_key, notice_lines
 from ...widgets.pane import Pane
 from ...widgets.sheet import Writer
@@ -72,7 +73,7 @@ class TraceScreen(AskingPage):
     def offered_keys(self) -> list[Key]:
         raise NotImplementedError
 
-    def set_limits(self, limits: Limits) -> None:
+    def set_settings(self, settings: Settings) -> None:
         raise NotImplementedError
 
     def banner(self, width: int) -> list[Line]:
@@ -82,7 +83,7 @@ class TraceScreen(AskingPage):
         return []
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        if snapshot.trace is not self.snapshot.trace:
+        if snapshot.trace.identity is not self.snapshot.trace.identity:
             self.dismissed.clear()
         self.snapshot = snapshot
         self.redraw()
@@ -143,7 +144,7 @@ class TraceScreen(AskingPage):
             self.aside.show(self._aside(summary, *parts.aside.size))
 
     def _aside(self, summary: Summary, width: int, height: int) -> list[Line]:
-        if summary.marks.steps:
+        if summary.rows_are_steps:
             return [
                 [],
                 heading(tr("Context"), width),
@@ -169,7 +170,7 @@ class TraceScreen(AskingPage):
         return [*self.draw_above_footer(width, height - 2), self.draw_footer(offered, width, height, status)]
 
     def reading_keys(self) -> list[Key]:
-        context = [Key("g", tr("context"), "sheet('context')")] * self.snapshot.summary.marks.steps
+        context = [Key("g", tr("context"), "sheet('context')")] * self.snapshot.summary.rows_are_steps
         return [
             *[Key("d", tr("dismiss"), "dismiss_alert")] * bool(self._dismissible()),
             *context,
@@ -258,9 +259,9 @@ class TraceScreen(AskingPage):
         suggestion, advice = suggested_ceiling(summary), tr("0 turns it off.")
         if suggestion:
             advice = tr("Suggested from the rows so far: {tokens}.", tokens=figures.exact(suggestion)) + " " + advice
-        offered = summary.marks.ceiling or (None if summary.marks.steps else suggestion)
+        offered = summary.ceiling or (None if summary.rows_are_steps else suggestion)
         questions = [self._question("ceiling", tr("ceiling"), offered, advice)]
-        if summary.marks.steps:
+        if summary.rows_are_steps:
             size, advice = summary.window and summary.window.tokens, tr("The model's context size, like 200k or 1M.")
             questions.insert(0, self._question("window", tr("window"), size, advice))
         await self.ask(questions)
@@ -270,10 +271,11 @@ class TraceScreen(AskingPage):
 
     def _set_limit(self, name: str, written: str) -> None:
         if written.strip():
-            self.set_limits(self.limits()._replace(**{name: parse_count(written)}))
+            settings = self.settings()._replace(**{name: parse_count(written)})
+            self.set_settings(settings._replace(ceiling_is_for_cycles=False) if name == "ceiling" else settings)
 
-    def limits(self) -> Limits:
-        return self.snapshot.summary.marks.limits
+    def settings(self) -> Settings:
+        return self.snapshot.summary.settings
 
     def on_table_moved(self) -> None:
         self.redraw()

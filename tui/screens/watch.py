@@ -2,15 +2,15 @@
 
 import time
 
-from ...core import figures, phrases
-from ...core.i18n import later, tr
-from ...core.limits import Limits
-from ...core.loop import Loop
-from ...core.monitor import Monitor
+from ...core.live.loop import Loop
+from ...core.live.monitor import Monitor
+from ...core.model.settings import Settings
 from ...core.sources.base import State
+from ...core.wording import figures, phrases
+from ...core.wording.i18n import later, tr
+from ...widgets.drawing.lines import Line, figured, fitted
 from ...widgets.footer import Key
 from ...widgets.headline import live_status
-from ...widgets.lines import Line, figured, fitted
 from .page import EVERYWHERE, MOVING, keys
 from .trace import READING, TraceScreen
 
@@ -33,9 +33,9 @@ class WatchScreen(TraceScreen):
 
     def catch_up(self) -> None:
         latest = self._watched.snapshot
-        if self._paused and latest.summary.marks.limits == self.snapshot.summary.marks.limits:
+        if self._paused and latest.summary.settings == self.snapshot.summary.settings:
             self.tick()
-        elif latest.progress and self.snapshot.progress and latest.trace is self.snapshot.trace:
+        elif latest.progress and self.snapshot.progress and latest.trace.identity is self.snapshot.trace.identity:
             self.snapshot = latest  # rows that fly past cannot be read, and drawing them slows the loading
             self.tick()
         else:
@@ -49,7 +49,7 @@ class WatchScreen(TraceScreen):
         if not self._paused:
             return muted + live_status(self.snapshot, time.time())
         latest = self._watched.snapshot
-        arrived = latest.rows - self.snapshot.rows * (latest.trace is self.snapshot.trace)
+        arrived = latest.rows - self.snapshot.rows * (latest.trace.identity is self.snapshot.trace.identity)
         return [(tr("paused"), "warn bold"), (phrases.DOT + tr("{count} new", count=phrases.tally(arrived)), "muted")]
 
     def offered_keys(self) -> list[Key]:
@@ -57,11 +57,11 @@ class WatchScreen(TraceScreen):
         back = [Key("Esc", tr("loops"), "back")] * (len(self.looptop.screen_stack) > 1)
         return back + ([pause, *self.reading_keys()] if self._paused else [*self.reading_keys(), pause])
 
-    def limits(self) -> Limits:
-        return self._watched.limits
+    def settings(self) -> Settings:
+        return self._watched.settings
 
-    def set_limits(self, limits: Limits) -> None:
-        self._watched.limits = limits
+    def set_settings(self, settings: Settings) -> None:
+        self._watched.settings = settings
         self._monitor.wake()
 
     def action_pause(self) -> None:

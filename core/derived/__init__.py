@@ -1,0 +1,1 @@
+"""Traces made from other traces: cycles from steps, verdicts from git, and joins."""

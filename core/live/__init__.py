@@ -1,0 +1,1 @@
+"""Loops that are watched or replayed, and the snapshots that they publish."""

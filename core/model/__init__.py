@@ -1,0 +1,1 @@
+"""What a trace holds: its rows, their fields, usage and sessions."""

@@ -1,0 +1,65 @@
+"""What the user has asked for: limits to be warned about, what a row is, and prices."""
+
+import re
+from typing import Literal, NamedTuple
+
+from ..wording.i18n import tr
+from .trace import Unit
+from .values import LARGEST_COUNT, count
+
+
+class OwnPrice(NamedTuple):
+    """The user's price for the models that match a pattern, in dollars a million tokens."""
+
+    pattern: str
+    input: float | None = None
+    output: float | None = None
+    cache_read: float | None = None
+    cache_write: float | None = None
+    window: int | None = None
+
+
+class Settings(NamedTuple):
+    """0 turns a rule off; None leaves it to the default."""
+
+    ceiling: int | None = None
+    ceiling_usd: float | None = None
+    ceiling_is_for_cycles: bool = False  # one from a file or TETO_TOKENS, which a step is too small to be held to
+    no_keep: int | None = None
+    same_errors: int = 3
+    window: int | None = None
+    budget: int | None = None
+    budget_usd: float | None = None
+    quiet_after: float | None = None
+    by: Unit | None = None
+    since: float | Literal["last", "all"] | None = None  # seconds since 1970
+    own_prices: tuple[OwnPrice, ...] = ()
+    list_prices: bool = True  # False until a screen's first frame, since they are slow to load
+
+    def ceiling_for(self, unit: Unit) -> int:
+        return 0 if self.ceiling_is_for_cycles and unit == "step" else self.ceiling or 0
+
+
+def alarm_level(limit: int) -> int:
+    """The most that stays within 80% of a limit."""
+    return limit * 4 // 5
+
+
+_SCALED = re.compile(r"(\d{1,12}(?:[.,]\d{1,6})?) ?([kmb])")
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,6})?) ?(s|m|min|h|d|)")
+_SECONDS_IN = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+
+
+def parse_count(written: str) -> int:
+    scaled = _SCALED.fullmatch(written.strip().lower())
+    value = round(float(scaled[1].replace(",", ".")) * 1000 ** " kmb".index(scaled[2])) if scaled else count(written)
+    if value is None or value > LARGEST_COUNT:
+        raise ValueError(tr("{value} is not a count; write 50000, 50k or 1.5M", value=repr(written)))
+    return value
+
+
+def parse_duration(written: str) -> float:
+    found = _DURATION.fullmatch(written.strip().lower())
+    if not found:
+        raise ValueError(tr("{value} is not a duration; write 90s, 5m or 2h", value=repr(written)))
+    return float(found[1]) * _SECONDS_IN[found[2]]

@@ -1,0 +1,1 @@
+"""Phrases, figures and languages."""

@@ -1,0 +1,1 @@
+"""The real terminal: every POSIX call of the screen."""

@@ -1,0 +1,1 @@
+"""Lines, scales, rasters and colours, with no widget."""

@@ -1,0 +1,156 @@
+"""Lays out a chart: legend, axes, strokes, guides and marks. What to chart is its caller's business."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...core.analysis.series import Point
+from ...core.wording.figures import brief
+from .lines import Line, Span, fitted, merged, spread, width_of
+from .raster import Stroke, rasterise
+from .scale import Scale, round_steps
+
+_AXIS_FROM_HEIGHT, _LEAST_WITH_AXIS = 10, 6
+_LEGEND_ORDER = ("in", "good", "out", "warn", "bad", "faint", "muted")
+
+
+class Plot(NamedTuple):
+    points: Sequence[Point | None]
+    role: str
+    name: str | None = None
+    own_axis: bool = False
+    joined: bool = True
+    marker: str | None = None
+
+
+class Guide(NamedTuple):
+    value: float
+    name: str
+    role: str
+
+
+@dataclass
+class Content:
+    rows: range  # the positions along the bottom
+    number: Callable[[int], int]
+    plots: list[Plot] = field(default_factory=list[Plot])
+    guides: list[Guide] = field(default_factory=list[Guide])
+    note: str = ""
+    from_zero: bool = True
+
+
+class Chart:
+    def __init__(self, content: Content, width: int, height: int, braille: bool) -> None:
+        self._content, self._width = content, width
+        self.is_sparse = 2 * len(content.rows) <= width  # each row has room for a mark of its own
+        self.has_axis = height >= (_AXIS_FROM_HEIGHT if self.is_sparse else _LEAST_WITH_AXIS)
+        self._height = max(1, height - 2 - self.has_axis)
+        self._left = self._scale(own_axis=False)
+        self._right = self._scale(own_axis=True) if any(plot.own_axis for plot in content.plots) else None
+        self._labels = [
+            scale.labels(self._height) if scale else [""] * self._height for scale in (self._left, self._right)
+        ]
+        for guide in content.guides:  # or its line would seem to be at the nearest tick
+            self._labels[0][self._row(guide.value)] = brief(guide.value)
+        self._margins = [max(map(len, labels)) + 1 if any(labels) else 0 for labels in self._labels]
+        self.columns = max(1, width - sum(self._margins))
+        strokes = [
+            Stroke(
+                [point and self._dot(point, plot.own_axis) for point in plot.points],
+                plot.role,
+                plot.joined,
+                plot.marker,
+            )
+            for plot in content.plots
+        ]
+        self._canvas = rasterise(strokes, self.columns, self._height, braille)
+        for guide in content.guides:
+            self._draw_guide(guide)
+        self._axis: list[Span] = [("─", "faint")] * self.columns
+        self._ticks = self._tick_line()
+
+    def column(self, position: int) -> int:
+        return int(self._x(position))
+
+    def positions_at(self, x: int) -> range:
+        """The rows under a column of the widget or, between rows, the nearest one."""
+        rows, column = self._content.rows, x - self._margins[0]
+        start, stop = (
+            round((edge - 0.25) / max(0.5, self.columns - 0.5) * (len(rows) - 1)) for edge in (column, column + 1)
+        )
+        start = min(max(0, start), len(rows) - 1)
+        return rows[start : max(start + 1, stop)]
+
+    def mark(self, position: int, value: float | None, symbol: Span) -> None:
+        """On the curve at `value`, or with None on the bottom edge."""
+        if value is None and self.has_axis:
+            self._axis[self.column(position)] = symbol
+        else:
+            self._canvas[-1 if value is None else self._row(value)][self.column(position)] = symbol
+
+    def lines(self, cursor: Point | None = None) -> list[Line]:
+        canvas = self._canvas
+        if cursor:
+            canvas, column = [list(cells) for cells in canvas], self.column(cursor.position)
+            for cells in canvas:
+                cells[column] = ("┊", "muted") if cells[column][1] in ("", "faint") else cells[column]
+            if cursor.value >= self._left.bottom and canvas[self._row(cursor.value)][column][0] not in "✔✖▼":
+                canvas[self._row(cursor.value)][column] = ("◆", "bold")
+        margin = self._margins[0] - 1
+        left_role = "in" if self._right else "muted"
+        body: list[Line] = [
+            [(near.rjust(margin), left_role), ("┤" if near else "│", "faint"), *merged(cells)]
+            + ([("├" if far else "│", "faint"), (far, "out")] if self._right else [])
+            for near, far, cells in zip(*self._labels, canvas, strict=True)
+        ]
+        axis = [[(" " * margin + "└", "faint"), *merged(self._axis), ("┘" * bool(self._right), "faint")]]
+        return [self._legend(), *body, *axis * self.has_axis, self._ticks]
+
+    def _scale(self, own_axis: bool) -> Scale:
+        content = self._content
+        values = [point.value for plot in content.plots if plot.own_axis == own_axis for point in plot.points if point]
+        values += [] if own_axis else [guide.value for guide in content.guides]
+        low = 0 if content.from_zero else min(values, default=0)
+        return Scale.covering(low, max(values, default=1), self._height, whole=content.from_zero)
+
+    def _x(self, position: int) -> float:
+        rows = self._content.rows
+        return 0.25 + (position - rows.start) / max(1, len(rows) - 1) * (self.columns - 0.5)
+
+    def _dot(self, point: Point, own_axis: bool) -> tuple[float, float]:
+        return self._x(point.position), (self._right if own_axis and self._right else self._left).y(point.value)
+
+    def _row(self, value: float) -> int:
+        return self._height - 1 - min(self._height - 1, max(0, int(self._left.y(value))))
+
+    def _draw_guide(self, guide: Guide) -> None:
+        cells = self._canvas[self._row(guide.value)]
+        cells[:] = [("┈", guide.role) if cell[0] == " " else cell for cell in cells]
+
+    def _legend(self) -> Line:
+        entries = [
+            ("━" if plot.joined and not plot.marker else "•", plot.name, plot.role) for plot in self._content.plots
+        ]
+        entries += [("┈", guide.name, guide.role) for guide in self._content.guides]
+        line: Line = []
+        for symbol, name, role in sorted(entries, key=lambda entry: _LEGEND_ORDER.index(entry[2])):
+            entry = [(f" {symbol} ", role), (f"{name}", "muted")]
+            line += entry if name and width_of(line + entry) <= self._width else []
+        note = fitted([(self._content.note, "muted")], self._width - width_of(line) - 1)
+        return spread(line, note if width_of(note) > 6 else [], self._width)
+
+    def _tick_line(self) -> Line:
+        content, cells = self._content, [" "] * self._width
+        rows = content.rows
+        gap = len(str(content.number(rows[-1]))) + 4
+        least = max(1.0, gap * (len(rows) - 1) / self.columns)
+        step = int(next(step for step in round_steps(least) if step >= least and step.is_integer()))
+        taken = -2
+        for position in sorted({rows.start, *rows[-content.number(rows.start) % step :: step]}):
+            label = str(content.number(position))
+            start = min(self._margins[0] + self.column(position) - len(label) // 2, self._width - len(label))
+            if start > taken + 1:
+                cells[start : start + len(label)], taken = label, start + len(label)
+                column = self.column(position)
+                self._axis[column] = ("┬", "faint")
+        return [("".join(cells), "muted")]
