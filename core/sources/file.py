@@ -1,23 +1,20 @@
 """Follows a path through everything that can happen to a file. docs/following.md has the table."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from ..agents.claude.subagents import Subagents
 from ..model.values import text
 from .base import BLOCK, ByteSource, Change, State, existing_folder
+from .companions import Companions, FindCompanions
 from .fingerprint import Fingerprint
-from .logs import Logs
-from .rescan import Rescan
 from .succession import UNDECIDED_UP_TO, Opening, open_regular, opening_of, siblings
 
 _AUDITED_AT_ONCE = 4  # blocks
 
 
 class FileSource(ByteSource):
-    def __init__(self, path: Path, format_name: str | None = None) -> None:
+    def __init__(self, path: Path, format_name: str | None = None, companions: FindCompanions | None = None) -> None:
         super().__init__(text(path.name), format_name)
         self.path = self.place = path
         self.has_backlog = True
@@ -26,8 +23,8 @@ class FileSource(ByteSource):
         self._stamp = self._inode = (0, 0)
         self._unaudited = self._audited_to = 0  # counts of blocks
         self._overwritten = self._seen_shorter = False
-        self._subagents = Logs(self.trace, "claude")
-        self._find_subagents = Rescan(partial(Subagents().of, [path]))
+        self._find_companions = companions
+        self._subagents = Companions(path, self.trace, companions)
 
     def folders(self) -> set[Path]:
         target = Path(os.path.realpath(self.path))
@@ -68,10 +65,7 @@ class FileSource(ByteSource):
         if data:
             read.add(data)
             self.progress = read.length / status.st_size if status.st_size - read.length > BLOCK else None
-        if not self.trace.kind or self.trace.kind.name == "claude":
-            self._subagents.add(self._find_subagents(now=0 < len(data) == read.length) or [])
-        if data:
-            self._subagents.interleave(data, self.reader)
+            self._subagents.feed(data, self.reader)
         return bool(data)
 
     def _blocks_to_check(self, stamp: tuple[int, int], grew: bool) -> list[int] | range:
@@ -138,7 +132,7 @@ class FileSource(ByteSource):
         self.earlier = self.trace if had_rows else self.earlier
         self.start_afresh()
         self._read = Fingerprint()
-        self._subagents = Logs(self.trace, "claude")
+        self._subagents = Companions(self.path, self.trace, self._find_companions)
         return self._adopt(file, change if had_rows else None)
 
     def _adopt(self, file: BinaryIO, change: Change | None) -> bool:

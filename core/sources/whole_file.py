@@ -1,31 +1,36 @@
 """A file read once, from start to end, for `report`, `replay` and `compare`."""
 
-import os
 from pathlib import Path
 
-from ..agents.claude.subagents import Subagents
 from ..model.values import text
-from .base import BLOCK, ByteSource
-from .logs import Logs
-from .succession import open_regular
+from .base import ByteSource
+from .companions import Companions, FindCompanions
+from .disk import OpenFile
 
 
 class WholeFile(ByteSource):
-    def __init__(self, path: Path, format_name: str | None = None) -> None:
+    def __init__(self, path: Path, format_name: str | None = None, companions: FindCompanions | None = None) -> None:
+        """A file that cannot be opened is an OSError."""
         super().__init__(text(path.name), format_name)
-        self._file = open_regular(path)
-        self.modified = os.fstat(self._file.fileno()).st_mtime
-        self._subagents = Logs(self.trace, "claude")
-        self._subagents.add(Subagents().of([path]) if format_name in (None, "claude") else ())
+        self.path = self.place = path
+        with OpenFile(path) as file:
+            self.modified = file.status.st_mtime
+        self._file: OpenFile | None = None  # open from the first read to the last, so that a rotation cannot mix two
+        self._offset = 0
+        self._companions = Companions(path, self.trace, companions)
 
     def pump(self) -> bool:
-        if data := self._file.read(BLOCK):
-            self._subagents.interleave(data, self.reader)
-        return bool(data) or self._subagents.pump()
+        self._file = self._file or OpenFile(self.path)
+        if data := self._file.read(self._offset):
+            self._offset += len(data)
+            self._companions.feed(data, self.reader)
+        return bool(data) or self._companions.pump()
 
     def finish(self) -> None:
-        self._subagents.finish()
+        self._companions.finish()
         super().finish()
 
     def close(self) -> None:
-        self._file.close()
+        if self._file:
+            self._file.close()
+            self._file = None
