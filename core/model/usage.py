@@ -1,9 +1,12 @@
-"""The cache arithmetic. Here input always includes cache reads and writes, and output includes reasoning."""
+"""Usage objects from any producer. Once read, input includes cache reads and writes, and output includes reasoning."""
 
+import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .fields import Row
-from .values import Record, count, is_nothing, record, records
+from .trace import Share
+from .values import Record, amount, count, is_nothing, name, plain_key, record, records
 
 
 class Usage(NamedTuple):
@@ -26,52 +29,242 @@ class Usage(NamedTuple):
     def covers(self, other: "Usage") -> bool:
         return (self.input or 0) >= (other.input or 0) and (self.output or 0) >= (other.output or 0)
 
+    def share(self, model: str | None, usd: float | None = None) -> Share:
+        tokens, output, read, written, written_1h = (each or 0 for each in self)
+        return Share(model, tokens, output, read, usd, written, written_1h)
 
-_INPUT = ("input_tokens", "prompt_tokens", "inputTokens", "promptTokens")
-_OUTPUT = ("output_tokens", "completion_tokens", "outputTokens", "completionTokens")
-_GEMINI_INPUT = ("promptTokenCount", "prompt_token_count", "toolUsePromptTokenCount", "tool_use_prompt_token_count")
-_GEMINI_OUTPUT = ("candidatesTokenCount", "candidates_token_count", "thoughtsTokenCount", "thoughts_token_count")
-_GEMINI = frozenset(_GEMINI_INPUT + _GEMINI_OUTPUT)
-_COUNTS = frozenset(_INPUT + _OUTPUT) | _GEMINI
+
+class Call(NamedTuple):
+    """All that a usage object says of one model call."""
+
+    usage: Usage = Usage()  # of every pass, an advisor's too
+    context: int | None = None
+    tier: str | None = None
+    searches: int | None = None
+    usd: float | None = None
+    advisors: tuple[tuple[str | None, Usage], ...] = ()  # with the model of each
+
+    def fill(self, row: Row) -> Row:
+        """What the usage object leaves out stays as the row has it."""
+        row.context = self.context
+        row.tier = self.tier or row.tier
+        row.searches = self.searches or row.searches
+        row.usd = row.usd if self.usd is None else self.usd
+        return self.usage.fill(row)
+
+    def shares(self, model: str | None) -> tuple[Share, ...]:
+        """For `trace.shares`, with the call's own model first. Empty if that model did all the work."""
+        if not self.advisors:
+            return ()
+        own = self.usage
+        for _, advice in self.advisors:
+            own = own.minus(advice)
+        return (own.share(model), *(advice.share(advisor) for advisor, advice in self.advisors))
+
+
+# What a key holds, by the words in it. The first pattern that matches the whole of `plain_key` wins.
+_ROLES = {
+    "input": r"(input|prompt)(tokens?(count)?|evalcount)|tokens(in|input|prompt)",
+    "output": r"(output|completion|candidates|response)tokens?(count)?|evalcount|tokens(out|output|completion)",
+    "total": r"total(tokens?(count)?)?",
+    "bare_input": r"input|prompt",
+    "bare_output": r"output|completion|candidates",
+    "tool_input": r"tool(useprompttokencount)?",
+    "thoughts": r"thoughts?(tokens?(count)?)?",
+    "reasoning": r"(reasoning|thinking)(output)?(tokens?(count)?)?",
+    "usd": r"(total)?cost(usd)?",
+    "usd_ticks": r"costinusdticks",
+    "tier": r"servicetier|traffictype",
+    "speed": r"speed",
+    "searches": r"websearchrequests|numsearchqueries",
+    "iterations": r"iterations",
+    "raw": r"raw",
+    "lifetimes": r"cachedetails",
+    "details": r"(input|prompt|output|completion|cachecreation)tokens?details|servertooluse",
+    None: r".*(miss|nocache|uncached|noncached|audio|image|video|text|cost|usd|price|rat(e|io)|share|details|ttl).*",
+    "cache_write_1h": r".*(ephemeral|cache).*1h.*",
+    "cache_write_5m": r".*(ephemeral|cache).*5m.*",
+    "cache_write": r".*cache.*(writ|creat).*",
+    "cache_read": r".*(cache.*(read|hit)|cached).*|cachetokens",
+}
+_COUNTS = frozenset({"input", "output", "tool_input", "thoughts"})
+_IN_DETAILS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
+_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "token_usage", "tokenUsage")
+_TIERS = ("ultrafast", "fast", "priority", "flex", "batch")
+_TICKS_A_DOLLAR = 10**10
 CACHE_BESIDE_INPUT = frozenset(
     {"cache_read_input_tokens", "cache_creation_input_tokens", "cacheReadInputTokens", "cacheCreationInputTokens"}
 )
 
 
+@lru_cache(maxsize=4096)
+def role_of(key: str) -> str | None:
+    """What a key of a usage object holds, however its producer spells it."""
+    plain = plain_key(key)
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
+
+
+class _Layout(NamedTuple):
+    """What can be told from an object's keys alone."""
+
+    roles: tuple[tuple[str, str], ...]  # each with its key
+    count_keys: tuple[str, ...]
+    is_cache_beside: bool
+
+
+@lru_cache(maxsize=1024)
+def _layout(keys: tuple[str, ...]) -> _Layout:
+    roles = tuple((role, key) for key in keys if (role := role_of(key)))
+    plain = set(map(plain_key, keys))
+    # Anthropic and Bedrock count the cache apart. Codex has one of their names, but beside `cached_input_tokens`.
+    has_their_names = not plain.isdisjoint(
+        ("cachereadinputtokens", "cachecreationinputtokens", "cachewriteinputtokens")
+    )
+    is_cache_beside = has_their_names and plain.isdisjoint(("prompttokens", "cachedinputtokens"))
+    count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
+    return _Layout(roles, count_keys, is_cache_beside)
+
+
 def is_usage(value: Record) -> bool:
-    return not _COUNTS.isdisjoint(value) or "inputTokenDetails" in value
+    return bool(_layout(tuple(value)).count_keys) or "inputTokenDetails" in value
 
 
 def find_usage(value: Record) -> Record | None:
     """The usage object that a response holds, or that it is."""
-    for key in ("usage", "usageMetadata", "usage_metadata"):
-        if is_usage(inner := record(value.get(key))):
-            return inner
+    for key in _HOLDERS:
+        if key in value:
+            inner = record(value[key])
+            if is_usage(inner) or type(inner.get("input")) is type(inner.get("output")) is int:
+                return inner
     return value if is_usage(value) else None
 
 
 def has_bad_count(usage: Record) -> bool:
-    return any(count(usage[key]) is None and not is_nothing(usage[key]) for key in _COUNTS.intersection(usage))
+    return any(count(usage[key]) is None and not is_nothing(usage[key]) for key in _layout(tuple(usage)).count_keys)
 
 
 def read_usage(usage: Record) -> Usage:
-    """A usage object from any producer. Its keys tell whether its input count holds the cache."""
-    if not CACHE_BESIDE_INPUT.isdisjoint(usage):
-        return _anthropic(usage)
-    if not _GEMINI.isdisjoint(usage):
-        return Usage(
-            _sum(*(count(usage.get(key)) for key in _GEMINI_INPUT)),
-            _sum(*(count(usage.get(key)) for key in _GEMINI_OUTPUT)),
-            first_count(usage, "cachedContentTokenCount", "cached_content_token_count"),
-        )
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or usage.get("inputTokenDetails")
-    flat = usage | record(details)
-    return with_cache_inside(
-        first_count(usage, *_INPUT),
-        first_count(usage, *_OUTPUT),
-        first_count(flat, "cached_tokens", "cacheReadTokens", "cached_input_tokens", "cachedInputTokens"),
-        first_count(flat, "cache_write_tokens", "cacheWriteTokens", "cache_write_input_tokens"),
-    )
+    return read_call(usage).usage
+
+
+def read_call(usage: Record) -> Call:
+    layout = _layout(tuple(usage))
+    found: Record = {}
+    for role, key in layout.roles:
+        value = usage[key]
+        if role == "details" or (role == "cache_write" and type(value) is dict):
+            _read_details(value, found)
+        elif value is not None and not found.get(role):
+            found[role] = value
+    if raw := record(found.get("raw")):  # the AI SDK passes on the provider's own object
+        extras = read_call(raw | {"raw": None})
+        counts = balanced(found)._replace(cache_write_1h=extras.usage.cache_write_1h)
+        return Call(counts, None, extras.tier, extras.searches, extras.usd)
+    call = call_of(found, layout.is_cache_beside)
+    if usage.get("is_byok") is True and call.usd is not None:  # OpenRouter's `cost` is then only its own fee
+        upstream = amount(record(usage.get("cost_details")).get("upstream_inference_cost"))
+        call = call._replace(usd=None if upstream is None else call.usd + upstream)
+    return _with_passes(call, records(found["iterations"])) if found.get("iterations") else call
+
+
+def _read_details(details: Any, found: Record, may_nest: bool = True) -> None:
+    if type(details) is list:  # the Agents SDK wraps them in a list of one
+        details = next(iter(records(details)), None)
+    inner = record(details)
+    for role, key in _layout(tuple(inner)).roles:
+        if role in _IN_DETAILS:
+            if inner[key] is not None and not found.get(role):
+                found[role] = inner[key]
+        elif role == "details" and may_nest:
+            _read_details(inner[key], found, may_nest=False)
+
+
+def call_of(found: Record, is_cache_beside: bool = False) -> Call:
+    """A call from values that are keyed by their `role_of`."""
+    tier = tier_of(found.get("speed")) or tier_of(found.get("tier"))
+    searches = count(found["searches"]) if found.get("searches") else None
+    usd = _dollars(found) if "usd" in found or "usd_ticks" in found else None
+    return Call(balanced(found, is_cache_beside), None, tier, searches, usd)
+
+
+def balanced(found: Record, is_cache_beside: bool = False) -> Usage:
+    """Settles whether the cache and the reasoning lie inside the counts or beside them.
+
+    The record's own total decides where it adds up one way or the other. Failing that, the producer's names do.
+    Either way, a part cannot be larger than the count that it would be inside.
+    """
+    get = found.get
+    tokens = count(get("input") if "input" in found else get("bare_input"))
+    output = count(get("output") if "output" in found else get("bare_output"))
+    if "tool_input" in found:
+        tokens = _sum(tokens, count(found["tool_input"]))
+    read = count(found["cache_read"]) if "cache_read" in found else None
+    written, written_1h = _cache_writes(found)
+    cache = (read or 0) + (written or 0)
+    is_reasoning_beside = "thoughts" in found
+    reasoning = count(get("thoughts") or get("reasoning") or 0) or 0
+    if (cache or reasoning) and "total" in found and (total := count(found["total"])) is not None:
+        beyond = total - (tokens or 0) - (output or 0)
+        if beyond == 0:
+            is_cache_beside = is_reasoning_beside = False
+        elif beyond == cache + reasoning:
+            is_cache_beside = is_reasoning_beside = True
+        elif beyond in (cache, reasoning) and cache != reasoning:
+            is_cache_beside, is_reasoning_beside = beyond == cache, beyond == reasoning
+        elif beyond == written and tokens is not None:
+            tokens, is_cache_beside = tokens + beyond, False
+    if tokens is not None and (is_cache_beside or cache > tokens):
+        tokens += cache
+    if reasoning and (is_reasoning_beside or (output is not None and reasoning > output)):
+        output = (output or 0) + reasoning
+    return Usage(tokens, output, read, written, written_1h)
+
+
+def _cache_writes(found: Record) -> tuple[int | None, int | None]:
+    """All of them, and those kept for an hour."""
+    written = count(found["cache_write"]) if "cache_write" in found else None
+    for_an_hour = count(found["cache_write_1h"]) if "cache_write_1h" in found else None
+    if "lifetimes" in found:
+        parts = [part for part in records(found["lifetimes"]) if part.get("ttl") == "1h"]
+        for_an_hour = _sum(*(count(part.get("inputTokens")) for part in parts))
+    if not written and (for_an_hour or "cache_write_5m" in found):  # LangChain gives either the sum or its parts
+        written = _sum(for_an_hour, count(found.get("cache_write_5m")))
+    return written, for_an_hour
+
+
+def _dollars(found: Record) -> float | None:
+    if "usd" not in found:
+        ticks = amount(found["usd_ticks"])
+        return None if ticks is None else ticks / _TICKS_A_DOLLAR
+    parts = record(found["usd"])
+    return amount(parts.get("total", parts.get("total_cost")) if parts else found["usd"])
+
+
+def tier_of(written: Any) -> str | None:
+    """The tier that a `speed` or a `service_tier` names, if it is not the standard one."""
+    return _tier_named(written[:40]) if type(written) is str else None
+
+
+@lru_cache(maxsize=64)
+def _tier_named(written: str) -> str | None:
+    return next((tier for tier in _TIERS if written.lower().endswith(tier)), None)
+
+
+def _with_passes(call: Call, passes: list[Record]) -> Call:
+    """Anthropic's top-level counts sum a call's `message` passes, and leave out its compactions and advisors."""
+    if len(passes) == 1 and passes[0].get("type") == "message":
+        return call
+    usage, context = call.usage, call.usage.input
+    advisors: list[tuple[str | None, Usage]] = []
+    for each in passes:
+        kind, counts = each.get("type"), read_usage(each | {"iterations": None})
+        if kind == "message":
+            context = counts.input
+        elif kind in ("compaction", "advisor_message"):
+            usage = usage.plus(counts)
+        if kind == "advisor_message":
+            advisors.append((name(each.get("model")), counts))
+    return call._replace(usage=usage, context=None if context == usage.input else context, advisors=tuple(advisors))
 
 
 def with_cache_inside(tokens: int | None, output: int | None, read: int | None, written: int | None) -> Usage:
@@ -87,25 +280,6 @@ def first_count(values: Record, *keys: str) -> int | None:
     return None
 
 
-def _anthropic(usage: Record) -> Usage:
-    read = first_count(usage, "cache_read_input_tokens", "cacheReadInputTokens")
-    written = first_count(usage, "cache_creation_input_tokens", "cacheCreationInputTokens")
-    fresh = first_count(usage, *_INPUT)
-    total = Usage(
-        None if fresh is None else fresh + (read or 0) + (written or 0),
-        first_count(usage, *_OUTPUT),
-        read,
-        written,
-        count(record(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
-    )
-    if "iterations" in usage:
-        # The top-level counts leave out a compaction that ran inside the call.
-        for iteration in records(usage["iterations"]):
-            if iteration.get("type") == "compaction" and "iterations" not in iteration:
-                total = total.plus(_anthropic(iteration))
-    return total
-
-
-def _sum(*values: Any) -> int | None:
+def _sum(*values: int | None) -> int | None:
     known = [value for value in values if value is not None]
     return sum(known) if known else None
