@@ -9,6 +9,7 @@ from .table import Layout, TableFormat
 
 # Healthy runs go 25 experiments without a keep.
 _NO_KEEP = 30
+_READ = ("n", "status", "label", "score", "commit", "base", "time")
 _NOT_THE_SCORE = {"commit", "base", "memorygb", ""}
 _DIRECTION: dict[str, Better] = {"valbpb": "lower", "lower": "lower", "novo": "higher", "higher": "higher"}
 
@@ -34,6 +35,7 @@ class AutoresearchTable(TableFormat):
         index_of = {FIELD_OF[key]: index for index, key in enumerate(keys) if key in FIELD_OF}
         others = [index for index, key in enumerate(keys) if key not in FIELD_OF and key not in _NOT_THE_SCORE]
         scores = [index for index, key in enumerate(keys) if key in _DIRECTION] or others
+        index_of |= {key: keys.index(key) for key in ("commit", "base") if key in keys}
         return {"score": scores[0]} | index_of if scores else index_of
 
     def is_row(self, cells: list[str], layout: Layout) -> bool:
@@ -45,10 +47,11 @@ class AutoresearchTable(TableFormat):
     def read_rows(self, cells: dict[str, tuple[str, ...]], lines: list[int], layout: Layout) -> None:
         score_name = name(layout.names[layout.index_of["score"]]) if "score" in cells else None
         direction = _DIRECTION.get(plain_key(score_name or ""))
-        columns = (cells.get(field, ("",) * len(lines)) for field in ("n", "status", "label", "score"))
-        for n, status, label, score in zip(*columns, strict=True):
+        columns = (cells.get(field, ("",) * len(lines)) for field in _READ)
+        for n, status, label, score, commit, base, time in zip(*columns, strict=True):
             row = _experiment(n or None, status_of(status), label, score)
             row.score_name, row.better = score_name, direction
+            row.commit, row.base, row.time = name(commit.strip(" -")), real(base), moment(time)
             self.trace.append(row)
 
 
@@ -73,5 +76,5 @@ class PiAutoresearch(RecordFormat):
             status = "discard" if record.get("status") == "checks_failed" else status_of(record.get("status"))
             row = _experiment(record["run"], status, record.get("description"), record.get("metric"))
             row.score_name, row.better, row.time = self._score_name, self._direction, moment(record.get("timestamp"))
-            row.segment = self._segment
+            row.segment, row.commit = self._segment, name(record.get("commit"))
             self.trace.append(row, conversation=str(self._segment))
