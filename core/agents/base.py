@@ -32,7 +32,7 @@ class Feed(Protocol):
         ...
 
     def add(self, keys: Iterable[str]) -> None:
-        """Takes up these sessions. One that it has already is left as it is."""
+        """Takes up these sessions, oldest first. For one that it has already, this says that it has changed."""
 
     def pump(self) -> bool:
         """Reads a little, and never blocks. True if there may be more at once."""
@@ -74,6 +74,10 @@ class Agent:
     def ended(self, key: str) -> float | None:
         """When the session's last line says that it was written, if that can differ from when it last changed."""
         return None
+
+    def is_filed_under(self, key: str, folder: Path) -> bool:
+        """Whether where a session is stored shows it to be this folder's, whatever folder its lines name."""
+        return False
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
         """Whether a linked work tree of a repository is one that this agent made for itself."""

@@ -1,6 +1,6 @@
 """An agent that appends each session to a file of JSON lines. A session's key is its file's path."""
 
-import re
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +11,11 @@ import orjson
 from ..model.trace import Trace
 from ..model.values import Record, moment, record
 from ..sources.listing import Listing
+from ..sources.stamps import last_stamp
 from .base import Agent, Feed
 
 _LONGEST_START = 8 << 20
-_STAMP = re.compile(rb'"timestamp": ?"([^"]{1,40})"')
-_ENDS = (16 << 10, 1 << 20)
+_ENDS = (4 << 10, 1 << 20)
 
 
 def first_records(path: str | Path, most: int = 1) -> Iterator[Record]:
@@ -60,11 +60,11 @@ class FileAgent(Agent):
 
     def ended(self, key: str) -> float | None:
         with suppress(OSError), open(key, "rb") as file:
-            size = file.seek(0, 2)
+            size = file.seek(0, os.SEEK_END)
             for length in _ENDS:
                 file.seek(max(0, size - length))
-                if stamps := _STAMP.findall(file.read(length)):
-                    return moment(stamps[-1].decode(errors="replace"))
+                if stamp := last_stamp(file.read(length)):
+                    return moment(stamp.decode(errors="replace"))
         return None
 
     def feed(self, trace: Trace) -> Feed:

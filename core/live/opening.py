@@ -5,8 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ..agents.night import Night
+from ..agents.registry import AGENTS
+from ..derived.joined_source import JoinedSource
 from ..model.settings import Settings
+from ..model.values import text
 from ..sources.base import Source
+from ..sources.file import FileSource
+from ..sources.names import give_names
+from ..sources.whole_file import WholeFile
+from ..wording.i18n import tr
+from .discovery import AgentLoops, FolderLoops
+
+_COURSE_SCORES = "results.tsv"
+
+
+class WrongRequest(Exception):
+    """The message is for the user."""
 
 
 class Request(NamedTuple):
@@ -40,4 +55,69 @@ class Opened(NamedTuple):
 
 def open_request(request: Request, settings: Settings, follows: bool) -> Opened:
     """Without `follows`, the sources are for reading once, the finders have already looked, and none is returned."""
-    raise NotImplementedError
+    given = list(dict.fromkeys(request.given))
+    folders = [each for each in given if isinstance(each, Path) and os.path.isdir(each)]
+    is_overview = request.everywhere or bool(folders) or len(given) > 1
+    _refuse_mixtures(request, is_overview)
+    opened: dict[str | Source, Source] = {}
+
+    def open_trace(each: Path | Source) -> Source:
+        """A trace that is named twice, or named and also found in a folder, is one loop."""
+        place = os.path.abspath(each) if isinstance(each, Path) else each
+        if place not in opened:
+            opened[place] = _open_trace(request, settings, follows, is_overview, each)
+        return opened[place]
+
+    finders: list[Finder] = [FolderLoops(each, request.format_name, request.environ, open_trace) for each in folders]
+    sources: list[Source] = [open_trace(each) for each in given if each not in folders]
+    if request.everywhere:
+        finders = [AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in request.agents or AGENTS]
+    elif not given:
+        sources = [_night(request, settings)]
+    if not follows:
+        sources += (source for finder in finders for source in finder.look() or ())
+        sources, finders = list(dict.fromkeys(sources)), []
+    give_names(sources)
+    return Opened(sources, finders, is_overview)
+
+
+def _refuse_mixtures(request: Request, is_overview: bool) -> None:
+    if request.everywhere and request.given:
+        raise WrongRequest(tr("--agents finds the logs by itself, so it takes no path"))
+    if request.agents and is_overview and not request.everywhere:
+        raise WrongRequest(tr("--{agent} goes with one trace at most, and no folder", agent=request.agents[0]))
+    if request.scores and (is_overview or not request.given):
+        raise WrongRequest(tr("--scores goes with one trace of cycles"))
+
+
+def _night(request: Request, settings: Settings) -> Night:
+    agent = AGENTS[request.agents[0]](request.environ)
+    return Night(agent, Path(os.path.realpath(request.folder)), settings.since)
+
+
+def _open_trace(request: Request, settings: Settings, follows: bool, is_overview: bool, given: Path | Source) -> Source:
+    own = _open_file(given, request.format_name, follows) if isinstance(given, Path) else given
+    night = _night(request, settings) if request.agents else None
+    if request.scores:
+        tables = [request.scores]
+    else:
+        tables = _course_scores(request, own.place, awaits=follows and not is_overview) if own.place else []
+    if not night and not tables:
+        return own
+    scores = [_open_file(table, None, follows) for table in tables]
+    return JoinedSource(own, night, scores, scores_are_asked=request.scores is not None)
+
+
+def _course_scores(request: Request, trace: Path, awaits: bool) -> list[Path]:
+    """Where the course's loop writes its scores. A watch may begin before it has."""
+    if trace.suffix != ".jsonl":
+        return []
+    tables = (folder / _COURSE_SCORES for folder in (trace.parent, request.course_folder) if folder)
+    return [table for table in dict.fromkeys(tables) if awaits or (os.path.isfile(table) and os.access(table, os.R_OK))]
+
+
+def _open_file(path: Path, format_name: str | None, follows: bool) -> Source:
+    try:
+        return FileSource(path, format_name) if follows else WholeFile(path, format_name)
+    except OSError as error:
+        raise WrongRequest(f"{text(str(path))}: {error.strerror}") from None

@@ -7,6 +7,8 @@ from ..wording.i18n import tr
 from .trace import Unit
 from .values import LARGEST_COUNT, count
 
+Since = float | Literal["last", "all"]  # a number is seconds since 1970
+
 
 class OwnPrice(NamedTuple):
     """The user's price for the models that match a pattern, in dollars a million tokens."""
@@ -32,7 +34,7 @@ class Settings(NamedTuple):
     budget_usd: float | None = None
     quiet_after: float | None = None
     by: Unit | None = None
-    since: float | Literal["last", "all"] | None = None  # seconds since 1970
+    since: Since | None = None
     own_prices: tuple[OwnPrice, ...] = ()
     list_prices: bool = True  # False until a screen's first frame, since they are slow to load
 

@@ -116,19 +116,22 @@ class Trace:
     def __init__(self) -> None:
         self.identity = object()  # the same in every frozen copy
         self.kind: Kind | None = None
+        self.unread = Unread()
+        self.version = 0  # how many changes there have been to rows that were already there
+        self._revised = array("q")  # the lowest position of each
+        self._empty()
+
+    def _empty(self) -> None:
         self.rows = 0
         self._set_columns({name: field.storage() for name, field in FIELDS.items()})
         self.status, self.flags, self.starts_run = bytearray(), bytearray(), bytearray()
         self.other_status = Names[str]()
         self.row_of_step = Numbers()  # where rows are made of steps: the position of the row that each step is in
         self.sessions = Sessions()
-        self.unread = Unread()
         self.adjustments: list[Adjustment] = []
         self.shares: dict[int, tuple[Share, ...]] = {}  # for rows that several models made
         self.windows: dict[str | None, int] = {}
         self.keys: dict[str | None, int] = {}
-        self.version = 0  # how many changes there have been to rows that were already there
-        self._revised = array("q")  # the lowest position of each
         self._shared_rows = 0  # how many rows a frozen copy can see
         self._conversations: set[str] = set()
         self._memories: dict[object, Any] = {}
@@ -266,6 +269,11 @@ class Trace:
         if self._drafts:
             self.extend(len(self._drafts), **_as_columns(self._drafts))
         self._drafts, self._edits = [], {}
+
+    def clear(self) -> None:
+        """Takes back all that a format has written."""
+        self._empty()
+        self._revise(0)
 
     def rewind(self, rows: int) -> None:
         """Takes back provisional rows."""

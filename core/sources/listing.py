@@ -1,13 +1,15 @@
-"""The files below a folder and when each last changed, kept up at a cost that does not grow with the old ones."""
+"""The files below a folder and when each last changed, kept up without looking at every old one each time."""
 
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from heapq import nlargest
 from itertools import islice
 from pathlib import Path
 
-_LIVELY = 600  # seconds after its last change in which a file or folder is looked at every time
-_SWEPT_AT_ONCE = 1500  # of all the others
+# A file that changed within so many seconds is looked at every time. The others take turns.
+LIVELY, MOST_LIVELY = 600, 64
+_LEAST_SWEPT, _LOOKS_A_SWEEP = 100, 10
 _CLOCK_TICK = 0.05  # a second change this soon after the first may leave a folder's time as it was
 
 
@@ -22,41 +24,39 @@ class Listing:
     def __init__(
         self, root: Path, depth: int, wants_file: Callable[[str], bool], wants_top_folder: Callable[[str], bool]
     ) -> None:
-        self._root, self._depth = str(root), depth
-        self._wants_file, self._wants_top_folder = wants_file, wants_top_folder
+        self._depth, self._wants_file, self._wants_top_folder = depth, wants_file, wants_top_folder
         self._files: dict[str, float] = {}
-        self._folders: dict[str, tuple[int, float | None]] = {self._root: (0, None)}  # depth, and time when listed
-        self._lively: set[str] = set()
+        self._folders: dict[str, tuple[int, float | None]] = {str(root): (0, None)}  # depth, and time when listed
+        self._lively: list[str] = []
+        self._changed: set[str] = set()
         self._sweep: Iterator[str] = iter(())
         self._published: Mapping[str, float] = {}
-        self._has_changed = False
 
     def look(self) -> Mapping[str, float]:
         """The same object as the last time, if nothing has changed."""
-        files = list(islice(self._sweep, _SWEPT_AT_ONCE))
-        if not files:
-            self._sweep = iter(list(self._files))
-        for path in (*self._lively, *files):
+        swept = list(islice(self._sweep, max(_LEAST_SWEPT, len(self._files) // _LOOKS_A_SWEEP)))
+        for path in (*self._lively, *swept):
             self._look_at_file(path)
         for folder, (depth, listed) in list(self._folders.items()):
             if (modified := _modified(folder)) != listed:
                 self._list(folder, depth, modified)
-        if self._has_changed:
-            self._published, self._has_changed = self._files.copy(), False
+        if len(swept) < _LEAST_SWEPT:
+            self._sweep = iter(list(self._files))
+        if self._changed:
+            self._published = files = self._files.copy()
+            lately = time.time() - LIVELY
+            recent = (path for path in self._changed.union(self._lively) if files.get(path, 0) > lately)
+            self._lively, self._changed = nlargest(MOST_LIVELY, recent, key=files.__getitem__), set()
         return self._published
 
     def _look_at_file(self, path: str) -> None:
         modified = _modified(path)
         if modified != self._files.get(path):
-            self._has_changed = True
+            self._changed.add(path)
             if modified is None:
                 del self._files[path]
             else:
                 self._files[path] = modified
-        if modified and time.time() - modified < _LIVELY:
-            self._lively.add(path)
-        else:
-            self._lively.discard(path)
 
     def _list(self, folder: str, depth: int, modified: float | None) -> None:
         is_settled = modified is None or abs(time.time() - modified) > _CLOCK_TICK

@@ -1,0 +1,1 @@
+"""A git repository, read from its files: git itself is never started."""

@@ -1,0 +1,56 @@
+"""Commits from the object store, by dulwich. It is slow to import, so it is asked only what the reflog cannot tell."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...model.values import text
+
+
+class StoredCommit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    authored: int  # a rebase or an amendment leaves this as it was
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return text(self.message.partition("\n")[0])
+
+
+class Objects:
+    def __init__(self, shared_folder: Path) -> None:
+        self._folder = shared_folder
+        self._repository: Any = None
+        self._found: dict[str, StoredCommit] = {}
+
+    def commit(self, name: str) -> StoredCommit | None:
+        """By its id, or by the start of just one. None if it cannot be read."""
+        if name not in self._found:
+            try:
+                self._found[name] = self._read(name)
+            except Exception:  # what a damaged or unknown kind of repository raises is not listed anywhere
+                return None
+        return self._found[name]
+
+    def close(self) -> None:
+        """Lets go of the pack files, which git may want to replace."""
+        if self._repository is not None:
+            self._repository.close()
+            self._repository = None
+
+    def _read(self, name: str) -> StoredCommit:
+        from dulwich.repo import Repo
+
+        if self._repository is None:
+            self._repository = Repo(self._folder, bare=True)
+        store = self._repository.object_store
+        (commit,) = (
+            each
+            for each in map(store.__getitem__, islice(store.iter_prefix(name.encode()), 9))
+            if each.type_name == b"commit"
+        )
+        parents = tuple(parent.decode() for parent in commit.parents)
+        message = commit.message.decode(errors="replace")
+        return StoredCommit(commit.id.decode(), parents, commit.commit_time, commit.author_time, message)
