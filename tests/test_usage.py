@@ -7,7 +7,7 @@ import genai_prices
 import pytest
 from helpers import CASES, column, cycle, jsonl, report
 
-from looptop.core.analysis import prices
+from looptop.core.analysis.prices_listed import listed_tariff
 
 AGENTS = CASES / "agents"
 SONNET = "claude-sonnet-4-5-20250929"
@@ -72,7 +72,7 @@ def test_estimates_agree_with_the_library(model, tokens):
         input_tokens=tokens, output_tokens=400, cache_read_tokens=30_000, cache_write_tokens=5000
     )
     expected = genai_prices.calc_price(usage, model, genai_request_timestamp=at).total_price
-    assert prices.tariff_of(model, int(at.timestamp()) // 1800).price(
+    assert listed_tariff(model, None, None, at.timestamp()).price(
         tokens, tokens, 400, 30_000, 5000, 0
     ) == pytest.approx(float(expected))
 
