@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 from typing import NamedTuple
 
@@ -7,6 +8,11 @@ import pytest
 
 from looptop.core.wording import i18n
 from looptop.tui.cli import main as cli
+
+_SETTINGS_AND_HOMES = (
+    *("RASTRO", "TETO_TOKENS", "NO_COLOR", "TMUX", "TEXTUAL_THEME", "XDG_"),
+    *("CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_", "PI_", "QWEN_"),
+)
 
 
 class Result(NamedTuple):
@@ -24,7 +30,7 @@ def scratch_home(tmp_path, monkeypatch):
     """No test sees this machine's settings or agent logs."""
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LANGUAGE", "en")
-    for name in ("RASTRO", "TETO_TOKENS", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "NO_COLOR", "TMUX", "TEXTUAL_THEME"):
+    for name in [name for name in os.environ if name.startswith(_SETTINGS_AND_HOMES)]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     i18n.use("en")

@@ -82,10 +82,9 @@ def test_loop_conf(looptop, rehearsal, tmp_path):
         (["report", "--json", "--csv"], "choose one"),
         (["report", "--format", "steps"], "steps format"),
         (["report", "absent"], "No such file"),
-        (["report", "."], "directory"),
         (["report", "trace.gz"], "binary"),
         (["replay", "prose.txt"], "no cycles or steps"),
-        (["report", "--claude", "rastros.jsonl"], "no path"),
+        (["report", "--agents", "rastros.jsonl"], "no path"),
         (["compare", "rastros.jsonl"], "only one run"),
         (
             ["compare", "rastros.jsonl", SAMPLES / "five-steps.log"],
@@ -136,7 +135,7 @@ def test_the_line_fits_a_status_bar(looptop, language):
 
 
 def test_floors_and_unknowns_are_marked_in_text(looptop):
-    assert "cost per keep: ≥240400 tokens" in looptop("report", CASES / "basic/limit-hit.jsonl").out
+    assert "cost per keep: ≥240,400 tokens" in looptop("report", CASES / "basic/limit-hit.jsonl").out
     assert "total: 5 cycles · 0 keeps · – tokens" in looptop("report", CASES / "basic/no-tokens.jsonl").out
 
 
@@ -194,7 +193,7 @@ def test_report_imports_nothing_heavy(rehearsal):
 
 def test_report_reads_standard_input_only_when_told(tmp_path):
     assert subprocess.run([*COMMAND, "report"], input=REHEARSAL, capture_output=True).returncode == 2
-    assert b"62200" in subprocess.run([*COMMAND, "report", "-"], input=REHEARSAL, capture_output=True).stdout
+    assert b"62,200" in subprocess.run([*COMMAND, "report", "-"], input=REHEARSAL, capture_output=True).stdout
 
 
 def test_follow_prints_each_alert_as_it_fires_and_no_reason():

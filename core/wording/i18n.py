@@ -10,6 +10,7 @@ DOMAIN = "looptop"
 FOLDER = os.path.join(os.path.dirname(__file__), "locale")
 
 _catalog = gettext.NullTranslations()
+_language = "en"
 
 
 def preferred(environ: Mapping[str, str]) -> str:
@@ -20,12 +21,17 @@ def preferred(environ: Mapping[str, str]) -> str:
 
 
 def use(language: str) -> None:
-    global _catalog
+    global _catalog, _language
+    _language = language
     _catalog = gettext.translation(DOMAIN, FOLDER, [language], fallback=True)
     # Click words its own messages through the process's default domain and LANGUAGE.
     os.environ["LANGUAGE"] = language
     gettext.bindtextdomain(DOMAIN, FOLDER)
     gettext.textdomain(DOMAIN)
+
+
+def language() -> str:
+    return _language
 
 
 def tr(message: str, /, **values: object) -> str:

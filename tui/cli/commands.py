@@ -1,91 +1,136 @@
 """What each command does. Textual is imported only once a screen is sure to open."""
 
-import os
 import sys
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
 
-from ...core.analysis import compare as comparing
+import click
+
 from ...core.live.loop import Unreadable
-from ...core.report import data as report_data
-from ...core.report import text as report_text
+from ...core.report import forms
+from ...core.report.gate import Gate
+from ...core.report.model import Overview, Report
 from ...core.wording.i18n import tr
 from . import inputs
-from .options import Options, Refusal
+from .choices import Choices, choose
+from .inputs import STDIN, Call
+from .options import Refusal
+from .output import hang_up, is_terminal, printing, say
+
+if TYPE_CHECKING:
+    from ...core.analysis.compare import Comparison
 
 
-def watch(paths: tuple[str, ...], **given: Any) -> int:
-    options = Options.of(given)
-    if not paths and not options.agent and inputs.stdin_has_data():
-        paths = (inputs.STDIN,)
-    if sys.stdout.isatty():
-        from .. import launch
+@click.pass_obj
+def watch(call: Call, paths: tuple[str, ...], **given: Any) -> int:
+    choices = choose(given, call.files)
+    if not paths and choices.agent not in choices.flags and inputs.stdin_has_data():
+        paths, choices = (STDIN,), choices.for_other_traces()
+    if not is_terminal():
+        call.takes_stdin = STDIN in paths
+        return _print_report(paths, choices, None, Gate())
+    monitor = inputs.open_monitor(paths, choices, choices.settings._replace(list_prices=False))
+    from .. import launch
 
-        return launch.watch(inputs.open_monitor(paths, options), options.appearance)
-    if len(paths) > 1 or (paths and os.path.isdir(paths[0])):
-        loops = [
-            inputs.load(path, options).snapshot._replace(name=name)
-            for name, path in inputs.traces_in(paths, options).items()
-        ]
-        report_text.write_overview(loops, sys.stdout)
-        return int(any(loop.summary.has_alerts for loop in loops))
-    return report(paths[0] if paths else None, **given)
+    return launch.watch(monitor, choices.appearance)
 
 
-def report(path: str | None, **given: Any) -> int:
-    options = Options.of(given)
-    forms = [form for form in ("json", "csv", "line", "follow") if given.get(form)]
-    if len(forms) > 1:
-        raise Refusal(tr("choose one of {options}", options=", ".join(f"--{form}" for form in forms)))
-    if "follow" in forms:
-        from .follow import follow
-
-        return follow(inputs.open_monitor([path] if path else [], options), sys.stdout)
-    snapshot = inputs.load(path, options).snapshot
-    if "line" in forms:
-        print(report_text.status_line(snapshot))
-    else:
-        writers = {"json": report_data.write_json, "csv": report_data.write_csv}
-        (writers[forms[0]] if forms else report_text.write_report)(snapshot.summary, sys.stdout)
-    return int(snapshot.summary.has_alerts)
+@click.pass_obj
+def report(call: Call, paths: tuple[str, ...], fail_on: Gate | None, **given: Any) -> int:
+    choices = choose(given, call.files)
+    form = _one_of((*forms.FORMS, "follow"), given)
+    if form == "follow":
+        return _follow(paths, choices, fail_on)
+    return _print_report(paths, choices, form, fail_on or Gate())
 
 
-def replay(path: str | None, speed: float, paused: bool, **given: Any) -> int:
-    options = Options.of(given)
-    analysis, snapshot = inputs.load(path, options)
+def _print_report(paths: Sequence[str], choices: Choices, form: str | None, gate: Gate) -> int:
+    loops, is_overview = inputs.load_all(paths, choices)
+    snapshots = [loop.snapshot for loop in loops]
+    with printing() as out:
+        forms.write(Overview(snapshots) if is_overview else Report(snapshots[0]), form, out)
+    broken = [snapshot for snapshot in snapshots if snapshot.is_broken]
+    for snapshot in broken:
+        say(f"{snapshot.name}: {snapshot.problem}")
+    return 2 if broken else int(any(gate.fails(snapshot.summary) for snapshot in snapshots))
+
+
+def _follow(paths: Sequence[str], choices: Choices, gate: Gate | None) -> int:
+    from ...core.sources.pipe import pass_through as stay_for_producers
+    from .follow import Follower
+
+    monitor = inputs.open_monitor(paths, choices, choices.settings)
+    follower = Follower(monitor, gate)
+    try:
+        with printing() as out:
+            follower.run(out)
+        code = int(follower.failed)
+    except click.ClickException as error:
+        say(error.format_message())
+        code = 2
+    if monitor.pipes:
+        # Our reader need not wait, but a loop that pipes into us must not go with us.
+        hang_up(sys.stdout)
+        stay_for_producers(monitor.pipes, None)
+    return code
+
+
+@click.pass_obj
+def replay(call: Call, path: str | None, speed: float, paused: bool, **given: Any) -> int:
+    choices = choose(given, call.files)
+    analysis, snapshot = inputs.load_one(path, choices)
     _need_terminal("replay")
     from .. import launch
 
-    return launch.replay(snapshot.name, analysis, speed, paused, options.appearance)
+    return launch.replay(snapshot.name, analysis, speed, paused, choices.appearance)
 
 
-def compare(a: str | None, b: str | None, json: bool, **given: Any) -> int:
-    options = Options.of(given)
-    before = inputs.load(a, options).snapshot
+@click.pass_obj
+def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **given: Any) -> int:
+    choices = choose(given, call.files)
+    form = _one_of(("json", "markdown"), given)
     try:
-        if a is None or b is None:
-            comparison = comparing.last_two_runs(before.summary, before.name)
-        else:
-            names = tuple(inputs.traces_in([a, b], options))
-            comparison = comparing.two_traces(
-                before.summary, inputs.load(b, options).snapshot.summary, (names[0], names[-1])
-            )
+        comparison = _comparison(a, b, choices)
+        risen = [] if max_rise is None else comparison.risen_over(max_rise)
     except Unreadable as error:
         raise Refusal(str(error)) from None
-    if json or not sys.stdout.isatty():
-        (report_data.write_comparison if json else report_text.write_comparison)(comparison, sys.stdout)
-        return 0
-    from .. import launch
+    if not form and max_rise is None and is_terminal():
+        from .. import launch
 
-    return launch.compare(comparison, options.appearance)
+        return launch.compare(comparison, choices.appearance)
+    with printing() as out:
+        forms.write_comparison(comparison, form, out)
+    if risen:
+        say(tr("over --max-rise: {measures}", measures=", ".join(risen)))
+    return int(bool(risen))
 
 
-def demo(which: str, **given: Any) -> int:
+def _comparison(a: str | None, b: str | None, choices: Choices) -> "Comparison":
+    from ...core.analysis.compare import last_two_runs, two_traces
+
+    if a is None or b is None:
+        whole = inputs.load_one(a, choices).snapshot
+        return last_two_runs(whole.summary, whole.name)
+    before, after = inputs.load_pair(a, b, choices)
+    return two_traces(before.summary, after.summary, (before.name, after.name))
+
+
+@click.pass_obj
+def demo(call: Call, which: str, **given: Any) -> int:
+    appearance = choose(given, call.files).appearance
     _need_terminal("demo")
     from .. import launch
 
-    return (launch.lesson if which == "context" else launch.rehearsal)(Options.of(given).appearance)
+    return (launch.lesson if which == "context" else launch.rehearsal)(appearance)
+
+
+def _one_of(flags: Collection[str], given: dict[str, Any]) -> str | None:
+    named = [flag for flag in flags if given[flag]]
+    if len(named) > 1:
+        raise Refusal(tr("choose one of {options}", options=", ".join(f"--{flag}" for flag in named)))
+    return named[0] if named else None
 
 
 def _need_terminal(command: str) -> None:
-    if not sys.stdout.isatty():
+    if not is_terminal():
         raise Refusal(tr("{command} needs a terminal; `looptop report` prints text", command=command))

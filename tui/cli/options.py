@@ -1,16 +1,15 @@
-"""The options that several commands share, and what they come to."""
+"""The options that several commands share. Those of a watch are also the keys of the settings files."""
 
-import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from ...core.model.settings import Settings, parse_count, parse_duration
-from ...core.model.values import text
+from ...core.agents.registry import AGENTS
+from ...core.model.settings import parse_count, parse_duration
 from ...core.reading.registry import FORMATS
 from ...core.wording.i18n import LANGUAGES, tr
-from .settings import Appearance, cycle_ceiling
+from .values import parse_limit, parse_since
 
 
 class Refusal(click.ClickException):
@@ -43,52 +42,46 @@ def language_option() -> click.Option:
     )
 
 
-def trace_options() -> list[click.Parameter]:
-    count = Parsed("N", parse_count)
+def _agent_options() -> list[click.Option]:
     return [
-        option("--ceiling", "--teto", type=count, help=tr("Tokens a row may use; alerts over 80%. Like 50000 or 50k.")),
+        *(
+            switch(f"--{flag}", help=tr("Read {agent}'s latest work in this folder.", agent=agent.title))
+            for flag, agent in AGENTS.items()
+        ),
+        switch("--agents", help=tr("Read every agent's loops on this machine.")),
+    ]
+
+
+def trace_options() -> list[click.Option]:
+    count, limit = Parsed("N", parse_count), Parsed("N", parse_limit)
+    return [
+        *_agent_options(),
+        option("--by", type=click.Choice(["cycle", "step"]), help=tr("What a row is, where there are both.")),
+        option(
+            "--since",
+            type=Parsed("WHEN", parse_since),
+            help=tr("Where to start: 8h, 22:00, 2027-01-01, last (the newest session) or all."),
+        ),
+        option("--scores", type=click.Path(readable=False), metavar="FILE", help=tr("Scores and commits by cycle.")),
+        option("--ceiling", "--teto", type=limit, help=tr("What a row may use; alerts over 80%. Like 50k or 2usd.")),
+        option("--budget", type=limit, help=tr("What all rows may use; alerts over 80%. Like 5M or 50usd.")),
         option("--no-keep", "--sem-keep", type=count, help=tr("Alert after N cycles with no keep. Default: 5.")),
         option("--same-errors", "--erros-iguais", type=count, help=tr("Alert after N identical errors. Default: 3.")),
         option("--window", type=count, help=tr("Context size. Default: the trace's, the model's, or 200k.")),
-        option("--budget", type=count, help=tr("Tokens in all; alerts over 80%.")),
         option("--quiet-after", type=Parsed("TIME", parse_duration), help=tr("Alert after this long with no row.")),
         option(
             "--format",
-            "format_name",
             type=click.Choice(list(FORMATS)),
             metavar="NAME",
             help=tr("Skip recognition: {names}.", names=", ".join(FORMATS)),
         ),
-        switch("--claude", help=tr("Read Claude Code's newest log for this folder.")),
-        switch("--codex", help=tr("Read Codex's newest log for this folder.")),
         language_option(),
     ]
 
 
-def screen_options() -> list[click.Parameter]:
+def screen_options() -> list[click.Option]:
     return [
-        option("--theme", metavar="NAME", envvar="TEXTUAL_THEME", help=tr("dark, light, or any of Textual's themes.")),
+        option("--theme", metavar="NAME", help=tr("dark, light, or any of Textual's themes.")),
         switch("--no-braille", help=tr("Draw curves with blocks, for fonts without braille.")),
         switch("--quiet", help=tr("No bell and no desktop notification.")),
     ]
-
-
-class Options(NamedTuple):
-    settings: Settings
-    appearance: Appearance
-    format_name: str | None
-    agent: str | None
-
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> "Options":
-        if given.get("claude") and given.get("codex"):
-            raise Refusal(tr("choose one of {options}", options="--claude, --codex"))
-        settings = Settings(**{key: given[key] for key in Settings._fields if given.get(key) is not None})
-        if "ceiling" in given and settings.ceiling is None:
-            try:
-                settings = settings._replace(ceiling=cycle_ceiling(os.environ), ceiling_is_for_cycles=True)
-            except ValueError as error:
-                raise Refusal(f"TETO_TOKENS: {text(str(error))}") from None
-        appearance = Appearance(given.get("theme"), not given.get("no_braille"), bool(given.get("quiet")))
-        agent = next((each for each in ("claude", "codex") if given.get(each)), None)
-        return cls(settings, appearance, given.get("format_name"), agent)

@@ -1,15 +1,17 @@
-"""Settings from outside the command line: the environment first, then `loop.conf` in the current folder."""
+"""Settings from outside the command line: the environment, `looptop.toml`, `loop.conf` and the user's file."""
 
 import os
 import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...core.model.settings import parse_count
+from ...core.model.values import text
+from ...core.wording.i18n import tr
 
-_ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS)[ \t]*=[ \t]*(.*)$", re.MULTILINE)
+LOOP_CONF = "loop.conf"
+_ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"<[^<>]*>")
 
 
@@ -19,10 +21,42 @@ class Appearance(NamedTuple):
     quiet: bool = False
 
 
-def read_conf(text: str) -> dict[str, str]:
-    """The two keys that are ours. The file is a shell script's, but nothing in it is run."""
+class SettingsFile(NamedTuple):
+    name: str
+    table: dict[str, Any]
+    problem: str | None = None  # kept for later, since --help needs only the language
+
+
+class SettingsFiles(NamedTuple):
+    folder: SettingsFile
+    user: SettingsFile
+
+    @classmethod
+    def read(cls, environ: Mapping[str, str]) -> "SettingsFiles":
+        config_home = environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return cls(_read_toml(Path("looptop.toml")), _read_toml(Path(config_home, "looptop", "config.toml")))
+
+
+def _read_toml(path: Path) -> SettingsFile:
+    name = text(str(path))
+    if not os.path.isfile(path):
+        return SettingsFile(name, {})
+    import tomllib
+
+    try:
+        return SettingsFile(name, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        return SettingsFile(name, {}, error.strerror)
+    except UnicodeDecodeError:
+        return SettingsFile(name, {}, tr("this is not UTF-8 text; save it as UTF-8"))
+    except (ValueError, RecursionError) as error:
+        return SettingsFile(name, {}, tr("this is not TOML: {why}", why=error))
+
+
+def read_conf(conf: str) -> dict[str, str]:
+    """The keys that are ours. The file is a shell script's, but nothing in it is run."""
     values: dict[str, str] = {}
-    for key, written in _ASSIGNMENT.findall(text):
+    for key, written in _ASSIGNMENT.findall(conf):
         try:
             value = shlex.split(written)[0] if written.startswith(("'", '"')) else re.split(r"(?:^|\s)#", written)[0]
         except ValueError:
@@ -31,20 +65,13 @@ def read_conf(text: str) -> dict[str, str]:
     return values
 
 
-def setting(key: str, environ: Mapping[str, str]) -> str | None:
-    value = environ.get(key)
-    if not value or _PLACEHOLDER.search(value):
-        try:
-            value = read_conf(Path("loop.conf").read_text(encoding="utf-8-sig", errors="replace")).get(key)
-        except OSError:
-            value = None
-    return value if value and not _PLACEHOLDER.search(value) else None
+def loop_conf() -> dict[str, str]:
+    try:
+        return filled_in(read_conf(Path(LOOP_CONF).read_text(encoding="utf-8-sig", errors="replace")))
+    except OSError:
+        return {}
 
 
-def default_path(environ: Mapping[str, str]) -> str:
-    return setting("RASTRO", environ) or "rastros.jsonl"
-
-
-def cycle_ceiling(environ: Mapping[str, str]) -> int | None:
-    written = setting("TETO_TOKENS", environ)
-    return parse_count(written) if written else None
+def filled_in(variables: Mapping[str, str]) -> dict[str, str]:
+    """Without those that are empty, or still hold a template's `<placeholder>`."""
+    return {key: value for key, value in variables.items() if value and not _PLACEHOLDER.search(value)}

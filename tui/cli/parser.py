@@ -1,0 +1,203 @@
+"""The commands: their words, their help and their completion."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...core.agents.registry import AGENTS
+from ...core.report.gate import parse_gate
+from ...core.wording.i18n import later, tr
+from . import commands
+from .options import Parsed, language_option, option, screen_options, switch, trace_options
+from .output import printing
+from .values import parse_rise, parse_speed
+
+# Click has no catalogue of its own, and looks these up in ours.
+_CLICK_SAYS = (
+    later("Usage:"),
+    later("Options"),
+    later("Commands"),
+    later("Show this message and exit."),
+    later("Invalid value for {param_hint}: {message}"),
+    later("No such option {name!r}."),
+)
+_AN_AGENT = f"--{next(iter(AGENTS))}"
+
+
+def _path(name: str, **settings: Any) -> click.Argument:
+    return click.Argument([name], type=click.Path(readable=False), required=False, **settings)
+
+
+def _examples(*calls: str) -> str:
+    return "\b\n" + tr("Examples:") + "".join(f"\n  {call}" for call in calls)
+
+
+def _with_terms(help: str) -> str:
+    terms = tr(
+        "A cycle is one attempt of the loop, such as one prompt's work. A keep is a cycle whose change was kept, "
+        "such as a commit that still stands. A step is one call to the model; a cycle often has many."
+    )
+    return f"{help}\n\n{terms}"
+
+
+def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        click.echo(f"looptop {version('looptop')}")
+        context.exit()
+
+
+def _replay() -> click.Command:
+    return click.Command(
+        "replay",
+        callback=commands.replay,
+        short_help=tr("Play a finished trace."),
+        help=_with_terms(tr("Play a finished trace.")),
+        epilog=_examples("looptop replay rastros.jsonl --speed 4 --ceiling 50k"),
+        params=[
+            _path("path"),
+            option("--speed", type=Parsed("X", parse_speed), default=1, help=tr("Times the trace's own pace.")),
+            switch("--paused", help=tr("Start paused, on the first row.")),
+            *trace_options(),
+            *screen_options(),
+        ],
+    )
+
+
+def _report() -> click.Command:
+    return click.Command(
+        "report",
+        callback=commands.report,
+        short_help=tr("Print rows, totals and alerts."),
+        help=_with_terms(
+            tr("Print rows, totals and alerts. Exits 0 with no alert, 1 with any, 2 on a wrong call or file.")
+        ),
+        epilog=_examples(
+            "looptop report rastros.jsonl --ceiling 50k",
+            f"looptop report {_AN_AGENT} --summary",
+            "looptop report --agents --line",
+        ),
+        params=[
+            _path("paths", nargs=-1, metavar="[PATH]..."),
+            switch("--summary", help=tr("Print the recap: what it cost, and what it bought.")),
+            switch("--markdown", help=tr("Print the recap as Markdown.")),
+            switch("--json", help=tr("Print JSON.")),
+            switch("--csv", help=tr("Print the rows as CSV.")),
+            switch("--line", help=tr("Print one line for a status bar.")),
+            switch("--follow", help=tr("Keep running, and print each alert as a JSON line.")),
+            option(
+                "--fail-on",
+                type=Parsed("WHAT", parse_gate),
+                help=tr("Which alerts exit 1: any (the default), active, critical, never, or kinds with commas."),
+            ),
+            *trace_options(),
+        ],
+    )
+
+
+def _compare() -> click.Command:
+    return click.Command(
+        "compare",
+        callback=commands.compare,
+        short_help=tr("Show before and after."),
+        help=_with_terms(tr("Show before and after: two traces, or the last two runs of one.")),
+        epilog=_examples("looptop compare before.log after.log --max-rise 10%", "looptop compare steps.log --json"),
+        params=[
+            _path("a"),
+            _path("b"),
+            switch("--json", help=tr("Print JSON.")),
+            switch("--markdown", help=tr("Print Markdown.")),
+            option(
+                "--max-rise",
+                type=Parsed("N%", parse_rise),
+                help=tr("Print, and exit 1 if tokens, dollars or the cost per keep rose by more."),
+            ),
+            *trace_options(),
+            *screen_options(),
+        ],
+    )
+
+
+def _demo() -> click.Command:
+    return click.Command(
+        "demo",
+        callback=commands.demo,
+        short_help=tr("Try looptop on made-up data."),
+        help=tr("Try looptop on made-up data: a rehearsal of six cycles, or a lesson on how context grows."),
+        epilog=_examples("looptop demo", "looptop demo context"),
+        params=[
+            click.Argument(["which"], type=click.Choice(["rehearsal", "context"]), default="rehearsal"),
+            language_option(),
+            *screen_options(),
+        ],
+    )
+
+
+_COMMANDS = {"replay": _replay, "report": _report, "compare": _compare, "demo": _demo}
+
+
+class Watch(click.Command):
+    """The command with no name. It lists and completes the others, and runs one that is named."""
+
+    def __init__(self) -> None:
+        version = {"is_flag": True, "is_eager": True, "expose_value": False, "callback": _show_version}
+        super().__init__(
+            "looptop",
+            callback=commands.watch,
+            help=_with_terms(
+                tr(
+                    "top for agent loops. Watches a trace live. - is standard input, and several paths or a folder "
+                    "give an overview."
+                )
+            ),
+            epilog=_examples(
+                f"looptop {_AN_AGENT}", "looptop rastros.jsonl --ceiling 50k", "agent 2>&1 | looptop", "looptop demo"
+            ),
+            params=[
+                _path("paths", nargs=-1, metavar="[PATH]...", shell_complete=self._complete),
+                *trace_options(),
+                *screen_options(),
+                option("--version", help=tr("Show the version and exit."), **version),
+            ],
+        )
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        click.Group(commands=[make() for make in _COMMANDS.values()]).format_commands(ctx, formatter)
+        super().format_options(ctx, formatter)
+
+    def command_in(self, args: Sequence[str]) -> int | None:
+        """The index of the word that names a command. Options may come before it."""
+        takes_value = {
+            name for each in self.params if isinstance(each, click.Option) and not each.is_flag for name in each.opts
+        }
+        for index, word in enumerate(args):
+            if index > 0 and args[index - 1] in takes_value:
+                continue
+            if word in _COMMANDS:
+                return index
+            if word == "--" or not word.startswith("--"):
+                break
+        return None
+
+    def make_context(self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any) -> click.Context:
+        index = self.command_in(args)
+        with printing():  # --help and --version print from here
+            if index is None:
+                return super().make_context(info_name, args, parent, **extra)
+            name, rest = args[index], args[:index] + args[index + 1 :]
+            return _COMMANDS[name]().make_context(f"{info_name} {name}", rest, parent, **extra)
+        raise click.exceptions.Exit
+
+    def invoke(self, ctx: click.Context) -> Any:
+        return click.Command.invoke(ctx.command, ctx)
+
+    def _complete(self, context: click.Context, _: click.Parameter, begun: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        names = [name for name in _COMMANDS if begun and name.startswith(begun)]
+        if names and not context.params.get("paths") and not any(Path().glob(f"{begun}*")):
+            return [CompletionItem(name) for name in names]
+        return [CompletionItem(begun, type="file")]
