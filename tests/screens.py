@@ -1,8 +1,11 @@
 """Runs the app headless, and reads its screen as text."""
 
 import asyncio
+import os
 import time
 from contextlib import asynccontextmanager
+
+from textual.strip import Strip
 
 from looptop.core.live.monitor import Monitor
 from looptop.core.model.settings import Settings
@@ -15,11 +18,23 @@ class Screen:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
         self.written = []
-        self.app._driver.write = self.written.append
+        self.app.write_to_terminal = self.written.append
+
+    @property
+    def strips(self):
+        """What each placed widget renders, put together."""
+        page = self.app.screen
+        strips = [Strip.blank(page.size.width)] * page.size.height
+        for widget in page.children:
+            region = widget.region
+            for y, strip in enumerate(widget.render_lines(region.reset_offset) if region else [], region.y):
+                if y < len(strips):
+                    strips[y] = Strip.join([strips[y].crop(0, region.x), strip, strips[y].crop(region.right)])
+        return strips
 
     @property
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text for strip in self.strips]
 
     @property
     def text(self):
@@ -33,7 +48,7 @@ class Screen:
         await self.pilot.press(*keys)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + float(os.environ.get("LOOPTOP_TEST_DEADLINE", 20))
         while not condition():
             assert time.monotonic() < deadline, f"timed out on\n{self.text}"
             await asyncio.sleep(0.005)

@@ -4,8 +4,10 @@ import pytest
 from helpers import cycle, cycles, random_cycles, read
 from rich.cells import cell_len
 
+from looptop.core.analysis.fold import Analysis, analyse
 from looptop.core.analysis.selection import Selection
 from looptop.core.analysis.series import Series
+from looptop.core.model.settings import Settings
 from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
 from looptop.core.wording.figures import short
@@ -39,6 +41,7 @@ def test_thinning_keeps_spikes_dips_and_gaps(rows):
     assert series.running_total(range(rows), 20)[-1] == (rows - 1, sum(filter(None, inputs)))
     trace.edit(rows // 7).input = 95_000
     trace.save()
+    series.follow(trace.frozen(), trace.input)
     assert (rows // 7, 95_000) in series.points(range(rows), 20)
 
 
@@ -64,10 +67,12 @@ def test_wide_text_wraps_by_cells():
 @pytest.mark.parametrize(("query", "descending"), [("", True), ("http 4", False), ("AÇÃO", True), ("keep", False)])
 def test_a_selection_kept_up_row_by_row_is_the_naive_one(column, query, descending):
     reader = Reader(trace := Trace())
-    selection = Selection(trace, query, column, descending)
+    selection = Selection(query, column, descending)
+    analysis = Analysis(trace, Settings())
     for line in random_cycles(random.Random(1), 300):
         reader.feed(line)
-        selection.update(trace.rows)
+        analysis.update()
+        selection.update(analysis.summary)
     rows = list(map(trace.row, range(300)))
     wanted = [p for p, row in enumerate(rows) if query == row.status or query.lower() in (row.reason or "").lower()]
     if column:
@@ -81,11 +86,11 @@ def test_a_selection_kept_up_row_by_row_is_the_naive_one(column, query, descendi
 
 def test_a_revised_row_moves_in_the_sort():
     trace = read(cycles([1, 2]) + cycle(3, 5))
-    selection = Selection(trace, "", "tokens", True)
-    selection.update(3)
+    selection = Selection("", "tokens", True)
+    selection.update(analyse(trace, Settings()).summary)
     trace.edit(2).input = 9000
     trace.save()
-    selection.update(3)
+    selection.update(analyse(trace, Settings()).summary)
     assert [selection[index] for index in range(3)] == [2, 0, 1]
 
 

@@ -90,7 +90,7 @@ async def test_no_size_crashes_and_nothing_overflows(name, language):
             await screen.press(*filter(None, [key]))
             for width, height in SIZES:
                 placed = list(page.draw(width, height))
-                getattr(page, "_draw_slow_parts", int)()
+                getattr(page, "draw_slow_parts", int)()
                 for pane, region in (each for each in placed if each[1] and width >= 40 and height >= 24):
                     lines = (
                         ["".join(text for text, _ in line).rstrip() for line in pane.lines]

@@ -79,7 +79,7 @@ async def test_no_prompt_reply_or_command_is_kept_or_shown(looptop, tmp_path, na
         await screen.until(lambda: screen.app.page.snapshot.lines)
         page = screen.app.page
         for position in range(page.snapshot.rows):
-            page.table.select(position)
+            page.view.select(position)
             page.redraw()
             seen += [repr(write(200)) for _, write in page.sheets().values()]
         seen += [repr([pane.lines for pane in page.panes()]), *screen.written]

@@ -120,7 +120,7 @@ async def test_the_mouse_selects_on_the_curve_and_sorts_by_a_title(path):
         await screen.click("3      4")
         await screen.selects(3)
         await screen.shows("◆")
-        await screen.click("out   reason")
+        await screen.click("out   label")
         await screen.shows("↓out")
 
 
@@ -184,7 +184,7 @@ async def test_without_braille_or_colour(path, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with watching(path, appearance=Appearance(braille=False)) as screen:
         await screen.shows("━ in • out", "▄")
-        styles = [segment.style for strip in screen.app.screen._compositor.render_strips() for segment in strip]
+        styles = [segment.style for strip in screen.strips for segment in strip]
         assert not has_braille(screen.text)
         assert all(not style or not style.color or style.color.is_default for style in styles)
 
@@ -193,7 +193,7 @@ async def test_the_curve_follows_the_theme(path):
     async with watching(path) as screen:
 
         def colours():
-            strips = screen.app.screen._compositor.render_strips()
+            strips = screen.strips
             return {segment.style.color.name for strip in strips for segment in strip if has_braille(segment.text)}
 
         await screen.until(lambda: "#6cb6ff" in colours())

@@ -1,4 +1,4 @@
-"""The Textual app: one screen, a theme, and for a watch the monitor's wake-ups."""
+"""The Textual app: one screen, a theme, and for a watch the way from the monitor to that screen."""
 
 import asyncio
 import os
@@ -8,9 +8,12 @@ from collections.abc import Callable
 
 from textual.app import App
 from textual.binding import Binding
+from textual.driver import Driver
 from textual.message import Message
 
+from ..core.live.loop import Snapshot
 from ..core.live.monitor import Monitor
+from ..core.model.settings import Settings
 from ..widgets.drawing import raster
 from ..widgets.drawing.palette import THEMES, Palette
 from .cli.settings import Appearance
@@ -19,10 +22,12 @@ from .terminal.announcer import Announcer
 
 # Seconds between frames while rows pour in, which leave time for keys and for reading.
 _SHORTEST_FRAME, _FRAME_IN_A_FLOOD, _FLOOD_RECHECK = 0.04, 0.2, 0.015
+_JUST_AFTER = 0.01  # so that a tick never comes a moment before its age has changed
 
 
 class Looptop(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
     BINDINGS = [Binding("ctrl+c,ctrl+q", "quit", priority=True), Binding("ctrl+z", "suspend_process", priority=True)]
 
     class Changed(Message):
@@ -34,10 +39,12 @@ class Looptop(App[None], inherit_bindings=False):
         super().__init__()
         self.appearance, self.monitor = appearance, monitor
         self.can_plot = False
+        self.write_to_terminal: Callable[[str], None] = lambda sequence: None
         self._first_screen = first_screen
-        self._announcer = Announcer(self._write, in_tmux="TMUX" in os.environ)
+        self._announcer = Announcer(lambda sequence: self.write_to_terminal(sequence), in_tmux="TMUX" in os.environ)
         self._change_is_posted = False
         self._last_frame = 0.0
+        self._next_tick: asyncio.TimerHandle | None = None
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = appearance.theme or ("ansi-dark" if self.no_color else "dark")
@@ -50,29 +57,41 @@ class Looptop(App[None], inherit_bindings=False):
     def get_default_screen(self) -> Page:
         return self._first_screen()
 
+    def get_driver_class(self) -> type[Driver]:
+        """Bells and titles go through the driver, so that they cannot land in the middle of a frame."""
+        app = self
+
+        class SharedDriver(super().get_driver_class()):
+            def start_application_mode(self) -> None:
+                super().start_application_mode()  # pyright: ignore[reportAbstractUsage]
+                app.write_to_terminal = self.write
+
+        return SharedDriver
+
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
         self.call_after_refresh(self._after_first_frame)
         if self.monitor:
-            self.monitor.on_change = self._post_change
-            self._post_change()
-            self.set_interval(1, self._tick)
             if self.monitor.pipes and not self.is_headless:
                 signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+            self.monitor.on_change = self._post_change
+            self._post_change()
 
     def on_unmount(self) -> None:
+        self.tick_in(None)
         if self.monitor:
             self.monitor.on_change = lambda: None
 
     async def _after_first_frame(self) -> None:
-        self.run_worker(self._import_the_rest())
+        self.run_worker(self._load_the_rest())
 
-    async def _import_the_rest(self) -> None:
-        """watchfiles and plotext take as long to import as Textual does, so the rows come first."""
+    async def _load_the_rest(self) -> None:
+        """Prices, watchfiles and plotext each take about as long to import as Textual does, so the rows come first."""
         if self.monitor:
             while self.monitor.has_backlog:
                 await asyncio.sleep(0.03)
             await asyncio.sleep(_SHORTEST_FRAME)
+            self.monitor.use_list_prices()
             self.monitor.listen()
         await asyncio.to_thread(raster.warm_up)
         self.can_plot = True
@@ -91,20 +110,31 @@ class Looptop(App[None], inherit_bindings=False):
             self.set_timer(min(wait, _FLOOD_RECHECK), self.on_looptop_changed)
             return
         self._change_is_posted, self._last_frame = False, time.monotonic()
-        if self.monitor and self.page:
-            self.page.catch_up()
+        if self.monitor:
+            self.bring_page_up_to_date()
             fired = self.monitor.fired
             self._announcer.announce([fired.popleft() for _ in range(len(fired))], self.appearance.quiet)
             self._announcer.set_title(self.monitor.snapshots)
 
+    def bring_page_up_to_date(self) -> None:
+        if self.monitor and self.page:
+            self.page.catch_up(self.monitor.snapshots)
+
+    def change_settings(self, of: Snapshot, settings: Settings) -> None:
+        """The result comes as a new snapshot."""
+        if self.monitor:
+            self.monitor.change_settings(of.identity, settings)
+
+    def tick_in(self, seconds: float | None) -> None:
+        """Has the page's `tick` called once, in place of any earlier request. Nothing else wakes an idle screen."""
+        if self._next_tick:
+            self._next_tick.cancel()
+        if seconds is not None:
+            self._next_tick = asyncio.get_running_loop().call_later(seconds + _JUST_AFTER, self.call_later, self._tick)
+
     def _tick(self) -> None:
         if self.page:
             self.page.tick()
-
-    def _write(self, sequence: str) -> None:
-        # Through the driver, so that it cannot land in the middle of a frame.
-        if self._driver:
-            self._driver.write(sequence)
 
     def _palette(self) -> Palette:
         return Palette(self.current_theme, self.get_css_variables(), self.no_color)
@@ -119,7 +149,6 @@ class Looptop(App[None], inherit_bindings=False):
         self.exit()
 
     def action_suspend_process(self) -> None:
-        # A stopped reader would fill the pipe, and so stop the loop.
         if not (self.monitor and self.monitor.pipes):
             super().action_suspend_process()
 

@@ -34,17 +34,17 @@ _REHEARSAL_GAP = 1.2
 
 
 def watch_app(monitor: Monitor, appearance: Appearance) -> Looptop:
-    if len(monitor.loops) == 1 and not monitor.finders:
-        return Looptop(lambda: WatchScreen(monitor, monitor.loops[0]), appearance, monitor)
+    if len(monitor.snapshots) == 1 and not monitor.finders:
+        return Looptop(lambda: WatchScreen(monitor.snapshots[0]), appearance, monitor)
     from .screens.overview import OverviewScreen
 
-    return Looptop(lambda: OverviewScreen(monitor), appearance, monitor)
+    return Looptop(OverviewScreen, appearance, monitor)
 
 
 def rehearsal_app(appearance: Appearance, gap: float = _REHEARSAL_GAP) -> Looptop:
     lines = (FOLDER / "rehearsal.jsonl").read_bytes().splitlines(keepends=True)
     monitor = Monitor([ScriptSource(tr("rehearsal"), lines, gap)], Settings(ceiling=_REHEARSAL_CEILING))
-    return Looptop(lambda: RehearsalScreen(monitor, monitor.loops[0]), appearance, monitor)
+    return Looptop(lambda: RehearsalScreen(monitor.snapshots[0]), appearance, monitor)
 
 
 def watch(monitor: Monitor, appearance: Appearance) -> int:

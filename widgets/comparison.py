@@ -1,33 +1,58 @@
 """Two runs: their curves on one axis, and a table of what changed."""
 
+from collections.abc import Sequence
+
 from rich.cells import cell_len
 
 from ..core.analysis.compare import Comparison
-from ..core.analysis.series import Series
-from ..core.wording.i18n import tr
-from .curve import numbering, shows_score
+from ..core.analysis.fold import Summary
+from ..core.analysis.series import Point, Series, costs
+from ..core.wording.i18n import later, tr
+from .curve_modes import Mode, modes_of
 from .drawing.chart import Chart, Content, Plot
-from .drawing.lines import Line, clip, left, paragraph, right
+from .drawing.lines import Line, clip_start, left, paragraph, right
+from .drawing.ticks import numbered
 
 ROLES = ("out", "in")
+_NAMES = {
+    Mode.TOKENS: later("input"),
+    Mode.COST: later("cost"),
+    Mode.SCORE: later("best score"),
+    Mode.RUNNING_TOTAL: later("input so far"),
+    Mode.RUNNING_COST: later("cost so far"),
+}
+_IN_DOLLARS = (Mode.COST, Mode.RUNNING_COST)
 
 
-def both_curves(comparison: Comparison, width: int, height: int, braille: bool, colourless: bool) -> list[Line]:
-    sides, scores = (comparison.a, comparison.b), shows_score(comparison.a) and shows_score(comparison.b)
+def shared_modes(comparison: Comparison) -> list[Mode]:
+    """The curves that both sides have the figures for."""
+    theirs = modes_of(comparison.b)
+    return [mode for mode in modes_of(comparison.a) if mode in theirs and mode in _NAMES] or [Mode.TOKENS]
+
+
+def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
+    trace, rows = side.trace, range(side.rows)
+    if mode is Mode.SCORE:
+        return Series(trace, side.annotations.best_score or trace.score).points(rows, room)
+    series = Series(trace, costs(side) if mode in _IN_DOLLARS else trace.input or trace.unsplit)
+    return (series.running_total if mode in (Mode.RUNNING_COST, Mode.RUNNING_TOTAL) else series.points)(rows, room)
+
+
+def both_curves(
+    comparison: Comparison, width: int, height: int, braille: bool, colourless: bool, mode: Mode = Mode.TOKENS
+) -> list[Line]:
+    sides, note = (comparison.a, comparison.b), tr(_NAMES[mode])
+    name_width = max(4, (width - cell_len(note) - 8) // 2)
     plots = [
-        Plot(
-            Series(side.trace, side.trace.score if scores else side.trace.input).points(range(side.rows), width),
-            role,
-            clip(name, max(4, width // 2 - 4)),
-            marker="·" if colourless and side is comparison.a else None,
+        Plot(_points(side, mode, width), role, clip_start(name, name_width), marker=marker)
+        for side, role, name, marker in zip(
+            sides, ROLES, comparison.names, ("·" if colourless else None, None), strict=True
         )
-        for side, role, name in zip(sides, ROLES, comparison.names, strict=True)
     ]
     longer = max(sides, key=lambda side: side.rows)
     rows = range(longer.rows)
-    content = Content(
-        rows, numbering(longer.trace, rows), plots, note=tr("score") if scores else tr("input"), from_zero=not scores
-    )
+    content = Content(rows, numbered(longer.trace, rows, rows), plots, note=note)
+    content.from_zero, content.in_dollars = mode is not Mode.SCORE, mode in _IN_DOLLARS
     return Chart(content, width, height, braille).lines()
 
 

@@ -1,186 +1,120 @@
-"""The curve of a trace: input against output, or the score where there are no tokens."""
+"""The curve of a trace, with its keeps, errors and drops marked on it."""
 
-from collections.abc import Callable
-from enum import Enum
-from functools import lru_cache, partial
-from itertools import compress
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from textual import events
 from textual.message import Message
 
 from ..core.analysis.fold import Summary
-from ..core.analysis.series import Point, Series
-from ..core.model.fields import ASIDE, ERROR, KEEP
-from ..core.model.trace import IS_MAIN, Trace
-from ..core.wording.figures import brief
-from ..core.wording.i18n import later, tr
-from .drawing.chart import Chart, Content, Guide, Plot
-from .drawing.lines import sparkline
-from .drawing.scale import marked_columns
+from ..core.analysis.series import Point, SeriesCache
+from ..core.model.fields import ERROR, KEEP
+from ..core.model.trace import Trace
+from ..core.wording.i18n import tr
+from .curve_modes import Charted, Mode, Plotter, modes_of, value_at
+from .drawing.chart import Chart
+from .drawing.lines import Span, share_block
+from .drawing.scale import marked_columns, rows_by_column
 from .pane import Pane
 
-# A line further above the peak than this many times would flatten the curve.
-_NEAR_WINDOW, _NEAR_LIMIT = 2.5, 6
+_MOST_ROWS_A_CHECK_MARK = 1.5  # a column
 
 
-class Mode(Enum):
-    SHARED = ""
-    OWN_AXES = later("own axes")
-    RUNNING_TOTAL = later("running total")
-
-
-def shows_score(summary: Summary) -> bool:
-    return summary.totals.tokens is None and bool(summary.trace.score)
-
-
-def charted_rows(summary: Summary, position: int) -> range:
-    """Context and scores belong to a run; the cost of cycles is one story."""
-    by_run = summary.rows_are_steps or shows_score(summary)
-    return summary.trace.run_around(position, summary.rows) if by_run else range(summary.rows)
-
-
-def spark(summary: Summary, width: int, height: int = 1) -> list[str]:
-    """The latest rows, a column each; a few rows get wider bars."""
-    trace, start, stop = summary.trace, max(0, summary.rows - 4 * max(1, width)), summary.rows
-    column = trace.score if shows_score(summary) else trace.input
-    values = list(compress(column.values(start, stop), trace.flags[start:stop].translate(IS_MAIN)))[-max(1, width) :]
-    known = [value for value in values if value is not None]
-    if shows_score(summary) and known:
-        foot = min(known) - (max(known) - min(known)) / 8
-        values = [None if value is None else value - foot for value in values]
-    return sparkline([value for value in values for _ in range(min(1 + height, width // len(values)))], height)
-
-
-def numbering(trace: Trace, rows: range) -> Callable[[int], int]:
-    """Row numbers, carried on past the end for a forecast or a longer run behind."""
-    last = rows[-1]
-    return lambda position: trace.number(min(position, last)) + max(0, position - last)
-
-
-def shifted(points: list[Point | None], by: int) -> list[Point | None]:
-    return [point and Point(point.position + by, point.value) for point in points]
+class _Drawn(NamedTuple):
+    summary: Summary
+    asked: tuple[object, ...]
+    charted: Charted
+    chart: Chart
 
 
 class Curve(Pane):
+    @dataclass
     class Clicked(Message):
-        def __init__(self, position: int) -> None:
-            super().__init__()
-            self.position = position
+        position: int
 
-    def __init__(self, mode: Mode = Mode.SHARED, offers_ceiling: bool = False) -> None:
+    def __init__(self, mode: Mode | None = None, offers_ceiling: bool = False) -> None:
+        """With no `mode`, or one that the rows have no figures for, it takes the first that suits them."""
         super().__init__()
         self.mode, self._offers_ceiling = mode, offers_ceiling
-        self._chart: Chart | None = None
-        self._drawn: tuple[object, ...] = ()
-        self._summary: Summary | None = None
-        self._rows = range(0)
-        self._series = lru_cache(maxsize=4)(Series)
+        self._drawn: _Drawn | None = None
+        self._series = SeriesCache()
+
+    def mode_for(self, summary: Summary) -> Mode:
+        modes = modes_of(summary)
+        return self.mode if self.mode is not None and self.mode in modes else modes[0]
+
+    def next_mode(self, summary: Summary) -> None:
+        modes = modes_of(summary)
+        self.mode = modes[(modes.index(self.mode_for(summary)) + 1) % len(modes)]
 
     def draw(
         self, summary: Summary, earlier: Trace | None, cursor: int | None, size: tuple[int, int], braille: bool
     ) -> None:
         """`cursor` is the selected row, if the user has chosen one."""
-        rows = charted_rows(summary, summary.rows - 1 if cursor is None else cursor)
+        trace, mode, drawn = summary.trace, self.mode_for(summary), self._drawn
+        position = summary.rows - 1 if cursor is None else cursor
         colourless = bool(self.palette and self.palette.colourless)
-        wanted = (rows, earlier, self.mode, size, braille, colourless)
-        if self._chart is None or summary is not self._summary or wanted != self._drawn:
-            content = (
-                self._scores(summary, rows, size[0])
-                if shows_score(summary)
-                else self._tokens(summary, rows, earlier, size[0])
-            )
+        conversation = trace.conversation[position] if summary.rows_are_steps else None
+        asked = (conversation, earlier, mode, size, braille, colourless)
+        if not drawn or drawn.summary is not summary or drawn.asked != asked or position not in drawn.charted.rows:
+            charted = Plotter(summary, position, size[0], self._series).charted(mode, earlier)
+            content, settings = charted.content, summary.settings
             if colourless:  # so that the two lines can still be told apart
                 content.plots = [plot._replace(marker="·") if plot.role == "out" else plot for plot in content.plots]
-            self._chart, self._summary, self._rows, self._drawn = Chart(content, *size, braille), summary, rows, wanted
-            self._mark(self._chart, summary, rows)
-        value = None if cursor is None else self._value(summary, cursor)
-        self.show(
-            self._chart.lines(None if cursor is None else Point(cursor, float("-inf") if value is None else value))
-        )
+            has_ceiling = summary.ceiling or settings.ceiling_usd
+            if (
+                self._offers_ceiling
+                and mode in (Mode.TOKENS, Mode.COST)
+                and not (has_ceiling or summary.rows_are_steps)
+            ):
+                content.note = content.note or tr("no ceiling: l sets one")
+            drawn = self._drawn = _Drawn(summary, asked, charted, Chart(content, *size, braille))
+            if charted.spend_rows is None:
+                _mark(drawn, mode)
+        self.show(drawn.chart.lines(None if cursor is None else _point_of(drawn, mode, cursor)))
 
     def clear(self) -> None:
-        self._chart = None
+        self._drawn = None
         self.show([])
 
     def on_click(self, event: events.Click) -> None:
-        if self._chart and self._summary:
-            summary = self._summary
-            under = self._chart.positions_at(event.x)
-            under = range(min(under.start, self._rows[-1]), min(under.stop, self._rows.stop))
-            column = summary.trace.score if shows_score(summary) else summary.trace.input
-            # Many rows can share a column; the one that shows there is the highest.
-            points = filter(None, self._series(summary.trace, column).points(under, 1))
-            self.post_message(
-                self.Clicked(max(points, key=lambda point: point.value, default=Point(under.start, 0)).position)
-            )
-
-    def _value(self, summary: Summary, position: int) -> float | None:
-        trace = summary.trace
-        if shows_score(summary):
-            return trace.score[position]
-        return None if self.mode is Mode.RUNNING_TOTAL or trace.flags[position] & ASIDE else trace.input[position]
-
-    def _scores(self, summary: Summary, rows: range, room: int) -> Content:
-        trace = summary.trace
-        best = self._series(trace, summary.annotations.best_score).points(rows, room)
-        scores = self._series(trace, trace.score).points(rows, room)
-        plots = [Plot(best, "good", tr("best so far")), Plot(scores, "in", trace.score_name[rows[-1]] or tr("score"))]
-        return Content(rows, numbering(trace, rows), plots, from_zero=False)
-
-    def _tokens(self, summary: Summary, rows: range, earlier: Trace | None, room: int) -> Content:
-        trace, totalled = summary.trace, self.mode is Mode.RUNNING_TOTAL
-        thin = Series.running_total if totalled else Series.points
-        inputs, outputs = (thin(self._series(trace, column), rows, room) for column in (trace.input, trace.output))
-        content = Content(rows, numbering(trace, rows), note=tr(self.mode.value) if self.mode.value else "")
-        content.plots = [
-            Plot(outputs, "out", tr("out"), own_axis=self.mode is Mode.OWN_AXES),
-            Plot(inputs, "in", tr("in")),
-        ]
-        before = trace if rows.start else earlier
-        if summary.rows_are_steps and before and before.rows and before.unit == "step":
-            run = before.run_around((rows.start or before.rows) - 1, before.rows)
-            ghost = shifted(thin(self._series(before, before.input), run, room), rows.start - run.start)
-            content.plots.insert(0, Plot(ghost, "faint", tr("last run")))
-            content.rows = range(rows.start, rows.start + max(len(rows), len(run)))
-        peak = max((point.value for point in inputs if point), default=0)
-        if totalled:
-            self._limit(content, summary.settings.budget, peak, tr("budget"))
-        else:
-            self._limit(content, summary.ceiling, peak, tr("ceiling"))
-            if summary.rows_are_steps:
-                self._outlook(content, summary, rows, peak)
-            elif self._offers_ceiling and not summary.ceiling:
-                content.note = content.note or tr("no ceiling: l sets one")
-        return content
-
-    def _limit(self, content: Content, limit: int | None, peak: float, name: str) -> None:
-        if limit and limit <= _NEAR_LIMIT * peak:
-            content.guides.append(Guide(limit, f"{name} {brief(limit)}", "warn"))
-        elif limit:
-            content.note = content.note or f"↑ {name} {brief(limit)}"
-
-    def _outlook(self, content: Content, summary: Summary, rows: range, peak: float) -> None:
-        window, latest, left = summary.window, summary.growth.latest, summary.steps_left
-        if not window or window.tokens > _NEAR_WINDOW * peak:
+        if self._drawn is None:
             return
-        name = f"{tr('window')} {brief(window.tokens)}" + "?" * window.is_guess
-        content.guides.append(Guide(window.tokens, name, "bad"))
-        if latest and latest.position in rows and left and left <= 1.5 * len(rows):
-            rise = summary.growth.per_step or 0
-            ahead = [left * part / 20 for part in range(1, 21)]
-            dots = [Point(latest.position + round(steps), latest.input + round(steps) * rise) for steps in ahead]
-            content.plots.insert(0, Plot(dots, "muted", tr("forecast"), joined=False))
-            content.rows = range(rows.start, max(content.rows.stop, latest.position + left + 1))
+        charted, under = self._drawn.charted, self._drawn.chart.positions_at(event.x)
+        if charted.spend_rows:
+            nearest = min(charted.spend_rows, key=lambda each: abs(each.position - under.start))
+            self.post_message(self.Clicked(int(nearest.value)))
+            return
+        under = range(min(under.start, charted.rows[-1]), min(under.stop, charted.rows.stop))
+        # Many rows can share a column; the one that shows there is the highest.
+        points = filter(None, charted.main.points(under, 1))
+        highest = max(points, key=lambda point: point.value, default=Point(under.start, 0))
+        self.post_message(self.Clicked(highest.position))
 
-    def _mark(self, chart: Chart, summary: Summary, rows: range) -> None:
-        """Marks sit on the curve while each row has room; after that they line the bottom edge."""
-        trace, sparse = summary.trace, chart.is_sparse
-        crowding = len(rows) / chart.columns
-        kinds = (
-            (summary.annotations.drops, 1, ("▼", "warn")),
-            (trace.status, KEEP, ("✔" if crowding < 1.5 else "━", "good")),
-            (trace.status, ERROR, ("✖", "bad")),
-        )
-        for marks, code, symbol in kinds:
-            for position in marked_columns(rows, chart.column, partial(marks.find, code)):
-                chart.mark(position, self._value(summary, position) if sparse else None, symbol)
+
+def _point_of(drawn: _Drawn, mode: Mode, position: int) -> Point:
+    value = value_at(drawn.summary, mode, position)
+    if places := drawn.charted.spend_rows:
+        position = next((place for place, row in places if row >= position), places[-1].position)
+    return Point(position, float("-inf") if value is None else value)
+
+
+def _mark(drawn: _Drawn, mode: Mode) -> None:
+    """Marks sit on the curve while each row has room; after that they line the bottom edge."""
+    summary, chart, rows = drawn.summary, drawn.chart, drawn.charted.rows
+    status = summary.trace.status
+
+    def mark_each(marks: bytearray, code: int, symbol: Span) -> None:
+        for position in marked_columns(rows, chart.column, partial(marks.find, code)):
+            chart.mark(position, value_at(summary, mode, position) if chart.is_sparse else None, symbol)
+
+    mark_each(summary.annotations.drops, 1, ("▼", "warn"))
+    if len(rows) < _MOST_ROWS_A_CHECK_MARK * chart.columns:
+        mark_each(status, KEEP, ("✔", "good"))
+    elif summary.totals.keeps:
+        chart.explained.append(("▂▅", tr("keeps"), "good"))
+        for part in rows_by_column(rows, chart.column):
+            if keeps := status.count(KEEP, part.start, part.stop):
+                chart.mark(part.start, None, (share_block(keeps / len(part)), "good"))
+    mark_each(status, ERROR, ("✖", "bad"))

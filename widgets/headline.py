@@ -8,6 +8,7 @@ from ..core.wording import figures, phrases
 from ..core.wording.figures import short
 from ..core.wording.i18n import tr
 from ..core.wording.phrases import at_least
+from .ages import Ages
 from .drawing.lines import Line, Span, figured, fitted, spread
 
 ROOMY = 60
@@ -42,11 +43,11 @@ def activity(snapshot: Snapshot) -> Span:
     }[snapshot.state]
 
 
-def live_status(snapshot: Snapshot, now: float) -> Line:
+def live_status(snapshot: Snapshot, ages: Ages) -> Line:
     word = activity(snapshot)
     if snapshot.last_row_at is None or snapshot.progress is not None:
         return [word]
-    age = figures.span(now - snapshot.last_row_at)
+    age = ages.since(snapshot.last_row_at)
     is_idle = snapshot.state is State.OPEN and snapshot.is_idle
     return [word, (f" {age}" if is_idle else phrases.DOT + tr("{time} ago", time=age), "muted")]
 

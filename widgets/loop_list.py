@@ -1,5 +1,6 @@
 """The overview's list: a line for each loop."""
 
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from rich.cells import cell_len
@@ -10,10 +11,11 @@ from ..core.analysis.fold import Summary
 from ..core.live.loop import Snapshot
 from ..core.wording import figures, phrases
 from ..core.wording.i18n import later, tr
-from .curve import spark
-from .drawing.lines import Line, Span, clip, left, right, scrolled_to
+from .ages import Ages
+from .drawing.lines import Line, Span, clip, dotted_sparkline, left, right, scrolled_to
 from .headline import activity, alert_role, health
 from .pane import Pane
+from .trend import latest_values
 
 _ONE_WORD = {
     "ceiling": later("ceiling"),
@@ -41,10 +43,13 @@ def _name(name: str, width: int) -> str:
 
 
 class LoopList(Pane):
+    @dataclass
     class Clicked(Message):
-        def __init__(self, index: int) -> None:
-            super().__init__()
-            self.index = index
+        index: int
+
+    @dataclass
+    class Wheeled(Message):
+        lines: int
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,11 +63,11 @@ class LoopList(Pane):
             drawn = self._trends[snapshot.name] = (
                 snapshot.summary,
                 width,
-                left(spark(snapshot.summary, width)[0], width),
+                left(dotted_sparkline(latest_values(snapshot.summary, 2 * width + 1)[1:]), width),
             )
         return drawn[2]
 
-    def draw(self, snapshots: list[Snapshot], selected: int, now: float, width: int, height: int) -> None:
+    def draw(self, snapshots: list[Snapshot], selected: int, ages: Ages, width: int, height: int) -> None:
         room, roomy = max(1, height - 1), width >= 60
         self._top = scrolled_to(selected, self._top, room, len(snapshots))
         shown = snapshots[self._top : self._top + room]
@@ -85,7 +90,7 @@ class LoopList(Pane):
         lines: list[Line] = [[(gap.join([*header, " " * trend, right(tr("age"), 4)]), "muted")]]
         for index, each in enumerate(shown):
             (mark, role), is_selected = health(each), self._top + index == selected
-            age = figures.UNKNOWN if each.last_row_at is None else figures.span(now - each.last_row_at)
+            age = figures.UNKNOWN if each.last_row_at is None else ages.since(each.last_row_at)
             line: Line = [
                 ("▌" if is_selected else " ", "in"),
                 (mark + " ", role),

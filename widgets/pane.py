@@ -9,9 +9,11 @@ from .drawing.lines import Line
 from .drawing.palette import Palette
 
 
-class Pane(Widget):
-    ALLOW_SELECT = False
+def painted(line: Line, palette: Palette, width: int) -> Strip:
+    return Strip([Segment(text, palette[role]) for text, role in line if text]).adjust_cell_length(width, palette[""])
 
+
+class Pane(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
@@ -41,6 +43,5 @@ class Pane(Widget):
         if palette is None:
             return Strip.blank(width)
         if key not in self._strips:
-            segments = [Segment(text, palette[role]) for text, role in line if text]
-            self._strips[key] = Strip(segments).adjust_cell_length(width, palette[""])
+            self._strips[key] = painted(line, palette, width)
         return self._strips[key]

@@ -2,35 +2,48 @@
 
 from collections.abc import Callable
 
-from textual import events
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
 
-from .drawing.lines import Line, heading, spread
-from .pane import Pane
+from .drawing.lines import Line
+from .drawing.palette import Palette
+from .pane import painted
 
 Writer = Callable[[int], list[Line]]  # given the width
 
 
-class Sheet(Pane):
-    top = 0
-    _title = ""
-    _page: list[Line] = []
-    _width = _height = 0
+class Sheet(ScrollView, can_focus=False, inherit_bindings=False):
+    DEFAULT_CSS = """
+    Sheet {
+        overflow: hidden auto;
+        scrollbar-size-vertical: 1;
+        scrollbar-background: $background;
+        scrollbar-color: $primary 60%;
+    }
+    """
 
-    def draw(self, title: str, write: Writer, width: int, height: int) -> None:
-        self._title, self._page, self._width, self._height = title, write(max(1, width - 2)), width, height
-        self.move(0)
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[Line] = []
+        self.palette: Palette | None = None
+
+    def restyle(self, palette: Palette) -> None:
+        self.palette = palette
+        self.refresh()
+
+    def draw(self, write: Writer, width: int) -> None:
+        """Leaves a column free at each side: the right one is the scroll bar's."""
+        lines: list[Line] = [[(" ", ""), *line] for line in write(max(1, width - 2))]
+        if lines != self.lines:
+            self.lines, self.virtual_size = lines, Size(1, len(lines))
+            self.refresh()
 
     def move(self, lines: int) -> None:
-        room = max(1, self._height - 1)
-        self.top = max(0, min(self.top + lines, len(self._page) - room))
-        more = "↑" * (self.top > 0) + "↓" * (self.top + room < len(self._page))
-        top = spread(
-            heading(self._title, self._width - len(more) - bool(more)), [(more, "title")] if more else [], self._width
-        )
-        self.show([top, *([(" ", ""), *line] for line in self._page[self.top : self.top + room])])
+        self.scroll_to(y=self.scroll_offset.y + lines, animate=False, force=True)
 
-    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
-        self.move(3)
-
-    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.move(-3)
+    def render_line(self, y: int) -> Strip:
+        index, width = self.scroll_offset.y + y, self.size.width
+        if self.palette is None:
+            return Strip.blank(width)
+        return painted(self.lines[index] if index < len(self.lines) else [], self.palette, width)

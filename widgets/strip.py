@@ -3,10 +3,10 @@
 from collections.abc import Container, Hashable
 
 from ..core.live.loop import Snapshot
-from .curve import spark
 from .details import nothing_yet
-from .drawing.lines import Line
+from .drawing.lines import Line, sparkline
 from .notices import alert_line, source_notes
+from .trend import latest_values
 
 _TALLEST_SPARKLINE = 6
 
@@ -23,4 +23,7 @@ def strip_lines(
     # From the third line of figures on, the sparkline matters more.
     lines = head[: room if room <= 2 else room - 1] + trouble
     rest = min(_TALLEST_SPARKLINE, height - len(lines))
-    return lines + [[(line, "in")] for line in (spark(snapshot.summary, width, rest) if rest else ())]
+    values = latest_values(snapshot.summary, width)
+    bar_width = min(1 + rest, width // max(1, len(values)))  # a few rows get wider bars
+    bars = [value for value in values for _ in range(bar_width)]
+    return lines + [[(line, "in")] for line in sparkline(bars, rest)]

@@ -1,162 +1,289 @@
-"""Which columns a trace has, which fit, and what each cell says."""
+"""Which columns a trace has, which of them fit, and what each cell says.
 
-from collections.abc import Callable
-from typing import NamedTuple
+Any field with a title gets a column. Those that are named here also have a place, a colour or a form of their own.
+"""
 
-from rich.cells import cell_len
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ..core.analysis.fold import Summary
 from ..core.analysis.pace import spike_level
-from ..core.model.fields import DISCARD, ERROR, KEEP, OK, OTHER, OUTPUT_IS_FLOOR, RUNNING
+from ..core.analysis.series import column_of
+from ..core.model import fields
+from ..core.model.columns import Numbers
+from ..core.model.fields import ERROR, FIELDS, KEEP, OTHER, RUNNING
 from ..core.model.settings import alarm_level
 from ..core.wording import figures, phrases
-from ..core.wording.figures import short
-from ..core.wording.i18n import tr
-from .drawing.lines import Line, Span, bar, left, right
+from ..core.wording.figures import UNKNOWN, short
+from ..core.wording.i18n import later, tr
+from .cells import dollar_cells, model_name, score_cells
+from .drawing.grid import Column, figures_column, fitting, laid_out, widest
+from .drawing.lines import Line, Span, bar
 
 SYMBOLS: dict[int, Span] = {
-    OK: (" ", "muted"),
+    fields.OK: (" ", "muted"),
     KEEP: ("✔", "good"),
-    DISCARD: ("·", "muted"),
+    fields.DISCARD: ("·", "muted"),
     ERROR: ("✖", "bad"),
     OTHER: ("?", "warn"),
     RUNNING: ("▸", "in"),
 }
+_WORDS_ROLES = {KEEP: "good", ERROR: "bad", OTHER: "warn", RUNNING: "in"}
+SORT_TITLES = {"tokens": later("tokens"), "status": later("status")}
+
+# From left to right. Other fields go between the two.
+_FIGURES = ("n", "status", "time", "usd", "tokens", "input", "output", "costly", "rise", "bar", "score", "seconds")
+_WORDS = ("words", "reason")
+_IN_THE_WORDS = ("label", "tools", "agent")
+# What a narrow table shows first.
+_CYCLES_NEED = (
+    *("score", "words", "time", "tokens", "input", "output", "costly", "more words"),
+    *("steps", "bar", "reason", "seconds", "model"),
+)
+_STEPS_NEED = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
+_BAR = 12
+_SHORT_OF_TOKENS = fields.OUTPUT_IS_FLOOR | fields.INPUT_IS_FLOOR
+_SHORT_OF_DOLLARS = _SHORT_OF_TOKENS | fields.USD_IS_FLOOR
 
 
-class Column(NamedTuple):
-    title: str
-    width: int
-    cell: Callable[[int], Span]
-    sort: str | None = None
-    needs: int = 0  # the table's width from which it shows
-    text: bool = False
+def sort_title(column: str) -> str:
+    return tr(SORT_TITLES.get(column) or FIELDS[column].title or column)
 
 
 class Cells:
-    def __init__(self, summary: Summary) -> None:
-        self._summary, self._trace, self._marks = summary, summary.trace, summary.annotations
-        self._dear = alarm_level(self._marks.ceiling) if self._marks.ceiling else spike_level(summary)
-        self._full_bar = self._marks.ceiling or summary.totals.peak_input or 1
-        self._bar_width = 0
+    """Of the rows in view."""
 
-    def columns(self, width: int) -> list[Column]:
-        trace, steps, last = self._trace, self._marks.steps, self._summary.rows - 1
-        digits = max(2, len(str(trace.number(last))), len(str(last + 1)))
-        counted = bool(trace.input or trace.output or not trace.score)
-        words = self._words_column()
-        wanted = [
-            Column("#", digits, self._number, "n"),
-            Column("", 1, self._status, "status"),
-            counted and Column(tr("in"), 5, self._input, "input"),
-            counted
-            and Column(tr("out"), 6 if self._summary.totals.floors or trace.adjustments else 5, self._output, "output"),
-            counted and not steps and Column("", 1, self._flag, "tokens"),
-            steps and Column(tr("rise"), 6, self._rise, needs=30),
-            bool(trace.score) and Column(tr("score"), 8, self._score, "score", needs=64 * counted),
-            counted
-            and Column(
-                self._bar_title(), 10 if width < 84 else 13, self._bar, "tokens", needs=70 if words else 34, text=True
-            ),
-            bool(trace.seconds) and Column(tr("time"), 6, self._seconds, "seconds", needs=56),
-            self._summary.totals.usd is not None and Column("$", 8, self._usd, needs=80),
-            bool(trace.model) and Column(tr("model"), 18, self._model, "model", needs=84, text=True),
-            bool(trace.label and trace.reason and not trace.score)
-            and Column(tr("label"), min(self._label_width(), width // 4), self._label, "label", needs=62, text=True),
-            words,
-        ]
-        columns = [
-            each._replace(width=max(each.width, cell_len(each.title) + 1) if each.title else each.width)
-            for each in wanted
-            if isinstance(each, Column) and each.needs <= width
-        ]
-        if columns[-1].text:
-            columns[-1] = columns[-1]._replace(width=max(1, width - sum(each.width + 1 for each in columns[:-1])))
-        self._bar_width = next((each.width for each in columns if each.cell == self._bar), 0)
-        return columns
+    def __init__(self, summary: Summary, positions: Sequence[int]) -> None:
+        self._summary, self._trace, self._positions = summary, summary.trace, positions
+        self._costly_from = alarm_level(summary.ceiling) if summary.ceiling else spike_level(summary)
+        self._makers: dict[str, Callable[[], Column | None]] = {
+            "n": self._number,
+            "status": self._status,
+            "usd": self._cost,
+            "tokens": self._total,
+            "input": self._input,
+            "output": self._output,
+            "costly": self._costly,
+            "rise": self._rise,
+            "bar": self._bar,
+            "score": self._score,
+            "model": self._model,
+            "words": self._words,
+            "more words": self._more_words,
+            "reason": self._reason,
+        }
 
-    def _words_column(self) -> Column | None:
-        trace = self._trace
-        if trace.tools or trace.agent:
-            return Column(tr("tools"), 0, self._words, "tools", text=True)
-        if trace.label and (trace.score or not trace.reason):
-            return Column(tr("label"), 0, self._label_in_colour, "label", text=True)
-        has_words = trace.reason or trace.other_status
-        return Column(tr("reason"), 0, self._words, "reason", text=True) if has_words else None
+    def columns(self, width: int, sorted_by: str | None) -> list[Column]:
+        others = [name for name, field in FIELDS.items() if field.title and name not in _IN_THE_WORDS]
+        order = [*_FIGURES, *(name for name in others if name not in _FIGURES + _WORDS), *_WORDS]
+        needed = ["n", "status", "usd"]
+        if sorted_by in order:
+            needed.append(sorted_by)
+        if self._summary.rows_are_steps:
+            needed += _STEPS_NEED
+        elif self._summary.totals.usd is None or self._summary.ceiling:
+            needed += ["tokens", "input", *_CYCLES_NEED]
+        else:
+            needed += _CYCLES_NEED
+        return fitting(self._made(list(dict.fromkeys([*needed, *others])), sorted_by), order, width)
 
-    def _label_width(self) -> int:
-        recent = self._trace.label.values(max(0, self._summary.rows - 50), self._summary.rows)
-        return max(12, 1 + max((len(label) for label in recent if label), default=0))
+    def folded(self, columns: Sequence[Column], index: int, count: int) -> Line:
+        """One line for a run of identical errors, which ends with this row."""
+        kept = [column for column in columns if column.name in ("n", "status", "time")]
+        reason = self._trace.reason[self._positions[index]] or phrases.status("error")
+        start = laid_out(kept, [column.cells[index] for column in kept])
+        return [*start, (f" ×{phrases.tally(count)} ", "bad bold"), (reason, "bad")]
 
-    def _bar_title(self) -> str:
-        return tr("ceiling") if self._marks.ceiling else tr("context") if self._marks.steps else ""
+    def starts_run(self, position: int) -> bool:
+        """Where each row is a session of its own, the mark would say nothing."""
+        return bool(self._trace.starts_run[position]) and not self._trace.last_step
+
+    def _made(self, names: list[str], sorted_by: str | None) -> Iterator[Column]:
+        for name in names:
+            if column := self._makers[name]() if name in self._makers else self._field(name):
+                room_for_arrow = widest([column.title]) + 1 if sorted_by and column.sort == sorted_by else 0
+                yield column._replace(width=max(column.width, room_for_arrow))
+
+    def _each(self, cell: Callable[[int], Span]) -> list[Span]:
+        return list(map(cell, self._positions))
+
+    def _named(self, name: str, cells: list[Span], at_least: int = 0) -> Column:
+        field = FIELDS[name]
+        return figures_column(name, tr(field.title or ""), cells, at_least, name if field.sorts else None)
+
+    def _field(self, name: str) -> Column | None:
+        values, field = column_of(self._summary, name), FIELDS[name]
+        if not values:
+            return None
+        is_number = isinstance(values, Numbers)
+
+        def cell(value: Any) -> Span:
+            return (UNKNOWN if is_number else "") if value is None else field.cell(value), "muted"
+
+        column = self._named(name, [cell(values[position]) for position in self._positions], 5)
+        return (
+            column if is_number else column._replace(width=min(column.width, 12), grows_to=column.width, is_text=True)
+        )
 
     def _tokens(self, position: int) -> int:
-        return (self._trace.input[position] or 0) + (self._trace.output[position] or 0)
+        return self._trace.tokens(position, position + 1)[0]
 
-    def _is_dear(self, position: int) -> bool:
-        return self._dear is not None and self._tokens(position) > self._dear
+    def _is_costly(self, position: int) -> bool:
+        return self._costly_from is not None and self._tokens(position) > self._costly_from
 
-    def _number(self, position: int) -> Span:
-        return str(self._trace.number(position)), "title" if self._trace.starts_run[position] else "muted"
+    def _number(self) -> Column:
+        trace, rows = self._trace, self._summary.rows
+        cells = self._each(lambda at: (str(trace.number(at)), "title" if self.starts_run(at) else "muted"))
+        return self._named("n", cells, max(2, len(str(rows))))
 
-    def _status(self, position: int) -> Span:
-        return SYMBOLS[self._trace.status[position]]
-
-    def _input(self, position: int) -> Span:
-        tokens = self._trace.input[position]
-        return short(tokens), "warn bold" if self._is_dear(position) else "in" if tokens else "muted"
-
-    def _output(self, position: int) -> Span:
-        tokens, is_floor = self._trace.output[position], bool(self._trace.flags[position] & OUTPUT_IS_FLOOR)
-        return phrases.at_least(short(tokens), is_floor), "out" if tokens else "muted"
-
-    def _flag(self, position: int) -> Span:
-        return "▲" if self._is_dear(position) else "", "warn"
-
-    def _rise(self, position: int) -> Span:
-        rise = self._marks.rise(position)
-        if rise is None:
-            return "", ""
-        return ("▼" + short(-rise), "warn") if self._marks.drops[position] else (figures.signed(rise), "muted")
-
-    def _score(self, position: int) -> Span:
-        return figures.score(self._trace.score[position]), "good" if self._trace.status[position] == KEEP else "in"
-
-    def _bar(self, position: int) -> Span:
-        size = self._tokens(position) if self._marks.ceiling else self._trace.input[position] or 0
-        share, labelled = size / self._full_bar, bool(self._marks.ceiling)
-        label = f"{min(999, 100 * size // self._full_bar):>3}% " if labelled and size else ""
-        role = "in" if not self._is_dear(position) else "bad" if labelled and share >= 1 else "warn"
-        return label + bar(share, self._bar_width - 5 * labelled), role
-
-    def _seconds(self, position: int) -> Span:
-        seconds = self._trace.seconds[position]
-        return figures.UNKNOWN if seconds is None else figures.duration(seconds), "muted"
-
-    def _usd(self, position: int) -> Span:
-        return phrases.row_usd(self._summary, position) or figures.UNKNOWN, "muted"
-
-    def _model(self, position: int) -> Span:
-        return self._trace.model[position] or "", "muted"
-
-    def _label(self, position: int) -> Span:
-        return self._trace.label[position] or "", ""
-
-    def _label_in_colour(self, position: int) -> Span:
-        return self._words(position, instead=self._trace.label[position])
-
-    def _words(self, position: int, instead: str | None = None) -> Span:
+    def _status(self) -> Column | None:
         trace = self._trace
-        code = trace.status[position]
-        words = instead or trace.reason[position] or phrases.activity(trace, position) or trace.label[position] or ""
+        if self._summary.rows_are_steps and not self._summary.totals.errors and not trace.other_status:
+            return None
+        cells = self._each(
+            lambda at: ("✔?", "good") if trace.flags[at] & fields.KEEP_IS_GUESS else SYMBOLS[trace.status[at]]
+        )
+        return figures_column("status", "", cells, 1, "status")._replace(is_text=True)
+
+    def _cost(self) -> Column | None:
+        summary = self._summary
+        if summary.totals.usd is None:
+            return None
+        values, limit = column_of(summary, "usd"), summary.settings.ceiling_usd
+        texts = dollar_cells([values[at] for at in self._positions], summary.totals.usd / max(1, summary.rows))
+        cells: list[Span] = []
+        for position, text in zip(self._positions, texts, strict=True):
+            is_high = values[position] and limit and values[position] > 0.8 * limit
+            role = "warn bold" if is_high else "bold" if values[position] else "muted"
+            cells.append((phrases.at_least(text, bool(self._trace.flags[position] & _SHORT_OF_DOLLARS)), role))
+        title = ("~" if summary.totals.with_estimated_usd else "") + tr(FIELDS["usd"].title or "")
+        return figures_column("usd", title, cells, 6, "usd")
+
+    def _count(self, tokens: int | None, is_floor: bool, role: str) -> Span:
+        return phrases.at_least(short(tokens), is_floor), role if tokens else "muted"
+
+    def _total(self) -> Column | None:
+        """For rows that do not say which tokens went in and which came out."""
+        trace = self._trace
+        if not trace.unsplit:
+            return None
+
+        def cell(at: int) -> Span:
+            tokens = self._tokens(at) if trace.has_tokens(at, at + 1)[0] else None
+            return self._count(tokens, False, "warn bold" if self._is_costly(at) else "in")
+
+        return figures_column("tokens", tr("tokens"), self._each(cell), 5, "tokens")
+
+    def _has_split(self) -> bool:
+        trace = self._trace
+        return bool(trace.input or trace.output or not (trace.score or trace.unsplit or trace.usd))
+
+    def _input(self) -> Column | None:
+        def cell(at: int) -> Span:
+            is_floor = bool(self._trace.flags[at] & fields.INPUT_IS_FLOOR)
+            return self._count(self._trace.input[at], is_floor, "warn bold" if self._is_costly(at) else "in")
+
+        return self._named("input", self._each(cell), 5) if self._has_split() else None
+
+    def _output(self) -> Column | None:
+        trace = self._trace
+        cells = self._each(lambda at: self._count(trace.output[at], bool(trace.flags[at] & _SHORT_OF_TOKENS), "out"))
+        return self._named("output", cells, 6 if self._summary.totals.floors else 5) if self._has_split() else None
+
+    def _costly(self) -> Column | None:
+        """The colour alone would not show on every terminal."""
+        if self._costly_from is None or self._summary.rows_are_steps:
+            return None
+        return Column("costly", "", self._each(lambda at: ("▲" if self._is_costly(at) else "", "warn")), 1)
+
+    def _rise(self) -> Column | None:
+        annotations = self._summary.annotations
+
+        def cell(at: int) -> Span:
+            if (rise := annotations.rise(at)) is None:
+                return "", ""
+            return ("▼" + short(-rise), "warn") if annotations.drops[at] else (figures.signed(rise), "muted")
+
+        return figures_column("rise", tr("rise"), self._each(cell), 6) if self._summary.rows_are_steps else None
+
+    def _bar(self) -> Column | None:
+        """How much of a limit a row takes: of the ceiling, or of the window."""
+        summary, window = self._summary, self._summary.window
+        if summary.ceiling:
+            title, shares = tr("ceiling"), [self._tokens(at) / summary.ceiling for at in self._positions]
+        elif window:
+            title, shares = tr("context"), list(map(self._share_of_window, self._positions))
+        else:
+            return None
+        cells: list[Span] = []
+        for share in shares:
+            role = "bad" if share >= 1 else "warn" if share > 0.8 else "in"
+            cells.append((f"{figures.percent(min(share, 9.99)):>4} {bar(share, _BAR - 5, '┈')}" if share else "", role))
+        return Column("bar", title, cells, _BAR, is_text=True, sort="tokens")
+
+    def _share_of_window(self, position: int) -> float:
+        trace = self._trace
+        window = self._summary.annotations.window(trace.model[position])
+        return (trace.context[position] or trace.input[position] or 0) / window.tokens if window else 0
+
+    def _score(self) -> Column | None:
+        trace = self._trace
+        if not trace.score:
+            return None
+        texts = score_cells([trace.score[at] for at in self._positions])
+        roles = ["good bold" if trace.status[at] == KEEP else "" for at in self._positions]
+        return self._named("score", list(zip(texts, roles, strict=True)), 5)
+
+    def _model(self) -> Column | None:
+        if not self._trace.model:
+            return None
+        cells = self._each(lambda at: (model_name(self._trace.model[at] or "", 18), "muted"))
+        return self._named("model", cells)._replace(is_text=True)
+
+    def _words(self) -> Column | None:
+        """What the row did: the change that it tried, else its tools; for an error, the reason."""
+        trace = self._trace
+        if self._summary.rows_are_steps and (trace.tools or trace.agent):
+            name = "tools"
+        else:
+            name = next((name for name in ("label", "reason", "tools") if trace.columns[name]), None)
+        if name is None and not trace.other_status and not trace.last_step:
+            return None
+        is_subject = name == "label" and trace.commit and trace.turn
+        title = tr(FIELDS["commit" if is_subject else name].title or "") if name else ""
+        cells, least = self._each(self._words_of), 8 if self._summary.rows_are_steps else 14
+        return Column("words", title, cells, least, True, widest(text for text, _ in cells), name)
+
+    def _more_words(self) -> Column | None:
+        words = self._words()
+        return words and words._replace(width=2 * words.width)
+
+    def _words_of(self, position: int) -> Span:
+        trace = self._trace
+        code, label, reason = trace.status[position], trace.label[position], trace.reason[position]
+        if code == RUNNING:
+            steps = trace.steps[position]
+            words = phrases.DOT.join(filter(None, [tr("running"), steps and phrases.rows("step", steps), label]))
+        elif code == ERROR and reason:
+            words = reason
+        elif self._summary.rows_are_steps:
+            words = phrases.activity(trace, position) or label or reason or ""
+        else:
+            words = label or reason or phrases.activity(trace, position)
         if code == OTHER:
             words = trace.status_word(position) + (phrases.DOT + words if words else "")
-        return words, {KEEP: "good", ERROR: "bad", OTHER: "warn"}.get(code, "muted")
+        return words, _WORDS_ROLES.get(code, "" if words == label else "muted")
 
+    def _reason(self) -> Column | None:
+        """Beside the words, where they are a label."""
+        trace = self._trace
 
-def laid_out(columns: list[Column], cells: list[Span]) -> Line:
-    return [
-        ((left if column.text else right)(text, column.width) + " ", role)
-        for column, (text, role) in zip(columns, cells, strict=True)
-    ]
+        def cell(at: int) -> Span:
+            label, reason = trace.label[at], trace.reason[at]
+            return ((label if trace.status[at] == ERROR else reason) or "") if label and reason else "", "muted"
+
+        cells = self._each(cell)
+        needed = widest(text for text, _ in cells)
+        if not needed:
+            return None
+        return Column("reason", tr(FIELDS["reason"].title or ""), cells, 20, True, needed, "reason")

@@ -1,13 +1,18 @@
 """A column of any length as the few points a curve has room for. Thinning keeps every spike and every dip."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import accumulate, compress, pairwise
+from math import ceil
 from typing import NamedTuple
 
-from ..model.columns import Numbers, both
+from ..model.columns import Column, Numbers, both
+from ..model.fields import KEEP
 from ..model.trace import IS_MAIN, Trace
+from .fold import Summary
 
 _BLOCK = 256
+_MOST_KEPT = 16
+_IS_KEEP = bytes(code == KEEP for code in range(256))
 
 
 class Point(NamedTuple):
@@ -17,44 +22,67 @@ class Point(NamedTuple):
 
 class _Stretch(NamedTuple):
     extremes: tuple[Point, ...]
-    total: float
+    total: float  # of every row, in the subset or not
+    has_rows: bool
+
+
+class Subset(NamedTuple):
+    """The rows that a curve goes through. A subagent's are never among them."""
+
+    conversation: str | None = None
+    keeps_only: bool = False
+
+    def mask(self, trace: Trace, start: int, stop: int) -> bytes:
+        """A 1 for each row that is in it."""
+        mask = bytes(trace.flags[start:stop].translate(IS_MAIN))
+        if self.conversation is not None:
+            mask = both(mask, bytes(each == self.conversation for each in trace.conversation.values(start, stop)))
+        if self.keeps_only:
+            mask = both(mask, trace.status[start:stop].translate(_IS_KEEP))
+        return mask
+
+
+EVERY_ROW = Subset()
 
 
 class Series:
     """Remembers the extremes of each full block of rows, so that a redraw costs the same at any length."""
 
-    def __init__(self, trace: Trace, column: Numbers) -> None:
-        self._trace, self._column = trace, column
+    def __init__(self, trace: Trace, column: Numbers, subset: Subset = EVERY_ROW) -> None:
+        self._trace, self._column, self._subset = trace, column, subset
         self._blocks: dict[int, _Stretch] = {}
-        self._revisions = trace.version
+        self._version = trace.version
+
+    def follow(self, trace: Trace, column: Numbers) -> None:
+        """Takes another copy of the same trace, and forgets the blocks that differ in it."""
+        if trace.version != self._version:
+            changed = trace.revised_from(self._version, trace.rows) if trace.version > self._version else 0
+            self._blocks = {block: stretch for block, stretch in self._blocks.items() if block < changed // _BLOCK}
+        self._trace, self._column, self._version = trace, column, trace.version
 
     def points(self, rows: range, room: int) -> list[Point | None]:
         """At most two points for each of `room` columns, in order. None is a gap: a count that is missing."""
         found: list[Point | None] = []
-        for part, stretches in self._columns(rows, room):
+        for _, stretches in self._columns(rows, room):
             extremes = [point for stretch in stretches for point in stretch.extremes]
             if extremes:
                 found += sorted({pick(extremes, key=lambda point: point.value) for pick in (min, max)})
-            elif 1 in self._trace.flags[part.start : part.stop].translate(IS_MAIN):
+            elif any(stretch.has_rows for stretch in stretches):
                 found.append(None)
         return found
 
-    def running_total(self, rows: range, room: int) -> list[Point | None]:
+    def running_total(self, rows: range, room: int) -> list[Point]:
         columns = list(self._columns(rows, room))
         totals = accumulate(sum(stretch.total for stretch in stretches) for _, stretches in columns)
         return [Point(part[-1], total) for (part, _), total in zip(columns, totals, strict=True)]
 
     def _columns(self, rows: range, room: int) -> Iterator[tuple[range, list[_Stretch]]]:
-        seen = self._trace.version
-        if seen != self._revisions:
-            stale = self._trace.revised_from(self._revisions, self._trace.rows) // _BLOCK
-            self._blocks = {block: stretch for block, stretch in self._blocks.items() if block < stale}
-            self._revisions = seen
-        count = len(rows) if len(rows) <= 2 * room > 2 else min(max(1, room), len(rows))
+        has_room_for_all = room > 1 and len(rows) <= 2 * room
+        count = len(rows) if has_room_for_all else min(max(1, room), len(rows))
         unit = _BLOCK if len(rows) >= 2 * _BLOCK * count else 1
         inner = ((rows.start + len(rows) * index // count) // unit * unit for index in range(1, count))
         for start, stop in pairwise((rows.start, *inner, rows.stop) if rows else ()):
-            cuts = range(-(-start // _BLOCK) * _BLOCK, stop, _BLOCK) if unit > 1 else ()
+            cuts = range(ceil(start / _BLOCK) * _BLOCK, stop, _BLOCK) if unit > 1 else ()
             yield range(start, stop), [self._stretch(a, b) for a, b in pairwise((start, *cuts, stop)) if a < b]
 
     def _stretch(self, start: int, stop: int) -> _Stretch:
@@ -63,13 +91,50 @@ class Series:
             return known
         values = self._column.span(start, stop).tolist()
         positions, total = range(start, stop), sum(values)
-        has_value, is_main = self._column.known(start, stop), self._trace.flags[start:stop].translate(IS_MAIN)
-        if 0 in has_value or 0 in is_main:
-            shown = both(has_value, is_main)
+        has_value, is_wanted = self._column.known(start, stop), self._subset.mask(self._trace, start, stop)
+        if 0 in has_value or 0 in is_wanted:
+            shown = both(has_value, is_wanted)
             values, positions = list(compress(values, shown)), list(compress(positions, shown))
         picks: tuple[Callable[[list[float]], float], ...] = (min, max) if values else ()
-        extremes = (pick(values) for pick in picks)
-        stretch = _Stretch(tuple(Point(positions[values.index(value)], value) for value in extremes), total)
+        extremes = tuple(Point(positions[values.index(value)], value) for value in (pick(values) for pick in picks))
+        stretch = _Stretch(extremes, total, 1 in is_wanted)
         if is_block:
             self._blocks[start // _BLOCK] = stretch
         return stretch
+
+
+class SeriesCache:
+    """Keeps a series from one frozen copy of a trace to the next."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, Series] = {}
+
+    def of(self, trace: Trace, column: Numbers, name: Hashable, subset: Subset = EVERY_ROW) -> Series:
+        """`name` stands for the column, and for all that its values depend on besides the trace."""
+        key = trace.identity, trace.kind, name, subset
+        series = self._kept.pop(key, None) or Series(trace, column, subset)
+        series.follow(trace, column)
+        self._kept[key] = series
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return series
+
+
+def conversation_around(trace: Trace, position: int, rows: int) -> range:
+    """From the first to the last row of a row's conversation, which others may interleave with; or else its run."""
+    if trace.conversation[position] is None:
+        return trace.run_around(position, rows)
+    codes = trace.conversation.codes(0, rows)
+    code = codes[position]
+    first = codes.index(code)
+    codes.reverse()
+    return range(first, rows - codes.index(code))
+
+
+def costs(summary: Summary) -> Numbers:
+    return summary.trace.usd or summary.annotations.estimated_usd
+
+
+def column_of(summary: Summary, field: str) -> Column:
+    """A field's values as they are shown: dollars include those that were estimated."""
+    return costs(summary) if field == "usd" else summary.trace.columns[field]

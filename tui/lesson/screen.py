@@ -13,13 +13,15 @@ from ...core.wording.figures import grouped, short
 from ...core.wording.i18n import later, tr
 from ...widgets.comparison import both_curves, change_table
 from ...widgets.context import PARTS, gauge, stacked
-from ...widgets.curve import Curve, Mode
+from ...widgets.curve import Curve
+from ...widgets.curve_modes import Mode
 from ...widgets.drawing.lines import Line, Span, figured, fitted, merged, paragraph, right, spread, width_of
 from ...widgets.footer import Footer, Key
 from ...widgets.headline import title_line
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
-from ..screens.page import EVERYWHERE, Page, keys
+from ..screens import keys
+from ..screens.page import Page
 from .script import BEATS, CALLBACK, COMMANDS, MEASURED_CALL, SCENES
 
 _TOOLS = {
@@ -28,6 +30,12 @@ _TOOLS = {
     "search": later("search"),
     "test": later("run tests"),
 }
+_NEXT = Key("Space →", {"space,enter,right": "next"}, later("next"), later("next"), "Space")
+_PREVIOUS = Key("←", {"left,backspace": "previous"}, later("back"), later("back"))
+_CHOICES = (
+    *(Key(str(key), {str(key): f"use('{tool}')"}, name, name) for key, (tool, name) in enumerate(_TOOLS.items(), 1)),
+    Key("5", {"5,r": "let_it_run"}, later("let it run"), later("let it run")),
+)
 _WIDE = 70
 _LEAST_CURVE = 5
 _LINE_LENGTH = 96
@@ -35,17 +43,13 @@ _REQUEST = 500  # tokens, at about four bytes each
 
 
 class LessonScreen(Page):
-    BINDINGS = [
-        keys("space,enter,right", "next", "Space →", later("next")),
-        keys("left,backspace", "previous", "←", later("back")),
-        *(keys(str(key), f"use('{tool}')", str(key), name) for key, (tool, name) in enumerate(_TOOLS.items(), 1)),
-        keys("5,r", "let_it_run", "5", later("let it run")),
-        *EVERYWHERE,
-    ]
+    KEYS = (_NEXT, _PREVIOUS, *_CHOICES, *keys.EVERYWHERE)
+    BINDINGS = keys.bindings(KEYS)
+    EXPLAINS_TERMS = False
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture, self.curve, self.total = Pane(), Curve(), Curve(Mode.RUNNING_TOTAL)
+        self.picture, self.curve, self.total = Pane(), Curve(Mode.TOKENS), Curve(Mode.RUNNING_TOTAL)
         self.choices, self.more_choices, self.last_choices = Footer(), Footer(), Footer()
         self._index = 0
         self._beat = BEATS[0]()
@@ -82,14 +86,14 @@ class LessonScreen(Page):
         head += said + [[]] * max(width >= _WIDE, 3 - len(said))
         self.head.show(head)
         yield self.head, Region(0, 0, width, min(height, len(head)))
-        onward = tr("skip ahead") if beat.script else tr("let it run") if self._is_driving else tr("next")
-        offered = [Key("Space", onward, "next")] * (self._index < len(BEATS) - 1) + [
-            Key("←", tr("back"), "previous")
-        ] * bool(self._index)
+        onward = later("skip ahead") if beat.script else later("let it run") if self._is_driving else later("next")
+        offered = [_NEXT.saying(onward)] if self._index < len(BEATS) - 1 else []
+        if self._index:
+            offered.append(_PREVIOUS)
         yield self.draw_footer(offered, width, height)
         body = Region(0, len(head), width, max(0, height - len(head) - 1))
         if self.open_sheet:
-            yield self.draw_sheet(body)
+            yield from self.draw_sheet(body)
             return
         if self._is_driving:
             choices = list(self._draw_choices(body))
@@ -108,11 +112,10 @@ class LessonScreen(Page):
             yield from self._draw_curves(below)
 
     def _draw_choices(self, body: Region) -> Iterator[tuple[Widget, Region]]:
-        offered = [Key(str(key), tr(name), f"use('{tool}')") for key, (tool, name) in enumerate(_TOOLS.items(), 1)]
-        offered.append(Key("5", tr("let it run"), "let_it_run"))
+        offered = _CHOICES
         each = (
             5
-            if width_of((f"1 {key.label}  ", "") for key in offered) <= body.width + 2
+            if width_of((f"1 {tr(key.in_footer)}  ", "") for key in offered) <= body.width + 2
             else 3
             if body.width >= 60
             else 2

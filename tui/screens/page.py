@@ -1,46 +1,33 @@
-"""What all screens share: panes placed by hand, the footer, sheets, help, and keys that are handled in order."""
+"""What all screens share: panes placed by hand, the footer, sheets and help."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.geometry import NULL_OFFSET, NULL_SPACING, Region, Size
 from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ...core.wording.i18n import later, tr
-from ...widgets.drawing.lines import Line, heading, labelled
+from ...core.live.loop import Snapshot
+from ...core.wording.i18n import tr
+from ...widgets.drawing.lines import Line, heading
 from ...widgets.footer import Footer, Key
+from ...widgets.help import help_lines
 from ...widgets.pane import Pane
 from ...widgets.sheet import Sheet, Writer
+from . import keys
 
 if TYPE_CHECKING:
     from ..app import Looptop
 
-FAR = 1 << 40
+FAR = 1 << 40  # more lines than any list has
+Placed = tuple[Widget, Region]
 
 
-def keys(names: str, action: str, shown: str = "", says: str = "") -> Binding:
-    """A binding that is in the help if it `says` anything. Priority runs it before the next key is looked at."""
-    return Binding(names, action, says, key_display=shown, priority=True, show=False)
-
-
-MOVING = [
-    keys("up,k", "move(-1)", "↑ ↓ j k", later("move")),
-    keys("down,j", "move(1)"),
-    keys("pageup", "page(-1)", "PgUp PgDn", later("move a page")),
-    keys("pagedown", "page(1)"),
-    keys("home", "jump(-1)", "Home End", later("first and last")),
-    keys("end", "jump(1)"),
-]
-EVERYWHERE = [
-    keys("escape", "back", "Esc", later("back")),
-    keys("t", "app.next_theme", "t", later("next theme")),
-    keys("question_mark", "sheet('help')", "?", later("help")),
-    keys("q", "app.quit", "q", later("quit")),
-]
+class SheetText(NamedTuple):
+    title: str
+    write: Writer
 
 
 class _ByHand(Layout):
@@ -60,14 +47,16 @@ class _ByHand(Layout):
 
 
 class Page(Screen[None], inherit_bindings=False):
+    """A subclass lists its `KEYS`, and sets `BINDINGS = keys.bindings(KEYS)`."""
+
     DEFAULT_CSS = "Page { overflow: hidden hidden; }"
     AUTO_FOCUS = None
-    BINDINGS = [*MOVING, *EVERYWHERE]
-    LEGEND: ClassVar[list[tuple[str, str]]] = []
+    KEYS: ClassVar[Sequence[Key]] = ()
+    EXPLAINS_TERMS: ClassVar[bool] = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.head, self.sheet, self.footer = Pane(), Sheet(), Footer()
+        self.head, self.sheet_title, self.sheet, self.footer = Pane(), Pane(), Sheet(), Footer()
         self.open_sheet: str | None = None
         self._by_hand = _ByHand()
 
@@ -79,8 +68,8 @@ class Page(Screen[None], inherit_bindings=False):
     def layout(self) -> Layout:
         return self._by_hand
 
-    def panes(self) -> list[Pane]:
-        return [each for each in vars(self).values() if isinstance(each, Pane)]
+    def panes(self) -> list[Pane | Sheet]:
+        return [each for each in vars(self).values() if isinstance(each, Pane | Sheet)]
 
     def compose(self) -> ComposeResult:
         yield from self.panes()
@@ -92,6 +81,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.redraw()
 
     def on_screen_resume(self) -> None:
+        self.looptop.bring_page_up_to_date()
         self.restyle()
 
     def restyle(self) -> None:
@@ -101,6 +91,8 @@ class Page(Screen[None], inherit_bindings=False):
         self.redraw()
 
     def redraw(self) -> None:
+        if self.looptop.page is not self:
+            return  # it is drawn when it comes back
         width, height = self.looptop.size
         regions = {widget: region for widget, region in self.draw(max(1, width), max(1, height)) if region.height > 0}
         if regions != self._by_hand.regions:
@@ -108,40 +100,32 @@ class Page(Screen[None], inherit_bindings=False):
             self.head.refresh(layout=True)  # only a child's request drops Textual's cached arrangement
             self.refresh()  # a pane that comes back unchanged would not be painted
 
-    def draw(self, width: int, height: int) -> Iterable[tuple[Widget, Region]]:
+    def draw(self, width: int, height: int) -> Iterable[Placed]:
         """Fills the panes, and says where each goes."""
         raise NotImplementedError
 
-    def catch_up(self) -> None:
-        """The monitor has something new."""
+    def catch_up(self, snapshots: Sequence[Snapshot]) -> None:
+        """Takes what the monitor has published."""
 
     def tick(self) -> None:
-        """A second has gone by."""
+        """Time has passed, as this page asked with `Looptop.tick_in`."""
 
-    def sheets(self) -> dict[str, tuple[str, Writer]]:
-        return {"help": (tr("Keys"), self._help)}
+    def sheets(self) -> dict[str, SheetText]:
+        return {"help": SheetText(tr("Keys"), lambda width: help_lines(self.KEYS, self.EXPLAINS_TERMS, width))}
 
-    def draw_sheet(self, region: Region, otherwise: tuple[str, Writer] | None = None) -> tuple[Widget, Region]:
+    def draw_sheet(self, region: Region, otherwise: SheetText | None = None) -> list[Placed]:
         sheets = self.sheets()
-        self.sheet.draw(*sheets.get(self.open_sheet or "", otherwise or sheets["help"]), *region.size)
-        return self.sheet, region
+        text = sheets.get(self.open_sheet or "", otherwise or sheets["help"])
+        above, below = region.split_horizontal(min(1, region.height))
+        self.sheet_title.show([heading(text.title, region.width)])
+        self.sheet.draw(text.write, region.width)
+        return [(self.sheet_title, above), (self.sheet, below)]
 
-    def draw_footer(
-        self, offered: list[Key], width: int, height: int, status: Line | None = None
-    ) -> tuple[Widget, Region]:
+    def draw_footer(self, offered: Sequence[Key], width: int, height: int, status: Line | None = None) -> Placed:
         if self.open_sheet:
-            offered = [Key("Esc", tr("back"), "back"), Key("↑↓", tr("move"), "move(1)")]
-        help_key = None if status and width < 60 else Key("?", tr("help"), "sheet('help')")
-        self.footer.draw([Key("q", tr("quit"), "app.quit"), *offered], help_key, width, status)
+            offered = [keys.BACK, keys.MOVE]
+        self.footer.draw([keys.QUIT, *offered], None if status and width < 60 else keys.HELP, width, status)
         return self.footer, Region(0, height - 1, width, 1)
-
-    def _help(self, width: int) -> list[Line]:
-        bindings = [each for each in self.BINDINGS if isinstance(each, Binding) and each.description]
-        lines = labelled([(each.key_display or "", tr(each.description)) for each in bindings], width, ("title", ""))
-        if self.LEGEND:
-            meanings = [(symbol, tr(meaning)) for symbol, meaning in self.LEGEND]
-            lines += [[], heading(tr("Symbols"), width), *labelled(meanings, width, ("bold", ""))]
-        return lines
 
     def move(self, lines: int) -> None:
         """What the arrow keys do when no sheet is open."""
@@ -149,18 +133,36 @@ class Page(Screen[None], inherit_bindings=False):
     def back(self) -> None:
         """What Esc does when no sheet is open."""
 
+    def on_footer_pressed(self, event: Footer.Pressed) -> None:
+        self.press(event.action)
+
+    def press(self, action: str) -> None:
+        """Runs a click's action on the app's queue, as a key's is, so that neither runs in the middle of the other."""
+        self.looptop.call_later(self._run_if_active, action)
+
+    async def _run_if_active(self, action: str) -> None:
+        if self.is_active:
+            await self.run_action(action)
+
     def action_move(self, lines: int) -> None:
-        (self.sheet.move if self.open_sheet else self.move)(lines)
-        self.redraw()
+        if self.open_sheet:
+            self.sheet.move(lines)
+        else:
+            self.move(lines)
+            self.redraw()
+
+    def page_height(self) -> int:
+        return self.sheet.size.height if self.open_sheet else self.looptop.size.height // 3
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * max(1, self.looptop.size.height // 3))
+        self.action_move(pages * max(2, self.page_height() - 1))
 
     def action_jump(self, direction: int) -> None:
         self.action_move(direction * FAR)
 
     def action_sheet(self, name: str) -> None:
-        self.open_sheet, self.sheet.top = None if self.open_sheet == name else name, 0
+        self.open_sheet = None if self.open_sheet == name else name
+        self.sheet.move(-FAR)
         self.redraw()
 
     def action_back(self) -> None:

@@ -1,8 +1,9 @@
 """A finished trace, played back."""
 
+from collections.abc import Callable
+
 from textual.geometry import Region
 from textual.timer import Timer
-from textual.widget import Widget
 
 from ...core.analysis import navigation
 from ...core.live.replay import Replay
@@ -12,23 +13,16 @@ from ...core.wording.i18n import later, tr
 from ...widgets.drawing.lines import Line
 from ...widgets.footer import Key
 from ...widgets.timeline import Timeline
-from .page import EVERYWHERE, MOVING, keys
-from .trace import READING, TraceScreen
+from . import keys
+from .page import Placed
+from .trace import TraceScreen
 
 _SHORTEST_FRAME = 0.05
 
 
 class ReplayScreen(TraceScreen):
-    BINDINGS = [
-        keys("space", "play", "Space", later("play or pause")),
-        keys("left", "step(-1)", "← →", later("one row back or on")),
-        keys("right", "step(1)"),
-        keys("plus,equals_sign", "speed(True)", "+ -", later("faster or slower")),
-        keys("minus", "speed(False)"),
-        *MOVING,
-        *READING,
-        *EVERYWHERE,
-    ]
+    KEYS = (keys.PLAY, keys.STEP, keys.SPEED, *keys.MOVING, *keys.READING, *keys.EVERYWHERE)
+    BINDINGS = keys.bindings(KEYS)
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay.snapshot())
@@ -45,20 +39,15 @@ class ReplayScreen(TraceScreen):
         return [state, (f"{phrases.DOT}{replay.shown}/{replay.length}", "muted")]
 
     def offered_keys(self) -> list[Key]:
-        return [
-            Key("Space", tr("pause") if self._replay.playing else tr("play"), "play"),
-            Key("←→", tr("row"), "step(1)"),
-            Key("+-", tr("speed"), "speed(True)"),
-            Key("n", tr("next alert"), "alert(1)"),
-            *self.reading_keys(),
-        ]
+        play = keys.PLAY.saying(later("pause")) if self._replay.playing else keys.PLAY
+        return [play, keys.STEP, keys.SPEED, keys.NEXT_ALERT, *self.reading_keys()]
 
-    def draw_above_footer(self, width: int, y: int) -> list[tuple[Widget, Region]]:
+    def draw_above_footer(self, width: int, y: int) -> list[Placed]:
         self.timeline.draw(self._replay.analysis.summary, self._replay.shown, width)
         return [(self.timeline, Region(0, y, width, 1))]
 
-    def set_settings(self, settings: Settings) -> None:
-        self._replay.set_settings(settings)
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        self._replay.set_settings(change(self.snapshot.summary.settings))
         self._go(self._replay.shown)
 
     def _go(self, shown: int) -> None:
@@ -72,7 +61,7 @@ class ReplayScreen(TraceScreen):
         self.show_snapshot(replay.snapshot())
 
     def _stop_at(self, shown: int) -> None:
-        self._replay.playing, self.table.cursor = False, None
+        self._replay.playing, self.view.cursor = False, None
         self.dismissed.clear()
         self._go(shown)
 
@@ -89,7 +78,7 @@ class ReplayScreen(TraceScreen):
         self._go(self._replay.shown)
 
     def action_jump(self, direction: int) -> None:
-        if self.open_sheet in ("help", "alerts", "unread"):
+        if self.open_sheet:
             super().action_jump(direction)
         else:
             self._stop_at(direction * self._replay.length)

@@ -1,73 +1,76 @@
 """A trace, live."""
 
 import time
+from collections.abc import Callable, Sequence
 
-from ...core.live.loop import Loop
-from ...core.live.monitor import Monitor
+from ...core.analysis.fold import Summary
+from ...core.live.loop import Snapshot
 from ...core.model.settings import Settings
 from ...core.sources.base import State
 from ...core.wording import figures, phrases
 from ...core.wording.i18n import later, tr
+from ...widgets.ages import Ages
 from ...widgets.drawing.lines import Line, figured, fitted
 from ...widgets.footer import Key
 from ...widgets.headline import live_status
-from .page import EVERYWHERE, MOVING, keys
-from .trace import READING, TraceScreen
-
-MUTE = keys("m", "app.mute", "m", later("bell and notifications on or off"))
+from . import keys
+from .trace import TraceScreen
 
 
 class WatchScreen(TraceScreen):
-    BINDINGS = [
-        *MOVING,
-        keys("space", "pause", "Space", later("pause the screen; the loop goes on")),
-        *READING,
-        MUTE,
-        *EVERYWHERE,
-    ]
+    KEYS = (*keys.MOVING, keys.PAUSE, *keys.READING, keys.MUTE, *keys.EVERYWHERE)
+    BINDINGS = keys.bindings(KEYS)
 
-    def __init__(self, monitor: Monitor, loop: Loop) -> None:
-        super().__init__(loop.snapshot)
-        self._monitor, self._watched = monitor, loop
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot)
+        self._latest = snapshot  # which is not the one shown while paused
+        self._asked_for: Settings | None = None  # until a snapshot has them
         self._paused = False
 
-    def catch_up(self) -> None:
-        latest = self._watched.snapshot
-        if self._paused and latest.summary.settings == self.snapshot.summary.settings:
+    def catch_up(self, snapshots: Sequence[Snapshot]) -> None:
+        latest = next((each for each in snapshots if each.identity == self._latest.identity), self._latest)
+        shown, self._latest = self.snapshot, latest
+        if latest.summary.settings == self._asked_for:
+            self._asked_for = None
+        if latest is shown:
+            return
+        if self._paused and latest.summary.settings == shown.summary.settings:
             self.tick()
-        elif latest.progress and self.snapshot.progress and latest.trace.identity is self.snapshot.trace.identity:
+        elif latest.progress and shown.progress and latest.trace.identity == shown.trace.identity:
             self.snapshot = latest  # rows that fly past cannot be read, and drawing them slows the loading
             self.tick()
         else:
             self.show_snapshot(latest)
 
-    def on_screen_resume(self) -> None:
-        self.catch_up()
+    def usual_rows(self) -> Summary:
+        """One cycle makes no table and no curve, so its steps stand in until there is a second."""
+        summary, steps = self.snapshot.summary, self.snapshot.steps
+        return steps if steps is not None and steps.rows and summary.rows <= 1 else summary
 
     def status(self) -> Line:
-        muted: Line = [(tr("muted") + phrases.DOT, "muted")] if self.looptop.appearance.quiet else []
-        if not self._paused:
-            return muted + live_status(self.snapshot, time.time())
-        latest = self._watched.snapshot
-        arrived = latest.rows - self.snapshot.rows * (latest.trace.identity is self.snapshot.trace.identity)
-        return [(tr("paused"), "warn bold"), (phrases.DOT + tr("{count} new", count=phrases.tally(arrived)), "muted")]
+        shown, latest = self.snapshot, self._latest
+        if self._paused:
+            arrived = latest.rows - shown.rows if latest.trace.identity == shown.trace.identity else latest.rows
+            said = tr("{count} new", count=phrases.tally(max(0, arrived)))
+            return [(tr("paused"), "warn bold"), (phrases.DOT + said, "muted")]
+        ages = Ages(time.time())
+        status = live_status(shown, ages)
+        self.looptop.tick_in(ages.next_change)
+        return [(tr("muted") + phrases.DOT, "muted"), *status] if self.looptop.appearance.quiet else status
 
     def offered_keys(self) -> list[Key]:
-        pause = Key("Space", tr("resume") if self._paused else tr("pause"), "pause")
-        back = [Key("Esc", tr("loops"), "back")] * (len(self.looptop.screen_stack) > 1)
-        return back + ([pause, *self.reading_keys()] if self._paused else [*self.reading_keys(), pause])
+        back = [keys.BACK.saying(later("loops"))] if len(self.looptop.screen_stack) > 1 else []
+        if self._paused:
+            return [*back, keys.PAUSE.saying(later("resume")), *self.reading_keys()]
+        return [*back, *self.reading_keys(), keys.PAUSE]
 
-    def settings(self) -> Settings:
-        return self._watched.settings
-
-    def set_settings(self, settings: Settings) -> None:
-        self._watched.settings = settings
-        self._monitor.wake()
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        self._asked_for = change(self._asked_for or self._latest.summary.settings)
+        self.looptop.change_settings(self._latest, self._asked_for)
 
     def action_pause(self) -> None:
         self._paused = not self._paused
-        self.catch_up()
-        self.redraw()
+        self.show_snapshot(self._latest)
 
 
 class RehearsalScreen(WatchScreen):

@@ -1,14 +1,15 @@
 """Lays out a chart: legend, axes, strokes, guides and marks. What to chart is its caller's business."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...core.analysis.series import Point
 from ...core.wording.figures import brief
-from .lines import Line, Span, fitted, merged, spread, width_of
+from .lines import Line, Span, merged, spread, width_of
 from .raster import Stroke, rasterise
-from .scale import Scale, round_steps
+from .scale import Scale, dollar_label, tick_label
+from .ticks import Ticker
 
 _AXIS_FROM_HEIGHT, _LEAST_WITH_AXIS = 10, 6
 _LEGEND_ORDER = ("in", "good", "out", "warn", "bad", "faint", "muted")
@@ -32,11 +33,13 @@ class Guide(NamedTuple):
 @dataclass
 class Content:
     rows: range  # the positions along the bottom
-    number: Callable[[int], int]
+    ticks: Ticker
     plots: list[Plot] = field(default_factory=list[Plot])
     guides: list[Guide] = field(default_factory=list[Guide])
     note: str = ""
     from_zero: bool = True
+    in_dollars: bool = False
+    off_scale: list[Point] = field(default_factory=list[Point])  # marked at the edge, and no part of the scale
 
 
 class Chart:
@@ -44,14 +47,15 @@ class Chart:
         self._content, self._width = content, width
         self.is_sparse = 2 * len(content.rows) <= width  # each row has room for a mark of its own
         self.has_axis = height >= (_AXIS_FROM_HEIGHT if self.is_sparse else _LEAST_WITH_AXIS)
-        self._height = max(1, height - 2 - self.has_axis)
+        self._height = max(1, height - (3 if self.has_axis else 2))
         self._left = self._scale(own_axis=False)
         self._right = self._scale(own_axis=True) if any(plot.own_axis for plot in content.plots) else None
+        label = dollar_label if content.in_dollars else tick_label
         self._labels = [
-            scale.labels(self._height) if scale else [""] * self._height for scale in (self._left, self._right)
+            scale.labels(self._height, label) if scale else [""] * self._height for scale in (self._left, self._right)
         ]
         for guide in content.guides:  # or its line would seem to be at the nearest tick
-            self._labels[0][self._row(guide.value)] = brief(guide.value)
+            self._labels[0][self._row(guide.value)] = (dollar_label if content.in_dollars else brief)(guide.value)
         self._margins = [max(map(len, labels)) + 1 if any(labels) else 0 for labels in self._labels]
         self.columns = max(1, width - sum(self._margins))
         strokes = [
@@ -66,10 +70,14 @@ class Chart:
         self._canvas = rasterise(strokes, self.columns, self._height, braille)
         for guide in content.guides:
             self._draw_guide(guide)
+        for point in content.off_scale:
+            is_high = self._left.y(point.value) > self._height / 2
+            self._canvas[0 if is_high else -1][self.column(point.position)] = ("↑" if is_high else "↓", "warn")
         self._axis: list[Span] = [("─", "faint")] * self.columns
         self._ticks = self._tick_line()
+        self.explained: list[tuple[str, str | None, str]] = []  # marks for the legend: a symbol, its name and role
 
-    def column(self, position: int) -> int:
+    def column(self, position: float) -> int:
         return int(self._x(position))
 
     def positions_at(self, x: int) -> range:
@@ -85,7 +93,7 @@ class Chart:
         """On the curve at `value`, or with None on the bottom edge."""
         if value is None and self.has_axis:
             self._axis[self.column(position)] = symbol
-        else:
+        elif value is None or 0 <= self._left.y(value) < self._height:
             self._canvas[-1 if value is None else self._row(value)][self.column(position)] = symbol
 
     def lines(self, cursor: Point | None = None) -> list[Line]:
@@ -94,7 +102,8 @@ class Chart:
             canvas, column = [list(cells) for cells in canvas], self.column(cursor.position)
             for cells in canvas:
                 cells[column] = ("┊", "muted") if cells[column][1] in ("", "faint") else cells[column]
-            if cursor.value >= self._left.bottom and canvas[self._row(cursor.value)][column][0] not in "✔✖▼":
+            is_on_scale = 0 <= self._left.y(cursor.value) < self._height
+            if is_on_scale and canvas[self._row(cursor.value)][column][0] not in "✔✖▼":
                 canvas[self._row(cursor.value)][column] = ("◆", "bold")
         margin = self._margins[0] - 1
         left_role = "in" if self._right else "muted"
@@ -103,17 +112,21 @@ class Chart:
             + ([("├" if far else "│", "faint"), (far, "out")] if self._right else [])
             for near, far, cells in zip(*self._labels, canvas, strict=True)
         ]
-        axis = [[(" " * margin + "└", "faint"), *merged(self._axis), ("┘" * bool(self._right), "faint")]]
-        return [self._legend(), *body, *axis * self.has_axis, self._ticks]
+        if self.has_axis:
+            body.append([(" " * margin + "└", "faint"), *merged(self._axis), ("┘" if self._right else "", "faint")])
+        return [self._legend(), *body, self._ticks]
 
     def _scale(self, own_axis: bool) -> Scale:
         content = self._content
         values = [point.value for plot in content.plots if plot.own_axis == own_axis for point in plot.points if point]
-        values += [] if own_axis else [guide.value for guide in content.guides]
+        if not own_axis:
+            values += [guide.value for guide in content.guides]
         low = 0 if content.from_zero else min(values, default=0)
-        return Scale.covering(low, max(values, default=1), self._height, whole=content.from_zero)
+        return Scale.covering(
+            low, max(values, default=1), self._height, whole=content.from_zero and not content.in_dollars
+        )
 
-    def _x(self, position: int) -> float:
+    def _x(self, position: float) -> float:
         rows = self._content.rows
         return 0.25 + (position - rows.start) / max(1, len(rows) - 1) * (self.columns - 0.5)
 
@@ -133,24 +146,19 @@ class Chart:
         ]
         entries += [("┈", guide.name, guide.role) for guide in self._content.guides]
         line: Line = []
-        for symbol, name, role in sorted(entries, key=lambda entry: _LEGEND_ORDER.index(entry[2])):
+        for symbol, name, role in sorted(entries + self.explained, key=lambda entry: _LEGEND_ORDER.index(entry[2])):
             entry = [(f" {symbol} ", role), (f"{name}", "muted")]
-            line += entry if name and width_of(line + entry) <= self._width else []
-        note = fitted([(self._content.note, "muted")], self._width - width_of(line) - 1)
-        return spread(line, note if width_of(note) > 6 else [], self._width)
+            if name and width_of(line + entry) <= self._width:
+                line += entry
+        note: Line = [(self._content.note, "muted")]
+        return spread(line, note if width_of(line + note) + 2 <= self._width else [], self._width)
 
     def _tick_line(self) -> Line:
-        content, cells = self._content, [" "] * self._width
-        rows = content.rows
-        gap = len(str(content.number(rows[-1]))) + 4
-        least = max(1.0, gap * (len(rows) - 1) / self.columns)
-        step = int(next(step for step in round_steps(least) if step >= least and step.is_integer()))
-        taken = -2
-        for position in sorted({rows.start, *rows[-content.number(rows.start) % step :: step]}):
-            label = str(content.number(position))
-            start = min(self._margins[0] + self.column(position) - len(label) // 2, self._width - len(label))
+        cells, taken = [" "] * self._width, -2
+        for position, label in self._content.ticks(self.columns):
+            column = self.column(position)
+            start = max(0, min(self._margins[0] + column - len(label) // 2, self._width - len(label)))
             if start > taken + 1:
                 cells[start : start + len(label)], taken = label, start + len(label)
-                column = self.column(position)
                 self._axis[column] = ("┬", "faint")
         return [("".join(cells), "muted")]

@@ -12,6 +12,7 @@ _FIGURE = re.compile(r"((?<![\w.-])[<≥~+−$]*\d[\d.,]*[kMB%×]?\??|(?<=[\u300
 # A word with its spaces, or one wide character with the punctuation that must not start a line.
 _BREAKABLE = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]+[，。：；、！？）]*\s*|\S[，。：；、！？）]*\s*|\s+")
 _LEVELS = " ▁▂▃▄▅▆▇█"
+_BRAILLE_DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))  # left and right, from the bottom up
 
 
 def width_of(line: Iterable[Span]) -> int:
@@ -46,7 +47,7 @@ def fitted(line: Line, width: int) -> Line:
 def spread(start: Line, end: Line, width: int, filler: Span = (" ", "")) -> Line:
     """`start` at the left and `end` at the right. It is `start` that gives way."""
     end = fitted(end, width)
-    start = fitted(start, max(0, width - width_of(end) - bool(end)))
+    start = fitted(start, max(0, width - width_of(end) - (1 if end else 0)))
     return [*start, (filler[0] * (width - width_of(start) - width_of(end)), filler[1]), *end]
 
 
@@ -90,15 +91,15 @@ def labelled(pairs: Sequence[tuple[str, str]], width: int, roles: tuple[str, str
     ]
 
 
-def bar(share: float, width: int) -> str:
-    """Anything above nothing shows."""
-    full, half = divmod(max(share > 0, round(2 * width * min(1, share))), 2)
-    return ("━" * full + "╸" * half).ljust(width)
+def bar(share: float, width: int, track: str = " ") -> str:
+    """Anything above nothing shows. `track` fills the rest."""
+    full, half = divmod(max(1, round(2 * width * min(1, share))) if share > 0 else 0, 2)
+    return ("━" * full + "╸" * half).ljust(width, track)
 
 
 def sparkline(values: Sequence[float | None], height: int = 1) -> list[str]:
     top = max((value or 0 for value in values), default=0) or 1
-    full = 8 * height - 2  # short of the line above, so that stacked sparklines do not run together
+    full = 8 * height - 2  # short of the line above
     levels = [0 if value is None else max(1, round(full * value / top)) for value in values]
     return ["".join(_LEVELS[min(8, max(0, level - 8 * row))] for level in levels) for row in reversed(range(height))]
 
@@ -112,3 +113,28 @@ def merged(cells: Iterable[Span]) -> Line:
         else:
             line.append((text, role))
     return line
+
+
+def highlighted(line: Line, width: int) -> Line:
+    """The selected line of a list, with a bar in its first column."""
+    padding = (" " * (width - 1 - width_of(line)), "")
+    return [(text, f"{role} selected") for text, role in [("▌", "in"), *line, padding]]
+
+
+def clip_start(text: str, width: int) -> str:
+    """For names that differ most at their end."""
+    return clip(text[::-1], width)[::-1]
+
+
+def dotted_sparkline(values: Sequence[float | None]) -> str:
+    """A thin line, two values a character. Blocks in a list would run into those of the lines above and below."""
+    known = [value for value in values if value is not None]
+    low, high = min([0, *known]), max(known, default=0)
+    levels = [None if value is None else round(3 * (value - low) / (high - low or 1)) for value in values]
+    dots = [0 if level is None else _BRAILLE_DOTS[index % 2][level] for index, level in enumerate(levels)]
+    return "".join(chr(0x2800 + sum(dots[start : start + 2])) for start in range(0, len(dots), 2))
+
+
+def share_block(share: float) -> str:
+    """From ▁ for a few to █ for all."""
+    return _LEVELS[max(1, int(8 * share))]

@@ -24,11 +24,25 @@ def marked_columns(rows: range, column: Callable[[int], int], first_from: Callab
         start = rows.start + bisect_right(rows, column(position), key=column)
 
 
+def rows_by_column(rows: range, column: Callable[[int], int]) -> Iterator[range]:
+    """The rows that share each column."""
+    start = rows.start
+    while start < rows.stop:
+        stop = rows.start + bisect_right(rows, column(start), key=column)
+        yield range(start, stop)
+        start = stop
+
+
 def tick_label(value: float) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size:
             return f"{value / size:.6g}{suffix}"
     return f"{round(value, 9) + 0.0:.7g}"
+
+
+def dollar_label(value: float) -> str:
+    is_in_cents = value < 1000 and round(value, 2) == round(value, 9) and round(value, 9) % 1
+    return f"${value:.2f}" if is_in_cents else "$" + tick_label(value)
 
 
 class Scale(NamedTuple):
@@ -45,7 +59,8 @@ class Scale(NamedTuple):
             for step in round_steps(extent / height / 2):
                 scale = cls(math.floor(low / step + 1e-9) * step, step, rows)
                 if scale.y(high) < height - 0.05 and (not whole or step.is_integer()):
-                    choices += [scale] if rows < height or not choices else []
+                    if rows < height or not choices:
+                        choices.append(scale)
                     break
                 if step > 100 * (extent + abs(low) + 1):
                     choices.append(cls(low, step, rows))
@@ -55,7 +70,7 @@ class Scale(NamedTuple):
     def y(self, value: float) -> float:
         return _FOOT + (value - self.bottom) / self.step * self.rows_a_step
 
-    def labels(self, height: int) -> list[str]:
+    def labels(self, height: int, label: Callable[[float], str] = tick_label) -> list[str]:
         """For each row, from the top."""
         ticks = (divmod(row, self.rows_a_step) for row in reversed(range(height)))
-        return ["" if between else tick_label(self.bottom + steps * self.step) for steps, between in ticks]
+        return ["" if between else label(self.bottom + steps * self.step) for steps, between in ticks]

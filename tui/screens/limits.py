@@ -1,0 +1,32 @@
+"""The questions that `l` asks."""
+
+from collections.abc import Callable
+
+from ...core.analysis.fold import Summary
+from ...core.analysis.pace import suggested_ceiling
+from ...core.model.settings import Settings, parse_count
+from ...core.wording import figures
+from ...core.wording.i18n import tr
+from .asking import Question
+
+
+def limit_questions(summary: Summary, change: Callable[[Callable[[Settings], Settings]], None]) -> list[Question]:
+    def set_window(written: str) -> None:
+        if written.strip():
+            tokens = parse_count(written)
+            change(lambda settings: settings._replace(window=tokens))
+
+    def set_ceiling(written: str) -> None:
+        if written.strip():
+            tokens = parse_count(written)
+            change(lambda settings: settings._replace(ceiling=tokens, ceiling_is_for_cycles=False))
+
+    suggestion, advice = suggested_ceiling(summary), tr("0 turns it off.")
+    if suggestion:
+        advice = tr("Suggested from the rows so far: {tokens}.", tokens=figures.exact(suggestion)) + " " + advice
+    offered = summary.ceiling or (None if summary.rows_are_steps else suggestion)
+    questions = [Question(tr("ceiling"), figures.exact(offered) if offered else "", set_ceiling, advice)]
+    if summary.rows_are_steps:
+        size = figures.exact(summary.window.tokens) if summary.window else ""
+        questions.insert(0, Question(tr("window"), size, set_window, tr("The model's context size, like 200k or 1M.")))
+    return questions
