@@ -11,7 +11,6 @@ from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle, steps
 from rich.cells import cell_len
 
 from looptop.core.wording import i18n
-from looptop.tui.cli.settings import read_conf
 
 COMMAND = [sys.executable, "-c", "from looptop.tui.cli.main import main; main()"]
 
@@ -47,29 +46,6 @@ def test_in_portuguese_the_report_has_the_courses_forms(looptop, rehearsal, monk
 )
 def test_the_language_comes_from_gettexts_variables(environ, language):
     assert i18n.preferred(environ) == language
-
-
-def test_a_flag_beats_the_environment_which_beats_loop_conf(looptop, tmp_path, monkeypatch):
-    def message(*args):
-        return looptop("report", "--json", *args).json["alerts"][0]["message"]
-
-    (tmp_path / "home").mkdir()
-    (tmp_path / "home/mine.jsonl").write_bytes(cycle(1, 900))
-    (tmp_path / "loop.conf").write_text("RASTRO=~/mine.jsonl  # the trace\r\nTETO_TOKENS=1000\nOTHER=x\n")
-    assert "90%" in message()
-    monkeypatch.setenv("TETO_TOKENS", "900")
-    assert "100%" in message()
-    assert "200%" in message("--ceiling", "450")
-
-
-def test_loop_conf(looptop, rehearsal, tmp_path):
-    assert read_conf('export RASTRO="$HOME/a #1.jsonl" # note\n#TETO_TOKENS=5') == {
-        "RASTRO": f"{tmp_path}/home/a #1.jsonl"
-    }
-    (tmp_path / "loop.conf").write_text("RASTRO=<path>\nTETO_TOKENS=<tokens por ciclo>\n")
-    assert looptop("report", "--json").json["totals"]["rows"] == 6
-    (tmp_path / "loop.conf").write_text("TETO_TOKENS=lots\n")
-    assert "TETO_TOKENS: 'lots' is not a count" in looptop("report").err
 
 
 @pytest.mark.parametrize(

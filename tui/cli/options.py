@@ -1,13 +1,13 @@
 """The options that several commands share. Those of a watch are also the keys of the settings files."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 from ...core.agents.registry import AGENTS
 from ...core.model.settings import parse_count, parse_duration
-from ...core.reading.registry import FORMATS
 from ...core.wording.i18n import LANGUAGES, tr
 from .values import parse_limit, parse_since
 
@@ -27,6 +27,34 @@ class Parsed(click.ParamType[Any]):
             self.fail(str(error), param, ctx)
 
 
+class _DescribedLate(click.Option):
+    """Its help names agents or formats, which are slow to load, so it is worded only for --help."""
+
+    def __init__(self, name: str, describe: Callable[[], str], **settings: Any) -> None:
+        super().__init__([name], **settings)
+        self._describe = describe
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = self._describe()
+        return super().get_help_record(ctx)
+
+
+def _format_names() -> list[str]:
+    from ...core.reading.registry import FORMATS
+
+    return list(FORMATS)
+
+
+class _FormatName(click.ParamType[str]):
+    name = "NAME"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return click.Choice(_format_names()).convert(value, param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Choice(_format_names()).shell_complete(ctx, param, incomplete)
+
+
 def option(*names: str, help: str, **settings: Any) -> click.Option:
     return click.Option(list(names), help=help, **settings)
 
@@ -42,20 +70,19 @@ def language_option() -> click.Option:
     )
 
 
-def _agent_options() -> list[click.Option]:
-    return [
-        *(
-            switch(f"--{flag}", help=tr("Read {agent}'s latest work in this folder.", agent=agent.title))
-            for flag, agent in AGENTS.items()
-        ),
-        switch("--agents", help=tr("Read every agent's loops on this machine.")),
-    ]
+def _describe_agent(flag: str) -> str:
+    return tr("Read {agent}'s latest work in this folder.", agent=AGENTS[flag].title)
+
+
+def _describe_format() -> str:
+    return tr("Skip recognition: {names}.", names=", ".join(_format_names()))
 
 
 def trace_options() -> list[click.Option]:
     count, limit = Parsed("N", parse_count), Parsed("N", parse_limit)
     return [
-        *_agent_options(),
+        *(_DescribedLate(f"--{flag}", partial(_describe_agent, flag), is_flag=True) for flag in AGENTS),
+        switch("--agents", help=tr("Read every agent's loops on this machine.")),
         option("--by", type=click.Choice(["cycle", "step"]), help=tr("What a row is, where there are both.")),
         option(
             "--since",
@@ -69,12 +96,7 @@ def trace_options() -> list[click.Option]:
         option("--same-errors", "--erros-iguais", type=count, help=tr("Alert after N identical errors. Default: 3.")),
         option("--window", type=count, help=tr("Context size. Default: the trace's, the model's, or 200k.")),
         option("--quiet-after", type=Parsed("TIME", parse_duration), help=tr("Alert after this long with no row.")),
-        option(
-            "--format",
-            type=click.Choice(list(FORMATS)),
-            metavar="NAME",
-            help=tr("Skip recognition: {names}.", names=", ".join(FORMATS)),
-        ),
+        _DescribedLate("--format", _describe_format, type=_FormatName()),
         language_option(),
     ]
 

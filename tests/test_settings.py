@@ -1,0 +1,190 @@
+import os
+import time
+from datetime import datetime
+
+import pytest
+from helpers import FIVE_STEPS, REHEARSAL, cycle
+
+from looptop.core.agents.registry import AGENTS
+from looptop.core.model.settings import OwnPrice
+from looptop.tui.cli.choices import choose
+from looptop.tui.cli.options import screen_options, trace_options
+from looptop.tui.cli.settings import Appearance, SettingsFiles, read_conf
+from looptop.tui.cli.values import Limit, parse_limit, parse_since
+
+
+@pytest.fixture
+def folder_file(tmp_path):
+    return tmp_path / "looptop.toml"
+
+
+@pytest.fixture
+def user_file(tmp_path):
+    (tmp_path / "home/.config/looptop").mkdir(parents=True)
+    return tmp_path / "home/.config/looptop/config.toml"
+
+
+def chosen(**flags):
+    return choose({"ceiling": None} | flags, SettingsFiles.read(os.environ))
+
+
+def test_each_layer_beats_the_next(looptop, tmp_path, folder_file, user_file, monkeypatch):
+    def message(*args):
+        return looptop("report", "--json", *args).json["alerts"][0]["message"]
+
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1, 900))
+    user_file.write_text("ceiling = 1000")
+    assert "90%" in message()
+    (tmp_path / "loop.conf").write_text("TETO_TOKENS=900  # a cycle\r\nOTHER=x\n")
+    assert "100%" in message()
+    folder_file.write_text('teto = "0.45k"')
+    assert "200%" in message()
+    monkeypatch.setenv("TETO_TOKENS", "300")
+    assert "300%" in message()
+    assert "400%" in message("--ceiling", "225")
+    assert looptop("report", "--ceiling", "0").code == 0
+
+
+def test_a_limit_in_dollars_replaces_one_in_tokens(folder_file, user_file):
+    user_file.write_text('ceiling = "50k"\nbudget = "40usd"\nno-keep = 8')
+    folder_file.write_text('ceiling = "2usd"')
+    settings = chosen(budget=Limit(tokens=7)).settings
+    assert (settings.ceiling, settings.ceiling_usd, settings.budget, settings.budget_usd) == (None, 2, 7, None)
+    assert settings.no_keep == 8
+
+
+def test_a_ceiling_from_a_file_is_for_cycles_only(looptop, tmp_path, folder_file):
+    (tmp_path / "steps.log").write_bytes(FIVE_STEPS)
+    folder_file.write_text("ceiling = 100")
+    assert looptop("report", "steps.log").code == 0
+    assert looptop("report", "steps.log", "--ceiling", "100").code == 1
+
+
+def test_every_long_option_of_a_watch_is_a_key(folder_file):
+    values = {"by": '"step"', "since": "2027-01-01", "format": '"steps"', "lang": '"pt"'}
+    for option in (*trace_options(), *screen_options()):
+        for key in (name.removeprefix("--") for name in option.opts):
+            folder_file.write_text("")
+            default = chosen()
+            folder_file.write_text(f"{key} = {'true' if option.is_flag else values.get(key, 77)}")
+            assert chosen() != default or key == "lang", key
+
+
+def test_the_language_is_a_flags_then_a_files_then_the_locales(looptop, tmp_path, folder_file, user_file):
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1))
+    user_file.write_text('lang = "pt"')
+    assert "sem alerta" in looptop("report").out
+    assert "no alert" in looptop("report", "--lang", "en").out
+    folder_file.write_text('lang = "en"')
+    assert "no alert" in looptop("report").out
+
+
+def test_the_users_file_follows_xdg_and_may_have_a_byte_order_mark(tmp_path, monkeypatch):
+    (tmp_path / "elsewhere/looptop").mkdir(parents=True)
+    (tmp_path / "elsewhere/looptop/config.toml").write_bytes(b'\xef\xbb\xbftheme = "light"\r\nquiet = true\r\n')
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "elsewhere"))
+    assert chosen().appearance == Appearance("light", braille=True, quiet=True)
+    monkeypatch.setenv("TEXTUAL_THEME", "nord")
+    assert chosen().appearance.theme == "nord"
+
+
+def test_what_to_read_is_one_choice(tmp_path, folder_file, user_file):
+    first, second, *_ = AGENTS
+    user_file.write_text(f"{first} = true")
+    assert (chosen().agent, chosen(**{second: True}).agent) == (first, second)
+    folder_file.write_text(f"{first} = false")
+    assert chosen().agent is None
+    folder_file.unlink()
+    (tmp_path / "loop.conf").write_text("RASTRO=mine.jsonl\nSISTEMA=~/system")
+    assert (chosen().agent, chosen().default_path) == (None, "mine.jsonl")
+    assert chosen().course_folder == tmp_path / "home/system"
+
+
+def test_an_agent_from_a_file_steps_back_from_paths_that_it_cannot_go_with(looptop, tmp_path, folder_file):
+    (tmp_path / "a.jsonl").write_bytes(REHEARSAL)
+    folder_file.write_text("agents = true")
+    assert looptop("report", "--json").json["loops"] == []
+    assert looptop("report", "a.jsonl", "--json").json["totals"]["rows"] == 6
+    folder_file.write_text(f'{next(iter(AGENTS))} = true\nscores = "results.tsv"')
+    assert looptop("report", ".", "--json").json["totals"]["rows"] == 6
+    assert looptop("compare", "a.jsonl", "a.jsonl").code == 0
+
+
+def test_own_prices(looptop, tmp_path, folder_file, user_file):
+    folder_file.write_text('[prices."qwen3-*"]\ninput = 0.4\noutput = 2\ncache-read = 0.04\nwindow = "256k"')
+    user_file.write_text("[prices.mine]\nwindow = 8192")
+    assert chosen().settings.own_prices == (
+        OwnPrice("qwen3-*", 0.4, 2, 0.04, None, 256_000),
+        OwnPrice("mine", window=8192),
+    )
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1, 2_000_000, model="qwen3-coder", cost_usd=9))
+    assert looptop("report", "--json").json["totals"]["usd"] == 0.8
+
+
+@pytest.mark.parametrize(
+    ("written", "says"),
+    [
+        (b"no_keep = 8", "no_keep: no such key; did you mean no-keep?"),
+        (b"json = true", "json: no such key"),
+        (b'ceiling = "lots"', "ceiling: 'lots' is not a count"),
+        (b"no-keep = true", "no-keep: write one value"),
+        (b'quiet = "no"', "quiet: write true or false"),
+        (b'lang = "fr"', "lang: 'fr' is not one of"),
+        (b'format = "nope"', "format: 'nope' is not one of"),
+        (b"ceiling = 50k", "line 1"),
+        ("ceiling = 5".encode("utf-16"), "UTF-8"),
+        (b"claude = true\ncodex = true", "choose one of claude, codex"),
+        (b"prices = 3", "prices: write a table"),
+        (b"[prices.m]\ninput = 1", '"m": give both input and output'),
+        (b"[prices.m]\ninput = -1\noutput = 1", '"m".input: -1 is not a price'),
+        (b"[prices.m]\ninput = nan\noutput = 1", '"m".input: nan is not a price'),
+        (b"[prices.m]\ncache_read = 1", "did you mean cache-read?"),
+        (b"[prices.gpt-4.1]\ninput = 1\noutput = 1", "in quotes"),
+    ],
+)
+def test_a_wrong_key_or_value_is_refused_by_file_and_key(looptop, folder_file, written, says):
+    folder_file.write_bytes(written)
+    result = looptop("report")
+    assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+    assert result.err.startswith("looptop: looptop.toml: ")
+    assert says in result.err
+    assert looptop("--help").code == 0
+
+
+def test_loop_conf(looptop, tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(REHEARSAL)
+    assert read_conf('export RASTRO="$HOME/a #1.jsonl" # note\n#TETO_TOKENS=5') == {
+        "RASTRO": f"{tmp_path}/home/a #1.jsonl"
+    }
+    (tmp_path / "loop.conf").write_text("RASTRO=<path>\nTETO_TOKENS=<tokens por ciclo>\n")
+    assert looptop("report", "--json").json["totals"]["rows"] == 6
+    (tmp_path / "loop.conf").write_text("TETO_TOKENS=lots\n")
+    assert "loop.conf: TETO_TOKENS: 'lots' is not a count" in looptop("report").err
+    assert looptop("report", "--ceiling", "1M").code == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "limit"),
+    [
+        ("50k", Limit(tokens=50_000)),
+        ("50usd", Limit(usd=50)),
+        ("$2.50", Limit(usd=2.5)),
+        ("0,5 USD", Limit(usd=0.5)),
+        ("$1,200", Limit(usd=1200)),
+    ],
+)
+def test_limits(written, limit):
+    assert parse_limit(written) == limit
+
+
+def test_since_is_in_local_time(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "BRT3")
+        time.tzset()
+        now = datetime.fromisoformat("2027-01-02T08:00-03:00").timestamp()
+        hours_ago = {
+            written: (now - parse_since(written, now)) / 3600
+            for written in ("8h", "2d", "7:30", "22:00", "2027-01-01", "2027-01-02 06:00", "2027-01-02T06:00:00Z")
+        }
+    time.tzset()
+    assert list(hours_ago.values()) == [8, 48, 0.5, 10, 32, 2, 5]
