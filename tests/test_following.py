@@ -10,7 +10,7 @@ from looptop.core.model.settings import Settings
 from looptop.core.sources.base import BLOCK, Change, State
 from looptop.core.sources.file import FileSource
 from looptop.core.sources.folder import TraceFinder, short_names
-from looptop.core.sources.pipe import PipeSource
+from looptop.core.sources.pipe import NamedPipe
 
 
 @pytest.fixture
@@ -180,7 +180,7 @@ def test_rows_arrive_with_or_without_file_events(path, events):
 
 def test_a_named_pipe_outlives_its_writers(tmp_path):
     os.mkfifo(path := tmp_path / "fifo")
-    watched = Watched(PipeSource(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "fifo", named=True))
+    watched = Watched(NamedPipe(path))
     for n in (1, 2):
         append(path, cycle(n))
         wait_until(lambda n=n: (watched.look().rows, watched.look().state) == (n, State.ENDED))

@@ -34,9 +34,10 @@ class Monitor:
         self.is_behind = self._has_looked = False
         self._wake, self._stop = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
-        self.pipes = [source for source in sources if isinstance(source, PipeSource)]
+        self.pipes = [part for source in sources for part in (source, *source.parts) if isinstance(part, PipeSource)]
         for pipe in self.pipes:
             pipe.on_data = self.wake
+            pipe.hold_other_lines()
         self._set_sources()
         self.snapshots = [loop.snapshot for loop in self.loops]  # replaced only after their alerts are in `fired`
 
@@ -46,6 +47,8 @@ class Monitor:
         return is_searching or any(loop.source.has_backlog and not loop.snapshot.is_broken for loop in self.loops)
 
     def start(self) -> None:
+        for pipe in self.pipes:
+            pipe.start()
         self._spawn(self._run, "monitor")
 
     def listen(self) -> None:

@@ -53,6 +53,8 @@ class Source:
         self.progress: float | None = None
         self.modified: float | None = None
         self.has_backlog = False  # still reading what was there before the watch began
+        self.parts: list[Source] = []  # the sources that it is made of, if any
+        self.may_keep_open = True  # a file, between pumps; among many loops there are not descriptors enough
 
     @property
     def lines(self) -> int:
@@ -78,6 +80,10 @@ class Source:
     def finish(self) -> None:
         """Takes what has been read for all there is."""
         self.state = State.ENDED
+
+    def preview(self) -> "Source | None":
+        """A source of just the newest rows, to show while a long backlog is read. It is asked before any `pump`."""
+        return None
 
     def folders(self) -> set[Path]:
         """Where a change is a reason to pump."""

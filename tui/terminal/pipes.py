@@ -1,0 +1,60 @@
+"""Leaves without harm to a loop that writes into a pipe of ours."""
+
+import os
+import stat
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ...core.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, pass_through
+from ...core.wording.i18n import tr
+
+
+def stdin_is_pipe() -> bool:
+    """Some shells, and Node, make their pipes of sockets."""
+    try:
+        mode = os.fstat(0).st_mode
+    except OSError:
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+def with_stdin(pipes: Sequence[PipeSource]) -> list[PipeSource]:
+    """These pipes and, if it is a pipe that none of them reads, standard input, which is drained from now on."""
+    if stdin_is_pipe() and not any(_reads_stdin(pipe) for pipe in pipes):
+        return [*pipes, IgnoredPipe(os.dup(0))]
+    return list(pipes)
+
+
+def _reads_stdin(pipe: PipeSource) -> bool:
+    try:
+        return os.path.samestat(os.stat(pipe.path if isinstance(pipe, NamedPipe) else pipe.fd), os.fstat(0))
+    except OSError:
+        return False
+
+
+def pass_stdin_through() -> None:
+    """For a watch that was refused. A script, which has no terminal, is not kept waiting."""
+    if stdin_is_pipe() and os.isatty(2):
+        _say(_staying())
+        pass_through([PipeSource(0, "stdin")], 1)
+
+
+def stay_for_producers(pipes: Sequence[PipeSource], fd: int | None) -> None:
+    """Passes the pipes on to `fd`, or to nowhere, for as long as anything may write to them, and says so."""
+    running = [pipe for pipe in pipes if pipe.has_producer]
+    if any(not pipe.named for pipe in running):
+        _say(_staying())
+    for pipe in running:
+        if pipe.named:
+            _say(tr("still draining {name}, so that its writer is not blocked; Ctrl+C stops", name=pipe.name))
+    pass_through(pipes, fd)
+
+
+def _staying() -> str:
+    return tr("staying to pass the loop's output through until it ends")
+
+
+def _say(words: str) -> None:
+    with suppress(OSError):
+        print("looptop:", words, file=sys.stderr, flush=True)
