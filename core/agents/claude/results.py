@@ -1,93 +1,52 @@
 """`claude -p --output-format json`: each result is a cycle."""
 
-from functools import reduce
-from typing import Any, NamedTuple, cast
-
 from ...model.fields import Row
-from ...model.trace import Kind, Share, Trace
-from ...model.usage import Usage, read_usage
-from ...model.values import Record, amount, count, name, record, text
+from ...model.sessions import Ending, Turn
+from ...model.trace import Kind, Trace
+from ...model.usage import Usage, read_call
+from ...model.values import Record, amount, moment, name, records
+from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
+from .failures import Failure, failed_result, read_quota
+from .meter import Meter, Spent, running_total
 
 
-class Spent(NamedTuple):
-    """What one turn used, all told and by model."""
-
-    usage: Usage
-    shares: tuple[Share, ...]
-    usd: float | None
-
-
-class _Reading(NamedTuple):
-    usage: dict[str | None, Usage]
-    usd: dict[str | None, float | None]
-    total_usd: float | None
+def read_result(result: Record, trace: Trace) -> Spent | None:
+    """What a result added; None for one that was read before. Without `modelUsage`, its one model is None."""
+    meter = trace.memory(Meter)
+    if meter.is_repeat(result):
+        return None
+    now, main_loop = running_total(result, trace), read_call(as_record(result.get("usage"))).usage
+    return meter.read(result, now, main_loop) if now.by_model else Spent({None: main_loop}, {}, now.usd)
 
 
-def result_error(result: Record) -> str | None:
-    """The client's message, if the result is a failure. `result` is the agent's answer in any other case."""
-    subtype = result.get("subtype", "success")
-    if subtype != "success":
-        errors = result.get("errors")
-        details = "; ".join(map(text, cast(list[Any], errors))) if isinstance(errors, list) else ""
-        return f"{text(subtype)}: {details}" if details else text(subtype) or "error"
-    return text(result.get("result")) or "error" if result.get("is_error") is True else None
-
-
-def _total(usages: dict[str | None, Usage]) -> Usage:
-    return reduce(Usage.plus, usages.values(), Usage())
-
-
-def _less(now: float | None, before: float | None) -> float | None:
-    return None if now is None else max(0, now - (before or 0))
-
-
-class Meter:
-    """Turns `modelUsage` and `total_cost_usd`, which run on through a session, into what each turn added."""
-
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
-        self._readings: dict[str | None, _Reading] = {}
-        self._seen: set[str] = set()
-
-    def read(self, result: Record) -> Spent | None:
-        """None for a result that was read before."""
-        if uuid := name(result.get("uuid")):
-            if uuid in self._seen:
-                return None
-            self._seen.add(uuid)
-        main_loop = read_usage(record(result.get("usage")))
-        now = _Reading({}, {}, amount(result.get("total_cost_usd")))
-        for key, entry in record(result.get("modelUsage")).items():
-            model = name(key.partition("[")[0])  # "[1m]" marks the long window; messages leave it off
-            now.usage[model] = read_usage(record(entry)).plus(now.usage.get(model, Usage()))
-            now.usd[model] = amount(record(entry).get("costUSD"))
-            self._trace.set_window(model, count(record(entry).get("contextWindow")))
-        if not now.usage:
-            return Spent(main_loop, (), now.total_usd)
-        session = name(result.get("session_id"))
-        before, self._readings[session] = self._readings.get(session), now
-        if session and before and _total(now.usage).covers(_total(before.usage).plus(main_loop)):
-            now = _Reading(
-                {model: usage.minus(before.usage.get(model, Usage())) for model, usage in now.usage.items()},
-                {model: _less(usd, before.usd.get(model)) for model, usd in now.usd.items()},
-                _less(now.total_usd, before.total_usd),
-            )
-        shares = tuple(
-            Share(model, usage.input or 0, usage.output or 0, usage.cache_read or 0, now.usd[model])
-            for model, usage in now.usage.items()
-            if usage.input or usage.output
-        )
-        return Spent(_total(now.usage), shares, now.total_usd)
-
-
-def result_row(result: Record, spent: Spent) -> Row:
-    error = result_error(result)
+def result_row(result: Record, spent: Spent, failure: Failure | None) -> Row:
+    row = Row(status="error", reason=failure.reason) if failure else Row()
     milliseconds = amount(result.get("duration_ms"))
-    row = spent.usage.fill(Row(status="error" if error else "ok", reason=error, usd=spent.usd))
-    row.seconds = milliseconds and milliseconds / 1000
-    row.model = max(spent.shares, key=lambda share: share.input).model if spent.shares else None
-    return row
+    row.seconds, row.usd = milliseconds and milliseconds / 1000, spent.usd
+    row.model = max(spent.by_model, key=lambda model: spent.by_model[model].input or 0)
+    if spent.usd is None:  # it will be estimated
+        call = read_call(as_record(result.get("usage")))
+        row.tier, row.searches = call.tier, call.searches
+    return spent.usage.fill(row)
+
+
+def end_turn(turn: Turn, result: Record, failure: Failure | None) -> None:
+    for denial in records(result.get("permission_denials")):
+        if tool := name(denial.get("tool_name")):
+            turn.tool_denied(tool)
+    if failure is None:
+        turn.end(Ending.FINISHED)
+    elif turn.ending is not Ending.OUT_OF_QUOTA:  # the refused call said more: when the quota resets
+        turn.end(*failure)
+
+
+def is_set_off_by_task(line: Record) -> bool:
+    """Whether a prompt or a result is that of a turn which a background task began, by ending."""
+    return (
+        line.get("turnOrigin") == "task_notification"
+        or as_record(line.get("origin")).get("kind") == "task-notification"
+    )
 
 
 class ClaudeResults(RecordFormat):
@@ -95,7 +54,8 @@ class ClaudeResults(RecordFormat):
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
-        self._meter = Meter(trace)
+        self._latest: tuple[str, int] | None = None  # the session and the position of this file's last row
+        self._resets: float | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -104,7 +64,38 @@ class ClaudeResults(RecordFormat):
         return is_result or (in_array and "session_id" in record and record.get("type") in ("system", "assistant"))
 
     def read_record(self, record: Record) -> None:
-        if record.get("type") == "result" and (spent := self._meter.read(record)):
-            position = self.trace.append(result_row(record, spent))
-            if len(spent.shares) > 1:
-                self.trace.shares[position] = spent.shares
+        kind = record.get("type")
+        if kind == "result" and (spent := read_result(record, self.trace)):
+            self._read_result(record, spent)
+        elif kind == "rate_limit_event":
+            limits = as_record(record.get("rate_limit_info"))
+            self._resets = moment(limits.get("resetsAt"))
+            read_quota(self.trace, limits, moment(record.get("written_at")))
+
+    def _read_result(self, result: Record, spent: Spent) -> None:
+        sessions, failure = self.trace.sessions, failed_result(result)
+        if failure and failure.ending is Ending.OUT_OF_QUOTA:
+            failure = failure._replace(resets=failure.resets or self._resets)
+        session, row = name(result.get("session_id")) or "", result_row(result, spent, failure)
+        adds_nothing = not (row.input or row.output or failure)
+        if self._latest and self._latest[0] == session and (adds_nothing or is_set_off_by_task(result)) and session:
+            self._continue_row(self._latest[1], row, spent)
+            turn = sessions.current(session, None)
+        else:
+            sessions.describe(sessions.get(session)._replace(headless=True, shows_requests=True))
+            turn = sessions.begin(session, None)
+            row.turn = turn.index
+            self._latest = session, self.trace.append(row)
+            if len(spent.by_model) > 1 and len(shares := spent.shares) > 1:
+                self.trace.shares[self._latest[1]] = shares
+        end_turn(turn, result, failure)
+
+    def _continue_row(self, position: int, more: Row, spent: Spent) -> None:
+        row = self.trace.edit(position)
+        so_far = Usage(row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h)
+        if shares := spent.shares:
+            self.trace.shares[position] = (*self.trace.shares.get(position, [so_far.share(row.model, row.usd)]), *shares)
+        so_far.plus(spent.usage).fill(row)
+        row.status, row.reason = more.status, more.reason
+        row.usd = row.usd + more.usd if row.usd is not None and more.usd else row.usd
+        row.seconds = (row.seconds or 0) + more.seconds if more.seconds else row.seconds

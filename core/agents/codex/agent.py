@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from ...model.values import moment, name, record
+from ...model.values import moment, record
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .exec_output import CodexExec
+from .header import read_header
 from .rollout import CodexRollout
 
 
@@ -24,10 +25,8 @@ class Codex(FileAgent):
     def about(self, key: str) -> About | None:
         for line in first_records(key):
             meta = record(line.get("payload"))
-            spawn = record(record(record(meta.get("source")).get("subagent")).get("thread_spawn"))
-            folder = cwd if type(cwd := meta.get("cwd")) is str else None
-            started = moment(meta.get("timestamp") or line.get("timestamp"))
-            return About(name(meta.get("id")) or key, folder, started, name(spawn.get("parent_thread_id")))
+            header = read_header(meta, key)
+            return About(header.thread, header.folder, moment(meta.get("timestamp") or line.get("timestamp")), header.parent)
         return None
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
