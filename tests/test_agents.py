@@ -6,7 +6,7 @@ import shutil
 import pytest
 from helpers import CASES, Watched, append, as_report, column, jsonl, report, wait_until
 
-from looptop.core.agents.night import project_name
+from looptop.core.agents.claude.agent import project_name
 
 AGENTS = CASES / "agents"
 SONNET = "claude-sonnet-4-5-20250929"
