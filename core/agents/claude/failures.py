@@ -68,6 +68,8 @@ def read_quota(trace: Trace, limits: Record, time: float | None) -> None:
             used = max(1.0, used or 0)
         minutes = next((length for start, length in _WINDOW_MINUTES.items() if kind.startswith(start)), None)
         if used is not None and (minutes not in fullest or used > fullest[minutes].used):
-            fullest[minutes] = Quota(float(used), minutes, moment(window.get("resetsAt")), time, trace.next_position - 1)
+            fullest[minutes] = Quota(
+                float(used), minutes, moment(window.get("resetsAt")), time, trace.next_position - 1
+            )
     for reading in fullest.values():
         trace.sessions.read_quota(reading)

@@ -94,7 +94,10 @@ class ClaudeResults(RecordFormat):
         row = self.trace.edit(position)
         so_far = Usage(row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h)
         if shares := spent.shares:
-            self.trace.shares[position] = (*self.trace.shares.get(position, [so_far.share(row.model, row.usd)]), *shares)
+            self.trace.shares[position] = (
+                *self.trace.shares.get(position, [so_far.share(row.model, row.usd)]),
+                *shares,
+            )
         so_far.plus(spent.usage).fill(row)
         row.status, row.reason = more.status, more.reason
         row.usd = row.usd + more.usd if row.usd is not None and more.usd else row.usd

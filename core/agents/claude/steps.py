@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...model.fields import ASIDE
 from ...model.sessions import Ending
 from ...model.trace import Kind, Trace
+from ...model.usage import Call, read_call
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
@@ -29,7 +30,7 @@ class ClaudeSteps(RecordFormat):
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
         self._shared = trace.memory(Conversations)
-        self._calls = Calls(trace, self.checked_call)
+        self._calls = Calls(trace, self._read_counts)
         self._session: object = None
         self._conversation: Conversation | None = None
         self._has_messages = False
@@ -81,6 +82,12 @@ class ClaudeSteps(RecordFormat):
                 self._conversation_of(record).describe(record)
             case _:
                 pass
+
+    def _read_counts(self, usage: Record) -> Call:
+        counts = read_call(usage)
+        if counts.usage.input is None or counts.usage.output is None:
+            self.checked_usage(usage)
+        return counts
 
     def _conversation_of(self, line: Record) -> Conversation:
         """A line that names no session belongs to that of the line before."""
@@ -242,7 +249,8 @@ class ClaudeSteps(RecordFormat):
         if kind == "message_start":
             self._read_reply(line, as_record(event.get("message")))
         elif kind == "message_delta" and "output_tokens" in (usage := as_record(event.get("usage"))):
-            if call := self._conversation_of(line).latest_calls.get(self._agent(line)):
+            call = self._conversation_of(line).latest_calls.get(self._agent(line))
+            if call:
                 self._calls.set_output(call, usage)
 
     def _read_cost_state(self, line: Record) -> None:

@@ -26,7 +26,9 @@ class Codex(FileAgent):
         for line in first_records(key):
             meta = record(line.get("payload"))
             header = read_header(meta, key)
-            return About(header.thread, header.folder, moment(meta.get("timestamp") or line.get("timestamp")), header.parent)
+            return About(
+                header.thread, header.folder, moment(meta.get("timestamp") or line.get("timestamp")), header.parent
+            )
         return None
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:

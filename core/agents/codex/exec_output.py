@@ -107,5 +107,6 @@ class CodexExec(RecordFormat):
         if total.input is not None:
             self._totals[self._thread] = total
         (total.minus(before) if before and total.covers(before) else total).fill(row)
+        row.flags |= 0 if error is None else INPUT_IS_FLOOR  # a failed turn's calls were billed, and have no usage
         row.status, row.reason = ("ok", None) if error is None else ("error", error)
         self._turn().end(Ending.FINISHED if error is None else ending_of(error), error)

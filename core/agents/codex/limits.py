@@ -34,7 +34,9 @@ class Windows:
             resets, wait = moment(window.get("resets_at")), amount(window.get("resets_in_seconds"))
             if resets is None and time and wait is not None:
                 resets = time + wait
-            self._note(trace, Quota(percent / 100, count(window.get("window_minutes")), resets, time, trace.next_position - 1))
+            self._note(
+                trace, Quota(percent / 100, count(window.get("window_minutes")), resets, time, trace.next_position - 1)
+            )
 
     def _note(self, trace: Trace, reading: Quota) -> None:
         last = self._latest.get(reading.minutes)
