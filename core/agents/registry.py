@@ -3,5 +3,10 @@
 from .base import Agent
 from .claude.agent import ClaudeCode
 from .codex.agent import Codex
+from .gemini.agent import GeminiCli
+from .opencode.agent import Opencode
+from .pi.agent import Pi
+from .qwen.agent import QwenCode
 
-AGENTS: dict[str, type[Agent]] = {each.flag: each for each in (ClaudeCode, Codex)}
+# Qwen Code is first because its lines would pass for Claude Code's.
+AGENTS: dict[str, type[Agent]] = {each.flag: each for each in (QwenCode, ClaudeCode, Codex, Opencode, GeminiCli, Pi)}
