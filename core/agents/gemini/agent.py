@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...model.trace import Trace
-from ...model.values import moment, name, text
+from ...model.values import moment, name, record, text
 from ..base import About, Feed
 from ..file_agent import FileAgent, first_records
 from .chats import GeminiChats, is_header
@@ -35,7 +35,7 @@ class GeminiCli(FileAgent):
 
     def about(self, key: str) -> About | None:
         log = Path(key)
-        header = next(first_records(log), {})
+        header = record(next(first_records(log), None))
         if not is_header(header):
             return None
         parent = log.parent.name if header.get("kind") == "subagent" else None

@@ -33,7 +33,7 @@ class SessionIndex:
         if version is None or version == self._version:
             return self._modified
         if self._version and self._version.inode != version.inode:
-            self._modified, self._newest, self._last_row = {}, 0, 0
+            self._modified, self._newest, self._last_row = dict[str, float](), 0, 0
         rows = [row for row in self._database.read(self._changed) if row[4] / 1000 != self._modified.get(row[1])]
         if rows:
             self._rows |= {row[1]: row for row in rows}

@@ -12,7 +12,8 @@ from .tools import ASKS_A_PERSON, RUNS_A_SUBAGENT
 
 _MAIN_PROMPT = "########"  # in the prompt ids of the main conversation
 _FED_BY_THE_CLIENT = ("cron", "goal_runtime")
-_ATTEMPTS = 7  # at a call that the server is too busy for
+_RATE_LIMITS = (429, 503)
+_ATTEMPTS_AT_A_RATE_LIMIT, _ATTEMPTS_AT_A_SERVER_ERROR = 77, 7
 _SIDE_CALL = "side call"
 _COUNTS = {
     "promptTokenCount": "input_token_count",
@@ -21,6 +22,14 @@ _COUNTS = {
     "cachedContentTokenCount": "cached_content_token_count",
     "totalTokenCount": "total_token_count",
 }
+
+
+def _attempts(status: int, reason: str) -> int:
+    if ending_of(reason) is Ending.OUT_OF_QUOTA:
+        return 1
+    if status in _RATE_LIMITS:
+        return _ATTEMPTS_AT_A_RATE_LIMIT
+    return _ATTEMPTS_AT_A_SERVER_ERROR if status >= 500 else 1
 
 
 class QwenChats(RecordFormat):
@@ -122,8 +131,7 @@ class QwenChats(RecordFormat):
         session.retried(time)
         reason, status = text(event.get("error_message")) or "error", count(event.get("status_code")) or 0
         turn = session.turn(time)
-        is_passing = (status == 429 or status >= 500) and ending_of(reason) is not Ending.OUT_OF_QUOTA
-        if is_passing and (turn.retries + 1) % _ATTEMPTS:
+        if turn.retries + 1 < _attempts(status, reason):
             turn.retried(reason)
         else:
             session.failed(Row(time=time, model=name(event.get("model"))), reason)

@@ -80,7 +80,7 @@ class QwenOutput(RecordFormat):
             session.model, session.uncounted_step = name(notice.get("model")), None
             session.describe(folder=cwd if type(cwd := notice.get("cwd")) is str else None)
             session.prompted(None)
-        elif notice.get("subtype") == "retry":
+        elif notice.get("subtype") == "retry" and "attempt" in as_record(notice.get("data")):  # a second ends the wait
             session.turn(None).retried(None)
 
     def _read_message(self, session: _Session, message: Record) -> None:
