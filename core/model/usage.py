@@ -16,6 +16,10 @@ class Usage(NamedTuple):
     cache_write: int | None = None
     cache_write_1h: int | None = None
 
+    @classmethod
+    def of(cls, row: Row) -> "Usage":
+        return cls(row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h)
+
     def fill(self, row: Row) -> Row:
         row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h = self
         return row
@@ -25,6 +29,10 @@ class Usage(NamedTuple):
 
     def minus(self, other: "Usage") -> "Usage":
         return Usage(*(None if a is None else max(0, a - (b or 0)) for a, b in zip(self, other, strict=True)))
+
+    def larger(self, other: "Usage") -> "Usage":
+        """Of two reports of one call, the larger of each count."""
+        return Usage(*(b if a is None else max(a, b or 0) for a, b in zip(self, other, strict=True)))
 
     def covers(self, other: "Usage") -> bool:
         return (self.input or 0) >= (other.input or 0) and (self.output or 0) >= (other.output or 0)
@@ -71,7 +79,7 @@ _ROLES = {
     "bare_output": r"output|completion|candidates",
     "tool_input": r"tool(useprompttokencount)?",
     "thoughts": r"thoughts?(tokens?(count)?)?",
-    "reasoning": r"(reasoning|thinking)(output)?(tokens?(count)?)?",
+    "reasoning": r"(output)?(reasoning|thinking)(output)?(tokens?(count)?)?",
     "usd": r"(total)?cost(usd)?",
     "usd_ticks": r"costinusdticks",
     "tier": r"servicetier|traffictype",
@@ -88,7 +96,8 @@ _ROLES = {
     "cache_read": r".*(cache.*(read|hit)|cached).*|cachetokens",
 }
 _COUNTS = frozenset({"input", "output", "tool_input", "thoughts"})
-_IN_DETAILS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
+# What lies within the input or the output, and so may be given among their details.
+PARTS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
 _HOLDERS = ("usage", "usageMetadata", "usage_metadata", "token_usage", "tokenUsage")
 _TIERS = ("ultrafast", "fast", "priority", "flex", "batch")
 _TICKS_A_DOLLAR = 10**10
@@ -170,9 +179,11 @@ def read_call(usage: Record) -> Call:
 def _read_details(details: Any, found: Record, may_nest: bool = True) -> None:
     if type(details) is list:  # the Agents SDK wraps them in a list of one
         details = next(iter(records(details)), None)
+    elif type(details) is str:  # or `json.dumps(..., default=str)` has printed them
+        details = dict(re.findall(r"(\w+)=(\d+)", details[:500]))
     inner = record(details)
     for role, key in _layout(tuple(inner)).roles:
-        if role in _IN_DETAILS:
+        if role in PARTS:
             if inner[key] is not None and not found.get(role):
                 found[role] = inner[key]
         elif role == "details" and may_nest:
@@ -265,12 +276,6 @@ def _with_passes(call: Call, passes: list[Record]) -> Call:
         if kind == "advisor_message":
             advisors.append((name(each.get("model")), counts))
     return call._replace(usage=usage, context=None if context == usage.input else context, advisors=tuple(advisors))
-
-
-def with_cache_inside(tokens: int | None, output: int | None, read: int | None, written: int | None) -> Usage:
-    """For producers whose input should hold the cache. More cache than input shows that this one left it out."""
-    cache = (read or 0) + (written or 0)
-    return Usage(tokens + cache if tokens is not None and cache > tokens else tokens, output, read, written)
 
 
 def first_count(values: Record, *keys: str) -> int | None:
