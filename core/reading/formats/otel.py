@@ -178,7 +178,9 @@ class Spans(RecordFormat):
             node.parent.last_child_call, call.parent = call, node.parent
         if subagent := span.subagent:
             self._set_aside(call, subagent, self._main_conversation.get(span.trace))
-        elif not call.is_aside and (conversation := call.conversation or stated or row.conversation or _conversation(span)):
+        elif not call.is_aside and (
+            conversation := call.conversation or stated or row.conversation or _conversation(span)
+        ):
             self._join(row, conversation)
             self._main_conversation[span.trace] = conversation
         call.conversation = call.conversation or stated

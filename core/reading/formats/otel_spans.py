@@ -63,7 +63,9 @@ class Span(NamedTuple):
 
     @property
     def has_bad_count(self) -> bool:
-        return any(count(self.said[key]) is None and not is_nothing(self.said[key]) for key in self.said.keys() & _COUNTS)
+        return any(
+            count(self.said[key]) is None and not is_nothing(self.said[key]) for key in self.said.keys() & _COUNTS
+        )
 
     @property
     def is_under_way(self) -> bool:
@@ -147,7 +149,9 @@ def _from_console(line: Record, context: Record) -> Span:
     )
 
 
-def _span(names: Iterable[Any], start: float | None, end: float | None, failed: bool, message: Any, said: Record) -> Span:
+def _span(
+    names: Iterable[Any], start: float | None, end: float | None, failed: bool, message: Any, said: Record
+) -> Span:
     trace, span_id, parent, emitter = map(name, names)
     if said.get("logfire_type") == "pending_span":  # Logfire's copy of a span that has only started
         said = {}

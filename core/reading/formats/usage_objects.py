@@ -1,40 +1,123 @@
-"""One response or usage object a line, from OpenAI, Anthropic, Gemini or the AI SDK."""
+"""One response, message or usage object a line, from a provider's API or from a framework."""
+
+from typing import NamedTuple
 
 from ...model.fields import Row
 from ...model.trace import Kind, Trace
-from ...model.usage import Usage, find_usage, first_count
-from ...model.values import Record, amount, moment, name, records, text
+from ...model.unread import UnreadCause
+from ...model.usage import Call, Usage, find_usage, first_count, has_bad_count, read_call, tier_of
+from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
 from .base import RecordFormat
 
 _AI_SDK_STEP = {"stepNumber", "usage"}  # a step even where its counts are unknown, and so have vanished
+_ERROR_BODY = {"type", "error", "request_id", "user_id"}
+_BESIDE_A_MODEL = _ERROR_BODY | {"model", "timestamp", "created", "id"}
+_IN_AN_ERROR = {"message", "type", "code", "param", "status", "details", "errors", "metadata", "innererror"}
+_IN_AN_ERROR |= {"inner_error", "failed_generation", "provider_specific_fields", "request_id"}
+_RESPONSES = ("response", "chat.completion", "chat.completion.chunk")
+_OPEN_STREAMS = 1024
+
+
+class _Written(NamedTuple):
+    position: int
+    input: int | None
 
 
 def _error(response: Record) -> str | None:
-    """The provider's message, if this is an error body."""
+    """The provider's message, if this is its error body. An `error` among other keys could be any program's."""
+    if "ResponseMetadata" in response and (error := as_record(response.get("Error"))):
+        return text(error.get("Message") or error.get("Code")) or "error"
     error = as_record(response.get("error"))
-    return text(error.get("message") or error.get("type") or error.get("code")) or "error" if error else None
+    if not error:
+        return None
+    allowed = _BESIDE_A_MODEL if "model" in response else _ERROR_BODY
+    is_body = response.keys() <= allowed and response.get("type", "error") == "error" and error.keys() <= _IN_AN_ERROR
+    if is_body or response.get("object") in _RESPONSES:
+        return text(error.get("message") or error.get("type") or error.get("code")) or "error"
+    return None
 
 
 def _unwrapped(line: Record) -> Record:
-    """Stream events carry their response inside."""
-    kind = text(line.get("type"))
+    """The response itself, where a stream event, a batch's result or a serialiser has put it inside."""
+    kind = line.get("type")
     if kind == "message_start":
         return as_record(line.get("message"))
-    return as_record(line.get("response")) or line if kind.startswith("response.") else line
+    if kind == "constructor":  # LangChain's `dumpd`
+        return as_record(line.get("kwargs"))
+    if kind == "ai" and "data" in line:  # and its `message_to_dict`
+        return as_record(line["data"])
+    if "custom_id" in line:
+        result = as_record(line.get("result") or line.get("response"))
+        return as_record(result.get("message") or result.get("body") or result.get("error")) or result or line
+    if "usage" not in line:
+        for key in ("response", "metadata"):
+            if key in line and (find_usage(inner := as_record(line[key])) or inner.get("object") == "response"):
+                return inner
+    return line
 
 
 def _tools(response: Record) -> tuple[str, ...] | None:
-    blocks = records(response.get("content")) + records(response.get("output"))
-    calls = [block for block in blocks if block.get("type") in ("tool_use", "function_call")]
-    for choice in records(response.get("choices")):
-        requested = records(as_record(choice.get("message")).get("tool_calls"))
-        calls += [as_record(call.get("function")) for call in requested]
-    for candidate in records(response.get("candidates")):
-        parts = records(as_record(candidate.get("content")).get("parts"))
-        calls += [as_record(part.get("functionCall") or part.get("function_call")) for part in parts]
-    names = [call.get("name") for call in calls] + [call.get("toolName") for call in records(response.get("toolCalls"))]
-    return tuple(filter(None, map(name, names))) or None
+    calls: list[Record] = []
+    if "choices" in response:
+        for choice in records(response["choices"]):
+            calls += records(as_record(choice.get("message")).get("tool_calls"))
+    elif "candidates" in response:
+        for candidate in records(response["candidates"]):
+            parts = records(as_record(candidate.get("content")).get("parts"))
+            calls += [as_record(part.get("functionCall") or part.get("function_call")) for part in parts]
+    elif listed := response.get("tool_calls") or response.get("toolCalls"):
+        calls = records(listed)
+    elif "parts" in response:
+        calls = [part for part in records(response["parts"]) if part.get("part_kind") == "tool-call"]
+    elif message := as_record(response.get("message") or as_record(response.get("output")).get("message")):
+        uses = [as_record(block.get("toolUse")) for block in records(message.get("content"))]
+        calls = uses + records(message.get("tool_calls"))
+    else:
+        blocks = records(response.get("content") or response.get("output"))
+        calls = [block for block in blocks if block.get("type") in ("tool_use", "function_call", "custom_tool_call")]
+    if not calls:
+        return None
+    named = (as_record(call.get("function")) or call for call in calls)
+    return (
+        tuple(filter(None, (name(each.get("name") or each.get("toolName") or each.get("tool_name")) for each in named)))
+        or None
+    )
+
+
+def _described(line: Record, response: Record) -> Row:
+    """What a response says beside its usage."""
+    row = Row(tools=_tools(response))
+    about = as_record(response.get("response_metadata") or response.get("response"))  # LangChain's, the AI SDK's
+    model = response.get("model") or response.get("model_name") or response.get("modelVersion")
+    provider = response.get("provider_name") or about.get("model_provider")
+    if type(model) is dict:
+        model, provider = as_record(model).get("modelId"), as_record(model).get("provider")
+    if not model:
+        model = response.get("model_version") or about.get("model_name") or about.get("model") or about.get("modelId")
+    row.model = name(model)
+    if "eval_count" in response or "prompt_eval_count" in response or "eval_count" in about:
+        provider = "ollama"
+        nanoseconds = amount(response.get("total_duration"))
+        row.seconds = None if nanoseconds is None else round(nanoseconds / 1e9, 3)
+    elif "provider" in response:
+        # In OpenRouter's responses it is whoever served the call for OpenRouter.
+        provider = "openrouter" if text(response.get("id")).startswith("gen-") else response["provider"]
+    row.provider = name(provider) if provider else None
+    row.tier = "batch" if "custom_id" in line else tier_of(response.get("service_tier") or about.get("service_tier"))
+    if response.get("object") == "response":
+        row.searches = sum(item.get("type") == "web_search_call" for item in records(response.get("output"))) or None
+    if at := line.get("timestamp") or response.get("created") or response.get("created_at"):
+        row.time = moment(at)
+    return row
+
+
+def _with_hidden_output(call: Call, usage: Record) -> Call:
+    """Some OpenAI-style servers, Gemini's among them, bill reasoning that shows only in a response's total."""
+    total, counted = count(usage.get("total_tokens")), call.usage
+    if total is None or counted.input is None or counted.output is None or total <= counted.input + counted.output:
+        return call
+    return call._replace(usage=counted._replace(output=total - counted.input))
 
 
 class UsageObjects(RecordFormat):
@@ -42,40 +125,63 @@ class UsageObjects(RecordFormat):
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
-        self._last: tuple[str | None, int, int | None] | None = None
+        self._by_id: dict[object, _Written] = {}
+        self._last_start: _Written | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
-        # An `error` among other keys could be any program's log; a body with nothing else is a provider's.
-        is_error_body = record.keys() <= {"type", "error", "request_id"} and _error(record) is not None
-        return is_error_body or record.keys() >= _AI_SDK_STEP or find_usage(_unwrapped(record)) is not None
+        response = _unwrapped(record)
+        return find_usage(response) is not None or _error(response) is not None or record.keys() >= _AI_SDK_STEP
 
     def read_record(self, record: Record) -> None:
         response = _unwrapped(record)
         found, error = find_usage(response), _error(response)
         if found is None and error is None and not record.keys() >= _AI_SDK_STEP:
             return
-        usage = self.checked_usage(found or {})
-        key = name(response.get("id") or response.get("responseId") or response.get("response_id"))
+        call = self._checked(found) if found else Call()
+        if found and "choices" in response:
+            call = _with_hidden_output(call, found)
         n = first_count(record, "stepNumber", "step")
-        if n is None and (row := self._streamed_row(record, key, usage)):
-            for field, value in zip(Usage._fields, usage, strict=True):
-                if value is not None:
-                    setattr(row, field, max(value, getattr(row, field) or 0))
-            return
-        model = response.get("model") or response.get("modelVersion") or response.get("model_version")
-        row = usage.fill(Row(n, status="error" if error else "ok", reason=error, tools=_tools(response)))
-        row.model = name(as_record(model).get("modelId") or model or as_record(record.get("response")).get("modelId"))
-        row.time = moment(record.get("timestamp") or response.get("created") or response.get("created_at"))
-        row.usd = amount(record.get("cost_usd"))
-        self._last = key, self.trace.append(row), usage.input
+        key = _key(response, call.usage) if n is None else None
+        earlier = self._last_start if record.get("type") == "message_delta" else self._by_id.get(key)
+        # A stream repeats its running usage. Some servers reuse ids, so the input must be the same too.
+        if earlier and (key is None or None in (call.usage.input, earlier.input) or call.usage.input == earlier.input):
+            position, row = earlier.position, self.trace.edit(earlier.position)
+            call._replace(usage=Usage.of(row).larger(call.usage)).fill(row)
+            row.tools = row.tools or _tools(response)
+        else:
+            row = call.fill(_described(record, response))
+            row.n = n
+            if row.usd is None:
+                row.usd = amount(record.get("cost_usd"))
+            position = self.trace.append(row, conversation=name(response.get("conversation_id")))
+            self._remember(key, _Written(position, row.input))
+        if error:
+            row.status, row.reason = "error", error
+        if call.advisors:
+            self.trace.shares[position] = call._replace(usage=Usage.of(row)).shares(row.model)
 
-    def _streamed_row(self, record: Record, key: str | None, usage: Usage) -> Row | None:
-        """A stream repeats its running usage. Some servers reuse ids, so the input must be the same too."""
-        if self._last is None:
-            return None
-        last_key, position, last_input = self._last
-        is_repeat = (
-            key is not None and key == last_key and (None in (usage.input, last_input) or usage.input == last_input)
-        )
-        return self.trace.edit(position) if is_repeat or record.get("type") == "message_delta" else None
+    def _checked(self, usage: Record) -> Call:
+        call = read_call(usage)
+        if (call.usage.input is None or call.usage.output is None) and has_bad_count(usage):
+            self.unread(self.line, UnreadCause.BAD_COUNT)
+        return call
+
+    def _remember(self, key: object, written: _Written) -> None:
+        self._last_start = written
+        if key is not None:
+            if len(self._by_id) >= 2 * _OPEN_STREAMS:
+                self._by_id = dict(list(self._by_id.items())[_OPEN_STREAMS:])
+            self._by_id.pop(key, None)
+            self._by_id[key] = written
+
+
+def _key(response: Record, usage: Usage) -> object:
+    """What is the same in every line about one call."""
+    key = response.get("id") or response.get("responseId") or response.get("response_id")
+    key = name(key or response.get("provider_response_id"))
+    # A whole response is no running count, so only its exact copy is the same call.
+    is_whole = response.get("object") == "chat.completion" or (
+        response.get("type") == "message" and response.get("stop_reason")
+    )
+    return (key, usage.output, text(response.get("created"))) if key and is_whole else key
