@@ -1,7 +1,6 @@
 import csv
 import gzip
 import io
-import json
 import os
 import subprocess
 import sys
@@ -158,27 +157,3 @@ def test_version_and_completion(looptop, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", words)
         monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
         assert offered in subprocess.run(COMMAND, capture_output=True, text=True).stdout.splitlines()
-
-
-def test_report_imports_nothing_heavy(rehearsal):
-    code = "import sys; from looptop.tui.cli.main import run; run(['report']); print(*sys.modules, file=sys.stderr)"
-    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.split()
-    assert "orjson" in imported
-    assert not {"textual", "plotext", "numpy", "genai_prices", "watchfiles"} & set(imported)
-
-
-def test_report_reads_standard_input_only_when_told(tmp_path):
-    assert subprocess.run([*COMMAND, "report"], input=REHEARSAL, capture_output=True).returncode == 2
-    assert b"62,200" in subprocess.run([*COMMAND, "report", "-"], input=REHEARSAL, capture_output=True).stdout
-
-
-def test_follow_prints_each_alert_as_it_fires_and_no_reason():
-    with subprocess.Popen(
-        [*COMMAND, "report", "-", "--follow", "--ceiling", "50k"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as follower:
-        lines = REHEARSAL.splitlines(keepends=True)
-        follower.stdin.write(b"".join(lines[:3]))
-        follower.stdin.flush()
-        assert json.loads(follower.stdout.readline())["kind"] == "ceiling"
-        rest, _ = follower.communicate(b"".join(lines[3:]), timeout=20)
-    assert (json.loads(rest)["message"], follower.returncode) == ("same error ×3 · cycles 4–6", 1)

@@ -1,6 +1,5 @@
 """What each command does. Textual is imported only once a screen is sure to open."""
 
-import sys
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +10,10 @@ from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
 from ...core.wording.i18n import tr
-from . import inputs
-from .choices import Choices, choose
-from .inputs import STDIN, Call
+from .choices import choose
+from .inputs import STDIN, Call, Inputs, stdin_has_data
 from .options import Refusal
-from .output import hang_up, is_terminal, printing, say
+from .output import is_terminal, printing, say
 
 if TYPE_CHECKING:
     from ...core.analysis.compare import Comparison
@@ -23,30 +21,30 @@ if TYPE_CHECKING:
 
 @click.pass_obj
 def watch(call: Call, paths: tuple[str, ...], **given: Any) -> int:
-    choices = choose(given, call.files)
-    if not paths and choices.agent not in choices.flags and inputs.stdin_has_data():
-        paths, choices = (STDIN,), choices.for_other_traces()
+    inputs = Inputs(call, given)
+    if not paths and inputs.choices.agent not in inputs.choices.flags and stdin_has_data():
+        paths = (STDIN,)
     if not is_terminal():
         call.takes_stdin = STDIN in paths
-        return _print_report(paths, choices, None, Gate())
-    monitor = inputs.open_monitor(paths, choices, choices.settings._replace(list_prices=False))
+        return _print_report(inputs, paths, None, Gate())
+    monitor = inputs.monitor(paths, list_prices=False)
     from .. import launch
 
-    return launch.watch(monitor, choices.appearance)
+    return launch.watch(monitor, inputs.choices.appearance)
 
 
 @click.pass_obj
 def report(call: Call, paths: tuple[str, ...], fail_on: Gate | None, **given: Any) -> int:
-    choices = choose(given, call.files)
-    form = _one_of((*forms.FORMS, "follow"), given)
+    inputs, form = Inputs(call, given), _one_of((*forms.FORMS, "follow"), given)
     if form == "follow":
-        return _follow(paths, choices, fail_on)
-    return _print_report(paths, choices, form, fail_on or Gate())
+        from .follow import follow
+
+        return follow(inputs.monitor(paths, list_prices=True), fail_on)
+    return _print_report(inputs, paths, form, fail_on or Gate())
 
 
-def _print_report(paths: Sequence[str], choices: Choices, form: str | None, gate: Gate) -> int:
-    loops, is_overview = inputs.load_all(paths, choices)
-    snapshots = [loop.snapshot for loop in loops]
+def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: Gate) -> int:
+    snapshots, is_overview = inputs.load_all(paths)
     with printing() as out:
         forms.write(Overview(snapshots) if is_overview else Report(snapshots[0]), form, out)
     broken = [snapshot for snapshot in snapshots if snapshot.is_broken]
@@ -55,49 +53,28 @@ def _print_report(paths: Sequence[str], choices: Choices, form: str | None, gate
     return 2 if broken else int(any(gate.fails(snapshot.summary) for snapshot in snapshots))
 
 
-def _follow(paths: Sequence[str], choices: Choices, gate: Gate | None) -> int:
-    from ...core.sources.pipe import pass_through as stay_for_producers
-    from .follow import Follower
-
-    monitor = inputs.open_monitor(paths, choices, choices.settings)
-    follower = Follower(monitor, gate)
-    try:
-        with printing() as out:
-            follower.run(out)
-        code = int(follower.failed)
-    except click.ClickException as error:
-        say(error.format_message())
-        code = 2
-    if monitor.pipes:
-        # Our reader need not wait, but a loop that pipes into us must not go with us.
-        hang_up(sys.stdout)
-        stay_for_producers(monitor.pipes, None)
-    return code
-
-
 @click.pass_obj
 def replay(call: Call, path: str | None, speed: float, paused: bool, **given: Any) -> int:
-    choices = choose(given, call.files)
-    analysis, snapshot = inputs.load_one(path, choices)
+    inputs = Inputs(call, given)
+    analysis, snapshot = inputs.load_one(path)
     _need_terminal("replay")
     from .. import launch
 
-    return launch.replay(snapshot.name, analysis, speed, paused, choices.appearance)
+    return launch.replay(snapshot.name, analysis, speed, paused, inputs.choices.appearance)
 
 
 @click.pass_obj
 def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **given: Any) -> int:
-    choices = choose(given, call.files)
-    form = _one_of(("json", "markdown"), given)
+    inputs, form = Inputs(call, given), _one_of(("json", "markdown"), given)
     try:
-        comparison = _comparison(a, b, choices)
+        comparison = _comparison(inputs, a, b)
         risen = [] if max_rise is None else comparison.risen_over(max_rise)
     except Unreadable as error:
         raise Refusal(str(error)) from None
     if not form and max_rise is None and is_terminal():
         from .. import launch
 
-        return launch.compare(comparison, choices.appearance)
+        return launch.compare(comparison, inputs.choices.appearance)
     with printing() as out:
         forms.write_comparison(comparison, form, out)
     if risen:
@@ -105,13 +82,13 @@ def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **
     return int(bool(risen))
 
 
-def _comparison(a: str | None, b: str | None, choices: Choices) -> "Comparison":
+def _comparison(inputs: Inputs, a: str | None, b: str | None) -> "Comparison":
     from ...core.analysis.compare import last_two_runs, two_traces
 
     if a is None or b is None:
-        whole = inputs.load_one(a, choices).snapshot
+        whole = inputs.load_one(a).snapshot
         return last_two_runs(whole.summary, whole.name)
-    before, after = inputs.load_pair(a, b, choices)
+    before, after = inputs.load_pair(a, b)
     return two_traces(before.summary, after.summary, (before.name, after.name))
 
 

@@ -3,6 +3,7 @@
 import os
 import select
 import stat
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,11 +18,23 @@ from ...core.report.gate import Gate
 from ...core.report.model import Report
 from ...core.sources.base import State
 from ...core.wording import phrases
+from ..terminal.pipes import stay_for_producers
 from .options import Refusal
-from .output import say
+from .output import hang_up, printing, say
 
 
-class Follower:
+def follow(monitor: Monitor, gate: Gate | None) -> int:
+    follower = _Follower(monitor, gate)
+    with printing() as out:
+        follower.run(out)
+    if monitor.pipes:
+        # Our reader need not wait, but a loop that pipes into us must not go with us.
+        hang_up(sys.stdout)
+        stay_for_producers(monitor.pipes, None)
+    return int(follower.failed)
+
+
+class _Follower:
     """With no gate it runs until its pipes end or its reader goes. With one it also ends at the first match."""
 
     def __init__(self, monitor: Monitor, gate: Gate | None) -> None:

@@ -5,14 +5,17 @@ import os
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...core.wording import i18n
 from ...core.wording.i18n import tr
-from .output import say
+from .output import hang_up, say
 from .settings import SettingsFiles
+
+if TYPE_CHECKING:
+    from .inputs import Call
 
 _INTERRUPTED = 130
 
@@ -35,15 +38,31 @@ def run(args: Sequence[str]) -> int:
     from .parser import Watch
 
     watch = Watch()
-    call = Call(files, takes_stdin=watch.command_in(args) is None or "-" in args)
+    is_watch = watch.command_in(args) is None
+    call = Call(files, takes_stdin=is_watch or "-" in args)
     try:
         try:
             return watch.main(args, "looptop", standalone_mode=False, help_option_names=["-h", "--help"], obj=call)
         except click.ClickException as error:
             say(error.format_message())
+            _outlast_producers(call, is_watch)
             return 2
     except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
+
+
+def _outlast_producers(call: "Call", is_watch: bool) -> None:
+    """Leaving would kill a loop that pipes into us."""
+    if not call.takes_stdin and not call.pipes:
+        return
+    from ..terminal.pipes import pass_stdin_through, stay_for_producers
+
+    if not is_watch:
+        hang_up(sys.stdout)  # a report may feed a notifier, which must not get the loop's own output
+    if begun := [pipe for pipe in call.pipes if pipe.has_producer]:
+        stay_for_producers(begun, None)
+    elif call.takes_stdin:
+        pass_stdin_through()
 
 
 def main() -> None:

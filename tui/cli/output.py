@@ -24,10 +24,11 @@ def is_terminal() -> bool:
     return bool(sys.stdout) and sys.stdout.isatty()
 
 
-def hang_up(stream: TextIO) -> None:
+def hang_up(stream: TextIO | None) -> None:
     """Ends the stream for its reader. What is still buffered then goes nowhere, and does not fail at exit."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), stream.fileno())
+    if stream:
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager
