@@ -9,6 +9,7 @@ from looptop.core.model.settings import Settings
 from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
 from looptop.core.report.data import write_json
+from looptop.core.report.model import Report
 from looptop.core.sources.file import FileSource
 from looptop.sample_traces import FOLDER as SAMPLES
 
@@ -72,7 +73,7 @@ def read(data, format_name=None):
 
 
 def as_report(summary):
-    write_json(summary, out := io.StringIO())
+    write_json(Report.of(summary), out := io.StringIO())
     return json.loads(out.getvalue())
 
 

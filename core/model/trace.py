@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import fields
 from operator import add, attrgetter
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from .columns import Column, Names, Numbers, Texts, counts_up, either, put
@@ -77,6 +78,7 @@ class Adjustment(NamedTuple):
     usd: float | None = None
     settles: tuple[int, ...] = ()  # rows whose floors, and with `usd` whose estimated prices, it replaces
     turn: int | None = None  # whose usage it is, if not the turn's of the row at `position`
+    flags: int = 0  # as a row's, where it stands for steps
 
 
 class Trace:
@@ -117,6 +119,7 @@ class Trace:
         self.identity = object()  # the same in every frozen copy
         self.kind: Kind | None = None
         self.unread = Unread()
+        self.paths: dict[str, Path] = {}  # where there are several files: each one, by the name that its reader has
         self.version = 0  # how many changes there have been to rows that were already there
         self._revised = array("q")  # the lowest position of each
         self._empty()
@@ -133,6 +136,7 @@ class Trace:
         self.windows: dict[str | None, int] = {}
         self.keys: dict[str | None, int] = {}
         self._shared_rows = 0  # how many rows a frozen copy can see
+        self._placed_steps = 0
         self._conversations: set[str] = set()
         self._memories: dict[object, Any] = {}
         self._drafts: list[Row] = []
@@ -193,14 +197,20 @@ class Trace:
         """The lowest position changed since `version` was `seen`, or `default` if that is lower."""
         return min(min(self._revised[seen : self.version], default=default), default)
 
+    def cells(self, start: int, stop: int) -> dict[str, Sequence[Any]]:
+        """Some rows, as `extend` takes them."""
+        return {
+            **{name: column.values(start, stop) for name, column in self.columns.items() if column},
+            "status": self.status_words(start, stop),
+            "flags": self.flags[start:stop],
+            "starts_run": self.starts_run[start:stop],
+        }
+
     def part(self, rows: range) -> "Trace":
         """Some rows as a trace of their own."""
         part, start = Trace(), rows.start
         part.kind, part.windows = self.kind, self.windows
-        columns = {name: column.values(start, rows.stop) for name, column in self.columns.items() if column}
-        part.extend(
-            len(rows), **columns, status=self.status_words(start, rows.stop), flags=self.flags[start : rows.stop]
-        )
+        part.extend(len(rows), **self.cells(start, rows.stop) | {"starts_run": bytes(len(rows))})
         part.shares = {position - start: shares for position, shares in self.shares.items() if position in rows}
         part.adjustments = [
             each._replace(position=each.position - start, settles=tuple(p - start for p in each.settles if p in rows))
@@ -248,6 +258,23 @@ class Trace:
         if position not in self._edits:
             self._edits[position] = self.row(position)
         return self._edits[position]
+
+    def replace(self, position: int, row: Row) -> None:
+        """Takes effect at the next `save`."""
+        self._edits[position] = row
+
+    def place_steps(self, start: int, positions: Sequence[int | None]) -> None:
+        """For a trace whose rows are made of steps: the rows that the steps from `start` on are in."""
+        if start < self._placed_steps:
+            self.row_of_step.unshare()
+        self._placed_steps = start + len(positions)
+        if positions:
+            self.row_of_step.write(start, positions)
+
+    def set_adjustments(self, adjustments: Sequence[Adjustment]) -> None:
+        if differing := set(self.adjustments).symmetric_difference(adjustments):
+            self.adjustments = list(adjustments)
+            self._revise(max(0, min(min((each.position, *each.settles)) for each in differing)))
 
     def adjust(self, adjustment: Adjustment, replacing: int | None = None) -> int:
         if replacing is None:

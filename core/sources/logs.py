@@ -117,6 +117,7 @@ class Logs:
     def _log(self, path: Path, is_companion: bool) -> _Log:
         if path not in self._logs:
             reader = Reader(self._trace, self._format_name, text(path.name))
+            self._trace.paths[text(path.name)] = path
             self._logs[path] = _Log(path, reader, len(self._logs), is_companion)
         return self._logs[path]
 
