@@ -3,40 +3,53 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..agents.file_agent import FileAgent
-from ..agents.registry import AGENTS
-from ..model.trace import Trace
+from ..model.trace import Kind, Trace
 from ..reading.reader import Reader
-from .logs import Logs
 from .rescan import Rescan
+
+if TYPE_CHECKING:
+    from ..agents.file_agent import FileAgent
+    from .logs import Logs
 
 FindCompanions = Callable[[Path], list[Path]]
 
-_KEEPERS = [agent for agent in AGENTS.values() if issubclass(agent, FileAgent)]
-_STORED_FORMATS = {agent.stored_format for agent in _KEEPERS}
+_KNOWN_WITHIN = 50  # lines
 
 
-def companions_by_any_agent(path: Path) -> list[Path]:
-    return [found for agent in _KEEPERS for found in agent({}).companions(path)]
+def keeper_of(kind: Kind) -> "FileAgent | None":
+    """The agent that stores its sessions in this format."""
+    from ..agents.file_agent import FileAgent
+    from ..agents.registry import AGENTS
+
+    keepers = (agent for agent in AGENTS.values() if issubclass(agent, FileAgent) and agent.stored_format == kind.name)
+    return next((agent({}) for agent in keepers), None)
 
 
 class Companions:
     """They are in the transcript's format, so they are looked for once that is known to be a stored session's."""
 
     def __init__(self, path: Path, trace: Trace, find: FindCompanions | None = None) -> None:
-        self._trace = trace
-        self._search = Rescan(partial(find or companions_by_any_agent, path))
+        """Without `find`, the agent whose format it is finds them."""
+        self._path, self._trace, self._find = path, trace, find
+        self._may_have_any = path.suffix == ".jsonl"
+        self._kind: Kind | None = None
+        self._search: Rescan[Path] | None = None
         self._logs: Logs | None = None
 
     def __bool__(self) -> bool:
-        return bool(self._logs)
+        return self._logs is not None
 
     def feed(self, data: bytes, reader: Reader) -> None:
         """Feeds the transcript's own reader."""
-        if self._logs is None and not self._trace.rows and b'"timestamp"' in data:
-            # Which format it is must be known before the first rows go in, or they would come before the others'.
-            data = self._feed_until_known(data, reader)
+        # The first lines go in one by one, or a block's rows would all come before those of its subagents.
+        while self._may_have_any and not self._trace.kind and reader.lines < _KNOWN_WITHIN and b"\n" in data:
+            before, stop = reader.lines, data.index(b"\n") + 1
+            reader.feed(data[:stop])
+            data = data[stop:]
+            if reader.lines == before:
+                break  # a value over several lines, which no transcript has
         self._look()
         if self._logs:
             self._logs.interleave(data, reader)
@@ -54,16 +67,16 @@ class Companions:
     def folders(self) -> set[Path]:
         return self._logs.folders() if self._logs else set()
 
-    def _feed_until_known(self, data: bytes, reader: Reader) -> bytes:
-        """Returns what is left."""
-        start = 0
-        while not self._trace.kind and (stop := data.find(b"\n", start) + 1):
-            reader.feed(data[start:stop])
-            start = stop
-        return data[start:]
-
     def _look(self) -> None:
         kind = self._trace.kind
-        if kind and kind.name in _STORED_FORMATS and (found := self._search()):
+        if not kind or kind.unit != "step" or not self._may_have_any:
+            return
+        if kind != self._kind:
+            keeper = keeper_of(kind)
+            self._kind = kind
+            self._search = Rescan(partial(self._find or keeper.companions, self._path)) if keeper else None
+        if self._search and (found := self._search()):
+            from .logs import Logs
+
             self._logs = self._logs or Logs(self._trace, kind.name)
             self._logs.add(found)

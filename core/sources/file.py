@@ -1,16 +1,21 @@
 """Follows a path through everything that can happen to a file. docs/following.md has the table."""
 
 import os
+import time
+from collections import deque
 from pathlib import Path
-from typing import BinaryIO
 
 from ..model.values import text
-from .base import BLOCK, ByteSource, Change, State, existing_folder
+from .base import ByteSource, Change, Source, State, existing_folder
 from .companions import Companions, FindCompanions
+from .cursor import Cursor
+from .disk import OpenFile, Stamp, stamp_of
+from .file_end import end_of
 from .fingerprint import Fingerprint
-from .succession import UNDECIDED_UP_TO, Opening, open_regular, opening_of, siblings
+from .siblings import Sibling, opened, siblings
+from .succession import Opening, opening_of
 
-_AUDITED_AT_ONCE = 4  # blocks
+_REMEMBERED_FILES = 1000
 
 
 class FileSource(ByteSource):
@@ -18,128 +23,164 @@ class FileSource(ByteSource):
         super().__init__(text(path.name), format_name)
         self.path = self.place = path
         self.has_backlog = True
-        self._file: BinaryIO | None = None
-        self._read = Fingerprint()
-        self._stamp = self._inode = (0, 0)
-        self._unaudited = self._audited_to = 0  # counts of blocks
-        self._overwritten = self._seen_shorter = False
+        self._cursor: Cursor | None = None
+        self._names = {path.name}  # and that of the file that it links to
+        self._was_emptied = False  # since the last file at the path was taken up
+        self._inode_at_path = (0, 0)  # of that file
+        self._finished: deque[Stamp] = deque(maxlen=_REMEMBERED_FILES)  # files that were rotated away
+        self._began_ns = time.time_ns()
         self._find_companions = companions
-        self._subagents = Companions(path, self.trace, companions)
+        self._companions = Companions(path, self.trace, companions)
+
+    def preview(self) -> Source | None:
+        return end_of(self.path, self.name, self.format_name)
 
     def folders(self) -> set[Path]:
-        target = Path(os.path.realpath(self.path))
-        return {existing_folder(self.path.parent), existing_folder(target.parent)} | self._subagents.folders()
+        target = Path(os.path.realpath(self.path)) if os.path.islink(self.path) else self.path
+        self._names = {self.path.name, target.name}
+        return {existing_folder(self.path.parent), existing_folder(target.parent)} | self._companions.folders()
 
     def is_concerned_by(self, path: str) -> bool:
-        return os.path.basename(path) == self.path.name or bool(self._subagents) or self.path.is_symlink()
+        name = os.path.basename(path)
+        is_awaited_folder = self.state is not State.OPEN and name in self.path.parts
+        return name in self._names or is_awaited_folder or bool(self._companions)
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
+        if self._cursor:
+            self._cursor.close()
 
     def pump(self) -> bool:
         try:
-            more = self._read_on() or self._subagents.pump() or self._look_at_path()
+            if self._is_unchanged():
+                more = self._companions.pump()
+            else:
+                more = self._read_on() or self._companions.pump() or self._look_at_path()
         except (FileNotFoundError, NotADirectoryError):
-            self.state, self.error, more = State.GONE if self._file else State.WAITING, None, False
+            self.state, self.error, more = State.GONE if self._cursor else State.WAITING, None, False
         except OSError as error:
             self.state, self.error, more = State.UNREADABLE, error.strerror, False
         if not more:
             self.reader.settle()
             self.progress, self.has_backlog = None, False
+        if not self.may_keep_open:
+            self.close()
         return more
 
+    def _is_unchanged(self) -> bool:
+        """The usual case, at the cost of one system call."""
+        try:
+            return bool(self._cursor and self.state is State.OPEN and self._cursor.has_all_of(self._stamp_at_path()))
+        except OSError:
+            return False
+
+    def _stamp_at_path(self) -> Stamp:
+        return stamp_of(os.stat(self.path))
+
     def _read_on(self) -> bool:
-        """Reads the open file, wherever it has been moved to, for as long as it holds what was read before."""
-        if self._file is None or self._overwritten:
+        if not self._cursor:
             return False
-        fd, read = self._file.fileno(), self._read
-        status = os.fstat(fd)
-        data = os.pread(fd, read.room, read.length) if status.st_size > read.length else b""
-        stamp = (status.st_size, status.st_mtime_ns)
-        # Checked after reading, so that new bytes are never taken from a file that was rewritten in between.
-        if not read.matches(fd, self._blocks_to_check(stamp, bool(data))):
-            self._overwritten, self._seen_shorter = True, status.st_size < read.length
-            return False
-        self._stamp, self.modified = stamp, status.st_mtime
+        data = self._cursor.read_on()
+        self._was_emptied |= self._cursor.was_shortened
+        self.modified, self.progress = self._cursor.stamp.modified_ns / 1e9, self._cursor.progress
         if data:
-            read.add(data)
-            self.progress = read.length / status.st_size if status.st_size - read.length > BLOCK else None
-            self._subagents.feed(data, self.reader)
+            self._companions.feed(data, self.reader)
         return bool(data)
 
-    def _blocks_to_check(self, stamp: tuple[int, int], grew: bool) -> list[int] | range:
-        blocks = self._read.blocks
-        if stamp != self._stamp:
-            self._unaudited = len(blocks)
-            return [*blocks[:1], *blocks[1:][-1:]] if grew else blocks
-        if grew:
-            return blocks[-1:] if self.progress is None else []
-        # An edit in the middle, or within one tick of the clock, shows nowhere else. Look when there is time.
-        due = range(self._audited_to, self._audited_to + min(self._unaudited, _AUDITED_AT_ONCE))
-        self._audited_to, self._unaudited = due.stop, self._unaudited - len(due)
-        return [block % len(blocks) for block in due]
-
     def _look_at_path(self) -> bool:
-        """At the end of the open file: is the path something else by now?"""
-        status = os.stat(self.path)
-        is_ours = (status.st_dev, status.st_ino) == self._inode
-        if is_ours and not self._overwritten:
+        """At the end of our file: is the path something else by now?"""
+        cursor, inode = self._cursor, self._stamp_at_path().inode
+        if cursor and inode == cursor.stamp.inode and not cursor.is_spent:
             self.state, self.error = State.OPEN, None
             return False
-        if self._overwritten:
-            for copy in siblings(self.path, self.modified or 0):
-                if os.fstat(copy.fileno()).st_size > self._read.length and self._read.begins(copy.fileno()):
-                    return self._adopt(copy, None)  # copied, then truncated: the copy has the lines that we missed
-        file = open_regular(self.path)
-        if not self._read.length:
-            return self._adopt(file, None)
-        if self._read.begins(file.fileno()):
-            return self._adopt(file, Change.SAVED)
-        opening = self._successor(file)
-        if opening.skipped is not None:
-            return self._read_on() or self._rotate(opening)  # the writer may not have been quite done
-        self._seen_shorter |= not opening.head
-        if not opening.head or (self.trace.rows and not opening.has_row and len(opening.head) < UNDECIDED_UP_TO):
-            self.state = State.REPLACED
-            return False
-        change = Change.TRUNCATED if self._seen_shorter else Change.REWRITTEN
-        return self._start_over(file, change if is_ours else Change.REPLACED)
+        if not cursor or not cursor.read.length:
+            return self._adopt(OpenFile(self.path), Fingerprint())
+        # The path is opened before its siblings are listed, so that no rotation falls unseen between the two.
+        file = OpenFile(self.path)
+        self._was_emptied |= not file.size
+        beside = [each for each in siblings(self.path) if self._may_come_next(each, cursor.stamp)]
+        if cursor.is_spent and (copy := self._copy_among(beside, cursor.read)):
+            return self._adopt(copy, cursor.read)
+        ours = next((each for each in beside if each.stamp.inode == cursor.stamp.inode), None)
+        others = [each for each in beside if each is not ours]
+        if ours and ours.turn is not None:
+            return self._follow_rotation(cursor, self._rotated_since(ours, others) or file)
+        if cursor.read.begins(file):
+            return self._adopt(file, cursor.read, Change.SAVED)
+        opening = self._next_in_numbering(file, others)
+        return self._rotate(cursor, opening) if opening.skipped is not None else self._start_over(opening)
 
-    def _successor(self, file: BinaryIO) -> Opening:
+    def _may_come_next(self, sibling: Sibling, ours: Stamp) -> bool:
+        is_recent = sibling.stamp.modified_ns >= ours.modified_ns and sibling.stamp not in self._finished
+        return is_recent or sibling.stamp.inode == ours.inode
+
+    def _copy_among(self, beside: list[Sibling], read: Fingerprint) -> OpenFile | None:
+        """Copied, then truncated: the copy has the lines that we missed, or by its name shows a rotation."""
+        likely = [each for each in beside if each.stamp.size > read.length or each.turn is not None]
+        return next((file for file in opened(likely) if read.begins(file)), None)
+
+    def _rotated_since(self, ours: Sibling, others: list[Sibling]) -> OpenFile | None:
         """After several rotations in a row, the file that comes next is no longer at the path, but beside it."""
-        best = opening_of(file, self.reader)
-        for sibling in siblings(self.path, self.modified or 0) if self.trace.n else ():
-            opening = opening_of(sibling, self.reader)
+        since = [
+            each
+            for each in others
+            if each.stamp.size and each.stamp.modified_ns >= ours.stamp.modified_ns and each.is_named_like(ours)
+            if each.stamp.modified_ns > min(ours.stamp.modified_ns, self._began_ns)
+        ]
+        # Within one tick of the clock only the names tell, and some rotations count up while others count down.
+        since.sort(key=lambda each: (each.stamp.modified_ns, abs((each.turn or 0) - (ours.turn or 0))))
+        return next(opened(since), None)
+
+    def _follow_rotation(self, cursor: Cursor, file: OpenFile) -> bool:
+        """What was read now lies under a rotated name, so this file carries on, whatever its numbers."""
+        has_left_the_path = self._was_emptied or cursor.stamp.inode == self._inode_at_path
+        if (self.trace.n or not has_left_the_path) and cursor.read.begins(file):
+            return self._adopt(file, cursor.read, Change.SAVED)  # ours is but a copy of it
+        opening = opening_of(file, self.reader, was_rotated=True)
+        if opening.is_undecided and file.path is self.path:
+            self.state, self.error = State.OPEN, None
+            return False
+        is_another_format = opening.has_row and not opening.is_our_format
+        return self._start_over(opening) if is_another_format else self._rotate(cursor, opening)
+
+    def _next_in_numbering(self, file: OpenFile, others: list[Sibling]) -> Opening:
+        best = opening_of(file, self.reader, was_rotated=False)
+        for sibling in opened(others) if self.trace.n else ():
+            opening = opening_of(sibling, self.reader, was_rotated=False)
             if opening.skipped == 0:
                 return opening
             if opening.skipped is not None and best.skipped is not None and opening.skipped < best.skipped:
                 best = opening
         return best
 
-    def _rotate(self, opening: Opening) -> bool:
-        if not opening.finishes_our_line:
+    def _rotate(self, cursor: Cursor, opening: Opening) -> bool:
+        if self._read_on():
+            return True  # the writer was not quite done with the old file
+        if opening.has_row and not opening.finishes_our_line:
             self.reader.finish()
-        self._read = Fingerprint()
-        if not opening.hole:
-            # The bytes that were judged, not whatever the file holds a moment later.
-            self._read.add(opening.head)
-            self.reader.feed(opening.head)
-        return self._adopt(opening.file, Change.ROTATED)
+        self._finished.append(cursor.stamp)
+        # The bytes that were judged, not whatever the file holds a moment later.
+        judged = b"" if opening.hole else opening.head
+        self._companions.feed(judged, self.reader)
+        return self._adopt(opening.file, Fingerprint(judged), Change.ROTATED)
 
-    def _start_over(self, file: BinaryIO, change: Change) -> bool:
+    def _start_over(self, opening: Opening) -> bool:
+        if not opening.head or (self.trace.rows and opening.is_undecided):
+            self.state, self.error = State.REPLACED, None
+            return False
+        change = Change.REPLACED
+        if opening.file.stamp.inode == self._inode_at_path:
+            change = Change.TRUNCATED if self._was_emptied else Change.REWRITTEN
         had_rows = self.trace.rows > 0
         self.earlier = self.trace if had_rows else self.earlier
         self.start_afresh()
-        self._read = Fingerprint()
-        self._subagents = Companions(self.path, self.trace, self._find_companions)
-        return self._adopt(file, change if had_rows else None)
+        self._companions = Companions(self.path, self.trace, self._find_companions)
+        return self._adopt(opening.file, Fingerprint(), change if had_rows else None)
 
-    def _adopt(self, file: BinaryIO, change: Change | None) -> bool:
+    def _adopt(self, file: OpenFile, read: Fingerprint, change: Change | None = None) -> bool:
         self.close()
-        self._file, self._stamp, self._unaudited = file, (0, 0), 0
-        self._inode = (status := os.fstat(file.fileno())).st_dev, status.st_ino
-        self._overwritten = self._seen_shorter = False
+        self._cursor = Cursor(self.path, file, read)
+        if file.path is self.path:
+            self._inode_at_path, self._was_emptied = file.stamp.inode, False
         self.state, self.error = State.OPEN, None
         if change:
             self.change, self.changes = change, self.changes + 1

@@ -1,16 +1,18 @@
 """Remembers the bytes read from a file, at a checksum a block, to tell later whether it still begins with them."""
 
-import os
 from collections.abc import Iterable
 from zlib import crc32
 
 from .base import BLOCK
+from .disk import OpenFile
 
 
 class Fingerprint:
-    def __init__(self) -> None:
+    def __init__(self, data: bytes = b"") -> None:
         self.length = 0
         self._sums: list[int] = []
+        if data:
+            self.add(data)
 
     @property
     def blocks(self) -> range:
@@ -25,11 +27,11 @@ class Fingerprint:
         self._sums.append(crc32(data, self._sums.pop() if self.length % BLOCK else 0))
         self.length += len(data)
 
-    def matches(self, fd: int, blocks: Iterable[int]) -> bool:
+    def matches(self, file: OpenFile, blocks: Iterable[int]) -> bool:
         return all(
-            crc32(os.pread(fd, min(BLOCK, self.length - block * BLOCK), block * BLOCK)) == self._sums[block]
+            crc32(file.read(block * BLOCK, min(BLOCK, self.length - block * BLOCK))) == self._sums[block]
             for block in blocks
         )
 
-    def begins(self, fd: int) -> bool:
-        return os.fstat(fd).st_size >= self.length and self.matches(fd, self.blocks)
+    def begins(self, file: OpenFile) -> bool:
+        return file.size >= self.length and self.matches(file, self.blocks)
