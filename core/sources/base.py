@@ -53,6 +53,9 @@ class Source:
         self.progress: float | None = None
         self.modified: float | None = None
         self.has_backlog = False  # still reading what was there before the watch began
+        self.work_folder: Path | None = None  # where commits are looked for, if they are keeps
+        self.has_many_logs = False  # found by a flag or in a folder, not named
+        self.joined_steps: Source | None = None  # an agent whose steps go into its rows
         self.parts: list[Source] = []  # the sources that it is made of, if any
         self.may_keep_open = True  # a file, between pumps; among many loops there are not descriptors enough
 

@@ -134,7 +134,8 @@ class FileSource(ByteSource):
         """What was read now lies under a rotated name, so this file carries on, whatever its numbers."""
         has_left_the_path = self._was_emptied or cursor.stamp.inode == self._inode_at_path
         if (self.trace.n or not has_left_the_path) and cursor.read.begins(file):
-            return self._adopt(file, cursor.read, Change.SAVED)  # ours is but a copy of it
+            self._finished.append(cursor.stamp)  # it was but a copy of this one
+            return self._adopt(file, cursor.read, Change.SAVED)
         opening = opening_of(file, self.reader, was_rotated=True)
         if opening.is_undecided and file.path is self.path:
             self.state, self.error = State.OPEN, None
