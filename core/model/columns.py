@@ -18,22 +18,27 @@ def put(data: bytearray, start: int, values: bytes | bytearray) -> None:
     data[start : start + len(values)] = values
 
 
-def counts_up(numbers: Any) -> bool:
-    """Whether this is an array whose every number is one more than the last. It takes one long subtraction."""
-    if getattr(numbers, "typecode", None) != "I":
+def counts_up(numbers: Sequence[Any]) -> bool:
+    """Whether this is an array whose every number is one more than the last."""
+    if not isinstance(numbers, array) or numbers.typecode != "I":
         return False
     ones = array("I", [1]) * (len(numbers) - 1)
-    later, earlier, expected = (int.from_bytes(each, sys.byteorder) for each in (numbers[1:], numbers[:-1], ones))
-    return later - earlier == expected
+    return _as_one_number(numbers[1:]) - _as_one_number(numbers[:-1]) == _as_one_number(ones)
 
 
 def both(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
     """Of two columns of 0s and 1s, where both have a 1."""
-    return (int.from_bytes(a) & int.from_bytes(b)).to_bytes(len(a))
+    return (_as_one_number(a) & _as_one_number(b)).to_bytes(len(a), sys.byteorder)
 
 
 def either(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
-    return (int.from_bytes(a) | int.from_bytes(b)).to_bytes(len(a))
+    """Of two columns of 0s and 1s, where at least one has a 1."""
+    return (_as_one_number(a) | _as_one_number(b)).to_bytes(len(a), sys.byteorder)
+
+
+def _as_one_number(column: "bytes | bytearray | array[int]") -> int:
+    """One operation on it acts on every cell, many times faster than a loop over the cells."""
+    return int.from_bytes(column, sys.byteorder)
 
 
 def _overwrite(data: "array[Any]", start: int, values: "array[Any]") -> None:

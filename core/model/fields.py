@@ -1,12 +1,15 @@
 """A row's fields. Each is one entry in `FIELDS`, and one line in `Row`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..wording import figures
 from ..wording.i18n import later
+from . import values
 from .columns import Column, Names, Numbers, Texts
+from .unread import UnreadCause
 
 OK, KEEP, DISCARD, ERROR, OTHER, RUNNING = range(6)
 
@@ -61,6 +64,19 @@ class Row:
     starts_run: bool = False
 
 
+ReadColumn = Callable[[Sequence[Any]], Sequence[Any]]
+
+
+class Input(NamedTuple):
+    """How people's own files give a field. core/reading/vocabulary.py has the rule for other spellings of a name."""
+
+    read: ReadColumn
+    names: str  # with commas between them, the surest first
+    loose_names: str = ""  # which often mean something else, so a value that does not fit is no fault
+    units: Mapping[str, float] = {}  # words that may go with a name, and what each multiplies the value by
+    unreadable: UnreadCause | None = None  # how a line is listed if its value does not fit
+
+
 class Field(NamedTuple):
     name: str
     storage: Callable[[], Column]
@@ -69,46 +85,101 @@ class Field(NamedTuple):
     sorts: Literal["largest first", "from a to z"] | None = None
     export: Literal["always", "if any row has it"] | None = None
     exported: Callable[[Any], Any] | None = None  # a known value for JSON and CSV, if not as it is stored
+    given: Input | None = None
 
 
 def _reals() -> Numbers:
     return Numbers("d")
 
 
+def _each(read: Callable[[Any], Any]) -> ReadColumn:
+    return lambda cells: list(map(read, cells))
+
+
+def _count(names: str, loose_names: str = "") -> Input:
+    return Input(values.counts, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
+
+
+def _text(names: str, loose_names: str = "") -> Input:
+    return Input(lambda cells: cells, names, loose_names)  # `Texts` cleans it, a page at a time
+
+
+def _name(names: str) -> Input:
+    return Input(_each(lambda cell: values.name(values.text(cell).strip(" -"))), names)
+
+
+def _tools(cell: Any) -> tuple[str, ...] | None:
+    listed: Any = cell.split() if type(cell) is str else cell if type(cell) is list else ()
+    return tuple(tool for tool in map(values.name, listed) if tool and not tool.isdigit()) or None
+
+
+def direction(written: Any) -> Better | None:
+    """From `higher`, `lower_is_better`, `maximize` and the like."""
+    found = _DIRECTION.fullmatch(values.plain_key(values.text(written)))
+    return found and ("higher" if found[1] else "lower")
+
+
+_HIGHER = "high|higher|greater|larger|up|max|maximi[sz]e"
+_LOWER = "low|lower|smaller|down|min|minimi[sz]e"
+_DIRECTION = re.compile(f"(?:({_HIGHER})|{_LOWER})(?:isbetter)?")
+_ANY = "if any row has it"
+_LARGEST = "largest first"
+_A_TO_Z = "from a to z"
+
+CYCLE_NAMES = "ciclo, cycle, iteration, iter, experiment, experimento"
+STEP_NAMES = "step, step number, passo"
+
 # `status`, `flags` and `starts_run` are a byte a row, which the trace stores itself.
-FIELDS = {
-    each.name: each
-    for each in (
-        Field("n", Numbers, "#", sorts="largest first", export="always"),
-        Field("input", Numbers, later("in"), figures.short, "largest first", "always"),
-        Field("output", Numbers, later("out"), figures.short, "largest first", "always"),
-        Field("seconds", _reals, later("took"), figures.duration, "largest first", "always"),
-        Field("label", Texts, later("label"), sorts="from a to z", export="always"),
-        Field("reason", Texts, later("reason"), sorts="from a to z", export="always"),
-        Field("time", _reals, later("time"), figures.clock, "largest first", "if any row has it", figures.utc),
-        Field("unsplit", Numbers),
-        Field("context", Numbers),
-        Field("score", _reals, later("score"), figures.score, "largest first", "if any row has it"),
-        Field("score_name", Names),
-        Field("better", Names),
-        Field("base", _reals),
-        Field("segment", Numbers),
-        Field("commit", Texts, later("commit"), export="if any row has it"),
-        Field("model", Names, later("model"), sorts="from a to z", export="if any row has it"),
-        Field("provider", Names),
-        Field("tier", Names),
-        Field("searches", Numbers),
-        Field("agent", Names, later("agent"), export="if any row has it"),
-        Field("tools", Names, later("tools"), " ".join, "from a to z", "if any row has it"),
-        Field("failed_tools", Names, export="if any row has it"),
-        Field("cache_read", Numbers, export="if any row has it"),
-        Field("cache_write", Numbers),
-        Field("cache_write_1h", Numbers),
-        Field("usd", _reals, later("cost"), figures.dollars, "largest first", "if any row has it"),
-        Field("conversation", Names),
-        Field("turn", Numbers),
-        Field("steps", Numbers, later("steps"), sorts="largest first", export="if any row has it"),
-        Field("peak_input", Numbers, later("peak input"), figures.short, "largest first", "if any row has it"),
-        Field("last_step", Numbers),
-    )
-}
+# Exports have their columns in this order, so a new one goes last.
+# fmt: off
+FIELDS = {each.name: each for each in (
+    Field("n", Numbers, "#", str, _LARGEST, "always",
+          given=_count(f"{CYCLE_NAMES}, {STEP_NAMES}", "n, trial, round")),
+    Field("input", Numbers, later("in"), figures.short, _LARGEST, "always",
+          given=_count("tokens entrada, input tokens, prompt tokens, tokens in", "input, entrada")),
+    Field("output", Numbers, later("out"), figures.short, _LARGEST, "always",
+          given=_count("tokens saida, output tokens, completion tokens, tokens out", "output, saida")),
+    Field("seconds", _reals, later("took"), figures.duration, _LARGEST, "always",
+          given=Input(lambda cells: values.amounts(cells, values.seconds), "segundos, seconds",
+                      "duration, duracao, elapsed, took, runtime, wall, wall time, wall clock, elapsed time, secs",
+                      values.SECONDS_IN, UnreadCause.BAD_VALUE)),
+    Field("label", Texts, later("label"), str, _A_TO_Z, "always",
+          given=_text("descricao, description, label, desc")),
+    Field("reason", Texts, later("reason"), str, _A_TO_Z, "always",
+          given=_text("motivo, reason, error message, failure reason, error reason, error, erro")),
+    Field("score", _reals, later("score"), figures.score, _LARGEST, _ANY,
+          given=Input(_each(values.real), "metric, score, novo, metric value, nota")),
+    Field("model", Names, later("model"), str, _A_TO_Z, _ANY, given=_name("model, model id, model name, modelo")),
+    Field("agent", Names, later("agent"), export=_ANY, given=_name("agent, agent name, agente")),
+    Field("tools", Names, later("tools"), " ".join, _A_TO_Z, _ANY, given=Input(_each(_tools), "tools")),
+    Field("failed_tools", Names, export=_ANY, given=Input(_each(_tools), "failed tools")),
+    Field("cache_read", Numbers, export=_ANY,
+          given=_count("cache read input tokens, cache read tokens, cached input tokens, cached tokens, cache read")),
+    Field("usd", _reals, later("cost"), figures.dollars, _LARGEST, _ANY,
+          given=Input(lambda cells: values.amounts(cells, values.dollars), "cost usd, usd, custo usd",
+                      "cost, dollars, custo, spend", {"usd": 1, "dollars": 1, "cents": 0.01}, UnreadCause.BAD_VALUE)),
+    Field("time", _reals, later("time"), figures.clock, _LARGEST, _ANY, figures.utc,
+          given=Input(_each(values.typed_moment), "timestamp, ended at, finished at, completed at, end time",
+                      "ts, time, datetime, created at, created, timestamp ms, date", unreadable=UnreadCause.BAD_TIME)),
+    Field("commit", Texts, later("commit"), export=_ANY, given=_name("commit, commit hash, commit sha, commit id, sha")),
+    Field("steps", Numbers, later("steps"), str, _LARGEST, _ANY, given=_count("", "steps")),
+    Field("peak_input", Numbers, later("peak input"), figures.short, _LARGEST, _ANY, given=_count("peak input")),
+    Field("unsplit", Numbers, export=_ANY, given=_count("unsplit", "total tokens, tokens")),
+    Field("cache_write", Numbers, export=_ANY,
+          given=_count("cache creation input tokens, cache write input tokens, cache write tokens, "
+                       "cache creation tokens, cache write")),
+    Field("cache_write_1h", Numbers, export=_ANY, given=_count("cache write 1h")),
+    Field("score_name", Names, export=_ANY, given=_name("score name, metric name")),
+    Field("better", Names, export=_ANY,
+          given=Input(_each(direction), "better, direction, metric direction, score direction, best direction")),
+    Field("base", _reals, export=_ANY, given=Input(_each(values.real), "base, baseline")),
+    Field("segment", Numbers, export=_ANY, given=_count("", "segment")),
+    Field("provider", Names, export=_ANY, given=_name("provider")),
+    Field("tier", Names, export=_ANY, given=_name("tier, service tier")),
+    Field("searches", Numbers, export=_ANY, given=_count("", "searches, web searches")),
+    Field("context", Numbers),
+    Field("conversation", Names),
+    Field("turn", Numbers),
+    Field("last_step", Numbers),
+)}
+# fmt: on

@@ -15,6 +15,9 @@ class UnreadCause(Enum):
     TOO_DEEP = later("nested too deep")
     BAD_COUNT = later("a count is not a whole number")
     CELLS = later("wrong number of cells")
+    BAD_VALUE = later("a duration or a cost is not understood")
+    BAD_TIME = later("a time is not understood; write it as 2027-01-31T22:00:00")
+    OTHER_FORMAT = later("has counts, but not in this file's format")
 
 
 class UnreadLine(NamedTuple):
@@ -44,8 +47,9 @@ class Unread:
     def rewind(self, length: int) -> None:
         del self._causes[length:], self._lines[length:]
 
-    def keep_only(self, why: UnreadCause) -> None:
-        wanted = {code for cause, code in self._cause_codes.items() if cause[0] is why}
+    def forget(self, file: str | None) -> None:
+        """For a file that is read again. A line that was too long to hold will not come a second time."""
+        wanted = {code for (why, of), code in self._cause_codes.items() if of != file or why is UnreadCause.TOO_LONG}
         kept = [each for each in zip(self._lines, self._causes, strict=True) if each[1] in wanted]
         self._lines, self._causes = array("q", [line for line, _ in kept]), array("I", [cause for _, cause in kept])
 

@@ -4,7 +4,8 @@ import math
 import re
 import unicodedata
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, cast
@@ -12,11 +13,27 @@ from typing import Any, cast
 Record = dict[str, Any]
 
 LARGEST_COUNT = 10**12
+SECONDS_IN = {
+    unit: size
+    for size, units in {
+        0.001: "ms millis millisecond milliseconds",
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3600: "h hr hrs hour hours",
+    }.items()
+    for unit in units.split()
+}
 
 COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[0-Z\\^-~])")
 _BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
+_GROUPED_REAL = re.compile(r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)")
+_DOLLAR_SIGN = re.compile(r"\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*", re.IGNORECASE)
+_THOUSANDS_OF_DOLLARS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_CLOCK_DURATION = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
+_DURATION_PART = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]+)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]+(\d\d?)(:.+))?")
 _NOTHING = frozenset({"", "undefined", "null", "none"})
 _PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
 _LAST_MOMENT = 32_503_680_000  # the year 3000
@@ -69,43 +86,97 @@ def counts(values: Sequence[Any]) -> Sequence[int | None]:
 
 def real(value: Any) -> float | None:
     if type(value) is str:
-        value = unicodedata.normalize("NFKC", value[:80]).replace(",", ".")
-    elif not isinstance(value, int | float):
+        try:
+            number = float(value)
+        except ValueError:
+            number = _typed_real(value)
+    elif type(value) is int or type(value) is float:
+        number = value
+    else:
         return None
+    return float(number) if abs(number) < 1e18 else None
+
+
+def _typed_real(written: str) -> float:
+    """`0,5`, `1,234.5`, `1.234,5`, `85%` or `−3`; else NaN. A mark that stands alone is the decimal one."""
+    written = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", written[:80])).replace("−", "-").removesuffix("%")
+    if grouped := _GROUPED_REAL.fullmatch(written):
+        written = written.replace(grouped[1], "")
     try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) and abs(number) < 1e18 else None
+        return float(written.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def amount(value: Any) -> float | None:
-    """A number that cannot be negative: seconds or dollars."""
+    """A number that cannot be negative."""
     number = real(value)
     if number is None or number < 0:
         return None
     return int(number) if number.is_integer() else number
 
 
-def amounts(values: Sequence[Any]) -> Sequence[float | None]:
-    try:
-        return array("I", values)
-    except (OverflowError, TypeError):
-        return list(map(amount, values))
+def dollars(value: Any) -> float | None:
+    """An amount, also as `$1.50` or `1,50 USD`. Other currencies are unknown."""
+    if type(value) is str and len(value) < 80:
+        value, signs = _DOLLAR_SIGN.subn("", value)
+        if signs and _THOUSANDS_OF_DOLLARS.fullmatch(value):
+            value = value.replace(",", "")
+    return amount(value)
+
+
+def seconds(value: Any) -> float | None:
+    """An amount, also as `42s`, `350ms`, `1m 30s` or `0:01:30`."""
+    plain = amount(value)
+    if plain is not None or type(value) is not str or len(value) > 80:
+        return plain
+    if clock := _CLOCK_DURATION.fullmatch(value.strip()):
+        return amount(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]))
+    parts = _DURATION_PART.findall(value.lower())
+    if not parts or _DURATION_PART.sub("", value.lower()).strip() or any(unit not in SECONDS_IN for _, unit in parts):
+        return None
+    return amount(round(sum(float(number.replace(",", ".")) * SECONDS_IN[unit] for number, unit in parts), 9))
+
+
+def amounts(values: Sequence[Any], read: Callable[[Any], float | None]) -> Sequence[float | None]:
+    """`read` of each value; an array where all are whole."""
+    if set(map(type, values)) == {int}:
+        with suppress(OverflowError):
+            return array("I", values)
+    return list(map(read, values))
 
 
 def moment(value: Any) -> float | None:
     """Seconds since 1970, from ISO 8601 or from seconds, milliseconds, microseconds or nanoseconds."""
     try:
         if type(value) is str and "-" in value:
-            seconds = datetime.fromisoformat(value.strip()).timestamp()
+            since_1970 = datetime.fromisoformat(value.strip()).timestamp()
         else:
-            seconds = float(value)
-            while _LAST_MOMENT < seconds < 1e20:
-                seconds /= 1000
+            since_1970 = float(value)
+            while _LAST_MOMENT < since_1970 < 1e20:
+                since_1970 /= 1000
     except (ValueError, TypeError, OverflowError, OSError):
         return None
-    return seconds if 86_400 < seconds <= _LAST_MOMENT else None
+    return since_1970 if 86_400 < since_1970 <= _LAST_MOMENT else None
+
+
+def typed_moment(value: Any) -> float | None:
+    """A `moment`, also with its year first or its month in English. `01/02/2027` could be two days, so it is none."""
+    found = moment(value)
+    if found is not None or type(value) is not str or len(value) > 80:
+        return found
+    if parts := _YEAR_FIRST.fullmatch(value.strip().lstrip("'")):
+        year, month, day, hour, rest = parts.groups()
+        rest = re.sub(r" ?(UTC|GMT)$", "Z", rest or "")
+        return moment(f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else ""))
+    if not re.search(r"[A-Za-z]{3}.*\d{4}", value) or re.search(r"(?i)\d ?[AP]M\b", value):
+        return None
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    try:
+        return moment(parsedate_to_datetime(value).timestamp())
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def text(value: Any) -> str:

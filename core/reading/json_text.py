@@ -2,9 +2,10 @@
 
 import json
 import re
+import sys
 from bisect import bisect_left
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -20,12 +21,20 @@ _FIRST_KEY = re.compile(r'\{\s*"[^"]{1,40}"\s*:')
 _PIECE_OF_JSON = re.compile(r'" ?:')
 
 
+class Shortcut(NamedTuple):
+    """A format's way around parsing its long lines; see `RecordFormat.stand_in`."""
+
+    long_line: int
+    stand_in: Callable[[bytes | bytearray, int, int], Record | None]
+
+
 class ScannedBlock:
     """What one block holds."""
 
     def __init__(self) -> None:
         self.records: list[Record] = []
         self.lines: Sequence[int] = ()
+        self.last_lines: dict[int, int] = {}  # of each record of several lines, by its first
         self.damaged: list[tuple[int, UnreadCause]] = []
         self.prose: list[int] = []
         self.is_repaired = False
@@ -36,43 +45,58 @@ class ScannedBlock:
     def is_flawless(self) -> bool:
         return bool(self.records) and not (self.is_repaired or self.damaged or self.prose)
 
-    def drop_before(self, line: int) -> None:
+    def from_line(self, line: int) -> tuple[list[Record], Sequence[int]]:
         index = bisect_left(self.lines, line)
-        self.records, self.lines = self.records[index:], self.lines[index:]
+        return (self.records[index:], self.lines[index:]) if index else (self.records, self.lines)
 
 
-def find_records(block: bytes | bytearray, first_line: int, more_to_come: bool) -> ScannedBlock:
+def find_records(
+    block: bytes | bytearray, first_line: int, more_to_come: bool, shortcut: Shortcut | None = None
+) -> ScannedBlock:
     """`block` is whole lines, the last one with its newline."""
     found = ScannedBlock()
-    listed = block.replace(b"\n", b",\n")
-    found.line_count = len(listed) - len(block)
-    try:
-        values = orjson.loads(b"".join((b"[", memoryview(listed)[:-2], b"]")))
-    except orjson.JSONDecodeError:
-        values = None
-    if values and len(values) == found.line_count and set(map(type, values)) == {dict}:
-        found.records, found.lines = values, range(first_line, first_line + len(values))
+    if shortcut is None and (records := _one_a_line(block)):
+        found.records, found.lines = records, range(first_line, first_line + len(records))
+        found.line_count = len(records)
     else:
-        _Scanner(found).scan(block, first_line, more_to_come)
+        _Scanner(found, shortcut).scan(block, first_line, more_to_come)
     return found
 
 
+def _one_a_line(block: bytes | bytearray) -> list[Record] | None:
+    """The usual block, parsed as one array: a call for each short line would take twice as long."""
+    with_commas = block.replace(b"\n", b",\n")
+    try:
+        values = orjson.loads(b"".join((b"[", memoryview(with_commas)[:-2], b"]")))
+    except orjson.JSONDecodeError:
+        return None
+    lines = len(with_commas) - len(block)
+    return values if len(values) == lines and set(map(type, values)) == {dict} else None
+
+
 class _Scanner:
-    def __init__(self, found: ScannedBlock) -> None:
+    def __init__(self, found: ScannedBlock, shortcut: Shortcut | None) -> None:
         self._found = found
+        self._shortcut = shortcut or Shortcut(sys.maxsize, lambda *_: None)
         self._lines: list[int] = []
         found.lines = self._lines
 
-    def scan(self, block: bytes | bytearray, number: int, more_to_come: bool) -> None:
-        start, view = 0, memoryview(block)
+    def scan(self, block: bytes | bytearray, first_line: int, more_to_come: bool) -> None:
+        start, number, view = 0, first_line, memoryview(block)
+        long_line, stand_in = self._shortcut
+        records, lines = self._found.records, self._lines
         while start < len(block):
             stop = block.index(b"\n", start) + 1
+            value = None
+            if stop - start > long_line and block.startswith(b"{", start) and block.endswith(b"}\n", start, stop):
+                value = stand_in(block, start, stop - 1)
             try:
-                value = orjson.loads(view[start:stop]) if stop - start > 2 else None
+                value = orjson.loads(view[start:stop]) if value is None and stop - start > 2 else value
             except orjson.JSONDecodeError:
                 value = None
             if type(value) is dict:
-                self._add(value, number)
+                records.append(value)
+                lines.append(number)
                 number += 1
             else:
                 # A line that starts with a brace is never inside a value, so no bad line can swallow it.
@@ -81,7 +105,7 @@ class _Scanner:
                     self._scan_stretch(stretch, number, more_to_come and stop == len(block))
                 number += stretch.count(b"\n")
             start = stop
-        self._found.line_count -= self._found.held.count(b"\n")
+        self._found.line_count = number - first_line - self._found.held.count(b"\n")
 
     def _add(self, record: Any, line: int) -> None:
         self._found.records.append(record)
@@ -107,7 +131,8 @@ class _Scanner:
                     pass
                 else:
                     self._add(value, number)
-                    number += text.count("\n", start, end)
+                    self._found.last_lines[number] = number + text.count("\n", start, end)
+                    number = self._found.last_lines[number]
                     start = end
                     continue
             if why:

@@ -1,25 +1,34 @@
 """Takes one file's bytes in pieces of any size, and hands whole lines to the format that they are in."""
 
 import re
+from collections.abc import Callable, Collection
 from copy import copy
+from io import BytesIO
+from itertools import islice
 
 from ..model.trace import Trace
 from ..model.unread import UnreadCause
 from ..wording.i18n import tr
+from . import leftovers
 from .block import Block
 from .formats.base import Format, RecordFormat, TextFormat
-from .formats.step_log import StepLog
+from .formats.table import HEADER_WITHIN
+from .json_text import Shortcut
+from .recognition import Recognition
+from .refusal import refusal
 from .registry import FORMATS
 
 LONGEST_LINE = 64 << 20
 _LONGEST_VALUE = 16 << 20  # spread over several lines
 _LONGEST_PROVISIONAL_TEXT = 1 << 20
+_LONGEST_SECOND_READING = 2 << 20  # how far back a format that takes over can start
 _HEAD = 512
 # The first bytes are kept to tell what sort of file this is. Their shape is enough, and holds no prompt.
 _WITHOUT_WORDS = bytes(byte if byte <= 32 or byte in b'[{}"\xef\xbb\xbf\xfe\xff' else ord("x") for byte in range(256))
 _UTF16 = re.compile(rb"\xff\xfe|\xfe\xff|\0?(?:[^\0]\0){4}")
 _BINARY = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
+_CONTENT = re.compile(rb"[^ \t\r\n\xef\xbb\xbf\[\]]")
 
 
 class Reader:
@@ -27,12 +36,18 @@ class Reader:
         """`file` names a file other than the main one, in the list of unread lines."""
         self.trace = trace
         self.lines = 0
+        self.on_other_lines: Callable[[bytes], None] | None = None  # gets the lines that are no records, as written
         self._file = file
-        self._forced = FORMATS[format_name] if format_name else None
         self._format: Format | None = None
-        if self._forced:
-            self._adopt(self._forced)
-        self._recognised = self._has_content = self._skipping = False
+        self._is_forced = bool(format_name)
+        if format_name:
+            self._adopt(FORMATS[format_name])
+        self._recognition = None if format_name else Recognition()  # until the format is settled
+        self._undecided: list[tuple[Block, bytes]] = []  # what was read till then, and its other lines
+        self._undecided_bytes = 0
+        self._format_starts = 0  # a line
+        self._opening = b""  # the first lines, while they are in no format, to say what they lack
+        self._recognised = self._has_content = self._skipping = self._owes_newline = self._tail_settles = False
         self._settled = True
         self._first_record_line: int | None = None
         self._head = b""
@@ -52,7 +67,9 @@ class Reader:
 
     @property
     def is_tentative(self) -> bool:
-        return isinstance(self._format, TextFormat) and self._format.tentative and not self._forced
+        """Whether any program might have written the rows so far: they have no counts, or are bare numbers."""
+        is_unsettled = self._recognition is not None and not (self._before_tail and self._tail_settles)
+        return is_unsettled and self._format is not None and not self._format.kind.verdicts
 
     @property
     def is_hopeless(self) -> bool:
@@ -78,9 +95,9 @@ class Reader:
             return tr("this is a binary or compressed file, not a trace")
         if first_record_is_underway and len(self._head) < _HEAD and not self._head.endswith(b"}"):
             return None
-        if self._forced:
-            return tr("nothing here is in the {format} format", format=self._forced.kind.name)
-        return tr("no cycles or steps: expected JSON records, `Step N: …` lines, or input and output columns")
+        if self._format and self._is_forced:
+            return tr("nothing here is in the {format} format", format=self._format.kind.name)
+        return refusal(self._opening)
 
     def feed(self, data: bytes) -> None:
         self._retract()
@@ -88,7 +105,7 @@ class Reader:
         self._head += data[: _HEAD - len(self._head)].translate(_WITHOUT_WORDS)
         if b"\0" in data:
             data = data.replace(b"\0", b"")  # a hole left by a crash, or by truncating under a writer
-        self._has_content = self._has_content or bool(data.strip(b" \t\r\n\xef\xbb\xbf[]"))
+        self._has_content = self._has_content or bool(_CONTENT.search(data))
         first = data.find(b"\n")
         if not self._skipping and len(self._tail) + (len(data) if first < 0 else first) > LONGEST_LINE:
             self._tail, self._skipping = bytearray(), True
@@ -98,9 +115,12 @@ class Reader:
             self._tail += b"" if self._skipping else data
             return
         last = data.rfind(b"\n") + 1
-        self._held += self._tail
+        if self._held:
+            self._held += self._tail
+        else:
+            self._held = self._tail  # which spares a long line a copy
         self._held += memoryview(data)[first if self._skipping else 0 : last]
-        self._tail, self._skipping = bytearray(data[last:]), False
+        self._tail, self._skipping = bytearray(memoryview(data)[last:]), False
         # A long value is tried again only once it has doubled, which keeps reading it linear.
         if len(self._held) >= min(self._retry_at, _LONGEST_VALUE):
             self._read_held(more_to_come=self._retry_at <= 2 * _LONGEST_VALUE)
@@ -111,24 +131,17 @@ class Reader:
             return
         self._settled = True
         self._read_held(more_to_come=True)
-        closed = self._tail[-100:].rstrip().endswith((b"}", b"]"))
-        if not self._tail or not (closed or len(self._tail) < _LONGEST_PROVISIONAL_TEXT):
+        is_closed = self._tail[-100:].rstrip().endswith((b"}", b"]"))
+        if not self._tail or not (is_closed or len(self._tail) < _LONGEST_PROVISIONAL_TEXT) or _UTF16.match(self._head):
             return
-        block = Block(self.unfinished + b"\n", self.lines + 1, more_to_come=False)
-        before = self.trace.rows, copy(self._format)
-        if self._format is None and (chosen := self._recognise(block)):
-            self._adopt(chosen)
-        if self._format and self._format.retractable:
-            self._before_tail, unread = before, len(self.trace.unread)
-            self._parse(block)
-            self.trace.unread.rewind(unread)
-        elif self._format and closed and block.json.is_flawless:
-            self._parse(block)
-            self._recognised = True
-            self.lines += self._held.count(b"\n")
-            self._held, self._tail, self._retry_at = bytearray(), bytearray(), 0
-        elif before[1] is None:
-            self._format = self.trace.kind = None
+        block = Block(self.unfinished + b"\n", self.lines + 1)
+        likely = type(self._format) if self._format else self._guess(block)
+        if likely and likely.retractable:
+            self._show_provisionally(block, likely)
+        elif likely and is_closed and block.json.is_flawless:
+            self._held, self._tail = bytearray(block.data), bytearray()
+            self._read_held(more_to_come=False)
+            self.lines, self._owes_newline = self.lines - 1, True
 
     def finish(self) -> None:
         """Nothing more will be added to the last line."""
@@ -138,65 +151,150 @@ class Reader:
             self._head = head
         self._retract()
         self._read_held(more_to_come=False)
+        self._release(len(self._undecided))
+
+    def flush_other_lines(self) -> None:
+        """For one who stops feeding before the end: hands on what waits here, the unfinished last line too."""
+        self._release(len(self._undecided))
+        if self.on_other_lines and self.unfinished and self.finished_rows == self.trace.rows:
+            self.on_other_lines(self.unfinished)
+
+    def _guess(self, tail: Block) -> type[Format] | None:
+        recognition = Recognition()
+        recognition.judge(tail, self._in_array)
+        self._tail_settles = recognition.is_settled
+        return recognition.leader
+
+    def _show_provisionally(self, tail: Block, likely: type[Format]) -> None:
+        self._before_tail, unread = (self.trace.rows, copy(self._format)), len(self.trace.unread)
+        if self._format is None:
+            self._adopt(likely)
+            for block, _ in self._undecided if self.lines <= HEADER_WITHIN and issubclass(likely, TextFormat) else ():
+                self._parse(block)
+        self._parse(tail)
+        self.trace.unread.rewind(unread)
 
     def _retract(self) -> None:
         if self._before_tail:
             rows, self._format = self._before_tail
             self.trace.kind = self._format.kind if self._format else None
             self.trace.rewind(rows)
-            self._before_tail = None
+            self._before_tail, self._tail_settles = None, False
 
     def _adopt(self, chosen: type[Format]) -> None:
         self._format = chosen(self.trace, self._file)
         self.trace.kind = chosen.kind
-
-    def _recognise(self, block: Block) -> type[Format] | None:
-        if _UTF16.match(self._head):
-            return None
-        return block.earliest_format(
-            [self._forced] if self._forced else FORMATS.values(), bool(_ARRAY.match(self._head))
-        )
+        if isinstance(self._format, RecordFormat):
+            self._format.others = FORMATS.values()
+        elif isinstance(self._format, TextFormat):
+            self._format.is_expected = self._is_forced
 
     def _read_held(self, more_to_come: bool) -> None:
         if not self._held:
             return
-        block = Block(self._held, self.lines + 1, more_to_come)
+        skims = self._format if isinstance(self._format, RecordFormat) and not self._recognition else None
+        shortcut = Shortcut(skims.long_line, skims.stand_in) if skims and skims.long_line else None
+        block = Block(self._held, self.lines + 1, more_to_come, shortcut)
         self._held = bytearray()
-        chosen = None if self._recognised else self._recognise(block)
-        self._recognised |= chosen is not None
-        self._read_block(block, chosen)
-        if self.is_tentative and StepLog.find(block.text, 1):
-            self._read_block(block, StepLog)
+        if _UTF16.match(self._head):
+            self.lines += block.data.count(b"\n")
+            self._hand_on(bytes(block.data))
+            return
+        if self._recognition:
+            block = self._read_undecided(block, self._recognition)
+        else:
+            self._hand_on(self._read(block))
         if isinstance(self._format, TextFormat):
             self.lines += block.data.count(b"\n")
         else:
             self.lines += block.json.line_count
             self._held += block.json.held
-        self._retry_at = 2 * len(self._held)
+        if not self._recognised and self._format:
+            self._recognised = not self._is_forced or self._is_in_its_format(block)
+        self._retry_at, self._owes_newline = 2 * len(self._held), False
 
-    def _read_block(self, block: Block, chosen: type[Format] | None) -> None:
-        if chosen and not self._forced:
-            self.trace.rewind(0)
-            self._adopt(chosen)
-            if issubclass(chosen, TextFormat):
-                self.trace.unread.keep_only(UnreadCause.TOO_LONG)  # what looked like damaged JSON was prose
-        self._parse(block)
+    def _is_in_its_format(self, block: Block) -> bool:
+        if isinstance(self._format, RecordFormat):
+            return any(self._format.recognises(record, self._in_array) for record in block.json.records)
+        return isinstance(self._format, TextFormat) and self._format.has_begun
 
-    def _parse(self, block: Block) -> None:
-        if _UTF16.match(self._head):
-            return
+    @property
+    def _in_array(self) -> bool:
+        return bool(_ARRAY.match(self._head))
+
+    def _read_undecided(self, block: Block, recognition: Recognition) -> Block:
+        """Reads a block while the format may still change. Returns as much of it as was read."""
+        recognition.judge(block, self._in_array)
+        leader = recognition.leader
+        if leader and leader is not type(self._format):
+            if self._format:
+                self.trace.clear()
+            self.trace.unread.forget(self._file)
+            self._format_starts, self._first_record_line = recognition.first_lines[leader], None
+            self._adopt(leader)
+            self._undecided = [(each.finished(), self._read(each)) for each, _ in self._undecided]
+        if recognition.is_settled:
+            self._recognition, self._opening = None, b""
+            self._release(len(self._undecided))
+            self._hand_on(self._read(block))
+            return block
         if isinstance(self._format, TextFormat):
-            self._format.read_text(block.text, block.first_line)
+            self._held += block.json.held
+            block = block.finished()
+        if finished := block.finished() if block.json.line_count else None:
+            self._undecided.append((finished, self._read(block)))
+            self._undecided_bytes += len(finished.data)
+        if self._format:
+            self._opening = b""
+        elif finished and block.first_line <= HEADER_WITHIN and len(self._opening) < _LONGEST_PROVISIONAL_TEXT:
+            self._opening += b"".join(islice(BytesIO(finished.data), HEADER_WITHIN))
+        if self._undecided_bytes > 2 * _LONGEST_SECOND_READING:
+            self._release(len(self._undecided) // 2 + 1)
+        return block
+
+    def _release(self, blocks: int) -> None:
+        """The oldest undecided blocks will not be read again."""
+        for block, other_lines in self._undecided[:blocks]:
+            self._hand_on(other_lines)
+            self._undecided_bytes -= len(block.data)
+        del self._undecided[:blocks]
+
+    def _hand_on(self, other_lines: bytes) -> None:
+        if other_lines and self.on_other_lines:
+            self.on_other_lines(other_lines)
+
+    def _read(self, block: Block) -> bytes:
+        """Returns the lines that are no records, if anyone wants them."""
+        taken = self._parse(block)
+        if self.on_other_lines is None:
+            return b""
+        other_lines = leftovers.other_lines(block, self._format, taken)
+        ends_a_record = self._owes_newline and block.first_line > self.lines and block.data.startswith((b"\n", b"\r\n"))
+        return other_lines.partition(b"\n")[2] if ends_a_record else other_lines
+
+    def _parse(self, block: Block) -> Collection[int]:
+        """Returns the lines that a text format took."""
+        taken: Collection[int] = ()
+        format = self._format
+        if isinstance(format, TextFormat):
+            taken = format.read_text(block.text, block.first_line)
         else:
-            found = block.json
-            for line, why in found.damaged:
+            for line, why in block.json.damaged:
                 self.trace.unread.add(line, why, self._file)
-            if found.records and self._first_record_line is None:
-                self._first_record_line = found.lines[0]
-            if isinstance(self._format, RecordFormat):
-                if found.records:
-                    self._format.read_records(found.records, found.lines)
-                for line in () if self._format.amid_prose else found.prose:
-                    if line >= (self._first_record_line or line + 1):  # before the first record, it is a title
-                        self.trace.unread.add(line, UnreadCause.NOT_A_RECORD, self._file)
+            if block.json.records and self._first_record_line is None:
+                self._first_record_line = block.json.lines[0]
+        if format is None:
+            return taken
+        with_counts = list(leftovers.with_counts(block, format, taken))
+        for line in with_counts:
+            format.unread(line, UnreadCause.OTHER_FORMAT)
+        if isinstance(format, RecordFormat):
+            records, lines = block.json.from_line(self._format_starts)
+            if records:
+                format.read_records(records, lines)
+            for line in () if format.amid_prose else sorted(set(block.json.prose).difference(with_counts)):
+                if line >= (self._first_record_line or line + 1):  # before the first record, it is a title
+                    format.unread(line, UnreadCause.NOT_A_RECORD)
         self.trace.save()
+        format.revise_kind()
+        return taken

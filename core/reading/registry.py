@@ -3,9 +3,10 @@
 from ..agents.registry import AGENTS
 from .formats.autoresearch import AutoresearchTable, PiAutoresearch
 from .formats.base import Format
-from .formats.cycles import Cycles
 from .formats.otel import Spans
-from .formats.step_csv import StepCsv
+from .formats.own_lines import Cycles, FlatLines
+from .formats.own_table import OwnTable
+from .formats.saved_report import SavedReport
 from .formats.step_log import StepLog
 from .formats.usage_objects import UsageObjects
 
@@ -14,11 +15,13 @@ FORMATS: dict[str, type[Format]] = {
     for each in (
         *(written for agent in AGENTS.values() for written in agent.formats),
         Spans,
+        SavedReport,
         PiAutoresearch,
         Cycles,
         UsageObjects,
+        FlatLines,
         StepLog,
         AutoresearchTable,
-        StepCsv,
+        OwnTable,
     )
 }

@@ -1,58 +1,59 @@
 """Experiment logs with a score and no tokens: `results.tsv` (karpathy's and the course's) and pi-autoresearch's."""
 
-from ...model.fields import Better, Row
-from ...model.trace import Kind, status_of
-from ...model.values import Record, count, moment, name, plain_key, real, text
+from collections.abc import Callable
+
+from ...model.fields import Better, Row, direction
+from ...model.trace import Kind
+from ...model.values import Record, name, plain_key, text
+from ..shape import Columns, Shape, shape_of
+from ..vocabulary import Meaning, given, meaning_of
 from .base import RecordFormat
-from .cycles import FIELD_OF
 from .table import Layout, TableFormat
 
 # Healthy runs go 25 experiments without a keep.
 _NO_KEEP = 30
-_READ = ("n", "status", "label", "score", "commit", "base", "time")
-_NOT_THE_SCORE = {"commit", "base", "memorygb", ""}
-_DIRECTION: dict[str, Better] = {"valbpb": "lower", "lower": "lower", "novo": "higher", "higher": "higher"}
+_KEYS_OF_A_RUN = ("status", "description", "metric", "commit", "timestamp")
+_NOT_THE_SCORE = {"memorygb", "delta", "guard", "run", "id", "branch", "notes", ""}
+_DIRECTION: dict[str, Better] = {"valbpb": "lower", "novo": "higher"}  # as the two programs' own docs state it
 
 
-def _experiment(n: object, status: str, label: object, score: object) -> Row:
-    row = Row(count(n), status=status, label=text(label).strip())
-    if status == "error":
-        # The description is the idea tried, not the error, and a crash logs a score of 0.
-        row.reason = "crash"
-    else:
-        row.score = real(score)
-    return row
+def _as_experiments(columns: Columns, rows: int) -> Columns:
+    """The description is the idea tried, not the error, and a crash logs a score of 0."""
+    crashed = [status == "error" for status in columns["status"]]
+    reasons, scores, labels = (columns.get(field) or [None] * rows for field in ("reason", "score", "label"))
+    return columns | {
+        "label": [text(label).strip() for label in labels],
+        "reason": [reason or ("crash" if crash else None) for reason, crash in zip(reasons, crashed, strict=True)],
+        "score": [None if crash else score for score, crash in zip(scores, crashed, strict=True)],
+    }
 
 
 class AutoresearchTable(TableFormat):
     kind = Kind("autoresearch", "cycle", verdicts=True, no_keep=_NO_KEEP)
-    free_text = "label"
 
     @classmethod
-    def header_fields(cls, keys: list[str]) -> dict[str, int] | None:
-        if "commit" not in keys or "status" not in keys:
+    def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
+        shape = Shape(names)
+        if not (shape.has("commit") and shape.surely_has("status")) or shape.is_export:
             return None
-        index_of = {FIELD_OF[key]: index for index, key in enumerate(keys) if key in FIELD_OF}
-        others = [index for index, key in enumerate(keys) if key not in FIELD_OF and key not in _NOT_THE_SCORE]
-        scores = [index for index, key in enumerate(keys) if key in _DIRECTION] or others
-        index_of |= {key: keys.index(key) for key in ("commit", "base") if key in keys}
-        return {"score": scores[0]} | index_of if scores else index_of
+        unknown = [key for key in names if not meaning_of(key) and plain_key(key) not in _NOT_THE_SCORE]
+        if unknown and not shape.has("score"):
+            shape.sources["score"] = Meaning("score", given("score").read, 0, is_loose=True), unknown[0]
+        return shape
 
-    def is_row(self, cells: list[str], layout: Layout) -> bool:
-        return cells[layout.index_of["status"]] in ("keep", "discard", "crash", "erro")
+    def row_test(self, layout: Layout) -> Callable[[list[str]], bool]:
+        status = layout.index_of["status"]
+        return lambda cells: cells[status] in ("keep", "discard", "crash", "erro")
 
     def is_note(self, cells: list[str], layout: Layout) -> bool:
-        return not cells[layout.index_of["status"]].strip()
+        return not cells[layout.index_of["status"]].strip(" -:")
 
-    def read_rows(self, cells: dict[str, tuple[str, ...]], lines: list[int], layout: Layout) -> None:
-        score_name = name(layout.names[layout.index_of["score"]]) if "score" in cells else None
-        direction = _DIRECTION.get(plain_key(score_name or ""))
-        columns = (cells.get(field, ("",) * len(lines)) for field in _READ)
-        for n, status, label, score, commit, base, time in zip(*columns, strict=True):
-            row = _experiment(n or None, status_of(status), label, score)
-            row.score_name, row.better = score_name, direction
-            row.commit, row.base, row.time = name(commit.strip(" -")), real(base), moment(time)
-            self.trace.append(row)
+    def add_rows(self, columns: Columns, rows: int, layout: Layout) -> None:
+        if "score" in columns:
+            _, score_name = layout.shape.sources["score"]
+            columns.setdefault("score_name", [name(score_name)] * rows)
+            columns.setdefault("better", [_DIRECTION.get(plain_key(score_name))] * rows)
+        self.trace.extend(rows, **_as_experiments(columns, rows))
 
 
 class PiAutoresearch(RecordFormat):
@@ -70,11 +71,11 @@ class PiAutoresearch(RecordFormat):
     def read_record(self, record: Record) -> None:
         if record.get("type") == "config":
             self._score_name = name(record.get("metricName"))
-            self._direction = _DIRECTION.get(text(record.get("bestDirection")), "lower")
+            self._direction = direction(record.get("bestDirection")) or "lower"
             self._segment += 1
         elif "run" in record and "type" not in record:
-            status = "discard" if record.get("status") == "checks_failed" else status_of(record.get("status"))
-            row = _experiment(record["run"], status, record.get("description"), record.get("metric"))
-            row.score_name, row.better, row.time = self._score_name, self._direction, moment(record.get("timestamp"))
-            row.segment, row.commit = self._segment, name(record.get("commit"))
+            cells = {key: [record.get(key)] for key in _KEYS_OF_A_RUN} | {"cycle": [record["run"]]}
+            columns = shape_of(tuple(cells)).read(cells, 1, lambda _, why: self.unread(self.line, why))
+            row = Row(**{field: column[0] for field, column in _as_experiments(columns, 1).items()})
+            row.score_name, row.better, row.segment = self._score_name, self._direction, self._segment
             self.trace.append(row, conversation=str(self._segment))

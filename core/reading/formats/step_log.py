@@ -1,35 +1,56 @@
 """`Step 3: 8,900 input, 350 output`, anywhere in a line: an agent's own output often runs into it."""
 
 import re
+from collections.abc import Collection
 
 from ...model.trace import Kind
 from ...model.unread import UnreadCause
+from ...model.usage import read_usage
+from ...model.values import count
+from ..shape import shape_of
 from .base import TextFormat
 
 _COUNT = r"(\d{1,20}(?:[,.'’ \xa0\u202f]\d{1,3}){0,5}|[^\s,;]{1,20})"
 _GAP = r"[ \t\xa0]{0,20}"
-_START = rf"[Ss](?i:tep){_GAP}#?(\d{{1,12}}|(?i:undefined|null|none)){_GAP}:{_GAP}"
+_OF_TOTAL = r"(?: ?/ ?\d{1,12}| of \d{1,12})?"
+_START = rf"[Ss](?i:tep){_GAP}#?(\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}{_GAP}:{_GAP}"
 _TOKENS = r"(?: tokens?)?"
-_WHOLE = rf"{_COUNT}{_GAP}(?i:input{_TOKENS}){_GAP}[,;]?{_GAP}{_COUNT}{_GAP}(?i:output)"
-# A line cut short. Anything else after "Step 2:" is prose, such as a plan's "Step 2: 3 files to change".
+_REMARK = r"(?:\(([^()\n]{0,80})\))?"
+_WHOLE = rf"{_COUNT}{_GAP}(?i:input{_TOKENS}){_GAP}{_REMARK}{_GAP}[,;]?{_GAP}{_COUNT}{_GAP}(?i:output)"
+# A line cut short. Anything else after "Step 2:" is prose, such as a plan's "Step 2: 3 files to change"...
 _CUT = r"\d[\d,.]{0,20}(?: (?:i|in|inp|inpu|input,?(?: [\d,.]{1,20}(?: o?u?t?p?u?)?)?))? ?(?=\r?$|Step )"
-_STEP = re.compile(_START + _WHOLE)
-_STEP_OR_CUT = re.compile(rf"{_START}(?:{_WHOLE}|{_CUT})", re.MULTILINE)
+# ...unless it gives an input and an output in some other way.
+_REWORDED = (
+    r"(?=[^\n]{0,60}?(?i:\d ?(?:input|prompt|in)\b|\b(?:input|prompt|in)(?:[_ ]?tokens)? ?[=:] ?\d))"
+    r"(?=[^\n]{0,120}?(?i:\d ?(?:output|completion|out)\b|\b(?:output|completion|out)(?:[_ ]?tokens)? ?[=:] ?\d))"
+)
+STEP = re.compile(_START + _WHOLE)
+_STEP_OR_DAMAGED = re.compile(rf"{_START}(?:{_WHOLE}|{_CUT}|{_REWORDED})", re.MULTILINE)
+_ONLY_STEPS = re.compile(rf"(?:{STEP.pattern}{_TOKENS}\s*)+")
+_CACHED = re.compile(r"(\d[\d,.]*) (?:tokens )?(?:cached|from cache|cache read)|cached:? ?(\d[\d,.]*\d|\d)")
+
+
+def _cached(remark: str | None) -> int | None:
+    found = _CACHED.search(remark) if remark else None
+    return count(found[1] or found[2]) if found else None
 
 
 class StepLog(TextFormat):
     kind = Kind("steps", "step")
+    reads_steps = True
 
     @classmethod
-    def find(cls, text: str, first_line: int) -> int | None:
-        found = _STEP.search(text)
-        return found and first_line + text.count("\n", 0, found.start())
+    def may_start(cls, text: str, first_line: int) -> bool:
+        return bool(STEP.search(text))
 
-    def read_text(self, text: str, first_line: int) -> None:
+    def is_all_of(self, line: str) -> bool:
+        return bool(_ONLY_STEPS.fullmatch(line))
+
+    def read_text(self, text: str, first_line: int) -> Collection[int]:
         rows: list[tuple[str, ...]] = []
         lines: list[int] = []
         line, counted_to = first_line, 0
-        for found in _STEP_OR_CUT.finditer(text):
+        for found in _STEP_OR_DAMAGED.finditer(text):
             start = found.start()
             line += text.count("\n", counted_to, start)
             counted_to = start
@@ -39,5 +60,13 @@ class StepLog(TextFormat):
                 rows.append(found.groups())
                 lines.append(line)
         if rows:
-            numbers, inputs, outputs = zip(*rows, strict=True)
-            self.trace.extend(len(rows), **self.checked_counts(lines, n=numbers, input=inputs, output=outputs))
+            numbers, inputs, remarks, outputs = zip(*rows, strict=True)
+            cells = {"step": numbers, "input_tokens": inputs, "output_tokens": outputs}
+            columns = shape_of(tuple(cells)).read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
+            if any(remarks):
+                cached = zip(map(_cached, remarks), columns["input"], strict=True)
+                usages = [read_usage({"input_tokens": tokens, "cached_tokens": read}) for read, tokens in cached]
+                columns["input"] = [usage.input for usage in usages]
+                columns["cache_read"] = [usage.cache_read for usage in usages]
+            self.trace.extend(len(rows), **columns)
+        return lines

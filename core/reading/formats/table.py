@@ -2,25 +2,36 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
+from ...model.fields import Better, direction
 from ...model.unread import UnreadCause
-from ...model.values import plain_key
+from ..shape import Columns, Shape
 from .base import TextFormat
 
 # The comma is last because it also groups digits in cells that one of the others separates.
 SEPARATORS = "\t;|,"
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
+_LONGEST_NAME = 200
+_STATED_DIRECTION = re.compile(
+    r"\s*#.{0,80}?(?:((?:higher|lower)[ _-]is[ _-]better)|direction ?[:=] ?([a-z]{2,20}))", re.IGNORECASE
+)
+_GUARD = re.compile(r"^'(?=\s*[-=+@＝＋－＠])")
 _COMMENT = re.compile(r"\s*#(?![A-ZÀ-Ý/0]+[!?]|N/?[ADV]\b|##)")  # but not a spreadsheet's #REF! or #N/A
 _LONGEST_LINE = 100_000
 
 
 class Layout(NamedTuple):
     separator: str
+    shape: Shape
     width: int
-    index_of: dict[str, int]
-    names: tuple[str, ...] = ()
+    index_of: dict[str, int]  # by field
+
+
+def layout_of(separator: str, shape: Shape) -> Layout:
+    index_of = {field: shape.keys.index(key) for field, (_, key) in shape.sources.items()}
+    return Layout(separator, shape, len(shape.keys), index_of)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -40,18 +51,17 @@ def numbered_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
 
 class TableFormat(TextFormat):
     layout: Layout | None = None
-    free_text: ClassVar[str | None] = None  # a field that, as the last, may hold the separator unquoted
+    _better: Better | None = None  # as a comment gave it
 
     @classmethod
-    def header_fields(cls, keys: list[str]) -> dict[str, int] | None:
-        """Where each field is, if these cells are this format's header."""
+    def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
+        """What these cells say, if they are this format's header."""
         raise NotImplementedError
 
-    @classmethod
-    def layout_without_header(cls, line: str, number: int) -> Layout | None:
+    def layout_without_header(self, line: str, number: int) -> Layout | None:
         return None
 
-    def is_row(self, cells: list[str], layout: Layout) -> bool:
+    def row_test(self, layout: Layout) -> Callable[[list[str]], bool]:
         """A quick yes for the usual row; any other line is looked at closely."""
         raise NotImplementedError
 
@@ -59,70 +69,93 @@ class TableFormat(TextFormat):
         """Whether a line that is no usual row is a remark or a sum, and so no row at all."""
         raise NotImplementedError
 
-    def read_rows(self, cells: dict[str, tuple[str, ...]], lines: list[int], layout: Layout) -> None:
+    def add_rows(self, columns: Columns, rows: int, layout: Layout) -> None:
         raise NotImplementedError
 
     @classmethod
-    def find(cls, text: str, first_line: int) -> int | None:
-        if first_line <= _HEADER_WITHIN:
-            for number, line in numbered_lines(text, first_line):
-                if number > _HEADER_WITHIN:
-                    break
-                if cls._header(line) or cls.layout_without_header(line, number):
-                    return number
+    def may_start(cls, text: str, first_line: int) -> bool:
+        return first_line <= HEADER_WITHIN
+
+    @property
+    def has_begun(self) -> bool:
+        return self.trace.rows > 0 or (self.layout is not None and not self.tentative)
+
+    def _header(self, line: str, number: int) -> Layout | None:
+        if len(line) < _LONGEST_LINE and (self.layout or self.is_expected or number <= HEADER_WITHIN):
+            for separator in SEPARATORS:
+                if separator in line and not line.startswith("{"):
+                    names = tuple(cell.strip() for cell in split(line, separator))
+                    if max(map(len, names)) <= _LONGEST_NAME and (shape := self.header_shape(names)):
+                        return layout_of(separator, shape)
         return None
 
-    @classmethod
-    def _header(cls, line: str) -> Layout | None:
-        for separator in SEPARATORS:
-            if separator in line and len(line) < _LONGEST_LINE:
-                names = tuple(cell.strip() for cell in split(line, separator))
-                if index_of := cls.header_fields(list(map(plain_key, names))):
-                    return Layout(separator, len(names), index_of, names)
-        return None
-
-    def read_text(self, text: str, first_line: int) -> None:
+    def read_text(self, text: str, first_line: int) -> Collection[int]:
         rows: list[list[str]] = []
         lines: list[int] = []
+        taken: list[int] = []
+        layout = self.layout
+        is_row = layout and self.row_test(layout)
         for number, line in numbered_lines(text, first_line):
-            layout = self.layout
             cells = split(line, layout.separator) if layout else []
-            if not (layout and len(cells) == layout.width and self.is_row(cells, layout)):
+            if not (layout and is_row and len(cells) == layout.width and is_row(cells)):
                 if not line.strip(SEPARATORS + ' "'):
                     continue
-                if header := self._header(line):
+                header, stated = self._header(line, number), _STATED_DIRECTION.match(line)
+                if header or stated:
+                    taken += [*lines, number]
                     self._flush(rows, lines)
+                if header:
                     self.layout, self.tentative = header, False
-                    continue
-                cells = self._unusual_row(line, number)
+                elif stated:
+                    self._better = direction(stated[1] or stated[2]) or self._better
+                cells = None if header or stated else self._unusual_row(line, number)
+                layout = self.layout
+                is_row = layout and self.row_test(layout)
             if cells:
                 rows.append(cells)
                 lines.append(number)
+        taken += lines
         self._flush(rows, lines)
+        return taken
 
     def _unusual_row(self, line: str, number: int) -> list[str] | None:
+        if _COMMENT.match(line):
+            return None
         if self.layout is None:
-            self.layout, self.tentative = self.layout_without_header(line, 1), True
+            self.layout, self.tentative = self.layout_without_header(line, number), True
         layout = self.layout
-        if layout is None or _COMMENT.match(line):
+        if layout is None:
             return None
         cells = split(line, layout.separator)
         needed = max(layout.index_of.values()) + 1
         while len(cells) > needed and not cells[-1].strip():
             cells.pop()
-        if layout.index_of.get(self.free_text or "") == layout.width - 1:
+        if layout.width - 1 in (layout.index_of.get("label"), layout.index_of.get("reason")):
+            # Text in the last column may be left out, or hold the separator unquoted.
             needed = layout.width - 1
             cells[needed:] = [layout.separator.join(cells[needed:])] if len(cells) > needed else []
         if needed <= len(cells) <= layout.width:
             cells += [""] * (layout.width - len(cells))
             return None if self.is_note(cells, layout) else cells
-        if line.lstrip(' "')[:1].isdigit() or (layout.separator == "\t" and len(cells) > 1):
+        has_cells = len(cells) > 1 and (layout.separator == "\t" or any(cell.strip().isdigit() for cell in cells))
+        if (line.lstrip(' "')[:1].isdigit() or has_cells) and not line.startswith("{"):
             self.unread(number, UnreadCause.CELLS)
         return None
 
     def _flush(self, rows: list[list[str]], lines: list[int]) -> None:
         if rows and self.layout:
-            columns = list(zip(*rows, strict=True))
-            self.read_rows({field: columns[index] for field, index in self.layout.index_of.items()}, lines, self.layout)
+            shape, columns = self.layout.shape, list(zip(*rows, strict=True))
+            cells = {key: columns[shape.keys.index(key)] for key in shape.wanted_keys}
+            if shape.is_export:
+                cells = {key: _without_guards(column) for key, column in cells.items()}
+            read = shape.read(cells, len(lines), lambda index, why: self.unread(lines[index], why))
+            if self._better:
+                read.setdefault("better", [self._better] * len(lines))
+            self.add_rows(read, len(lines), self.layout)
             rows.clear()
             lines.clear()
+
+
+def _without_guards(cells: tuple[str, ...]) -> tuple[str, ...]:
+    """An export puts an apostrophe before text that a spreadsheet would take for a formula."""
+    return tuple(_GUARD.sub("", cell) for cell in cells) if "'" in "".join(cells) else cells

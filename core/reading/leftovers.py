@@ -1,0 +1,67 @@
+"""The lines of a block that its format did not take: those with counts are listed, and a pipe's are handed on."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from ..model.values import COLOUR, Record
+from .block import Block
+from .formats.base import COUNT_IN_JSON, Format, RecordFormat, TextFormat, has_counts
+from .formats.step_log import STEP
+
+
+def with_counts(block: Block, format: Format, taken: Collection[int]) -> Iterator[int]:
+    """Lines in the other sort of format: steps among JSON records, or records among lines of text."""
+    if isinstance(format, RecordFormat):
+        suspects = block.json.prose and set(block.json.prose).intersection(_lines_with(STEP, block))
+        yield from sorted(suspects)
+    elif isinstance(format, TextFormat):
+        suspects = set[int]() if format.reads_steps or "tep" not in block.text else set(_lines_with(STEP, block))
+        if "{" in block.text and COUNT_IN_JSON.search(block.data):
+            found = block.json
+            suspects |= {line for line, record in zip(found.lines, found.records, strict=True) if has_counts(record)}
+        yield from sorted(suspects.difference(taken) if suspects else ())
+
+
+def _lines_with(pattern: re.Pattern[str], block: Block) -> Iterator[int]:
+    line, counted_to = block.first_line, 0
+    for found in pattern.finditer(block.text):
+        line += block.text.count("\n", counted_to, found.start())
+        counted_to = found.start()
+        yield line
+
+
+def other_lines(block: Block, format: Format | None, taken: Collection[int]) -> bytes:
+    """What is no record, as it was written. A line that has a record amid other text keeps that text."""
+    if format is None:
+        return bytes(block.finished().data)
+    lines = dict(enumerate(bytes(block.data).split(b"\n")[:-1], block.first_line))
+    if isinstance(format, TextFormat):
+        for number in set(taken):
+            if format.is_all_of(_plain(lines[number])):
+                del lines[number]
+    elif isinstance(format, RecordFormat):
+        _drop_records(lines, block, format)
+    return b"".join(line + b"\n" for line in lines.values())
+
+
+def _drop_records(lines: dict[int, bytes], block: Block, format: RecordFormat) -> None:
+    found = block.json
+    records: defaultdict[int, list[Record]] = defaultdict(list)
+    for number, record in zip(found.lines, found.records, strict=True):
+        records[number].append(record)
+    dropped = set(range(block.first_line + found.line_count, block.first_line + len(lines)))  # they will come again
+    # Half a record may hold a prompt as well as a whole one.
+    dropped.update(number for number, _ in found.damaged if lines[number].lstrip().startswith(b'{"'))
+    for number, on_line in records.items():
+        before = lines[number][: lines[number].find(b"{")]
+        has_prose = bool(_plain(before).strip(" \t[],"))
+        if any(format.recognises(record, False) or (not has_prose and format.owns(record)) for record in on_line):
+            dropped.update(range(number + 1 if has_prose else number, found.last_lines.get(number, number) + 1))
+            lines[number] = before
+    for number in dropped:
+        del lines[number]
+
+
+def _plain(line: bytes) -> str:
+    return COLOUR.sub("", line.decode(errors="replace")).strip("\ufeff \t\r")

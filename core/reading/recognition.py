@@ -1,0 +1,93 @@
+"""Finds a file's format. A stray line may look like any of them, so each is tried on a trace of its own.
+
+The first to yield counts or a verdict wins. Lines are judged one by one, so the outcome does not depend on where a
+block ends.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..model.fields import DISCARD, ERROR, KEEP
+from ..model.trace import Trace
+from ..model.values import Record
+from .block import Block
+from .formats.base import Format, RecordFormat, TextFormat
+from .registry import FORMATS
+
+_ROWS_THAT_ARE_NO_STRAYS = 1000
+
+
+class Recognition:
+    def __init__(self) -> None:
+        self.is_settled = False
+        self.first_lines: dict[type[Format], int] = {}  # of each format that has claimed one, in the order of claims
+        self._tried: dict[type[Format], Format] = {}
+        self._of_records = [each for each in FORMATS.values() if issubclass(each, RecordFormat)]
+        self._record_readers: list[RecordFormat] = []
+
+    @property
+    def leader(self) -> type[Format] | None:
+        """The winner; until there is one, the format with the most rows."""
+        return max(self.first_lines, key=lambda each: self._tried[each].trace.rows, default=None)
+
+    def judge(self, block: Block, in_array: bool) -> None:
+        found = block.json
+        records: defaultdict[int, list[Record]] = defaultdict(list)
+        for number, record in zip(found.lines, found.records, strict=True):
+            records[number].append(record)
+        prose = set(found.prose)
+        for number, line, of_text in self._lines(block):
+            begun = [each for each in of_text if each in self.first_lines]
+            if any(self._try_line(each, line, number) for each in begun):
+                return
+            if any(self._try_record(record, number, in_array) for record in records.get(number, ())):
+                return
+            # An agent's records quote prompts, which may quote a step line or a table.
+            is_text = number in prose or not self._record_readers
+            if is_text and any(self._try_line(each, line, number) for each in of_text if each not in begun):
+                return
+
+    def _lines(self, block: Block) -> Iterator[tuple[int, str, list[type[TextFormat]]]]:
+        """Each line, with the text formats to try on it. A block that none of them may read is not split."""
+        found = block.json
+        of_text = [each for each in FORMATS.values() if issubclass(each, TextFormat)]
+        of_text = [each for each in of_text if each in self.first_lines or each.may_start(block.text, block.first_line)]
+        if not of_text:
+            return ((number, "", of_text) for number in dict.fromkeys(found.lines))
+        lines = block.text.split("\n")[: found.line_count]
+        return ((number, line + "\n", of_text) for number, line in enumerate(lines, block.first_line))
+
+    def _try_line(self, kind: type[TextFormat], line: str, number: int) -> bool:
+        tried = self._tried.get(kind)
+        if not isinstance(tried, TextFormat):
+            tried = self._tried[kind] = kind(Trace())
+        tried.read_text(line, number)
+        tried.trace.save()
+        if tried.has_begun:
+            self.first_lines.setdefault(kind, number)
+        is_sure = not tried.tentative or tried.trace.rows >= _ROWS_THAT_ARE_NO_STRAYS
+        return tried.has_begun and is_sure and self._settle_on(tried, number)
+
+    def _try_record(self, record: Record, number: int, in_array: bool) -> bool:
+        claimant = next((each for each in self._of_records if each.recognises(record, in_array)), None)
+        if claimant and claimant not in self.first_lines:
+            self.first_lines[claimant] = number
+            self._tried[claimant] = reader = claimant(Trace())
+            self._record_readers.append(reader)
+            # Of one agent's formats the one that came first stays first: its stream holds the other's records.
+            families = [each.family() for each in self._of_records]
+            self._record_readers.sort(key=lambda each: families.index(each.family()))
+        for reader in self._record_readers:
+            reader.read_records([record], [number])
+            reader.trace.save()
+            if self._settle_on(reader, number):
+                return True
+        return False
+
+    def _settle_on(self, tried: Format, number: int) -> bool:
+        trace = tried.trace
+        has_counts = bool(trace.input or trace.output or trace.unsplit or trace.adjustments)
+        has_verdict = tried.kind.verdicts and any(code in trace.status for code in (KEEP, DISCARD, ERROR))
+        if has_counts or has_verdict or trace.rows >= _ROWS_THAT_ARE_NO_STRAYS:
+            self.is_settled, self.first_lines = True, {type(tried): self.first_lines.get(type(tried), number)}
+        return self.is_settled

@@ -1,0 +1,224 @@
+"""Reads people's own rows, a column at a time, whether they came as JSON lines or in a table."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..model.fields import ASIDE, COMPACTED, FIELDS, Row
+from ..model.trace import Unit
+from ..model.unread import UnreadCause
+from ..model.usage import Call, Usage, find_usage, read_call, role_of, tier_of
+from ..model.values import Record, amount, is_nothing, text
+from .vocabulary import Meaning, known_status, meaning_of, yes_or_no
+
+Columns = dict[str, Sequence[Any]]
+
+_EXPORTED_FIRST = ("n", "input", "output", "seconds", "status", "label", "reason")
+_USAGE_HOLDERS = frozenset({"usage", "usageMetadata", "usage_metadata", "token_usage", "tokenUsage"})
+_PARTS_OF_COUNTS = ("cache_read", "cache_write", "cache_write_1h", "reasoning", "thoughts", "tool_input", "details")
+_STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
+_BLANK = re.compile(r"\s*(?:[-–—?]*|n/?a|nan)\s*", re.IGNORECASE)
+_LOOKS_LIKE_A_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
+_OF_A_CALL = ("model", "usd", "status", "reason", "label", "seconds", "time", "score", "agent", "commit", "provider")
+
+
+class Shape:
+    """What a set of keys, or a header, holds."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.keys = keys
+        meant = sorted(((meaning, key) for key in keys if (meaning := meaning_of(key))), key=lambda pair: pair[0].rank)
+        self.sources: dict[str, tuple[Meaning, str]] = {}
+        for meaning, key in meant:
+            self.sources.setdefault(meaning.field, (meaning, key))
+        self._statuses = [(meaning, key) for meaning, key in meant if meaning.field == "status"]
+        self.is_export = tuple(keys[: len(_EXPORTED_FIRST)]) == _EXPORTED_FIRST
+        self.holds_usage = not _USAGE_HOLDERS.isdisjoint(keys)
+        self._parts_of_counts = [key for key in keys if self._is_part_of_a_count(key)]
+
+    def _is_part_of_a_count(self, key: str) -> bool:
+        meaning = meaning_of(key)
+        return meaning.field in _PARTS_OF_COUNTS if meaning else role_of(key) in _PARTS_OF_COUNTS and "oken" in key
+
+    def has(self, *fields: str) -> bool:
+        """Whether it has any of these."""
+        return not self.sources.keys().isdisjoint(fields)
+
+    def surely_has(self, *fields: str) -> bool:
+        return any(field in self.sources and not self.sources[field][0].is_loose for field in fields)
+
+    @property
+    def numbers(self) -> Unit | None:
+        return self.sources["n"][0].numbers if "n" in self.sources else None
+
+    @property
+    def likely_unit(self) -> Unit:
+        """What its rows are, before their statuses are seen. A total with no split says nothing of a context."""
+        if self.is_export:  # which has `compacted` beside `model` only for steps
+            return (
+                "cycle" if self.has("steps", "score") or (self.has("model") and not self.has("compacted")) else "step"
+            )
+        return self.numbers or ("step" if self.has("input", "output") and not self.has("steps") else "cycle")
+
+    @property
+    def wanted_keys(self) -> set[str]:
+        keys = {key for _, key in (*self.sources.values(), *self._statuses)} | {*self._parts_of_counts}
+        return keys | _USAGE_HOLDERS.intersection(self.keys) if self.holds_usage else keys
+
+    def status_of(self, record: Mapping[str, Any]) -> str:
+        return self._read_status({key: [record[key]] for key in self.wanted_keys}, 1)[0]
+
+    def read(
+        self, cells: Mapping[str, Sequence[Any]], rows: int, unread: Callable[[int, UnreadCause], None]
+    ) -> Columns:
+        """Columns for `Trace.extend`, from the cells of each of `wanted_keys`. `unread` gets a row's index."""
+        columns: Columns = {}
+        faults: dict[int, UnreadCause] = {}
+        for field, (meaning, key) in self.sources.items():
+            if field != "status":
+                columns[field] = _read_column(meaning, cells[key])
+                faults = dict(self._faults(meaning, cells[key], columns[field])) | faults
+        for index in sorted(faults):
+            unread(index, faults[index])
+        columns["status"] = self._read_status(cells, rows)
+        if not self.is_export:
+            self._settle_counts(cells, columns, rows)
+        if "score" in columns and "score_name" not in columns and not self.sources["score"][0].is_exact:
+            columns["score_name"] = [text(self.sources["score"][1]).strip()] * rows
+        if "score" in columns and "base" not in columns and "baseline" in columns["status"]:
+            scored = zip(columns["score"], columns["status"], strict=True)
+            columns["base"] = [score if status == "baseline" else None for score, status in scored]
+        if "tier" in columns:
+            columns["tier"] = list(map(tier_of, columns["tier"]))
+        if (started := columns.pop("started", None)) and "time" not in columns:
+            took = columns.get("seconds") or [0] * rows
+            columns["time"] = [start and start + (length or 0) for start, length in zip(started, took, strict=True)]
+        if compacted := columns.pop("compacted", None):
+            columns["flags"] = [COMPACTED if each else 0 for each in compacted]
+        return columns
+
+    def _faults(self, meaning: Meaning, cells: Sequence[Any], read: Sequence[Any]) -> Iterator[tuple[int, UnreadCause]]:
+        given = FIELDS[meaning.field].given if meaning.field in FIELDS else None
+        why = given.unreadable if given else None
+        if why and isinstance(read, list) and None in read:
+            for index, (value, cell) in enumerate(zip(read, cells, strict=True)):
+                if value is None and not is_nothing(cell) and self._is_fault(meaning, why, cell):
+                    yield index, why
+
+    def _is_fault(self, meaning: Meaning, why: UnreadCause, cell: Any) -> bool:
+        if why is UnreadCause.BAD_TIME:
+            return bool(_LOOKS_LIKE_A_DATE.search(text(cell)[:80]))
+        if why is UnreadCause.BAD_COUNT:
+            return not meaning.is_loose or _is_damaged_number(cell)
+        return _is_damaged_number(cell) or not (meaning.is_loose or (type(cell) is str and _BLANK.fullmatch(cell)))
+
+    def _read_status(self, cells: Mapping[str, Sequence[Any]], rows: int) -> Sequence[str]:
+        """A key named `status` has the last word, unless it says `ok` or a word of its own. An error beats a keep."""
+        said = [meaning.read(cells[key]) for meaning, key in self._statuses]
+        is_named = bool(self._statuses) and self._statuses[0][0].name == "status"
+        if not is_named and "reason" in self.sources and self.sources["reason"][0].name.startswith("err"):
+            said.append(["error" if _is_an_error(cell) else "ok" for cell in cells[self.sources["reason"][1]]])
+        if len(said) <= 1:
+            return said[0] if said else ["ok"] * rows
+        return [
+            words[0] if is_named and _STATUS_RANK.get(words[0]) else max(words, key=lambda w: _STATUS_RANK.get(w, 1))
+            for words in zip(*said, strict=True)
+        ]
+
+    def _settle_counts(self, cells: Mapping[str, Sequence[Any]], columns: Columns, rows: int) -> None:
+        """Puts the cache and the reasoning inside the counts, and leaves of a total only what they do not explain."""
+        if self.holds_usage or self._parts_of_counts:
+            calls = [self._call(cells, columns, index) for index in range(rows)]
+            for field, column in zip(Usage._fields, zip(*(call.usage for call in calls), strict=True), strict=True):
+                columns[field] = column
+            for field in ("usd", "tier", "searches"):
+                own = columns.get(field) or [None] * rows
+                columns[field] = [getattr(call, field) if each is None else each for each, call in zip(own, calls, strict=True)]  # fmt: skip  # noqa: E501
+        if "unsplit" in columns and ("input" in columns or "output" in columns):
+            split = zip(*(columns.get(field) or [None] * rows for field in ("unsplit", "input", "output")), strict=True)
+            columns["unsplit"] = [
+                None if total is None or None not in parts else max(0, total - sum(filter(None, parts)))
+                for total, *parts in split
+            ]
+
+    def _call(self, cells: Mapping[str, Sequence[Any]], columns: Columns, index: int) -> Call:
+        if self.holds_usage and (
+            usage := find_usage({key: cells[key][index] for key in _USAGE_HOLDERS & cells.keys()})
+        ):
+            return read_call(usage)
+        flat: Record = {}
+        for field, plain_name in (("input", "input_tokens"), ("output", "output_tokens"), ("unsplit", "total_tokens")):
+            if field in columns:
+                # A provider's own name for the input tells whether it holds the cache.
+                key = self.sources[field][1]
+                flat[key if role_of(key) == field else plain_name] = columns[field][index]
+        return read_call(flat | {key: cells[key][index] for key in self._parts_of_counts})
+
+
+@lru_cache(maxsize=1024)
+def shape_of(keys: tuple[str, ...]) -> Shape:
+    return Shape(keys)
+
+
+def mark_subagents(columns: Columns, main_agent: Any) -> None:
+    """In exported steps, a row that names an agent is a subagent's, unless the first row names one too."""
+    if "agent" in columns and not main_agent:
+        flags = columns.get("flags") or [0] * len(columns["agent"])
+        columns["flags"] = [
+            each | ASIDE if agent else each for each, agent in zip(flags, columns["agent"], strict=True)
+        ]
+
+
+def _read_column(meaning: Meaning, cells: Sequence[Any]) -> Sequence[Any]:
+    if meaning.field == "reason" and meaning.name.startswith("err"):
+        return [cell if _is_an_error(cell) else None for cell in cells]
+    read = meaning.read(cells)
+    if meaning.scale == 1:
+        return read
+    # A cell with a unit of its own is in that unit.
+    return [
+        value if value is None or amount(cell) is None else amount(round(value * meaning.scale, 9))
+        for value, cell in zip(read, cells, strict=True)
+    ]
+
+
+def _is_damaged_number(cell: Any) -> bool:
+    """A number that does not fit or a spreadsheet's `#REF!`, as opposed to text under a key that means another thing."""
+    return type(cell) in (int, float) or (
+        type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}", cell))
+    )
+
+
+def _is_an_error(cell: Any) -> bool:
+    if type(cell) is not str:
+        return cell is True or (type(cell) is dict and bool(cell))
+    return not (is_nothing(cell) or _BLANK.fullmatch(cell) or yes_or_no(cell) is False or amount(cell) is not None)
+
+
+@lru_cache(maxsize=1024)
+def _beside_usage(keys: tuple[str, ...]) -> tuple[tuple[str, Meaning, str], ...]:
+    sources = shape_of(keys).sources
+    return tuple((field, *sources[field]) for field in (*_OF_A_CALL, "started") if field in sources)
+
+
+def fill_own_fields(row: Row, record: Record) -> None:
+    """Gives the row of a usage object what it lacks, from the keys that its writer put beside the usage."""
+    for field, meaning, key in _beside_usage(tuple(record)):
+        cell = record[key]
+        if cell is None or (field != "status" and getattr(row, "time" if field == "started" else field) is not None):
+            continue
+        value = _read_column(meaning, (cell,))[0]
+        if field == "status":
+            if row.status == "ok":
+                row.status = known_status(value)
+        elif field == "started":
+            row.time = value and value + (row.seconds or 0)
+        elif field in ("label", "reason"):
+            setattr(row, field, text(value) or None)
+            if value and meaning.name.startswith("err") and not shape_of(tuple(record)).surely_has("status"):
+                row.status = "error"
+        else:
+            setattr(row, field, value)
+            if field == "score" and value is not None and not meaning.is_exact:
+                row.score_name = text(key)
