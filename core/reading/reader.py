@@ -1,10 +1,8 @@
 """Takes one file's bytes in pieces of any size, and hands whole lines to the format that they are in."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
-from io import BytesIO
-from itertools import islice
 
 from ..model.trace import Trace
 from ..model.unread import UnreadCause
@@ -15,7 +13,7 @@ from .formats.base import Format, RecordFormat, TextFormat
 from .formats.table import HEADER_WITHIN
 from .json_text import Shortcut
 from .recognition import Recognition
-from .refusal import refusal
+from .refusal import columns_in, refusal
 from .registry import FORMATS
 
 LONGEST_LINE = 64 << 20
@@ -46,7 +44,7 @@ class Reader:
         self._undecided: list[tuple[Block, bytes]] = []  # what was read till then, and its other lines
         self._undecided_bytes = 0
         self._format_starts = 0  # a line
-        self._opening = b""  # the first lines, while they are in no format, to say what they lack
+        self._columns: Sequence[str] = ()  # of a file in no format, to say what it lacks
         self._recognised = self._has_content = self._skipping = self._owes_newline = self._tail_settles = False
         self._settled = True
         self._first_record_line: int | None = None
@@ -97,7 +95,7 @@ class Reader:
             return None
         if self._format and self._is_forced:
             return tr("nothing here is in the {format} format", format=self._format.kind.name)
-        return refusal(self._opening)
+        return refusal(self._columns)
 
     def feed(self, data: bytes) -> None:
         self._retract()
@@ -234,7 +232,7 @@ class Reader:
             self._adopt(leader)
             self._undecided = [(each.finished(), self._read(each)) for each, _ in self._undecided]
         if recognition.is_settled:
-            self._recognition, self._opening = None, b""
+            self._recognition = None
             self._release(len(self._undecided))
             self._hand_on(self._read(block))
             return block
@@ -244,11 +242,11 @@ class Reader:
         if finished := block.finished() if block.json.line_count else None:
             self._undecided.append((finished, self._read(block)))
             self._undecided_bytes += len(finished.data)
-        if self._format:
-            self._opening = b""
-        elif finished and block.first_line <= HEADER_WITHIN and len(self._opening) < _LONGEST_PROVISIONAL_TEXT:
-            self._opening += b"".join(islice(BytesIO(finished.data), HEADER_WITHIN))
-        if self._undecided_bytes > 2 * _LONGEST_SECOND_READING:
+        if not self._format and not self._columns and block.first_line <= HEADER_WITHIN:
+            self._columns = columns_in(block, [each for each, _ in self._undecided])
+        if not self._format and (block.first_line > HEADER_WITHIN or block.json.is_flawless):
+            self._release(len(self._undecided))  # no format can have started in them
+        elif self._undecided_bytes > 2 * _LONGEST_SECOND_READING:
             self._release(len(self._undecided) // 2 + 1)
         return block
 

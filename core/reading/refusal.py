@@ -12,14 +12,14 @@ from .shape import Shape
 
 _COLUMN_NAME = re.compile(r"[^\W\d][\w$%#()/.-]{0,39}(?: [\w$%#()/-]{1,20}){0,2}")
 _SHOWN = 12
+_HEADER_BYTES = 1 << 16
 
 
-def _columns_in(block: Block) -> Sequence[str]:
+def columns_in(latest: Block, so_far: Sequence[Block]) -> Sequence[str]:
     """The keys of the first record, or else the first line that looks like a header."""
-    lines = block.text.splitlines()[:HEADER_WITHIN]
-    found = block.json
-    if found.records and not found.prose:
-        return [key for key in found.records[0] if _COLUMN_NAME.fullmatch(key)]
+    if latest.json.records and not latest.json.prose:
+        return [key for key in latest.json.records[0] if _COLUMN_NAME.fullmatch(key)]
+    lines = Block(b"".join(block.data for block in so_far)[:_HEADER_BYTES], 1).text.splitlines()[:HEADER_WITHIN]
     for line, below in pairwise([*filter(str.strip, lines), ""]):
         for separator in SEPARATORS:
             names, cells = ([cell.strip() for cell in split(each, separator)] for each in (line, below))
@@ -30,8 +30,7 @@ def _columns_in(block: Block) -> Sequence[str]:
     return ()
 
 
-def refusal(opening: bytes) -> str:
-    columns = _columns_in(Block(opening, 1))
+def refusal(columns: Sequence[str]) -> str:
     if not columns:
         return tr("no cycles or steps: expected JSON records, `Step N: …` lines, or input and output columns")
     shape = Shape(columns)
