@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -53,10 +54,11 @@ class FileAgent(Agent):
 
     def sessions(self, near: Path | None) -> Mapping[str, float]:
         if near not in self._listings:
-            self._listings[near] = Listing(
-                self.root, self.depth, self.is_session, lambda name: near is None or self.may_hold(name, near)
-            )
+            self._listings[near] = Listing(self.root, self.is_session, partial(self._may_lie_in, near))
         return self._listings[near].look()
+
+    def _may_lie_in(self, near: Path | None, folder: os.DirEntry[str], depth: int) -> bool:
+        return depth < self.depth and (depth > 0 or near is None or self.may_hold(folder.name, near))
 
     def ended(self, key: str) -> float | None:
         with suppress(OSError), open(key, "rb") as file:

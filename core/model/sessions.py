@@ -1,6 +1,5 @@
 """An agent's sessions and their turns, as its logs tell of them. A turn is one prompt's work."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -123,7 +122,7 @@ class Sessions:
             before.end(Ending.CUT_OFF)
             self._changed.add(before.index)
         known = self.get(session)
-        self.describe(known._replace(prompts=known.prompts + 1))
+        self.by_id[session] = known._replace(prompts=known.prompts + 1)
         self.turns.append(Turn(len(self.turns), session, time))
         self._current[session] = self.turns[-1]
         return self.current(session, time)
@@ -162,6 +161,6 @@ class Sessions:
             self._frozen = frozen
         return self._frozen
 
-    def unattended(self, turns: Sequence[Turn] | None = None) -> bool:
-        """Whether any of these turns, or of all, ran with no person."""
-        return any(self.get(turn.session).is_unattended for turn in (self.turns if turns is None else turns))
+    @property
+    def has_unattended(self) -> bool:
+        return any(session.is_unattended for session in self.by_id.values() if session.prompts)

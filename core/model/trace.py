@@ -362,4 +362,5 @@ def _as_columns(rows: list[Row]) -> dict[str, Sequence[Any]]:
 
 
 def _has_any(values: Sequence[Any]) -> bool:
-    return isinstance(values, array) or values.count(None) + values.count("") < len(values)
+    unknown = 0 if isinstance(values, array) else values.count(None)
+    return unknown < len(values) and (bool(values[0]) or unknown + values.count("") < len(values))

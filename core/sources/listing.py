@@ -22,9 +22,10 @@ def _modified(path: str) -> float | None:
 
 class Listing:
     def __init__(
-        self, root: Path, depth: int, wants_file: Callable[[str], bool], wants_top_folder: Callable[[str], bool]
+        self, root: Path, wants_file: Callable[[str], bool], wants_folder: Callable[[os.DirEntry[str], int], bool]
     ) -> None:
-        self._depth, self._wants_file, self._wants_top_folder = depth, wants_file, wants_top_folder
+        """`wants_file` gets a name, and `wants_folder` also how many folders below `root` its parent is."""
+        self._wants_file, self._wants_folder = wants_file, wants_folder
         self._files: dict[str, float] = {}
         self._folders: dict[str, tuple[int, float | None]] = {str(root): (0, None)}  # depth, and time when listed
         self._lively: list[str] = []
@@ -70,5 +71,5 @@ class Listing:
             if not entry.is_dir():
                 if self._wants_file(entry.name):
                     self._look_at_file(entry.path)
-            elif depth < self._depth and (depth or self._wants_top_folder(entry.name)):
+            elif self._wants_folder(entry, depth):
                 self._list(entry.path, depth + 1, _modified(entry.path))
