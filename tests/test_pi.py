@@ -12,7 +12,7 @@ def header(key="s", time=0, **more):
     return {"type": "session", "version": 3, "id": key, "timestamp": at(time), "cwd": "/w"} | more
 
 
-def entry(kind, time, **more):
+def entry(kind, time, /, **more):
     return {"type": kind, "id": f"e{time}", "parentId": None, "timestamp": at(time)} | more
 
 
