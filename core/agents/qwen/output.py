@@ -43,7 +43,9 @@ class QwenOutput(RecordFormat):
             case "system":
                 return "qwen_code_version" in record
             case "assistant":
-                return _has_cache_inside(as_record(as_record(record.get("message")).get("usage")))
+                message = as_record(record.get("message"))
+                usage, has_one_id = as_record(message.get("usage")), message.get("id", "") == record.get("uuid")
+                return _has_cache_inside(usage) or (has_one_id and usage.keys() <= _USAGE_KEYS)
             case "result" if "subtype" in record and "modelUsage" not in record and "total_cost_usd" not in record:
                 return _has_cache_inside(as_record(record.get("usage"))) or "message" in as_record(record.get("error"))
             case _:
@@ -77,6 +79,7 @@ class QwenOutput(RecordFormat):
 
     def _read_notice(self, session: _Session, notice: Record) -> None:
         if notice.get("subtype") == "init":
+            self.is_certain = "qwen_code_version" in notice
             session.model, session.uncounted_step = name(notice.get("model")), None
             session.describe(folder=cwd if type(cwd := notice.get("cwd")) is str else None)
             session.prompted(None)
