@@ -21,15 +21,19 @@ class Settlement:
         trace.save()
         if self.adjustment is not None:  # it is moved, since adjustments are kept in the order of their positions
             trace.adjust(Adjustment(trace.adjustments[self.adjustment].position, ()), self.adjustment)
-        shares, positions = self.spent.shares, self.positions
-        if None in self.spent.by_model:  # plain `usage` is the main loop's alone
-            positions = [position for position in positions if not trace.flags[position] & ASIDE]
+        shares, positions = self.spent.shares, _rows_in(self.spent, self.positions, trace)
+        if None in self.spent.by_model:
             model = trace.model[positions[0]] if positions else None
             shares = tuple(share._replace(model=model, usd=self.spent.usd) for share in shares)
         shares = (*shares, *_taken_back(trace, positions))
         self.adjustment = trace.adjust(
             Adjustment(trace.rows - 1, shares, self.spent.usd, tuple(self.positions), self.turn)
         )
+
+
+def _rows_in(spent: Spent, positions: list[int], trace: Trace) -> list[int]:
+    """A result with no `modelUsage` counts the main agent alone."""
+    return [each for each in positions if not trace.flags[each] & ASIDE] if None in spent.by_model else positions
 
 
 def _taken_back(trace: Trace, positions: list[int]) -> list[Share]:
@@ -94,36 +98,41 @@ class Account:
             self.pending.append(position)
 
     def settle_result(self, spent: Spent, turn: int) -> None:
-        """A stream's result holds its turn, and none that a killed process left without a result."""
+        """A stream's result holds the turns since the one before."""
+        positions, self.pending = self.pending, []
         self._trace.save()
-        positions = [position for position in self.pending if self._trace.turn[position] == turn]
-        self._settle(Settlement(spent, positions, turn))
+        if held := self._held_by(spent, positions):
+            self._settle(Settlement(spent, held, turn))
 
     def settle_process(self, now: Spent, turn: int | None) -> None:
         """A `cost-state` line holds all that the session has spent, and all that its parent had."""
-        trace, of_row = self._trace, self._settlements.of_row
-        trace.save()
-        before, self._running_total = self._running_total, now
+        of_row = self._settlements.of_row
         inherited = [of_row[position] for position in self.pending if position in of_row]
         positions = [position for position in dict.fromkeys(self.pending) if position not in of_row]
-        is_unknown, self.inherits_unknown, self.pending = self.inherits_unknown, False, []
+        before = self._running_total or (inherited[-1].running_total if inherited else None)
+        has_restarted = before is not None and not now.usage.covers(before.usage)
+        is_unknown = self.inherits_unknown or (has_restarted and bool(inherited))
+        self._running_total, self.inherits_unknown, self.pending = now, False, []
         if is_unknown:
             return
-        before = before or (inherited[-1].running_total if inherited else None)
-        spent = now.since(before) if before and now.usage.covers(before.usage) else now
-        # A process that was killed outright wrote no total, so the next one's leaves out its turns.
-        turns = [list(rows) for _, rows in groupby(positions, trace.turn.__getitem__)]
-        surplus = sum(trace.input[position] or 0 for position in positions) - (spent.usage.input or 0)
-        skipped = 0
-        for rows in turns:
-            if surplus > 0:
-                surplus -= sum(trace.input[position] or 0 for position in rows)
-                skipped += len(rows)
-        if skipped < len(positions) or (before and not positions):
-            self._settle(Settlement(spent, positions[skipped:], turn, now))
+        spent = now.since(before) if before and not has_restarted else now
+        self._trace.save()
+        held = self._held_by(spent, positions)
+        if held or (before and not positions):
+            self._settle(Settlement(spent, held, turn, now))
+
+    def _held_by(self, spent: Spent, positions: list[int]) -> list[int]:
+        """A process that was killed outright wrote no total, so the next one's leaves out its turns."""
+        inputs = {position: self._trace.input[position] or 0 for position in _rows_in(spent, positions, self._trace)}
+        surplus, skipped = sum(inputs.values()) - (spent.usage.input or 0), 0
+        for _, of_one_turn in groupby(positions, self._trace.turn.__getitem__):
+            if surplus <= 0:
+                break
+            for position in of_one_turn:
+                surplus, skipped = surplus - inputs.get(position, 0), skipped + 1
+        return positions[skipped:]
 
     def _settle(self, settlement: Settlement) -> None:
-        self.pending = []
         if self._trace.rows and settlement.spent.usage.input:
             self._by_turn |= {self._trace.turn[position]: settlement for position in settlement.positions}
             self._settlements.add(settlement)

@@ -11,18 +11,22 @@ from .account import Account
 _MODES_THAT_NEVER_ASK = ("bypassPermissions", "dontAsk")
 
 
+def is_from_stream(line: Record) -> bool:
+    return "session_id" in line and "sessionId" not in line
+
+
 @dataclass(slots=True)
 class Call:
     """A model call, which is written as a line for each block of its reply."""
 
-    id: str | None
+    id: object
     position: int
     request: object
-    written_usage: object = None
-    input: int | None = None
+    written_usage: object
+    input: int | None
     is_final: bool = False  # a line has given its stop reason
     is_answered: bool = False  # a tool's result or a prompt has come since
-    tool_ids: tuple[object, ...] = ()
+    tool_ids: tuple[str, ...] = ()
 
 
 class Conversation:
@@ -31,7 +35,7 @@ class Conversation:
         self.turns_of = session  # while a fork repeats a turn that is known already: the session that has it
         self.account = Account(trace)
         self.latest_calls: dict[str | None, Call] = {}  # by subagent; None is the main agent
-        self.compacted: dict[str | None, int] = {}  # flags for each agent's next row
+        self.next_flags: dict[str | None, int] = {}  # for each agent's next row
         self.has_stop_reasons = False
         self.without_stop_reason: list[int] = []  # rows from before it was known to have them
         self.background_agents: set[str] = set()
@@ -64,7 +68,7 @@ class Conversation:
         session = self._sessions.get(self.id)
         if session.folder is None and type(folder := line.get("cwd")) is str:
             session = session._replace(folder=folder)
-        if "sessionId" not in line and "session_id" in line:
+        if is_from_stream(line):
             session = session._replace(headless=True, shows_requests=True)
         elif type(entry := line.get("entrypoint")) is str:
             session = session._replace(headless=entry.startswith("sdk") or entry.endswith("github-action"))
@@ -72,11 +76,17 @@ class Conversation:
             session = session._replace(may_ask=mode not in _MODES_THAT_NEVER_ASK)
         self._sessions.describe(session)
 
-    def main_agent_called(self, time: float | None) -> Turn:
+    def main_agent_called(self, line: Record, time: float | None) -> None:
+        if self._awaits_prompt:
+            self.describe(line)
         self._awaits_prompt, self.has_spoken_last = False, True
+        self._sessions.current(self.turns_of, time).model_answered()
+
+    def subagent_called(self, line: Record, time: float | None) -> None:
+        if self._awaits_prompt:
+            self.describe(line)
         turn = self.turn(time)
-        turn.model_answered()
-        return turn
+        turn.retries, turn.retrying_since, turn.retry_reason = 0, None, None
 
     def prompt(self, time: float | None, is_from_hook: bool = False) -> None:
         self.turns_of = self.id
@@ -119,4 +129,3 @@ class Conversations:
     def __init__(self) -> None:
         self.by_id: dict[str, Conversation] = {}
         self.prompts: dict[tuple[str, float | None], str] = {}  # the session of each, by its uuid and time
-        self.agent_types: dict[object, str] = {}  # by the id of the call that starts one, and by its prompt's hash

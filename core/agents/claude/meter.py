@@ -84,10 +84,8 @@ class Meter:
     def _forked_from(self, now: Spent, main_loop: Usage) -> Spent | None:
         """A fork's first result holds an earlier session's total, which is what is left without its own turn."""
         for usage in now.by_model.values():
-            if usage.input == main_loop.input or not usage.covers(main_loop):
-                continue
-            left = usage.minus(main_loop)
-            parent = self._by_counts.get((left.input, left.output))
+            left = (usage.input or 0) - (main_loop.input or 0), (usage.output or 0) - (main_loop.output or 0)
+            parent = self._by_counts.get(left) if left[0] else None
             if parent and main_loop.input and now.usage.covers(parent.usage.plus(main_loop)):
                 return parent
         return None

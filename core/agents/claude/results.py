@@ -1,12 +1,13 @@
 """`claude -p --output-format json`: each result is a cycle."""
 
 from ...model.fields import Row
-from ...model.sessions import Ending, Turn
+from ...model.sessions import Ending, Session, Turn
 from ...model.trace import Kind, Trace
-from ...model.usage import Usage, read_call
+from ...model.usage import Usage
 from ...model.values import Record, amount, moment, name, records
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
+from .counts import read_counts
 from .failures import Failure, failed_result, read_quota
 from .meter import Meter, Spent, running_total
 
@@ -16,7 +17,7 @@ def read_result(result: Record, trace: Trace) -> Spent | None:
     meter = trace.memory(Meter)
     if meter.is_repeat(result):
         return None
-    now, main_loop = running_total(result, trace), read_call(as_record(result.get("usage"))).usage
+    now, main_loop = running_total(result, trace), read_counts(as_record(result.get("usage"))).usage
     return meter.read(result, now, main_loop) if now.by_model else Spent({None: main_loop}, {}, now.usd)
 
 
@@ -24,9 +25,10 @@ def result_row(result: Record, spent: Spent, failure: Failure | None) -> Row:
     row = Row(status="error", reason=failure.reason) if failure else Row()
     milliseconds = amount(result.get("duration_ms"))
     row.seconds, row.usd = milliseconds and milliseconds / 1000, spent.usd
-    row.model = max(spent.by_model, key=lambda model: spent.by_model[model].input or 0)
+    models = spent.by_model
+    row.model = max(models, key=lambda model: models[model].input or 0) if len(models) > 1 else next(iter(models))
     if spent.usd is None:  # it will be estimated
-        call = read_call(as_record(result.get("usage")))
+        call = read_counts(as_record(result.get("usage")))
         row.tier, row.searches = call.tier, call.searches
     return spent.usage.fill(row)
 
@@ -82,7 +84,8 @@ class ClaudeResults(RecordFormat):
             self._continue_row(self._latest[1], row, spent)
             turn = sessions.current(session, None)
         else:
-            sessions.describe(sessions.get(session)._replace(headless=True, shows_requests=True))
+            if session not in sessions.by_id:
+                sessions.describe(Session(session, headless=True, may_ask=False))
             turn = sessions.begin(session, None)
             row.turn = turn.index
             self._latest = session, self.trace.append(row)

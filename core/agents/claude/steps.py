@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from ...model.fields import ASIDE
 from ...model.sessions import Ending
 from ...model.trace import Kind, Trace
-from ...model.usage import Call, read_call
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
+from . import long_lines
 from .account import Settlements
 from .calls import Calls
-from .conversation import Conversation, Conversations
+from .conversation import Conversation, Conversations, is_from_stream
 from .failures import SYNTHETIC, Failure, failed_call, failed_result, read_quota, refusal_limits, retry_reason
 from .meter import running_total
 from .results import end_turn, is_set_off_by_task, read_result, result_row
+from .subagent_names import SubagentNames
 
 # How the text of a `user` line starts, where it is no prompt or a special one.
 _FROM_STOP_HOOK = "Stop hook feedback:"
@@ -26,11 +27,12 @@ _COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
 
 class ClaudeSteps(RecordFormat):
     kind = Kind("claude", "step")
+    long_line = long_lines.LONG_LINE
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
         self._shared = trace.memory(Conversations)
-        self._calls = Calls(trace, self._read_counts)
+        self._calls = Calls(self)
         self._session: object = None
         self._conversation: Conversation | None = None
         self._has_messages = False
@@ -76,18 +78,15 @@ class ClaudeSteps(RecordFormat):
                 self._read_result(record)
             case "rate_limit_event":
                 read_quota(self.trace, as_record(record.get("rate_limit_info")), _time(record))
-            case "control_request" | "control_cancel_request":
+            case "control_request" | "control_cancel_request" | "tool_progress":
                 self._read_control(record, as_record(record.get("request")))
             case "permission-mode":
                 self._conversation_of(record).describe(record)
             case _:
                 pass
 
-    def _read_counts(self, usage: Record) -> Call:
-        counts = read_call(usage)
-        if counts.usage.input is None or counts.usage.output is None:
-            self.checked_usage(usage)
-        return counts
+    def stand_in(self, data: bytes | bytearray, start: int, stop: int) -> Record | None:
+        return long_lines.stand_in(data, start, stop)
 
     def _conversation_of(self, line: Record) -> Conversation:
         """A line that names no session belongs to that of the line before."""
@@ -140,15 +139,14 @@ class ClaudeSteps(RecordFormat):
         for block in blocks:
             if "tool_use_id" in block:
                 has_results = True
-                self._calls.read_tool_result(conversation, line, block, time)
+                self._calls.tools.read_result(conversation, line, block, time)
         if has_results:
             self._is_notified &= agent is not None
             return
         words = blocks[0].get("text") if blocks else content
         words = words if type(words) is str else ""
         if agent is not None:
-            if kind := self._shared.agent_types.get(hash(words)):
-                self._calls.agent_names[agent] = kind
+            self.trace.memory(SubagentNames).note_prompt(agent, words)
         elif not self._is_from_before_fork(line, time) and not self._is_known_prompt(conversation, line, time):
             self._read_prompt(conversation, line, words, time)
 
@@ -162,12 +160,11 @@ class ClaudeSteps(RecordFormat):
         return False
 
     def _read_prompt(self, conversation: Conversation, line: Record, words: str, time: float | None) -> None:
-        is_in_stream = "sessionId" not in line and "session_id" in line
         if words.startswith(_FROM_STOP_HOOK):
             self._begin(conversation, line, is_from_hook=True)
         elif words.startswith(_INTERRUPTION):
             conversation.interrupted(time)
-        elif is_in_stream or line.get("isMeta") or line.get("isCompactSummary"):
+        elif is_from_stream(line) or line.get("isMeta") or line.get("isCompactSummary"):
             return
         elif is_set_off_by_task(line) or words.startswith(_FROM_TASK):
             conversation.resume(time)
@@ -213,7 +210,9 @@ class ClaudeSteps(RecordFormat):
             self._conversation_of(line).budget = amount(attachment.get("total"))
 
     def _stop(self, line: Record, failure: Failure) -> None:
-        self._calls.add_failure(self._conversation_of(line), self._agent(line), line, failure, _time(line))
+        conversation = self._conversation_of(line)
+        time = _time(line) or conversation.turn(None).last_line
+        self._calls.add_failure(conversation, self._agent(line), line, failure, time)
 
     def _read_system(self, line: Record) -> None:
         conversation, kind, time = self._conversation_of(line), line.get("subtype"), _time(line)
@@ -241,7 +240,7 @@ class ClaudeSteps(RecordFormat):
         conversation = self._conversation_of(line)
         if request.get("subtype") == "can_use_tool":
             conversation.turn(_time(line)).asks_for = name(request.get("tool_name")) or "tool"
-        elif line["type"] == "control_cancel_request" and conversation.is_open:
+        elif not request and conversation.is_open:
             conversation.turn(None).asks_for = None
 
     def _read_event(self, line: Record, event: Record) -> None:
