@@ -28,15 +28,16 @@ COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)
 _BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
-_GROUPED_REAL = re.compile(r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)")
-_DOLLAR_SIGN = re.compile(r"\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*", re.IGNORECASE)
-_THOUSANDS_OF_DOLLARS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_CLOCK_DURATION = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
-_DURATION_PART = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]+)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]+(\d\d?)(:.+))?")
 _NOTHING = frozenset({"", "undefined", "null", "none"})
 _PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
 _LAST_MOMENT = 32_503_680_000  # the year 3000
+# Seldom needed, so left for `re` to compile on first use.
+_GROUPED_REAL = r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)"
+_DOLLAR_SIGN = r"(?i)\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*"
+_THOUSANDS_OF_DOLLARS = r"[1-9]\d{0,2},\d{3}"
+_CLOCK_DURATION = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
+_DURATION_PART = r"(\d+(?:[.,]\d+)?) ?([a-z]+)"
+_YEAR_FIRST = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]+(\d\d?)(:.+))?"
 
 
 def record(value: Any) -> Record:
@@ -100,7 +101,7 @@ def real(value: Any) -> float | None:
 def _typed_real(written: str) -> float:
     """`0,5`, `1,234.5`, `1.234,5`, `85%` or `−3`; else NaN. A mark that stands alone is the decimal one."""
     written = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", written[:80])).replace("−", "-").removesuffix("%")
-    if grouped := _GROUPED_REAL.fullmatch(written):
+    if grouped := re.fullmatch(_GROUPED_REAL, written):
         written = written.replace(grouped[1], "")
     try:
         return float(written.replace(",", "."))
@@ -119,8 +120,8 @@ def amount(value: Any) -> float | None:
 def dollars(value: Any) -> float | None:
     """An amount, also as `$1.50` or `1,50 USD`. Other currencies are unknown."""
     if type(value) is str and len(value) < 80:
-        value, signs = _DOLLAR_SIGN.subn("", value)
-        if signs and _THOUSANDS_OF_DOLLARS.fullmatch(value):
+        value, signs = re.subn(_DOLLAR_SIGN, "", value)
+        if signs and re.fullmatch(_THOUSANDS_OF_DOLLARS, value):
             value = value.replace(",", "")
     return amount(value)
 
@@ -130,10 +131,10 @@ def seconds(value: Any) -> float | None:
     plain = amount(value)
     if plain is not None or type(value) is not str or len(value) > 80:
         return plain
-    if clock := _CLOCK_DURATION.fullmatch(value.strip()):
+    if clock := re.fullmatch(_CLOCK_DURATION, value.strip()):
         return amount(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]))
-    parts = _DURATION_PART.findall(value.lower())
-    if not parts or _DURATION_PART.sub("", value.lower()).strip() or any(unit not in SECONDS_IN for _, unit in parts):
+    parts = re.findall(_DURATION_PART, value.lower())
+    if not parts or re.sub(_DURATION_PART, "", value.lower()).strip() or any(unit not in SECONDS_IN for _, unit in parts):
         return None
     return amount(round(sum(float(number.replace(",", ".")) * SECONDS_IN[unit] for number, unit in parts), 9))
 
@@ -165,7 +166,7 @@ def typed_moment(value: Any) -> float | None:
     found = moment(value)
     if found is not None or type(value) is not str or len(value) > 80:
         return found
-    if parts := _YEAR_FIRST.fullmatch(value.strip().lstrip("'")):
+    if parts := re.fullmatch(_YEAR_FIRST, value.strip().lstrip("'")):
         year, month, day, hour, rest = parts.groups()
         rest = re.sub(r" ?(UTC|GMT)$", "Z", rest or "")
         return moment(f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else ""))

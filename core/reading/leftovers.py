@@ -1,31 +1,31 @@
 """The lines of a block that its format did not take: those with counts are listed, and a pipe's are handed on."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ..model.values import COLOUR, Record
 from .block import Block
 from .formats.base import COUNT_IN_JSON, Format, RecordFormat, TextFormat, has_counts
-from .formats.step_log import STEP
 
 
 def with_counts(block: Block, format: Format, taken: Collection[int]) -> Iterator[int]:
     """Lines in the other sort of format: steps among JSON records, or records among lines of text."""
     if isinstance(format, RecordFormat):
-        suspects = block.json.prose and set(block.json.prose).intersection(_lines_with(STEP, block))
+        suspects = block.json.prose and set(block.json.prose).intersection(_step_lines(block))
         yield from sorted(suspects)
     elif isinstance(format, TextFormat):
-        suspects = set[int]() if format.reads_steps or "tep" not in block.text else set(_lines_with(STEP, block))
+        suspects = set[int]() if format.reads_steps or "tep" not in block.text else set(_step_lines(block))
         if "{" in block.text and COUNT_IN_JSON.search(block.data):
             found = block.json
             suspects |= {line for line, record in zip(found.lines, found.records, strict=True) if has_counts(record)}
         yield from sorted(suspects.difference(taken) if suspects else ())
 
 
-def _lines_with(pattern: re.Pattern[str], block: Block) -> Iterator[int]:
+def _step_lines(block: Block) -> Iterator[int]:
+    from .formats.step_log import STEP  # slow to compile, and most traces have no prose
+
     line, counted_to = block.first_line, 0
-    for found in pattern.finditer(block.text):
+    for found in STEP.finditer(block.text):
         line += block.text.count("\n", counted_to, found.start())
         counted_to = found.start()
         yield line

@@ -9,11 +9,9 @@ from ..model.unread import UnreadCause
 from ..wording.i18n import tr
 from . import leftovers
 from .block import Block
-from .formats.base import Format, RecordFormat, TextFormat
-from .formats.table import HEADER_WITHIN
+from .formats.base import HEADER_WITHIN, Format, RecordFormat, TextFormat
 from .json_text import Shortcut
 from .recognition import Recognition
-from .refusal import columns_in, refusal
 from .registry import FORMATS
 
 LONGEST_LINE = 64 << 20
@@ -95,6 +93,8 @@ class Reader:
             return None
         if self._format and self._is_forced:
             return tr("nothing here is in the {format} format", format=self._format.kind.name)
+        from .refusal import refusal
+
         return refusal(self._columns)
 
     def feed(self, data: bytes) -> None:
@@ -182,9 +182,7 @@ class Reader:
     def _adopt(self, chosen: type[Format]) -> None:
         self._format = chosen(self.trace, self._file)
         self.trace.kind = chosen.kind
-        if isinstance(self._format, RecordFormat):
-            self._format.others = FORMATS.values()
-        elif isinstance(self._format, TextFormat):
+        if isinstance(self._format, TextFormat):
             self._format.is_expected = self._is_forced
 
     def _read_held(self, more_to_come: bool) -> None:
@@ -243,6 +241,8 @@ class Reader:
             self._undecided.append((finished, self._read(block)))
             self._undecided_bytes += len(finished.data)
         if not self._format and not self._columns and block.first_line <= HEADER_WITHIN:
+            from .refusal import columns_in  # late, as it loads the tables
+
             self._columns = columns_in(block, [each for each, _ in self._undecided])
         if not self._format and (block.first_line > HEADER_WITHIN or block.json.is_flawless):
             self._release(len(self._undecided))  # no format can have started in them

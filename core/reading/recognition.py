@@ -6,15 +6,21 @@ block ends.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import cast
 
 from ..model.fields import DISCARD, ERROR, KEEP
 from ..model.trace import Trace
 from ..model.values import Record
 from .block import Block
 from .formats.base import Format, RecordFormat, TextFormat
-from .registry import FORMATS
+from .formats.own_lines import Cycles, is_surely_a_cycle
+from .registry import FORMATS, OF_TEXT, record_formats
 
 _ROWS_THAT_ARE_NO_STRAYS = 1000
+
+
+def _text_format(name: str) -> type[TextFormat]:
+    return cast(type[TextFormat], FORMATS[name])
 
 
 class Recognition:
@@ -22,7 +28,6 @@ class Recognition:
         self.is_settled = False
         self.first_lines: dict[type[Format], int] = {}  # of each format that has claimed one, in the order of claims
         self._tried: dict[type[Format], Format] = {}
-        self._of_records = [each for each in FORMATS.values() if issubclass(each, RecordFormat)]
         self._record_readers: list[RecordFormat] = []
 
     @property
@@ -35,6 +40,9 @@ class Recognition:
         records: defaultdict[int, list[Record]] = defaultdict(list)
         for number, record in zip(found.lines, found.records, strict=True):
             records[number].append(record)
+        # Most files are settled by their first line, which then spares loading the other formats.
+        if not self.first_lines and self._try_first_line(block, records.pop(block.first_line, []), in_array):
+            return
         prose = set(found.prose)
         for number, line, of_text in self._lines(block):
             begun = [each for each in of_text if each in self.first_lines]
@@ -47,10 +55,17 @@ class Recognition:
             if is_text and any(self._try_line(each, line, number) for each in of_text if each not in begun):
                 return
 
+    def _try_first_line(self, block: Block, records: list[Record], in_array: bool) -> bool:
+        if records:
+            return any(self._try_record(record, block.first_line, in_array) for record in records)
+        line, steps = block.text[: block.text.find("\n") + 1], _text_format("steps")
+        return steps.may_start(line, block.first_line) and self._try_line(steps, line, block.first_line)
+
     def _lines(self, block: Block) -> Iterator[tuple[int, str, list[type[TextFormat]]]]:
         """Each line, with the text formats to try on it. A block that none of them may read is not split."""
         found = block.json
-        of_text = [each for each in FORMATS.values() if issubclass(each, TextFormat)]
+        of_text = list(map(_text_format, OF_TEXT)) if found.prose or not self._record_readers else []
+        of_text = of_text or [each for each in self.first_lines if issubclass(each, TextFormat)]
         of_text = [each for each in of_text if each in self.first_lines or each.may_start(block.text, block.first_line)]
         if not of_text:
             return ((number, "", of_text) for number in dict.fromkeys(found.lines))
@@ -69,14 +84,16 @@ class Recognition:
         return tried.has_begun and is_sure and self._settle_on(tried, number)
 
     def _try_record(self, record: Record, number: int, in_array: bool) -> bool:
-        claimant = next((each for each in self._of_records if each.recognises(record, in_array)), None)
+        candidates = [Cycles] if is_surely_a_cycle(record) else record_formats()
+        claimant = next((each for each in candidates if each.recognises(record, in_array)), None)
         if claimant and claimant not in self.first_lines:
             self.first_lines[claimant] = number
             self._tried[claimant] = reader = claimant(Trace())
             self._record_readers.append(reader)
-            # Of one agent's formats the one that came first stays first: its stream holds the other's records.
-            families = [each.family() for each in self._of_records]
-            self._record_readers.sort(key=lambda each: families.index(each.family()))
+            if len(self._record_readers) > 1:
+                # Of one agent's formats the one that came first stays first: its stream holds the other's records.
+                families = [each.family() for each in record_formats()]
+                self._record_readers.sort(key=lambda each: families.index(each.family()))
         for reader in self._record_readers:
             reader.read_records([record], [number])
             reader.trace.save()

@@ -7,7 +7,8 @@ from itertools import pairwise
 from ..model.values import real
 from ..wording.i18n import tr
 from .block import Block
-from .formats.table import HEADER_WITHIN, SEPARATORS, split
+from .formats.base import HEADER_WITHIN
+from .formats.table import SEPARATORS, split
 from .shape import Shape
 
 _COLUMN_NAME = re.compile(r"[^\W\d][\w$%#()/.-]{0,39}(?: [\w$%#()/-]{1,20}){0,2}")

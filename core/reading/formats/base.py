@@ -19,6 +19,7 @@ COUNT_IN_JSON = re.compile(
 )
 _LIMIT_IN_JSON = re.compile(rb'"(?:max|budget)[A-Za-z_]{0,30}"')
 _MOST_SHAPES = 1000
+HEADER_WITHIN = 50  # lines
 
 
 def has_counts(record: Record) -> bool:
@@ -68,7 +69,6 @@ class RecordFormat(Format):
     # Set where any line with counts would do, so that an agent's event is no proof of a second format in its log.
     takes_any_counts: ClassVar[bool] = False
     long_line: ClassVar[int] = 0  # from how many bytes on a line is offered to `stand_in`
-    others: Collection[type[Format]] = ()  # every format
     line = 0
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
@@ -118,8 +118,9 @@ class RecordFormat(Format):
         return claimant.family() in families or (claimant.takes_any_counts and not is_response)
 
     def _claimant(self, record: Record) -> "type[RecordFormat] | None":
-        of_records = (each for each in self.others if issubclass(each, RecordFormat))
-        return next((each for each in of_records if each.recognises(record, False)), None)
+        from ..registry import record_formats  # which imports this module
+
+        return next((each for each in record_formats() if each.recognises(record, False)), None)
 
     def _is_foreign(self, record: Record) -> bool:
         """Whether another format would take it. Records of one shape get one answer, if that is no."""

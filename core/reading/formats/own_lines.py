@@ -49,6 +49,11 @@ def _is_always_a_cycle(shape: Shape) -> bool:
     return "input" in shape.sources and plain_key(shape.sources["input"][1]) == "tokensentrada" and not shape.numbers
 
 
+def is_surely_a_cycle(record: Record) -> bool:
+    """Whether no other format need be asked: agents' records have a type, and none has a cycle's number."""
+    return "type" not in record and _is_always_a_cycle(_shape(record))
+
+
 def _is_cycle(record: Record, shape: Shape) -> bool:
     if _is_always_a_cycle(shape):
         return True

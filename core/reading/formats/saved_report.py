@@ -3,8 +3,9 @@
 from ...model.fields import INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
 from ...model.trace import Adjustment, Kind, Share
 from ...model.unread import UnreadCause
-from ...model.values import Record, amount, count, records
+from ...model.values import Record, amount, count, records, text
 from ...model.values import record as as_record
+from ..registry import FORMATS
 from ..shape import Columns, mark_subagents, shape_of
 from .base import RecordFormat
 
@@ -39,7 +40,7 @@ class SavedReport(RecordFormat):
             self.trace.set_window(self.trace.model[self.trace.rows - 1], count(window.get("tokens")))
 
     def _kind_of(self, report: Record) -> Kind:
-        first = next((each.kind for each in self.others if each.kind.name == report["format"]), self.kind)
+        first = FORMATS.get(text(report["format"]), SavedReport).kind
         has_verdicts = as_record(report["totals"]).get("longest_dry_spell") is not None
         return Kind(self.kind.name, "step" if report["unit"] == "step" else "cycle", has_verdicts, first.no_keep)
 

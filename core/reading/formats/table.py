@@ -8,11 +8,10 @@ from typing import NamedTuple
 from ...model.fields import Better, direction
 from ...model.unread import UnreadCause
 from ..shape import Columns, Shape
-from .base import TextFormat
+from .base import HEADER_WITHIN, TextFormat
 
 # The comma is last because it also groups digits in cells that one of the others separates.
 SEPARATORS = "\t;|,"
-HEADER_WITHIN = 50  # lines
 _LONGEST_NAME = 200
 _STATED_DIRECTION = re.compile(
     r"\s*#.{0,80}?(?:((?:higher|lower)[ _-]is[ _-]better)|direction ?[:=] ?([a-z]{2,20}))", re.IGNORECASE

@@ -1,0 +1,205 @@
+"""One vocabulary for people's own JSON lines, CSV and TSV."""
+
+import csv
+import io
+
+import pytest
+from helpers import CASES, SAMPLES, jsonl, read, report
+
+from looptop.core.model.fields import FIELDS
+from looptop.core.model.trace import Trace
+from looptop.core.model.values import dollars, moment, real, seconds, typed_moment
+from looptop.core.reading.reader import Reader
+from looptop.core.reading.vocabulary import meaning_of
+
+
+def table(separator, *records):
+    writer = csv.DictWriter(out := io.StringIO(), records[0], delimiter=separator)
+    writer.writeheader()
+    writer.writerows(records)
+    return out.getvalue()
+
+
+WRITERS = {"jsonl": jsonl, "csv": lambda *rows: table(",", *rows), "tsv": lambda *rows: table("\t", *rows)}
+each_way = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+
+
+@pytest.mark.parametrize(
+    ("field", "keys"),
+    [
+        ("input", "tokens_in inTokens input_tokens_est Prompt-Tokens num_input_tokens INPUT_TOKEN_COUNT tok_in"),
+        ("output", "tokens_out out_tokens estimated_output_tokens completionTokens Saída"),
+        ("unsplit", "tokens total_tokens tokens_used tokenCount"),
+        ("usd", "cost estimated_cost_usd total_cost_usd costUSD usd_cost Cost($) cost_cents"),
+        ("seconds", "duration_s wall_s elapsed_seconds latency_ms time_s durationMs Duration(min)"),
+        ("time", "ts timestamp finished_at timestamp_utc"),
+        ("commit", "git_commit commit_sha git_sha commitHash"),
+        ("score", "new_loss val_bpb test_accuracy error_rate f1 new_score"),
+        ("base", "base old_loss baseline_score"),
+        ("n", "cycle_number iteration_no stepNumber experiment"),
+        (None, "max_tokens cost_eur best_score score_delta latency prompt message tokens_per_second memory_gb"),
+    ],
+)
+def test_spellings(field, keys):
+    meant = {key: meaning.field if (meaning := meaning_of(key)) else None for key in keys.split()}
+    assert meant == dict.fromkeys(keys.split(), field)
+
+
+def test_every_exported_field_is_read_under_its_own_name():
+    exported = [name for name, field in FIELDS.items() if field.export]
+    assert [meaning_of(name).field for name in exported] == exported
+
+
+@each_way
+def test_a_cycle_has_the_same_fields_however_it_is_saved(write):
+    line = {"iter": 3, "ts": "2027-01-02T05:12:00Z", "Model Name": "m", "tokens_in": 900, "tokens_out": 70}
+    line |= {"cached_tokens": 800, "Cost ($)": "$1.50", "duration_ms": 1500, "kept": True, "val_loss": 0.5}
+    line |= {"old_loss": 0.6, "git_commit": "ab12cd3", "direction": "minimize", "segment": 2, "description": "a, b"}
+    trace = read(write(line))
+    row = {field: value for field in FIELDS if (value := getattr(trace.row(0), field)) is not None}
+    assert (trace.unit, trace.status_word(0), len(trace.unread)) == ("cycle", "keep", 0)
+    assert row == {
+        **{"n": 3, "time": moment("2027-01-02T05:12:00Z"), "model": "m", "input": 900, "output": 70, "cache_read": 800},
+        **{"usd": 1.5, "seconds": 1.5, "score": 0.5, "score_name": "val_loss", "base": 0.6, "commit": "ab12cd3"},
+        **{"better": "lower", "segment": 2, "label": "a, b"},
+    }
+
+
+@each_way
+def test_steps_take_a_model_a_cost_and_errors(write):
+    ok = {"step": 0, "model_id": "m", "tokens_in": 9, "tokens_out": 1, "cost": 0.5, "error": ""}
+    result = report(write(ok, ok | {"step": 1, "error": "quota spent"}))
+    assert (result["unit"], result["totals"]["usd"]) == ("step", 1)
+    assert [(row["model"], row["status"], row["reason"]) for row in result["rows"]] == [
+        ("m", "ok", None),
+        ("m", "error", "quota spent"),
+    ]
+
+
+@each_way
+@pytest.mark.parametrize("keys", [("tokens_in", "tokens_out"), ("input_tokens", "output_tokens")])
+def test_rows_become_cycles_with_their_first_keep(write, keys):
+    line = dict.fromkeys(keys, 5)
+    result = report(write(line | {"status": "ok"}, line | {"status": "keep"}))
+    assert (result["unit"], result["totals"]["tokens_per_keep"]) == ("cycle", 20)
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({"total_tokens": 100}, (None, None, 100)),
+        ({"input_tokens": 90, "output_tokens": 10, "total_tokens": 100}, (90, 10, None)),
+        ({"input_tokens": 5, "output_tokens": 10, "cache_read_input_tokens": 85}, (90, 10, None)),
+        ({"input_tokens": 90, "output_tokens": 10, "cache_read": 85}, (90, 10, None)),
+        ({"tokens_in": 90, "tokens_out": 4, "reasoning_tokens": 6, "total_tokens": 100}, (90, 10, None)),
+    ],
+)
+def test_each_token_counts_once(write, counts, expected):
+    row = read(write({"cycle": 1} | counts)).row(0)
+    assert (row.input, row.output, row.unsplit) == expected
+
+
+@each_way
+def test_a_line_of_sums_is_no_row(write):
+    line = {"timestamp": "2027-01-02T05:12:00Z", "tokens_in": 9, "tokens_out": 1, "status": "keep"}
+    data = write(line, line)
+    sums = jsonl({"total_tokens": 20}) if write is jsonl else write(line | {"timestamp": "Total", "status": ""})
+    assert report(data + (sums if write is jsonl else sums.splitlines()[1]))["totals"]["tokens"] == 20
+
+
+@each_way
+def test_a_prompt_or_an_answer_under_a_loose_name_is_never_shown(write):
+    line = {"cycle": 1, "status": "keep", "input": "CANARY", "output": "CANARY", "result": "CANARY", "tokens": 5}
+    result = report(write(line, line | {"cycle": 2, "status": ""}))
+    assert (result["totals"]["rows"], result["unread"], "CANARY" in str(result)) == (2, [], False)
+
+
+@each_way
+def test_a_value_that_is_not_understood_is_unknown_and_listed(write):
+    line = {"cycle": 1, "status": "keep", "cost_usd": "1", "timestamp": "2027-01-02 05:12"}
+    trace = read(write(line, line | {"cost_usd": "€1"}, line | {"timestamp": "01/02/2027 05:12"}, line | {"cost_usd": "-"}))
+    first = 1 if write is jsonl else 2
+    assert (trace.usd.values(0, 4), trace.time[2]) == ([1, None, 1, None], None)
+    assert [each.line - first for each in trace.unread.listed()] == [1, 2]
+
+
+def test_a_row_that_gives_its_start_ends_after_its_duration():
+    trace = read(jsonl({"cycle": 1, "status": "keep", "started_at": "2027-01-02T05:12:00Z", "seconds": 60}))
+    assert trace.time[0] == moment("2027-01-02T05:13:00Z")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "# metric_direction: lower_is_better\ncommit\tmetric\tstatus\na\t5\tkeep\n",
+        "# lower is better\ncycle,score,status\n1,5,keep\n",
+        jsonl({"metric": "size", "direction": "minimize"}, {"cycle": 1, "status": "keep", "score": 5}),
+        jsonl({"cycle": 1, "status": "keep", "score": 5, "higher_is_better": False}),
+    ],
+)
+def test_a_stated_direction(data):
+    assert read(data).better[0] == "lower"
+
+
+def test_experiments_have_their_commit_base_and_time():
+    course, pi = (read((CASES / "agents" / name).read_bytes()) for name in ("course-results.tsv", "pi-autoresearch-log.jsonl"))
+    assert (course.commit.values(0, 3), course.base.values(0, 3)) == ([None, "ab12cd3", None], [0.6, 0.6, 0.8])
+    assert (pi.commit[0], pi.time[0], pi.segment[0] != pi.segment[3]) == ("abc0001", 1893834000, True)
+
+
+@pytest.mark.parametrize(
+    ("read_value", "meant"),
+    [
+        (dollars, {"$1.50": 1.5, "1,50 USD": 1.5, "$1,234": 1234, "$1,234.50": 1234.5, "R$ 2": None, True: None}),
+        (seconds, {"42s": 42, "350ms": 0.35, "1m 30s": 90, "0:01:30": 90, "1,5 min": 90, "3 cats": None, True: None}),
+        (real, {"0,612": 0.612, "1.234,5": 1234.5, "1,234,567": 1234567, "85%": 85, "−3": -3, "nan": None, False: None}),
+    ],
+)
+def test_values_as_people_type_them(read_value, meant):
+    assert {written: read_value(written) for written in meant} == meant
+
+
+@pytest.mark.parametrize("written", ["2027/1/2 5:12:00 UTC", "Sat, 02 Jan 2027 05:12:00 GMT", "Sat Jan  2 05:12:00 UTC 2027"])
+def test_times_as_people_type_them(written):
+    assert typed_moment(written) == moment("2027-01-02T05:12:00Z")
+
+
+@pytest.mark.parametrize(
+    ("data", "seen", "missing"),
+    [
+        ("year,month,sales\n2024,1,3\n2024,2,4\n", "year, month, sales", "token counts"),
+        ("A title\nstep;prompt_tokens;reply\n1;5;CANARY\n", "step, prompt_tokens, reply", "output_tokens"),
+        (jsonl({"status": "done", "msg": "CANARY"}).decode(), "status, msg", "cycle number"),
+        ("Hello CANARY, world\nSure, thing\n", "no cycles or steps", "expected"),
+    ],
+)
+def test_a_refusal_names_the_columns_and_what_is_missing(data, seen, missing):
+    reader = Reader(Trace())
+    reader.feed(data.encode())
+    reader.finish()
+    before, _, after = reader.complaint().partition(seen)
+    assert missing in after
+    assert "CANARY" not in before + after
+
+
+EXPORTED = [*sorted(SAMPLES.glob("*.jsonl")), SAMPLES / "pruned.log", CASES / "messy" / "markup.jsonl"]
+EXPORTED += [path for path in sorted((CASES / "agents").glob("*.*")) if path.name != "cases.json"]
+
+
+@pytest.mark.parametrize("path", EXPORTED, ids=lambda path: path.name)
+def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
+    first, saved = looptop("report", path, "--json"), tmp_path / "saved"
+    saved.write_text(first.out, encoding="utf-8")
+    again = looptop("report", saved, "--json").json
+    assert (again["unit"], again["rows"], again["unread"]) == (first.json["unit"], first.json["rows"], [])
+    for key in ("rows", "keeps", "errors", "tokens", "tokens_are_floor", "best_score", "usd", "cached_share"):
+        assert again["totals"][key] == pytest.approx(first.json["totals"][key], rel=1e-3), key
+    saved.write_text(as_csv := looptop("report", path, "--csv").out, encoding="utf-8")
+    assert looptop("report", saved, "--csv").out == as_csv
+    saved.write_bytes(jsonl(*first.json["rows"]))
+    assert looptop("report", saved, "--csv").out == as_csv
+
+
+def test_an_export_loses_the_apostrophe_that_guarded_a_formula():
+    assert read("n,input,output,seconds,status,label,reason\n1,5,5,,keep,'=1+1,'tis\n").row(0).label == "=1+1"
