@@ -193,8 +193,8 @@ def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
     saved.write_text(first.out, encoding="utf-8")
     again = looptop("report", saved, "--json").json
     assert (again["unit"], again["rows"], again["unread"]) == (first.json["unit"], first.json["rows"], [])
-    for key in ("rows", "keeps", "errors", "tokens", "tokens_are_floor", "best_score", "usd", "cached_share"):
-        assert again["totals"][key] == pytest.approx(first.json["totals"][key], rel=1e-3), key
+    keys = ("rows", "keeps", "errors", "tokens", "tokens_are_floor", "best_score", "usd", "cached_share")
+    assert {key: again["totals"][key] for key in keys} == pytest.approx({key: first.json["totals"][key] for key in keys})
     saved.write_text(as_csv := looptop("report", path, "--csv").out, encoding="utf-8")
     assert looptop("report", saved, "--csv").out == as_csv
     saved.write_bytes(jsonl(*first.json["rows"]))

@@ -104,6 +104,8 @@ class TableFormat(TextFormat):
                     taken += [*lines, number]
                     self._flush(rows, lines)
                 if header:
+                    if self.tentative and self.trace.rows == 1:
+                        self.trace.clear()  # a stray line of numbers
                     self.layout, self.tentative = header, False
                 elif stated:
                     self._better = direction(stated[1] or stated[2]) or self._better
