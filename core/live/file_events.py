@@ -1,61 +1,90 @@
-"""File events, by watchfiles. They are only hints that it is worth looking: the monitor also looks on a timer."""
+"""The system's file watching: inotify on Linux, and nothing elsewhere. Events are only hints of where to look.
+
+It is called directly, since the libraries for it poll, or start `ldconfig`, or take a thread for each folder.
+"""
 
 import os
+import select
+import struct
+import sys
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
-from ..sources.base import Source, State
-
-# watchfiles reports a change one to two steps after it happens, and wakes once a step even when idle.
-_STEP_MS = 4
-_RECHECK_FOLDERS = 3  # seconds
-_RETRY = 0.5
+# From inotify(7).
+_MODIFY, _ATTRIB, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x40, 0x80, 0x100, 0x200
+_WANTED = _MODIFY | _ATTRIB | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
+_EVENT = struct.Struct("iIII")  # the watch, the mask, a cookie, and the length of the name that follows
 
 
 class FileEvents:
-    def __init__(
-        self, sources: Callable[[], list[Source]], roots: set[Path], wake: threading.Event, stop: threading.Event
-    ) -> None:
-        self._sources, self._roots, self._wake, self._stop = sources, roots, wake, stop
+    """Only `wake` is for other threads."""
 
-    def run(self) -> None:
-        while not self._stop.is_set():
-            with suppress(OSError, RuntimeError):  # out of watches, or a folder went away just now
-                if folders := self._folders():
-                    self._watch(folders)
-            self._stop.wait(_RETRY)
+    def __init__(self) -> None:
+        self._libc: Any = None
+        self._inotify: int | None = None
+        self._watch_of: dict[str, int] = {}
+        self._folders_of: dict[int, set[str]] = {}  # a folder can have several paths
+        self._woken, self._waker = os.pipe()
+        os.set_blocking(self._waker, False)
+        self._is_open, self._closing = True, threading.Lock()
 
-    def _folders(self) -> set[Path]:
-        return self._roots.union(*(each.folders() for each in self._sources() if each.state is not State.FAILED))
+    def turn_on(self) -> None:
+        if sys.platform == "linux" and self._inotify is None:
+            with suppress(ImportError, OSError, AttributeError):
+                import ctypes
 
-    def _is_ours(self, path: str) -> bool:
-        return any(source.is_concerned_by(path) for source in self._sources())
+                self._libc = ctypes.CDLL(None)
+                fd = self._libc.inotify_init1(os.O_CLOEXEC | os.O_NONBLOCK)
+                self._inotify = fd if fd >= 0 else None
 
-    def _watch(self, folders: set[Path]) -> None:
-        """Folders, not files: a watch on a file goes deaf once the file is rotated. Returns when others are needed."""
-        import watchfiles
+    def watch(self, folder: str) -> bool:
+        """False if it will give no events. Folders, not files: a watch on a file goes deaf once that is rotated."""
+        if self._inotify is None:
+            return False
+        watch = self._libc.inotify_add_watch(self._inotify, os.fsencode(folder), _WANTED)
+        if watch != self._watch_of.get(folder):
+            self.forget(folder)
+            if watch >= 0:
+                self._watch_of[folder] = watch
+                self._folders_of.setdefault(watch, set()).add(folder)
+        return watch >= 0
 
-        watched, checked = set(map(os.path.abspath, folders)), time.monotonic()
-        step = _STEP_MS * (1 + len(self._sources()) // 20)  # many loops already cost more when idle
-        for changes in watchfiles.watch(
-            *watched,
-            watch_filter=None,
-            debounce=step,
-            step=step,
-            stop_event=self._stop,
-            rust_timeout=1000 * _RECHECK_FOLDERS,
-            yield_on_timeout=True,
-            recursive=False,
-            raise_interrupt=False,
-        ):
-            if any(change != watchfiles.Change.modified or self._is_ours(path) for change, path in changes):
-                self._wake.set()
-            if any(change == watchfiles.Change.deleted and path in watched for change, path in changes):
-                return
-            if time.monotonic() - checked >= _RECHECK_FOLDERS + len(watched) / 5:  # each costs a few system calls
-                checked = time.monotonic()
-                if folders != self._folders():
-                    return
+    def forget(self, folder: str) -> None:
+        if (watch := self._watch_of.pop(folder, None)) is not None:
+            self._folders_of[watch].discard(folder)
+            if not self._folders_of[watch]:
+                del self._folders_of[watch]
+                self._libc.inotify_rm_watch(self._inotify, watch)
+
+    def wait(self, seconds: float) -> set[tuple[str, str]]:
+        """Sleeps until there is an event or a `wake`. Returns the folder and name of each file that changed."""
+        fds = [self._woken] if self._inotify is None else [self._woken, self._inotify]
+        ready = select.select(fds, [], [], seconds)[0]
+        if self._woken in ready:
+            os.read(self._woken, 1 << 16)
+        if self._inotify is None or self._inotify not in ready:
+            return set()
+        events = _parsed(os.read(self._inotify, 1 << 16))
+        return {(folder, name) for watch, name in events for folder in self._folders_of.get(watch, ())}
+
+    def wake(self) -> None:
+        with self._closing, suppress(BlockingIOError):
+            if self._is_open:
+                os.write(self._waker, b".")
+
+    def close(self) -> None:
+        with self._closing:
+            self._is_open = False
+        for fd in (self._woken, self._waker, self._inotify):
+            if fd is not None:
+                os.close(fd)
+
+
+def _parsed(events: bytes) -> Iterator[tuple[int, str]]:
+    start = 0
+    while start < len(events):
+        watch, _, _, length = _EVENT.unpack_from(events, start)
+        start += _EVENT.size + length
+        yield watch, os.fsdecode(events[start - length : start].rstrip(b"\0"))

@@ -1,12 +1,13 @@
 """The one thread that writes: it advances every loop, and says when there is something new to draw."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 
 from ..analysis.alerts import Alert
-from ..analysis.fold import Summary
 from ..model.settings import Settings
 from ..sources.base import Source, State
 from ..sources.names import give_names
@@ -15,125 +16,194 @@ from ..wording.i18n import tr
 from .file_events import FileEvents
 from .loop import Loop, Snapshot
 from .opening import Finder
+from .schedule import Schedule
 
-# File events are only hints: network mounts have none, and watches run out. This is how late a row can be.
-HEARTBEAT = 0.5
+_MOST_KEPT_OPEN = 16  # loops
+_FIRST_FRAME_WITHIN = 0.5  # seconds
 
 
 class Monitor:
+    """Other threads read `snapshots` and `fired`, and call its methods, all but `advance`."""
+
     def __init__(self, sources: Sequence[Source], settings: Settings, finders: Sequence[Finder] = ()) -> None:
-        self.settings = settings
-        self.loops: list[Loop] = []
+        self.settings = settings  # of loops that are yet to be found
         self.finders = list(finders)
         self.fired: deque[tuple[Snapshot, Alert]] = deque()  # for whoever announces them to take
         self.on_change: Callable[[], None] = lambda: None
+        self.is_behind = False
+        self.pipes = [part for source in sources for part in (source, *source.parts) if isinstance(part, PipeSource)]
         self._given = list(sources)
         self._found: dict[Finder, list[Source]] = {}
-        self._requests: deque[tuple[object, Settings]] = deque()
-        self._wants_prices = settings.list_prices
-        self.is_behind = self._has_looked = False
-        self._wake, self._stop = threading.Event(), threading.Event()
-        self._threads: list[threading.Thread] = []
-        self.pipes = [part for source in sources for part in (source, *source.parts) if isinstance(part, PipeSource)]
+        self._loops: dict[Source, Loop] = {}
+        self._preview: Snapshot | None = None
+        self._requests: deque[Callable[[], None]] = deque()
+        self._started = time.time()
+        self._has_looked = False
+        self._events: FileEvents | None = None
+        self._schedule: Schedule | None = None
+        self._thread: threading.Thread | None = None
+        self._stop, self._may_read = threading.Event(), threading.Event()
         for pipe in self.pipes:
-            pipe.on_data = self.wake
+            pipe.on_data = self._wake
             pipe.hold_other_lines()
         self._set_sources()
         self.snapshots = [loop.snapshot for loop in self.loops]  # replaced only after their alerts are in `fired`
 
     @property
-    def has_backlog(self) -> bool:
-        is_searching = bool(self.finders) and not self._has_looked
-        return is_searching or any(loop.source.has_backlog and not loop.snapshot.is_broken for loop in self.loops)
+    def loops(self) -> list[Loop]:
+        return list(self._loops.values())
 
-    def start(self) -> None:
+    @property
+    def has_backlog(self) -> bool:
+        """Whether `snapshots` still lack some of what was there before the watch began."""
+        return not self._has_looked
+
+    def start(self, ends_first: bool = False) -> None:
+        """With `ends_first`, the newest rows of a lone large trace come at once, and the rest after `read_on`."""
         for pipe in self.pipes:
             pipe.start()
-        self._spawn(self._run, "monitor")
+        if ends_first and len(self._loops) == 1 and not self.finders:
+            self._preview = _preview_of(self.loops[0])
+            self.snapshots = [self._preview] if self._preview else self.snapshots
+        self._events = FileEvents()
+        self._schedule = Schedule(self._events)
+        self._schedule.set_sources(list(self._loops))
+        self._thread = threading.Thread(target=self._run, args=(self._events, self._schedule), name="monitor")
+        self._thread.daemon = True
+        self._thread.start()
+
+    def read_on(self) -> None:
+        """The first frame is out, so reading cannot delay it."""
+        self._may_read.set()
 
     def listen(self) -> None:
-        """Adds file events to the heartbeat. Apart from `start`, so that importing watchfiles delays no first frame."""
-        roots = {folder for finder in self.finders for folder in finder.folders()}
-        events = FileEvents(lambda: [loop.source for loop in self.loops], roots, self._wake, self._stop)
-        self._spawn(events.run, "file events")
+        """Adds file events to the timer. Apart from `start`, so that it delays no first frame."""
+        if self._schedule:
+            self._ask(self._schedule.listen)
 
     def change_settings(self, identity: object, settings: Settings) -> None:
-        """For the loop whose snapshots have this identity. Any thread may call this."""
-        self._requests.append((identity, settings))
-        self.wake()
+        """For the loop whose snapshots have this identity."""
+        self._ask(partial(self._change_settings, identity, settings))
 
     def use_list_prices(self) -> None:
-        """Turns list prices on for all loops, present and future. Any thread may call this."""
-        self._wants_prices = True
-        self.wake()
-
-    def wake(self) -> None:
-        self._wake.set()
+        """For all loops, present and future."""
+        self._ask(self._use_list_prices)
 
     def stop(self) -> None:
         self._stop.set()
-        self._wake.set()
-        for thread in self._threads:
-            thread.join(1)
+        self._may_read.set()
+        self._wake()
+        if self._thread:
+            self._thread.join(1)
 
     def advance(self) -> bool:
-        """One round over all loops. True if any has more to read."""
-        changed, more = self._discover(), False
-        self._take_up_settings()
-        for loop in self.loops:
-            before = loop.snapshot
-            more |= loop.advance()
-            self.fired += [(loop.snapshot, alert) for alert in loop.fired]
-            changed |= _differ(before, loop.snapshot)
-        self.is_behind = more
-        if changed:
-            self.snapshots = [loop.snapshot for loop in self.loops]
-            self.on_change()
-        return more
-
-    def _spawn(self, target: Callable[[], None], name: str) -> None:
-        self._threads.append(threading.Thread(target=target, name=name, daemon=True))
-        self._threads[-1].start()
-
-    def _run(self) -> None:
-        while not self._stop.is_set():
-            self._wake.clear()
-            if not self.advance():
-                self._wake.wait(HEARTBEAT)
-
-    def _take_up_settings(self) -> None:
+        """One round over the loops that are due, which before `start` is all. True if any has more to read."""
         while self._requests:
-            identity, settings = self._requests.popleft()
-            for loop in self.loops:
-                if loop.snapshot.identity is identity:
-                    loop.settings = settings._replace(list_prices=self.settings.list_prices)
-        if self._wants_prices and not self.settings.list_prices:
-            self.settings = self.settings._replace(list_prices=True)
-            for loop in self.loops:
-                loop.settings = loop.settings._replace(list_prices=True)
+            self._requests.popleft()()
+        has_changed, has_more = self._discover(), False
+        schedule = self._schedule
+        for source in schedule.take_due() if schedule else self._loops:
+            loop = self._loops[source]
+            before, more = loop.snapshot, loop.advance()
+            self.fired += [(loop.snapshot, alert) for alert in loop.fired]
+            has_changed, has_more = has_changed or loop.snapshot is not before, has_more or more
+            if schedule:
+                schedule.note(source, more)
+        self.is_behind = has_more
+        if has_changed:
+            self._publish()
+        has_caught_up = not self._has_looked and not any(map(_has_backlog, self._loops.values()))
+        self._has_looked |= has_caught_up
+        if has_changed or has_caught_up:
+            self.on_change()
+        return has_more
+
+    def _run(self, events: FileEvents, schedule: Schedule) -> None:
+        if self._preview:
+            self._may_read.wait(_FIRST_FRAME_WITHIN)
+        with_pipes = [each for each in self._given if any(part in self.pipes for part in (each, *each.parts))]
+        try:
+            while not self._stop.is_set():
+                schedule.look_at(with_pipes)
+                self.advance()
+                schedule.wait()
+        finally:
+            events.close()
+
+    def _wake(self) -> None:
+        if self._events:
+            self._events.wake()
+
+    def _ask(self, request: Callable[[], None]) -> None:
+        """Has the monitor's own thread do it."""
+        self._requests.append(request)
+        self._wake()
+
+    def _publish(self) -> None:
+        loops = self.loops
+        if self._preview and _has_backlog(loops[0]):
+            self.snapshots = [self._preview._replace(progress=loops[0].source.progress or 1.0)]
+        else:
+            self.snapshots, self._preview = [loop.snapshot for loop in loops], None
+
+    def _change_settings(self, identity: object, settings: Settings) -> None:
+        for loop in self._loops.values():
+            if loop.snapshot.identity is identity:
+                self._set_settings(loop, settings)
+
+    def _use_list_prices(self) -> None:
+        self.settings = self.settings._replace(list_prices=True)
+        for loop in self._loops.values():
+            self._set_settings(loop, loop.settings)
+
+    def _set_settings(self, loop: Loop, settings: Settings) -> None:
+        loop.settings = settings._replace(list_prices=self.settings.list_prices)
+        if self._schedule:
+            self._schedule.look_at([loop.source])
 
     def _discover(self) -> bool:
-        changed = False
+        has_changed = False
         for finder in self.finders:
             try:
                 found = finder.look()
             except Exception as error:
                 found = [*self._found.get(finder, ()), _failed_search(error)]
                 self.finders = [other for other in self.finders if other is not finder]
-            if found is not None:
-                self._found[finder], changed = list(found), True
-        if changed:
+            if found is not None and found != self._found.get(finder):
+                self._found[finder], has_changed = list(found), True
+        if has_changed:
             self._set_sources()
-        self._has_looked = True
-        return changed
+        return has_changed
 
     def _set_sources(self) -> None:
         sources = list(dict.fromkeys(chain(self._given, *self._found.values())))
         give_names(sources)
-        known = {loop.source: loop for loop in self.loops}
-        self.loops = [known.pop(source, None) or Loop(source, self.settings) for source in sources]
-        for source in known:
+        for source in sources:
+            for part in (source, *source.parts):
+                part.may_keep_open = len(sources) <= _MOST_KEPT_OPEN
+        before = self._loops
+        self._loops = {source: before.get(source) or Loop(source, self.settings) for source in sources}
+        for source in before.keys() - sources:
             source.close()
+        if self._schedule:
+            self._schedule.set_sources(sources)
+            self._schedule.look_at(each for each, loop in self._loops.items() if loop.snapshot.name != each.name)
+
+
+def _has_backlog(loop: Loop) -> bool:
+    return loop.source.has_backlog and not loop.snapshot.is_broken
+
+
+def _preview_of(loop: Loop) -> Snapshot | None:
+    """Streaks and budgets would be judged by a part, so those rules are off. Nobody hears what it fires."""
+    source = loop.source.preview()
+    if not source:
+        return None
+    part = Loop(source, loop.settings._replace(no_keep=0, same_errors=0, budget=0, budget_usd=0, quiet_after=0))
+    part.advance()
+    if part.snapshot.is_broken or not part.snapshot.rows:
+        return None
+    return part.snapshot._replace(identity=loop.snapshot.identity, name=loop.source.name, progress=0.0, is_preview=True)
 
 
 def _failed_search(error: Exception) -> Source:
@@ -141,10 +211,3 @@ def _failed_search(error: Exception) -> Source:
     source = Source(tr("folder search"))
     source.state, source.error = State.FAILED, type(error).__name__
     return source
-
-
-def _differ(before: Snapshot, after: Snapshot) -> bool:
-    """Summaries are large, and are replaced whenever they change, so those go by identity."""
-    return before is not after and any(
-        old is not new and (isinstance(old, Summary) or old != new) for old, new in zip(before, after, strict=True)
-    )

@@ -1,0 +1,136 @@
+"""Which sources are worth a look, and when: so that rows show at once, and a still pane sleeps."""
+
+import os
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from heapq import nlargest
+
+from ..sources.base import Source, State
+from .file_events import FileEvents
+
+HEARTBEAT = 0.5  # seconds between looks, whatever the events say
+QUICK_BEAT = 0.06  # for sources whose rows come with no event
+_MOST_QUICK = 16
+_QUICK_SHARE_OF_A_CORE = 0.01
+_LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
+_CALM = 0.02  # after events for other files, so that a busy neighbour cannot keep us awake
+_RECHECK_FOLDERS = 3.0
+
+
+@dataclass
+class _Known:
+    """What a source was like at the last look."""
+
+    state: State | None = None
+    modified: float | None = None
+    has_backlog: bool = True
+    folders: set[str] = field(default_factory=set[str])
+    folders_due: float = 0
+    is_deaf: bool = False  # it has a folder that cannot be watched
+    is_unheard: bool = False  # its last change came with no event, as on a network mount
+
+
+class Schedule:
+    def __init__(self, events: FileEvents) -> None:
+        self._events = events
+        self._known: dict[Source, _Known] = {}
+        self._sources_in: defaultdict[str, set[Source]] = defaultdict(set)
+        self._unswept: deque[Source] = deque()
+        self._due: set[Source] = set()
+        self._heard: set[Source] = set()
+        self._quick: list[Source] | None = None
+        self._next_beat = self._next_quick_beat = 0.0
+        self._quick_since: float | None = None  # the thread's CPU time when a round of only quick looks began
+
+    def set_sources(self, sources: Sequence[Source]) -> None:
+        for gone in self._known.keys() - sources:
+            self._set_folders(gone, set())
+            del self._known[gone]
+        for source in sources:
+            if source not in self._known:
+                self._known[source] = _Known()
+                self._due.add(source)
+        self._quick = None
+
+    def look_at(self, sources: Iterable[Source]) -> None:
+        self._due.update(sources)
+
+    def listen(self) -> None:
+        self._events.turn_on()
+        for known in self._known.values():
+            known.folders_due = 0
+        self.look_at(self._known)
+
+    def wait(self) -> None:
+        """Until something is due, or the events are woken."""
+        if self._quick_since is not None:
+            pause = (time.thread_time() - self._quick_since) / _QUICK_SHARE_OF_A_CORE
+            self._next_quick_beat = time.monotonic() + min(max(QUICK_BEAT, pause), HEARTBEAT)
+        until = min(self._next_beat, self._next_quick_beat) if self._quick_ones() else self._next_beat
+        changes = self._events.wait(0 if self._due else max(0, until - time.monotonic()))
+        for folder, name in changes:
+            path = os.path.join(folder, name)
+            self._heard.update(each for each in self._sources_in.get(folder, ()) if each.is_concerned_by(path))
+        if changes and not self._heard and not self._due:
+            time.sleep(_CALM)
+
+    def take_due(self) -> list[Source]:
+        now, due, self._due = time.monotonic(), self._due | self._heard, set()
+        self._quick_since = None
+        if now >= self._next_beat:
+            self._next_beat = now + HEARTBEAT
+            due.update(self._next_in_sweep())
+        if now >= self._next_quick_beat:
+            self._quick_since = None if due else time.thread_time()
+            self._next_quick_beat = now + QUICK_BEAT
+            due.update(self._quick_ones())
+        return [source for source in due if source in self._known]
+
+    def note(self, source: Source, has_more: bool) -> None:
+        """After a look."""
+        known = self._known[source]
+        before = known.is_deaf, known.is_unheard
+        has_changed = source.modified != known.modified
+        if source in self._heard:
+            known.is_unheard = False
+        elif has_changed and not known.has_backlog:
+            known.is_unheard = True
+        if source.state is not known.state or time.monotonic() >= known.folders_due:
+            self._set_folders(source, set() if source.state is State.FAILED else set(map(str, source.folders())))
+        if before != (known.is_deaf, known.is_unheard) or (has_changed and any(before)):
+            self._quick = None
+        known.state, known.modified, known.has_backlog = source.state, source.modified, source.has_backlog
+        if has_more:
+            self._due.add(source)
+        else:
+            self._heard.discard(source)
+
+    def _next_in_sweep(self) -> list[Source]:
+        """Many sources take turns."""
+        if not self._unswept:
+            self._unswept.extend(self._known)
+        count = min(len(self._unswept), max(_LEAST_SWEPT, len(self._known) // _BEATS_A_SWEEP))
+        return [self._unswept.popleft() for _ in range(count)]
+
+    def _quick_ones(self) -> list[Source]:
+        if self._quick is None:
+            silent = (source for source, known in self._known.items() if known.is_deaf or known.is_unheard)
+            self._quick = nlargest(_MOST_QUICK, silent, key=lambda source: source.modified or 0)
+        return self._quick
+
+    def _set_folders(self, source: Source, folders: set[str]) -> None:
+        known = self._known[source]
+        for folder in known.folders - folders:
+            self._sources_in[folder].discard(source)
+            if not self._sources_in[folder]:
+                del self._sources_in[folder]
+                self._events.forget(folder)
+        for folder in folders - known.folders:
+            self._sources_in[folder].add(source)
+            self._due.add(source)  # it may have changed just before the watch began
+        # Asked again each time, since a folder may have been replaced by another of its name.
+        known.is_deaf = False in [self._events.watch(folder) for folder in folders]
+        known.folders = folders
+        known.folders_due = time.monotonic() + _RECHECK_FOLDERS + len(self._known) / 20
