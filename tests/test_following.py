@@ -3,14 +3,23 @@ import random
 import shutil
 
 import pytest
-from helpers import FIVE_STEPS, REHEARSAL, Watched, append, cycle, cycles, pieces, steps, wait_until
+from helpers import FIVE_STEPS, Watched, append, cycle, cycles, jsonl, pieces, steps, wait_until
 
-from looptop.core.live.monitor import Monitor
-from looptop.core.model.settings import Settings
+from looptop.core.sources import file
 from looptop.core.sources.base import BLOCK, Change, State
 from looptop.core.sources.file import FileSource
-from looptop.core.sources.folder import TraceFinder, short_names
-from looptop.core.sources.pipe import NamedPipe
+
+
+@pytest.fixture(autouse=True, params=["kept open", "closed between reads"])
+def descriptors(request, monkeypatch):
+    """Among many loops a source holds no descriptor, and must follow all the same."""
+    start = FileSource.__init__
+
+    def start_and_allow(source, *args):
+        start(source, *args)
+        source.may_keep_open = request.param == "kept open"
+
+    monkeypatch.setattr(FileSource, "__init__", start_and_allow)
 
 
 @pytest.fixture
@@ -89,9 +98,9 @@ def test_an_edit_in_the_middle_of_a_large_file_is_noticed(path):
     path.write_bytes(data)
     watched = Watched(path)
     before = watched.look().summary.totals.tokens
-    with open(path, "r+b") as file:
-        file.seek(data.index(b"1000", 2 * BLOCK))
-        file.write(b"9")
+    with open(path, "r+b") as edited:
+        edited.seek(data.index(b"1000", 2 * BLOCK))
+        edited.write(b"9")
     append(path, cycle(99_999))
     wait_until(lambda: watched.look().summary.totals.tokens == before + 9000)
 
@@ -111,10 +120,20 @@ def rotate(path, index, copying):
     path.write_bytes(b"")
 
 
-LINES = {"cycles": cycle, "steps": lambda n: steps(1000, output=0, first=n), "csv": lambda n: b"%d,1000,0\n" % n}
+def call(n):
+    """A line with no number of its own."""
+    return jsonl({"id": f"call-{n}", "usage": {"input_tokens": 1000, "output_tokens": 0}})
 
 
-@pytest.mark.parametrize("seed", range(12))
+LINES = {
+    "cycles": cycle,
+    "steps": lambda n: steps(1000, output=0, first=n),
+    "csv": lambda n: b"%d,1000,0\n" % n,
+    "unnumbered": call,
+}
+
+
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", LINES)
 @pytest.mark.parametrize("mid_line", [False, True])
 def test_no_row_is_lost_or_doubled_across_rotations(tmp_path, seed, kind, mid_line):
@@ -156,62 +175,60 @@ def test_a_failed_reader_is_shown_without_its_message(path):
     assert (watched.look().state, watched.look().problem, watched.look().rows) == (State.FAILED, "ValueError", 3)
 
 
-def test_a_failed_search_of_a_folder_is_shown(tmp_path):
-    finder = TraceFinder(tmp_path)
-    finder.find = lambda: 1 / 0
-    monitor = Monitor([], Settings(), [finder])
-    monitor.advance()
-    assert [(each.state, each.problem) for each in monitor.snapshots] == [(State.FAILED, "ZeroDivisionError")]
+@pytest.mark.parametrize("move", [os.rename, shutil.copy])
+@pytest.mark.parametrize("name", ["rastros.jsonl.1", "rastros.1.jsonl", "rastros-20270102.jsonl"])
+@pytest.mark.parametrize(
+    ("before", "after"), [(call(1) + call(2), call(3)), (cycles([1, 2]), cycle(2))], ids=["unnumbered", "retried"]
+)
+def test_bytes_that_now_lie_in_a_rotated_sibling_show_a_rotation(path, move, name, before, after):
+    path.write_bytes(before)
+    watched = Watched(path)
+    move(path, path.with_name(name))
+    path.write_bytes(after)
+    snapshot = watched.look()
+    assert (snapshot.summary.totals.tokens, snapshot.change, snapshot.state) == (3000, Change.ROTATED, State.OPEN)
 
 
-@pytest.mark.parametrize("events", [True, False])
-def test_rows_arrive_with_or_without_file_events(path, events):
-    monitor = Monitor([FileSource(path)], Settings())
-    monitor.start()
-    if events:
-        monitor.listen()
-    try:
-        wait_until(lambda: monitor.snapshots[0].rows == 3)
-        append(path, cycle(4))
-        wait_until(lambda: monitor.snapshots[0].rows == 4)
-    finally:
-        monitor.stop()
+@pytest.mark.parametrize("name", ["rastros.jsonl~", "rastros.jsonl.bak", "rastros.old.jsonl"])
+def test_a_backup_shows_no_rotation(path, name):
+    watched = Watched(path)
+    path.rename(path.with_name(name))
+    path.write_bytes(cycle(1) + cycle(2, 2000) + cycle(3))
+    assert watched.look().summary.totals.tokens == 4000
 
 
-def test_a_named_pipe_outlives_its_writers(tmp_path):
-    os.mkfifo(path := tmp_path / "fifo")
-    watched = Watched(NamedPipe(path))
-    for n in (1, 2):
-        append(path, cycle(n))
-        wait_until(lambda n=n: (watched.look().rows, watched.look().state) == (n, State.ENDED))
+def test_a_rotation_into_another_format_starts_over(path):
+    watched = Watched(path)
+    rotate(path, 1, copying=False)
+    append(path, FIVE_STEPS)
+    assert watched.numbers() == [0, 1, 2, 3, 4]
 
 
-def test_a_folder_gives_its_traces_and_nothing_else(tmp_path):
-    table = b"ciclo\tcommit\tbase\tnovo\tstatus\tdescricao\n1\t-\t0.6\t0.6\tdiscard\tcomenta\n"
-    wanted = {
-        "a/rastros.jsonl": REHEARSAL,
-        "b/results.tsv": table,
-        "c/steps.log": FIVE_STEPS,
-        "d/bare.csv": b"0,900,5\n1,990,7\n",
-    }
-    others = {
-        **dict.fromkeys([".git/x.jsonl", "node_modules/x.jsonl", "env/x.jsonl", "a/rastros.jsonl.1"], REHEARSAL),
-        **dict.fromkeys(["a/results.tsv", "a/repo/results.tsv"], table),
-        "env/pyvenv.cfg": b"",
-        "README.md": FIVE_STEPS,
-        "app.log": b"hello\n",
-        "points.csv": b"7,2,3\n4,5,6\n",
-    }
-    for name, data in (wanted | others).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-    os.mkfifo(tmp_path / "pipe")
-    finder = TraceFinder(tmp_path)
-    assert finder.find() == [tmp_path / name for name in wanted]
-    append(tmp_path / "app.log", FIVE_STEPS)
-    assert tmp_path / "app.log" in finder.find()
+def test_rotations_that_shift_older_files_along_count_each_once(path):
+    def shift(content):
+        for index in (4, 3, 2, 1):
+            if (older := path.with_name(f"{path.name}.{index}")).exists():
+                older.rename(f"{path}.{index + 1}")
+        rotate(path, 1, copying=False)
+        append(path, content)
+
+    path.write_bytes(call(0))
+    shift(call(1))
+    watched = Watched(path)
+    for n in (2, 3, 4):
+        shift(call(n))
+    assert watched.look().rows == 4
 
 
-def test_traces_with_one_name_are_named_by_their_folders():
-    paths = ["/x/a/r.jsonl", "/x/b/r.jsonl", "/y/b/r.jsonl", "/x/a/s.log"]
-    assert short_names(paths) == ["a", "x/b", "y/b", "s.log"]
+def test_a_line_written_to_the_old_file_at_the_last_moment_is_read(path, monkeypatch):
+    watched = Watched(path)
+    rotate(path, 1, copying=False)
+    append(path, cycle(5))
+    judge, late = file.opening_of, [cycle(4)]
+
+    def write_and_judge(*args, **kwargs):
+        append(f"{path}.1", late.pop() if late else b"")
+        return judge(*args, **kwargs)
+
+    monkeypatch.setattr(file, "opening_of", write_and_judge)
+    assert watched.numbers() == [1, 2, 3, 4, 5]

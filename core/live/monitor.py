@@ -38,7 +38,7 @@ class Monitor:
         self._preview: Snapshot | None = None
         self._requests: deque[Callable[[], None]] = deque()
         self._started = time.time()
-        self._has_looked = False
+        self._has_caught_up = False
         self._events: FileEvents | None = None
         self._schedule: Schedule | None = None
         self._thread: threading.Thread | None = None
@@ -56,7 +56,7 @@ class Monitor:
     @property
     def has_backlog(self) -> bool:
         """Whether `snapshots` still lack some of what was there before the watch began."""
-        return not self._has_looked
+        return not self._has_caught_up
 
     def start(self, ends_first: bool = False) -> None:
         """With `ends_first`, the newest rows of a lone large trace come at once, and the rest after `read_on`."""
@@ -112,8 +112,8 @@ class Monitor:
         self.is_behind = has_more
         if has_changed:
             self._publish()
-        has_caught_up = not self._has_looked and not any(map(_has_backlog, self._loops.values()))
-        self._has_looked |= has_caught_up
+        has_caught_up = not self._has_caught_up and not any(map(_has_backlog, self._loops.values()))
+        self._has_caught_up |= has_caught_up
         if has_changed or has_caught_up:
             self.on_change()
         return has_more

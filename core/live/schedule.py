@@ -15,7 +15,7 @@ QUICK_BEAT = 0.06  # for sources whose rows come with no event
 _MOST_QUICK = 16
 _QUICK_SHARE_OF_A_CORE = 0.01
 _LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
-_CALM = 0.02  # after events for other files, so that a busy neighbour cannot keep us awake
+_SHORTEST_ROUND = 0.015  # so that a busy writer, of a trace or of a file beside it, cannot keep us awake
 _RECHECK_FOLDERS = 3.0
 
 
@@ -40,14 +40,16 @@ class Schedule:
         self._unswept: deque[Source] = deque()
         self._due: set[Source] = set()
         self._heard: set[Source] = set()
+        self._was_woken = False  # rather than timed out, before the last round
         self._quick: list[Source] | None = None
-        self._next_beat = self._next_quick_beat = 0.0
+        self._round_began = self._next_beat = self._next_quick_beat = 0.0
         self._quick_since: float | None = None  # the thread's CPU time when a round of only quick looks began
 
     def set_sources(self, sources: Sequence[Source]) -> None:
         for gone in self._known.keys() - sources:
             self._set_folders(gone, set())
             del self._known[gone]
+            self._heard.discard(gone)
         for source in sources:
             if source not in self._known:
                 self._known[source] = _Known()
@@ -68,17 +70,18 @@ class Schedule:
         if self._quick_since is not None:
             pause = (time.thread_time() - self._quick_since) / _QUICK_SHARE_OF_A_CORE
             self._next_quick_beat = time.monotonic() + min(max(QUICK_BEAT, pause), HEARTBEAT)
+        if self._was_woken and not self._due and (rest := self._round_began + _SHORTEST_ROUND - time.monotonic()) > 0:
+            time.sleep(rest)
         until = min(self._next_beat, self._next_quick_beat) if self._quick_ones() else self._next_beat
         changes = self._events.wait(0 if self._due else max(0, until - time.monotonic()))
+        self._was_woken = time.monotonic() < until
         for folder, name in changes:
             path = os.path.join(folder, name)
             self._heard.update(each for each in self._sources_in.get(folder, ()) if each.is_concerned_by(path))
-        if changes and not self._heard and not self._due:
-            time.sleep(_CALM)
 
     def take_due(self) -> list[Source]:
         now, due, self._due = time.monotonic(), self._due | self._heard, set()
-        self._quick_since = None
+        self._round_began, self._quick_since = now, None
         if now >= self._next_beat:
             self._next_beat = now + HEARTBEAT
             due.update(self._next_in_sweep())

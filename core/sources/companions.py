@@ -35,7 +35,7 @@ class Companions:
         self._path, self._trace, self._find = path, trace, find
         self._may_have_any = path.suffix == ".jsonl"
         self._kind: Kind | None = None
-        self._search: Rescan[Path] | None = None
+        self._search: Rescan[list[Path]] | None = None
         self._logs: Logs | None = None
 
     def __bool__(self) -> bool:

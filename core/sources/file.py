@@ -12,7 +12,7 @@ from .cursor import Cursor
 from .disk import OpenFile, Stamp, stamp_of
 from .file_end import end_of
 from .fingerprint import Fingerprint
-from .siblings import Sibling, opened, siblings
+from .siblings import Sibling, is_named_alike, opened, siblings
 from .succession import Opening, opening_of
 
 _REMEMBERED_FILES = 1000
@@ -123,7 +123,8 @@ class FileSource(ByteSource):
         since = [
             each
             for each in others
-            if each.stamp.size and each.stamp.modified_ns >= ours.stamp.modified_ns and each.is_named_like(ours)
+            if each.stamp.size and is_named_alike(each.path, ours.path)
+            if each.stamp.modified_ns >= ours.stamp.modified_ns
             if each.stamp.modified_ns > min(ours.stamp.modified_ns, self._began_ns)
         ]
         # Within one tick of the clock only the names tell, and some rotations count up while others count down.

@@ -1,152 +1,119 @@
-"""Finds the traces under a folder, and names them."""
+"""Finds the traces under a folder, at the start and as they appear."""
 
+import math
 import os
+import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from ..agents.file_agent import FileAgent
-from ..agents.registry import AGENTS
-from ..model.trace import Kind, Trace
-from ..model.values import text
-from ..reading.reader import Reader
-from .base import BLOCK, Source
-from .file import FileSource
+from .disk import OpenFile, Stamp
+from .listing import Listing
 from .rescan import Rescan
+from .rotated_copies import RotatedCopies
+from .sniffing import FoundTrace, sniff
+
+__all__ = ["FolderSearch", "FoundTrace"]
 
 # Content decides the format. The name only spares us source files and rotated copies, which quote or repeat rows.
 _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", ".csv", ".tsv"}
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
-_SIGNS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
+_SNIFFING_TIME = 0.04  # seconds at one look, after the first: rows wait meanwhile
 
 
-def short_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's name; for files that share one, as much of their folders as tells them apart."""
-    names: list[str] = []
-    everything = [Path(os.path.abspath(path)).parts for path in paths]
-    folders_of: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for parts in everything:
-        folders_of[parts[-1]].add(parts[:-1])
-    for parts in everything:
-        folders = folders_of[parts[-1]] - {parts[:-1]}
-        depth = 1
-        while depth < len(parts) and any(other[-depth:] == parts[:-1][-depth:] for other in folders):
-            depth += 1
-        names.append(text(str(Path(*parts[:-1][-depth:])) if folders else parts[-1]))
-    return names
+def _is_wanted_file(name: str) -> bool:
+    return not name.startswith(".") and os.path.splitext(name)[1].lower() in _SUFFIXES
 
 
-class TraceFinder:
-    def __init__(self, root: Path, format_name: str | None = None) -> None:
-        self.root = root
-        self.format_name = format_name
-        self._sniffed: dict[str, tuple[tuple[int, int], Trace | None]] = {}
-        self._sources: dict[Path, Source] = {}
-
-    def look(self) -> list[Source] | None:
-        new = [path for path in self.find() if path not in self._sources]
-        self._sources |= {path: FileSource(path, self.format_name) for path in new}
-        return list(self._sources.values()) if new else None
-
-    def folders(self) -> set[Path]:
-        return {self.root}
-
-    def find(self) -> list[Path]:
-        traces = {Path(entry): trace for entry in self._files(self.root) if (trace := self._sniff(entry))}
-        cycles = [(path, trace) for path, trace in traces.items() if trace.kind and trace.kind.name == "cycles"]
-        return sorted(
-            path
-            for path, trace in traces.items()
-            if not any(_is_twin(path, trace, *other) for other in (cycles if _is_results_table(trace) else ()))
-        )
-
-    def _files(self, folder: Path | os.DirEntry[str]) -> Iterator[os.DirEntry[str]]:
-        try:
-            entries = list(os.scandir(folder))
-        except OSError:
-            return
-        if folder is not self.root and any(entry.name in _SIGNS_OF_AN_ENVIRONMENT for entry in entries):
-            return
-        for entry in entries:
-            name = entry.name
-            if name.startswith(".") and name not in _HIDDEN_BUT_WANTED:
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from () if name in _SKIPPED_FOLDERS else self._files(entry)
-            elif os.path.splitext(name)[1].lower() in _SUFFIXES:
-                yield entry
-
-    def _sniff(self, entry: os.DirEntry[str]) -> Trace | None:
-        """The first rows of a file, if it is a trace."""
-        stamp, trace = self._sniffed.get(entry.path, (None, None))
-        if trace:
-            return trace
-        with suppress(OSError):
-            status = entry.stat()
-            # Past its first block, more bytes cannot make a file a trace.
-            now = (status.st_ino, status.st_mtime_ns if status.st_size < BLOCK else 0)
-            if now != stamp and entry.is_file():
-                reader = Reader(Trace(), self.format_name)
-                with open(entry, "rb") as file:
-                    reader.feed(file.read(BLOCK))
-                reader.settle()
-                found = reader.trace
-                belongs_to_a_transcript = found.kind and _is_companion(entry.name, found.kind)
-                if (
-                    found.rows
-                    and (not reader.is_tentative or found.n.values(0, 2) in ([0, 1], [1, 2]))
-                    and not belongs_to_a_transcript
-                ):
-                    trace = found
-                self._sniffed[entry.path] = now, trace
-        return trace
-
-
-def _is_results_table(trace: Trace) -> bool:
-    return bool(trace.kind and trace.kind.name == "autoresearch")
-
-
-def _is_twin(table_path: Path, table: Trace, trace_path: Path, trace: Trace) -> bool:
-    """The course's loop writes each cycle to its trace and to a `results.tsv` beside it, or in the repo below it."""
-    same_start = (table.n[0], table.label[0], table.status[0]) == (trace.n[0], trace.label[0], trace.status[0])
-    return table_path.parent == trace_path.parent or (same_start and trace_path.parent in table_path.parents)
-
-
-def _is_companion(name: str, kind: Kind) -> bool:
-    agents = (agent({}) for agent in AGENTS.values() if issubclass(agent, FileAgent))
-    return name.startswith("agent-") and any(a.stored_format == kind.name and not a.is_session(name) for a in agents)
-
-
-class FoundTrace(NamedTuple):
-    path: Path
-    kind: Kind
-    agent: str | None  # the flag of the agent whose format it is in
-    rows: int  # in what was read to recognise it
+def _is_wanted_folder(entry: os.DirEntry[str], _depth: int) -> bool:
+    name = entry.name
+    if name in _SKIPPED_FOLDERS or (name.startswith(".") and name not in _HIDDEN_BUT_WANTED) or entry.is_symlink():
+        return False
+    return not any(os.path.lexists(os.path.join(entry.path, sign)) for sign in _SIGNS_OF_AN_ENVIRONMENT)
 
 
 class FolderSearch:
     def __init__(self, root: Path, format_name: str | None = None) -> None:
-        self._finder = TraceFinder(root, format_name)
-        self._rescan = Rescan(self.find_all)
-        self._last: list[FoundTrace] | None = None
-
-    def find_all(self) -> list[FoundTrace]:
-        agent_of = {written.kind.name: flag for flag, agent in AGENTS.items() for written in agent.formats}
-        traces = {
-            path: self._finder._sniffed[str(path) if str(path) in self._finder._sniffed else f"./{path}"][1]
-            for path in self._finder.find()
-        }
-        return [FoundTrace(p, t.kind, agent_of.get(t.kind.name), t.rows) for p, t in traces.items() if t and t.kind]
+        self._root, self._format_name = root, format_name
+        self._list = Rescan(Listing(root, _is_wanted_file, _is_wanted_folder).look, share_of_a_core=0.008)
+        self._modified: Mapping[str, float] = {}
+        self._unsniffed: set[str] = set()
+        self._refused: dict[str, Stamp] = {}  # long files that are no traces
+        self._traces: dict[str, FoundTrace] = {}
+        self._copies = RotatedCopies()
+        self._listed: list[FoundTrace] | None = None
 
     def look(self) -> list[FoundTrace] | None:
-        found = self._rescan()
-        if found is None or found == self._last:
+        """All traces in order of path, or None if they are those of the last look. One that was removed stays."""
+        is_first, count = self._listed is None, len(self._traces)
+        modified = self._list()
+        if modified is None:
             return None
-        self._last = found
-        return found
+        has_changed = modified is not self._modified
+        if has_changed:
+            self._note_changes(modified)
+        self._sniff_for(math.inf if is_first else _SNIFFING_TIME)
+        if not (is_first or len(self._traces) > count or (has_changed and self._copies)):
+            return None
+        before, self._listed = self._listed, self._without_repeats()
+        return None if self._listed == before else self._listed
 
     def folders(self) -> set[Path]:
-        return {self._finder.root}
+        return {self._root}
+
+    def _note_changes(self, modified: Mapping[str, float]) -> None:
+        before, self._modified = self._modified, modified
+        for path in {path for path, _ in modified.items() ^ before.items()}:
+            if path in self._traces:
+                self._copies.note(path)
+            else:
+                self._unsniffed.add(path)
+
+    def _sniff_for(self, seconds: float) -> None:
+        deadline = time.thread_time() + seconds
+        # A project has many .json files, and few of them are traces.
+        for path in sorted(self._unsniffed, key=lambda path: (path.endswith(".json"), -self._modified.get(path, 0))):
+            if time.thread_time() > deadline:
+                break
+            if self._listed is None or not self._copies.may_be_half_rotated(path):
+                self._unsniffed.remove(path)
+                with suppress(OSError), OpenFile(path) as file:
+                    self._sniff(path, file)
+
+    def _sniff(self, path: str, file: OpenFile) -> None:
+        refused = self._refused.pop(path, None)
+        if refused and refused.inode == file.stamp.inode and refused.size < file.size:
+            self._refused[path] = file.stamp  # it has only grown
+            return
+        verdict = sniff(file, self._format_name)
+        if verdict.trace:
+            self._traces[path] = verdict.trace
+            self._copies.note(path)
+        elif verdict.is_final:
+            self._refused[path] = file.stamp
+
+    def _without_repeats(self) -> list[FoundTrace]:
+        copies, paths = self._copies, sorted(self._traces, key=lambda path: path.split(os.sep))
+        if copies:
+            paths = [path for path in paths if not copies.is_copy(path, self._modified.get(path))]
+        return _without_twins([self._traces[path] for path in paths])
+
+
+def _without_twins(traces: list[FoundTrace]) -> list[FoundTrace]:
+    """The course's loop writes each cycle to its trace and to a `results.tsv` beside it, or in the repo below it."""
+    starts_in: defaultdict[Path, set[object]] = defaultdict(set)
+    for trace in _of_kind(traces, "cycles"):
+        starts_in[trace.path.parent].add(trace.first_row)
+    twins = {
+        table.path
+        for table in _of_kind(traces, "autoresearch")
+        if table.path.parent in starts_in or any(table.first_row in starts_in.get(up, ()) for up in table.path.parents)
+    }
+    return [trace for trace in traces if trace.path not in twins]
+
+
+def _of_kind(traces: list[FoundTrace], name: str) -> Iterable[FoundTrace]:
+    return (trace for trace in traces if trace.kind.name == name)

@@ -19,8 +19,10 @@ class Sibling(NamedTuple):
     stamp: Stamp
     turn: int | None  # the digits of a rotated name, as one number; None for such as a backup
 
-    def is_named_like(self, other: "Sibling") -> bool:
-        return re.sub(r"\d+", "0", self.path) == re.sub(r"\d+", "0", other.path)
+
+def is_named_alike(path: str, other: str) -> bool:
+    """Whether two files' names differ only in digits."""
+    return re.sub(r"\d+", "0", os.path.basename(path)) == re.sub(r"\d+", "0", os.path.basename(other))
 
 
 def rotated_from(name: str) -> Iterator[str]:
@@ -32,7 +34,7 @@ def rotated_from(name: str) -> Iterator[str]:
                 yield marked[:start] + rest
 
 
-def siblings(path: Path) -> list[Sibling]:
+def siblings(path: str | Path) -> list[Sibling]:
     """Oldest first."""
     path, found = Path(os.path.realpath(path)), list[Sibling]()
     stem, own_name = path.stem, path.name

@@ -1,0 +1,75 @@
+"""Tells from its start whether a file is a trace, and of what."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..agents.registry import AGENTS
+from ..model.fields import ASIDE
+from ..model.trace import Kind, Trace
+from ..reading.reader import Reader
+from .base import BLOCK
+from .companions import keeper_of
+from .disk import OpenFile
+
+_FIRST_LOOK = 16 << 10
+# A session can open with a few huge lines, such as pasted pictures.
+_FEW_LINES, _FURTHEST = 100, 64 << 20
+
+
+class FoundTrace(NamedTuple):
+    path: Path
+    kind: Kind
+    agent: str | None  # the flag of the agent whose format it is in
+    rows: int  # in what was read to recognise it, as are `turns`
+    turns: int
+    first_row: tuple[object, ...]  # its number, label and status
+
+
+class Verdict(NamedTuple):
+    trace: FoundTrace | None
+    is_final: bool  # more bytes at its end cannot change it
+
+
+def sniff(file: OpenFile, format_name: str | None) -> Verdict:
+    path, trace = Path(file.path), Trace()
+    reader, offset = Reader(trace, format_name), 0
+    while data := file.read(offset, BLOCK if offset else _FIRST_LOOK):
+        reader.feed(data)
+        offset += len(data)
+        if trace.rows > 1 and _is_trace(reader):
+            break
+        if reader.is_hopeless or (offset > BLOCK and (_is_trace(reader) or not _may_yet_be_one(path, reader, offset))):
+            break
+    reader.settle()
+    if not trace.kind or not _is_trace(reader):
+        return Verdict(None, is_final=offset < file.size)
+    if _is_a_subagents(path, trace.kind, trace):
+        return Verdict(None, is_final=True)
+    first_row = (trace.n[0], trace.label[0], trace.status[0]) if trace.rows else ()
+    found = FoundTrace(path, trace.kind, _agent_of(trace.kind), trace.rows, len(trace.sessions.turns), first_row)
+    return Verdict(found, is_final=True)
+
+
+def _is_trace(reader: Reader) -> bool:
+    trace = reader.trace
+    if trace.kind and trace.sessions.turns and _agent_of(trace.kind):
+        return True
+    return trace.rows > 0 and (not reader.is_tentative or trace.n.values(0, 2) in ([0, 1], [1, 2]))
+
+
+def _may_yet_be_one(path: Path, reader: Reader, offset: int) -> bool:
+    kind = reader.trace.kind
+    is_an_agents = kind is not None and not reader.trace.rows and _agent_of(kind) is not None
+    return offset < _FURTHEST and (is_an_agents or (path.suffix == ".jsonl" and reader.lines < _FEW_LINES))
+
+
+def _is_a_subagents(path: Path, kind: Kind, trace: Trace) -> bool:
+    """Such a file is read with the session that it belongs to."""
+    keeper = keeper_of(kind) if trace.rows and trace.flags[0] & ASIDE else None
+    return keeper is not None and not keeper.is_session(path.name)
+
+
+@cache
+def _agent_of(kind: Kind) -> str | None:
+    return next((flag for flag, agent in AGENTS.items() for each in agent.formats if each.kind.name == kind.name), None)
