@@ -67,11 +67,12 @@ def _carries_line_and_numbering_on(head: bytes, reader: Reader) -> bool:
 
 
 def _carries_line_on(head: bytes, reader: Reader) -> bool:
-    """Whether the first line is no row by itself, but is sound as the rest of ours."""
-    line = head[: head.index(b"\n") + 1]
-    if not reader.unfinished or _tried(reader.twin(), line).rows:
+    """Whether the first line reads at least as well as the rest of ours as it does by itself."""
+    if not reader.unfinished:
         return False
-    return not _tried(reader.twin(), reader.unfinished + line).unread
+    line = head[: head.index(b"\n") + 1]
+    joined, apart = (_tried(reader.twin(), reader.unfinished + between + line) for between in (b"", b"\n"))
+    return joined.rows > 0 and (joined.rows, len(apart.unread)) >= (apart.rows, len(joined.unread))
 
 
 def _tried(reader: Reader, data: bytes) -> Trace:

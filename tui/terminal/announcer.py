@@ -3,16 +3,19 @@
 Nothing here carries a reason or a label, which can quote the agent.
 """
 
+import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...core.analysis.alerts import Alert
 from ...core.live.loop import Snapshot
 from ...core.wording import phrases
 from ...core.wording.i18n import tr
 from ...widgets.headline import activity, health
+from .notifications import notification
+from .tmux import without_styles
 
-STORM = 60  # seconds: alerts of one kind that come closer than this are one storm
+STORM = 60  # seconds: alerts of one kind and level that come closer than this are one storm
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
@@ -23,36 +26,29 @@ def pane_title(snapshots: Sequence[Snapshot]) -> str:
     worst = loop.worst()
     state = phrases.label(worst) if worst and not loop.is_broken else activity(loop)[0]
     name = loop.name if worst or len(snapshots) == 1 else phrases.grand_total([each.summary for each in snapshots])[0]
-    return f"{health(loop)[0]} {state}{phrases.DOT}{name}"
-
-
-def notification(words: str, in_tmux: bool) -> str:
-    sequence = f"\x1b]9;looptop: {words}\x1b\\"
-    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\" if in_tmux else sequence
+    return without_styles(f"{health(loop)[0]} {state}{phrases.DOT}{name}")
 
 
 class Announcer:
     def __init__(
-        self, write: Callable[[str], None], in_tmux: bool, clock: Callable[[], float] = time.monotonic
+        self,
+        write: Callable[[str], None],
+        environ: Mapping[str, str] = os.environ,
+        clock: Callable[[], float] = time.monotonic,
+        in_tmux: bool = False,
     ) -> None:
-        self._write, self._in_tmux, self._clock = write, in_tmux, clock
-        self._last_fired: dict[tuple[str, str], float] = {}
+        self._write, self._environ, self._clock = write, environ, clock
+        self._last_fired: dict[tuple[object, str, object], float] = {}
         self._title = ""
 
     def announce(self, fired: Iterable[tuple[Snapshot, Alert]], quiet: bool) -> None:
-        now, news = self._clock(), list[tuple[Snapshot, Alert]]()
-        for snapshot, alert in fired:
-            key = snapshot.name, alert.kind
-            if not alert.is_guess:
-                news += [(snapshot, alert)] if now - self._last_fired.get(key, now - STORM) >= STORM else []
-                self._last_fired[key] = now
+        news = [(snapshot, alert) for snapshot, alert in fired if not alert.is_guess and self._is_new(snapshot, alert)]
         if news and not quiet:
             snapshot, alert = max(news, key=lambda each: each[1].urgency)
             more = " " + tr("+{count} more", count=len(news) - 1) if len(news) > 1 else ""
+            words = f"{snapshot.name}: {phrases.title(snapshot.summary, alert)}{more}"
             # The bell is what flags a tmux window; tmux drops the notification unless passthrough is on.
-            self._write(
-                "\a" + notification(f"{snapshot.name}: {phrases.title(snapshot.summary, alert)}{more}", self._in_tmux)
-            )
+            self._write("\a" + notification(words, self._environ))
 
     def set_title(self, snapshots: Sequence[Snapshot]) -> None:
         if (title := pane_title(snapshots)) != self._title:
@@ -63,3 +59,9 @@ class Announcer:
         if self._title:
             self._write("\x1b]2;\x1b\\" + RESTORE_TITLE)
             self._title = ""
+
+    def _is_new(self, snapshot: Snapshot, alert: Alert) -> bool:
+        """Whether it starts a storm, rather than keeps one going."""
+        storm, now = (snapshot.identity, alert.kind, alert.level), self._clock()
+        before, self._last_fired[storm] = self._last_fired.get(storm), now
+        return before is None or now - before >= STORM
