@@ -75,10 +75,10 @@ def test_suspend_and_resume(trace, tmp_path):
         assert terminal.exit_code() == 0
 
 
-def piped(tmp_path, before=""):
+def piped(tmp_path, before="", arguments=""):
     """`cat` stands for the loop, and records how it ended."""
     os.mkfifo(tmp_path / "loop")
-    script = f"{before} (cat loop; echo $? > ended) | {shlex.join(LOOPTOP)}; echo $? > left"
+    script = f"{before} (cat loop; echo $? > ended) | {shlex.join(LOOPTOP)} {arguments}; echo $? > left"
     return Terminal(["sh", "-c", script], tmp_path), open(tmp_path / "loop", "wb", buffering=0)
 
 
@@ -156,3 +156,64 @@ def test_with_its_terminal_gone_it_drains_a_pipe_first(tmp_path):
         loop.close()
         wait_until(lambda: (tmp_path / "left").exists())
         assert (tmp_path / "ended").read_text() == "0\n"
+
+
+@pytest.mark.parametrize("arguments", ["rastros.jsonl", ".", "replay rastros.jsonl"])
+def test_a_pipe_that_is_not_the_trace_is_drained_and_its_end_printed(trace, tmp_path, arguments):
+    terminal, loop = piped(tmp_path, arguments=arguments)
+    with terminal:
+        terminal.shows("rastros.jsonl")
+        loop.write(b"chatter" * 500_000 + b"\nthe answer\n")
+        loop.close()
+        wait_until(lambda: (tmp_path / "ended").exists())
+        assert b"the answer" not in terminal.raw
+        terminal.send("\x1aq")
+        terminal.shows("the answer")
+        assert (terminal.exit_code(), (tmp_path / "ended").read_text()) == (0, "0\n")
+
+
+def test_lines_that_are_no_records_are_printed_when_the_screen_closes(tmp_path):
+    terminal, loop = piped(tmp_path)
+    with terminal:
+        loop.write(b"thinking\n" + FIVE_STEPS + b"Traceback: boom\nthe answer")
+        loop.close()
+        terminal.shows("ended")
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+        on_screen, _, after = terminal.raw.rpartition(LEAVE_SCREEN)
+        assert b"boom" not in on_screen
+        assert after.endswith(b"thinking\r\nTraceback: boom\r\nthe answer\r\n")
+
+
+@pytest.mark.parametrize("arguments", ["--celing 5", "--theme nope"])
+def test_a_refused_watch_passes_its_pipe_through(tmp_path, arguments):
+    terminal, loop = piped(tmp_path, arguments=arguments)
+    with terminal:
+        loop.write(b"first line\n")
+        terminal.shows("first line")
+        loop.write(b"second line\n")
+        terminal.shows("second line")
+        loop.close()
+        terminal.exit_code()
+        assert [(tmp_path / name).read_text() for name in ("ended", "left")] == ["0\n", "2\n"]
+
+
+def test_after_quitting_a_named_pipe_is_drained_until_stopped(tmp_path):
+    os.mkfifo(fifo := tmp_path / "fifo")
+    with Terminal([*LOOPTOP, fifo], tmp_path) as terminal:
+        append(fifo, cycle(1, reason="FIRST"))
+        terminal.shows("FIRST")
+        terminal.send("q")
+        terminal.shows("still draining fifo")
+        for word in ("second", "third"):
+            with open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "w") as writer:  # an error, were there no reader
+                print(word, file=writer)
+            terminal.shows(word)
+        terminal.send("\x03")
+        assert terminal.exit_code() == 130
+
+
+def test_the_screen_is_utf8_in_any_locale(trace, tmp_path):
+    with Terminal(["env", "LC_ALL=C", "PYTHONUTF8=0", "PYTHONCOERCECLOCALE=0", *LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("same error ×3")
+        assert b"\\u2" not in terminal.raw

@@ -51,7 +51,7 @@ class PipeSource(ByteSource):
 
     named = False
 
-    def __init__(self, fd: int, name: str, format_name: str | None = None, named: bool = False) -> None:
+    def __init__(self, fd: int, name: str, format_name: str | None = None) -> None:
         super().__init__(name, format_name)
         self.fd = fd
         self.state = State.OPEN
@@ -101,7 +101,7 @@ class PipeSource(ByteSource):
         """Stops reading rows, and returns what was held. All that comes later is for `relay`."""
         for block in self._queued():
             self._take(block)
-        getattr(self.reader, "flush_other_lines", str)()
+        self.reader.flush_other_lines()
         self._is_wanted = True
         held, self._held = self._held, bytearray()
         if len(held) > MOST_HELD:

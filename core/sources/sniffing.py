@@ -55,7 +55,7 @@ def _is_trace(reader: Reader) -> bool:
     trace = reader.trace
     if trace.kind and trace.sessions.turns and _agent_of(trace.kind):
         return True
-    return trace.rows > 0 and (not reader.is_tentative or trace.n.values(0, 2) in ([0, 1], [1, 2]))
+    return trace.rows > 0 and not reader.is_tentative
 
 
 def _may_yet_be_one(path: Path, reader: Reader, offset: int) -> bool:

@@ -1,0 +1,186 @@
+import os
+import resource
+import sys
+from contextlib import contextmanager
+
+import pytest
+from helpers import append, cycle, cycles, jsonl, wait_until
+
+from looptop.core.live import schedule
+from looptop.core.live.monitor import Monitor
+from looptop.core.model.settings import Settings
+from looptop.core.sources import file_end
+from looptop.core.sources.base import State
+from looptop.core.sources.file import FileSource
+from looptop.core.sources.pipe import PipeSource
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has file events")
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(cycles([1, 2, 3]))
+    return tmp_path / "rastros.jsonl"
+
+
+@pytest.fixture
+def no_timer(monkeypatch):
+    monkeypatch.setattr(schedule, "HEARTBEAT", 3600)
+    monkeypatch.setattr(schedule, "QUICK_BEAT", 3600)
+
+
+class CountedSource(FileSource):
+    pumps = 0
+
+    def pump(self):
+        self.pumps += 1
+        return super().pump()
+
+
+@contextmanager
+def running(*sources, listens=True):
+    monitor = Monitor(sources, Settings())
+    monitor.start()
+    try:
+        if listens:
+            monitor.listen()
+        settle(monitor)
+        yield monitor
+    finally:
+        monitor.stop()
+
+
+def settle(monitor):
+    """Waits for the rounds that starting sets off, each time by a change of settings that takes one more."""
+    for ceiling in (10**9, 10**9 + 1, 10**9 + 2):
+        monitor.change_settings(monitor.snapshots[0].identity, Settings(ceiling=ceiling))
+        wait_until(lambda ceiling=ceiling: monitor.snapshots[0].summary.settings.ceiling == ceiling)
+
+
+def catch_up(monitor):
+    while monitor.advance():
+        pass
+
+
+@linux_only
+def test_a_write_wakes_its_own_loop_and_no_other(path, no_timer):
+    other = CountedSource(path.with_name("other.jsonl"))
+    other.path.write_bytes(cycle(1))
+    with running(FileSource(path), other) as monitor:
+        pumps = other.pumps
+        append(path, cycle(4))
+        wait_until(lambda: monitor.snapshots[0].rows == 4)
+        path.rename(f"{path}.1")
+        append(path, cycle(5))
+        wait_until(lambda: monitor.snapshots[0].rows == 5)
+        assert other.pumps == pumps
+
+
+@linux_only
+def test_events_follow_a_file_into_folders_that_are_yet_to_be_made(tmp_path, no_timer):
+    path = tmp_path / "late/deeper/rastros.jsonl"
+    with running(FileSource(path)) as monitor:
+        path.parent.mkdir(parents=True)
+        for n in (1, 2):
+            append(path, cycle(n))
+            wait_until(lambda n=n: monitor.snapshots[0].rows == n)
+
+
+def test_a_write_to_a_pipe_wakes_the_monitor(no_timer):
+    reading, writing = os.pipe()
+    with running(PipeSource(reading, "stdin")) as monitor, open(writing, "wb", buffering=0) as writer:
+        for n in (1, 2):
+            writer.write(cycle(n))
+            wait_until(lambda n=n: monitor.snapshots[0].rows == n)
+
+
+def test_a_file_that_cannot_be_watched_is_looked_at_quickly(path, monkeypatch):
+    monkeypatch.setattr(schedule, "HEARTBEAT", 3600)
+    with running(FileSource(path), listens=False) as monitor:
+        append(path, cycle(4))
+        wait_until(lambda: monitor.snapshots[0].rows == 4)
+
+
+def test_once_a_row_comes_with_no_event_the_next_are_looked_for_quickly(path, monkeypatch):
+    (path.parent / "elsewhere").mkdir()
+    os.link(path, unheard := path.parent / "elsewhere/link")  # a write by this name is no event in the trace's folder
+    with running(FileSource(path)) as monitor:
+        append(unheard, cycle(4))
+        monkeypatch.setattr(schedule, "HEARTBEAT", 3600)
+        for n in (4, 5, 6):
+            wait_until(lambda n=n: monitor.snapshots[0].rows == n)
+            append(unheard, cycle(n + 1))
+
+
+def test_settings_change_for_one_loop_and_prices_for_all(path):
+    class Finder:
+        found = None
+
+        def look(self):
+            return self.found
+
+    monitor = Monitor([FileSource(path), FileSource(path)], Settings(list_prices=False), [finder := Finder()])
+    monitor.change_settings(monitor.snapshots[1].identity, Settings(ceiling=7, list_prices=False))
+    monitor.use_list_prices()
+    catch_up(monitor)
+    finder.found = [FileSource(path)]
+    catch_up(monitor)
+    assert [each.summary.settings for each in monitor.snapshots] == [Settings(), Settings(ceiling=7), Settings()]
+    assert len({each.name for each in monitor.snapshots}) == 3
+
+
+def test_a_failed_search_is_shown():
+    class Finder:
+        def look(self):
+            return 1 / 0
+
+    monitor = Monitor([], Settings(), [Finder()])
+    catch_up(monitor)
+    assert [(each.state, each.problem) for each in monitor.snapshots] == [(State.FAILED, "ZeroDivisionError")]
+
+
+def test_a_thousand_traces_need_few_descriptors(tmp_path):
+    paths = [tmp_path / f"{index}.jsonl" for index in range(1000)]
+    for path in paths:
+        path.write_bytes(cycle(1))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 100, limits[1]))
+    try:
+        monitor = Monitor([FileSource(path) for path in paths], Settings())
+        catch_up(monitor)
+        append(paths[-1], cycle(2))
+        paths[-1].rename(f"{paths[-1]}.1")
+        append(paths[-1], cycle(3))
+        catch_up(monitor)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert [each.rows for each in monitor.snapshots] == [1] * 999 + [3]
+
+
+@pytest.fixture
+def held_back(monkeypatch):
+    monkeypatch.setattr(file_end, "LARGE", 100_000)
+    monkeypatch.setattr("looptop.core.live.monitor._FIRST_FRAME_WITHIN", 3600)
+
+
+def test_the_end_of_a_large_file_comes_first_and_never_rings(path, held_back):
+    path.write_bytes(cycles(range(1, 2001), status="erro"))
+    monitor = Monitor([FileSource(path)], Settings(ceiling=500))
+    monitor.start(ends_first=True)
+    try:
+        (first,) = monitor.snapshots
+        assert (first.is_preview, first.progress, first.trace.number(first.rows - 1)) == (True, 0, 2000)
+        assert first.rows < 2000
+        assert first.alerts() == []
+        monitor.read_on()
+        wait_until(lambda: not monitor.has_backlog)
+        (whole,) = monitor.snapshots
+        assert (whole.is_preview, whole.identity, whole.summary.totals.tokens) == (False, first.identity, 2_000_000)
+        assert not monitor.fired
+    finally:
+        monitor.stop()
+
+
+def test_rows_that_are_numbered_by_their_place_have_no_preview(path, held_back):
+    path.write_bytes(jsonl(*({"usage": {"input_tokens": n, "output_tokens": 1}} for n in range(5000))))
+    assert FileSource(path).preview() is None
