@@ -1,39 +1,126 @@
-"""Usage objects, spans and dollars."""
+"""Usage objects, and logs of them. Every line here is made up."""
 
-import os
-from datetime import UTC, datetime
+import random
 
-import genai_prices
 import pytest
-from helpers import CASES, column, cycle, jsonl, report
+from helpers import column, jsonl, read, report
 
-from looptop.core.analysis.prices_listed import listed_tariff
+from looptop.core.model.usage import Usage, read_call, read_usage
 
-AGENTS = CASES / "agents"
-SONNET = "claude-sonnet-4-5-20250929"
+OPENAI = {"prompt_tokens": 1000, "completion_tokens": 50}
+PLAIN = {"input_tokens": 1000, "output_tokens": 50}
+CAMEL = {"inputTokens": 1000, "outputTokens": 50}
+THEIRS = {"cache_read_input_tokens": 600, "cache_creation_input_tokens": 100}
+SPELLINGS = {
+    "Anthropic": {"input_tokens": 300, "output_tokens": 50} | THEIRS,
+    "Bedrock": {"inputTokens": 300, "outputTokens": 50, "cacheReadInputTokens": 600, "cacheWriteInputTokens": 100},
+    "LiteLLM": OPENAI | THEIRS,
+    "Qwen Code": PLAIN | THEIRS | {"total_tokens": 1050},
+    "Codex": PLAIN | {"cached_input_tokens": 600, "cache_write_input_tokens": 100},
+    "OpenAI": OPENAI | {"prompt_tokens_details": {"cached_tokens": 600, "cache_write_tokens": 100, "audio_tokens": 7}},
+    "LangChain": PLAIN | {"input_token_details": {"cache_read": 600, "cache_creation": 100}},
+    "LangChain by lifetime": PLAIN
+    | {"input_token_details": {"priority_cache_read": 600, "cache_creation": 0, "ephemeral_5m_input_tokens": 100}},
+    "pydantic-ai": PLAIN | {"cache_audio_read_tokens": 9, "cache_read_tokens": 600, "cache_write_tokens": 100},
+    "Agents SDK": PLAIN | {"input_tokens_details": [{"cached_tokens": 600, "cache_write_tokens": 100}]},
+    "printed details": PLAIN | {"input_tokens_details": "Details(cache_write_tokens=100, cached_tokens=600)"},
+    "AI SDK": CAMEL | {"inputTokenDetails": {"noCacheTokens": 300, "cacheReadTokens": 600, "cacheWriteTokens": 100}},
+    "pi": {"input": 300, "output": 50, "cacheRead": 600, "cacheWrite": 100, "totalTokens": 1050},
+}
 
 
-def call(key, tokens, output=10, second=0, session="s", model="big", **line):
-    message = {"id": key, "model": model, "usage": {"input_tokens": tokens, "output_tokens": output}}
-    stamp = f"2027-01-01T00:00:{second:02}.000Z"
-    return jsonl({"type": "assistant", "sessionId": session, "timestamp": stamp, "message": message} | line)
+@pytest.mark.parametrize("producer", SPELLINGS)
+def test_every_producer_gives_the_same_counts(producer):
+    assert read_usage(SPELLINGS[producer])[:4] == (1000, 50, 600, 100)
 
 
-def write(path, data, age=0):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    os.utime(path, (0, path.stat().st_mtime - age))
-    return path
+def test_deepseek_counts_hits_and_not_misses():
+    usage = OPENAI | {"prompt_cache_miss_tokens": 400, "prompt_cache_hit_tokens": 600}
+    assert read_usage(usage) == Usage(1000, 50, 600)
 
 
-def span(key, parent, operation, tokens):
-    attributes = {"gen_ai.operation.name": operation, "gen_ai.usage.input_tokens": tokens}
-    return {
-        "context": {"trace_id": "t", "span_id": key},
-        "parent_id": parent,
-        "start_time": None,
-        "attributes": attributes,
-    }
+def test_the_total_settles_what_lies_inside_whatever_the_names_suggest():
+    rng = random.Random(1)
+    for _ in range(500):
+        fresh, cached, said, thought = (rng.randint(1, 5000) for _ in range(4))
+        usage = {
+            rng.choice(["input_tokens", "prompt_tokens", "promptTokenCount"]): fresh + rng.choice([0, cached]),
+            rng.choice(["output_tokens", "candidatesTokenCount"]): said + rng.choice([0, thought]),
+            rng.choice(["cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount"]): cached,
+            rng.choice(["reasoning_tokens", "thoughtsTokenCount"]): thought,
+            rng.choice(["total_tokens", "totalTokenCount"]): fresh + cached + said + thought,
+        }
+        assert read_usage(usage) == Usage(fresh + cached, said + thought, cached), usage
+
+
+def test_a_total_that_explains_nothing_is_output_only_in_a_response():
+    usage = OPENAI | {"total_tokens": 9000}
+    assert column(jsonl({"choices": [], "usage": usage}, {"usage": usage}), "output") == [8000, 50]
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        THEIRS | {"cache_creation": {"ephemeral_5m_input_tokens": 60, "ephemeral_1h_input_tokens": 40}},
+        {"cacheWriteInputTokens": 100, "cacheDetails": [{"ttl": "1h", "inputTokens": 40}, {"ttl": "5m"}]},
+        {"inputTokenDetails": {"cacheWriteTokens": 100}, "raw": {"cache_creation": {"ephemeral_1h_input_tokens": 40}}},
+        {"cache_write_tokens": 100, "cache_write_1h_tokens": 40},
+    ],
+)
+def test_one_hour_cache_writes_are_a_part_of_the_writes(usage):
+    assert read_usage(PLAIN | usage)[3:] == (100, 40)
+
+
+@pytest.mark.parametrize(
+    ("more", "usd"),
+    [
+        ({"cost": 0.5}, 0.5),
+        ({"cost": "0.50"}, 0.5),
+        ({"cost": 0}, 0),
+        ({"cost": {"total": 0.5}}, 0.5),
+        ({"cost_in_usd_ticks": 5_000_000_000}, 0.5),
+        ({"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.25}}, 0.5),
+        ({"cost": None}, None),
+    ],
+)
+def test_a_reported_cost(more, usd):
+    assert read_call(OPENAI | more).usd == usd
+
+
+def test_an_advisor_adds_to_the_counts_and_not_to_the_context():
+    passes = [
+        {"type": "message", "input_tokens": 400, "output_tokens": 20},
+        {"type": "advisor_message", "model": "wise", "input_tokens": 700, "output_tokens": 90},
+        {"type": "message", "input_tokens": 600, "output_tokens": 30},
+    ]
+    trace = read(jsonl({"model": "quick", "usage": PLAIN | {"iterations": passes}}))
+    assert (trace.input[0], trace.output[0], trace.context[0]) == (1700, 140, 600)
+    assert [share[:3] for share in trace.shares[0]] == [("quick", 1000, 50), ("wise", 700, 90)]
+
+
+LANGCHAIN = {"usage_metadata": PLAIN, "response_metadata": {"model_name": "m"}, "tool_calls": [{"name": "read"}]}
+CHAT = {"model": "m", "usage": OPENAI, "choices": [{"message": {"tool_calls": [{"function": {"name": "read"}}]}}]}
+RESPONSES = {
+    "LangChain": LANGCHAIN | {"content": [{"type": "tool_use", "name": "read"}]},
+    "dumpd": {"lc": 1, "type": "constructor", "id": ["AIMessage"], "kwargs": LANGCHAIN},
+    "pydantic-ai": {"model_name": "m", "usage": PLAIN, "parts": [{"part_kind": "tool-call", "tool_name": "read"}]},
+    "Bedrock": {"modelId": "m", "usage": CAMEL, "output": {"message": {"content": [{"toolUse": {"name": "read"}}]}}},
+    "Ollama": {"model": "m", "prompt_eval_count": 1000, "eval_count": 50, "message": CHAT["choices"][0]["message"]},
+    "AI SDK": {"stepNumber": 0, "usage": CAMEL, "model": {"modelId": "m"}, "toolCalls": [{"toolName": "read"}]},
+    "batch": {"custom_id": "1", "response": {"status_code": 200, "body": CHAT}, "error": None},
+}
+
+
+@pytest.mark.parametrize("producer", RESPONSES)
+def test_a_response_gives_its_model_and_tools(producer):
+    row = read(jsonl(RESPONSES[producer])).row(0)
+    assert (row.input, row.output, row.model, row.tools) == (1000, 50, "m", ("read",))
+    assert row.tier == ("batch" if producer == "batch" else None)
+
+
+def test_keys_beside_the_usage_are_read_under_any_name():
+    row = read(jsonl({"usage": PLAIN, "model_id": "m", "estimated_cost_usd": 0.5, "duration_ms": 1500})).row(0)
+    assert (row.model, row.usd, row.seconds) == ("m", 0.5, 1.5)
 
 
 def test_streamed_usage_replaces_and_compaction_adds():
@@ -47,43 +134,47 @@ def test_streamed_usage_replaces_and_compaction_adds():
     assert (column(data, "input"), column(data, "output")) == ([99, 501], [40, 52])
 
 
+def test_interleaved_streams_are_a_row_each():
+    chunks = [{"id": key, "usage": OPENAI | {"completion_tokens": n}} for n in (1, 9) for key in "ab"]
+    assert column(jsonl(*chunks), "output") == [9, 9]
+
+
 def test_a_reused_id_and_an_empty_usage_are_rows_of_their_own():
     calls = [{"id": "x", "usage": {"prompt_tokens": tokens, "completion_tokens": 1}} for tokens in (5, 5, 9)]
     assert column(jsonl(*calls, {"stepNumber": 3, "usage": {}}), "input") == [5, 9, None]
 
 
-@pytest.mark.parametrize("order", ["abcde", "edcba", "caebd", "daecb"])
-def test_parent_spans_add_only_what_their_descendants_do_not_explain(order):
-    spans = {
-        "a": span("a", None, "invoke_agent", 1000),
-        "b": span("b", "a", "execute_tool", None),
-        "c": span("c", "b", "invoke_agent", 500),
-        "d": span("d", "c", "chat", 300),
-        "e": span("e", "a", "chat", 400),
-    }
-    assert report(jsonl(*map(spans.get, order + order)))["totals"]["input"] == 1000
+def test_whole_responses_with_one_id_are_one_call_only_if_they_are_copies():
+    calls = [{"id": "x", "object": "chat.completion", "usage": OPENAI | {"completion_tokens": n}} for n in (7, 7, 8)]
+    assert column(jsonl(*calls), "output") == [7, 8]
 
 
-@pytest.mark.parametrize("model", [SONNET, "gpt-5", "gemini-2.5-pro", "deepseek-chat"])
-@pytest.mark.parametrize("tokens", [50_000, 200_000, 200_001])
-def test_estimates_agree_with_the_library(model, tokens):
-    at = datetime(2026, 11, 2, 10, tzinfo=UTC)
-    usage = genai_prices.Usage(
-        input_tokens=tokens, output_tokens=400, cache_read_tokens=30_000, cache_write_tokens=5000
-    )
-    expected = genai_prices.calc_price(usage, model, genai_request_timestamp=at).total_price
-    assert listed_tariff(model, None, None, at.timestamp()).price(
-        tokens, tokens, 400, 30_000, 5000, 0
-    ) == pytest.approx(float(expected))
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "busy", "type": "server_error", "param": None, "code": None}},
+        {"type": "error", "error": {"type": "overloaded_error", "message": "busy"}, "request_id": "r"},
+        {"type": "response.failed", "response": {"object": "response", "error": {"message": "busy"}, "usage": None}},
+        {"Error": {"Code": "Throttling", "Message": "busy"}, "ResponseMetadata": {}},
+        {"custom_id": "1", "result": {"type": "errored", "error": {"type": "error", "error": {"message": "busy"}}}},
+    ],
+)
+def test_a_providers_error_body_is_an_error_row(body):
+    assert column(jsonl({"usage": OPENAI}, body), "reason") == [None, "busy"]
 
 
-def test_an_unknown_model_makes_the_dollars_a_floor(looptop, tmp_path):
-    path = write(tmp_path / "s.jsonl", call("a", 100_000, 0, model=SONNET) + call("b", 5, model="in-house"))
-    totals = looptop("report", path, "--json").json["totals"]
-    assert (totals["usd"], totals["usd_is_estimate"], totals["usd_is_floor"]) == (0.3, True, True)
-    assert "≥~$0.30 estimated" in looptop("report", path).out
-
-
-def test_a_cycle_with_no_counts_makes_the_dollars_a_floor_and_a_failed_call_does_not():
-    assert report(cycle(1, cost_usd=0.5) + cycle(2, None))["totals"]["usd_is_floor"]
-    assert not report((AGENTS / "claude-stream.jsonl").read_bytes())["totals"]["usd_is_floor"]
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"level": "error", "tool": "bash", "error": {"message": "SECRET"}},
+        {"type": "tool_result", "error": {"message": "SECRET"}},
+        {"error": {"message": "SECRET", "stack": "at run"}},
+        {"timestamp": "2027-01-01T00:00:00Z", "error": {"message": "SECRET"}},
+        {"usage": OPENAI, "tool": "bash", "error": {"message": "SECRET"}},
+        {"usage": OPENAI, "tool": "bash", "error": "SECRET"},
+    ],
+)
+def test_any_other_error_is_never_shown(line):
+    found = report(jsonl({"usage": OPENAI}, line))
+    assert "SECRET" not in str(found)
+    assert found["totals"]["errors"] == 0

@@ -117,6 +117,7 @@ class _Layout(NamedTuple):
     """What can be told from an object's keys alone."""
 
     roles: tuple[tuple[str, str], ...]  # each with its key
+    parts: tuple[tuple[str, str], ...]  # those of them that count if the object holds another's details
     count_keys: tuple[str, ...]
     is_cache_beside: bool
 
@@ -131,7 +132,8 @@ def _layout(keys: tuple[str, ...]) -> _Layout:
     )
     is_cache_beside = has_their_names and plain.isdisjoint(("prompttokens", "cachedinputtokens"))
     count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
-    return _Layout(roles, count_keys, is_cache_beside)
+    parts = tuple((role, key) for role, key in roles if role in PARTS or role == "details")
+    return _Layout(roles, parts, count_keys, is_cache_beside)
 
 
 def is_usage(value: Record) -> bool:
@@ -161,38 +163,47 @@ def read_call(usage: Record) -> Call:
     found: Record = {}
     for role, key in layout.roles:
         value = usage[key]
+        if value is None:
+            continue
         if role == "details" or (role == "cache_write" and type(value) is dict):
             _read_details(value, found)
-        elif value is not None and not found.get(role):
+        elif role not in found or not found[role]:
             found[role] = value
-    if raw := record(found.get("raw")):  # the AI SDK passes on the provider's own object
+    if "raw" in found and (raw := record(found["raw"])):  # the AI SDK passes on the provider's own object
         extras = read_call(raw | {"raw": None})
         counts = balanced(found)._replace(cache_write_1h=extras.usage.cache_write_1h)
         return Call(counts, None, extras.tier, extras.searches, extras.usd)
     call = call_of(found, layout.is_cache_beside)
-    if usage.get("is_byok") is True and call.usd is not None:  # OpenRouter's `cost` is then only its own fee
+    if call.usd is not None and usage.get("is_byok") is True:  # OpenRouter's `cost` is then only its own fee
         upstream = amount(record(usage.get("cost_details")).get("upstream_inference_cost"))
         call = call._replace(usd=None if upstream is None else call.usd + upstream)
-    return _with_passes(call, records(found["iterations"])) if found.get("iterations") else call
+    return _with_passes(call, records(found["iterations"])) if "iterations" in found else call
 
 
 def _read_details(details: Any, found: Record, may_nest: bool = True) -> None:
-    if type(details) is list:  # the Agents SDK wraps them in a list of one
-        details = next(iter(records(details)), None)
-    elif type(details) is str:  # or `json.dumps(..., default=str)` has printed them
-        details = dict(re.findall(r"(\w+)=(\d+)", details[:500]))
-    inner = record(details)
-    for role, key in _layout(tuple(inner)).roles:
-        if role in PARTS:
-            if inner[key] is not None and not found.get(role):
-                found[role] = inner[key]
-        elif role == "details" and may_nest:
-            _read_details(inner[key], found, may_nest=False)
+    inner: Record = details if type(details) is dict else _unwrapped_details(details)
+    for role, key in _layout(tuple(inner)).parts:
+        if (value := inner[key]) is None:
+            continue
+        if role != "details":
+            if role not in found or not found[role]:
+                found[role] = value
+        elif may_nest:
+            _read_details(value, found, may_nest=False)
+
+
+def _unwrapped_details(details: Any) -> Record:
+    """The Agents SDK wraps them in a list of one, or `json.dumps(..., default=str)` has printed them."""
+    if type(details) is str:
+        return dict(re.findall(r"\b(\w+)=(\d+)", details[:500]))
+    return next(iter(records(details)), {})
 
 
 def call_of(found: Record, is_cache_beside: bool = False) -> Call:
     """A call from values that are keyed by their `role_of`."""
-    tier = tier_of(found.get("speed")) or tier_of(found.get("tier"))
+    tier = tier_of(found["speed"]) if "speed" in found else None
+    if tier is None and "tier" in found:
+        tier = tier_of(found["tier"])
     searches = count(found["searches"]) if found.get("searches") else None
     usd = _dollars(found) if "usd" in found or "usd_ticks" in found else None
     return Call(balanced(found, is_cache_beside), None, tier, searches, usd)
@@ -213,7 +224,8 @@ def balanced(found: Record, is_cache_beside: bool = False) -> Usage:
     written, written_1h = _cache_writes(found)
     cache = (read or 0) + (written or 0)
     is_reasoning_beside = "thoughts" in found
-    reasoning = count(get("thoughts") or get("reasoning") or 0) or 0
+    reasoning = get("thoughts") or get("reasoning")
+    reasoning = (count(reasoning) or 0) if reasoning else 0
     if (cache or reasoning) and "total" in found and (total := count(found["total"])) is not None:
         beyond = total - (tokens or 0) - (output or 0)
         if beyond == 0:
@@ -263,7 +275,7 @@ def _tier_named(written: str) -> str | None:
 
 def _with_passes(call: Call, passes: list[Record]) -> Call:
     """Anthropic's top-level counts sum a call's `message` passes, and leave out its compactions and advisors."""
-    if len(passes) == 1 and passes[0].get("type") == "message":
+    if not passes or (len(passes) == 1 and passes[0].get("type") == "message"):
         return call
     usage, context = call.usage, call.usage.input
     advisors: list[tuple[str | None, Usage]] = []

@@ -1,7 +1,7 @@
 """The model calls that spans tell of: which spans are the same call, and which call asked for each tool."""
 
 import math
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -32,13 +32,16 @@ class ModelCall:
 
     def is_twin_of(self, span: Span) -> bool:
         """Whether a span with the same counts is this call again, as a second instrumentor saw it."""
-        response_id, model = name(span.said.get("response_id")), span.model
-        overlaps = bool(span.start and span.end and self.end and span.start <= self.end and self.start <= span.end)
         is_other_emitter = span.emitter not in self.emitters
-        if response_id and self.response_id:
-            return response_id == self.response_id and (is_other_emitter or overlaps)
-        is_same_model = not model or not self.model or model in self.model or self.model in model
-        return is_other_emitter and overlaps and is_same_model and span.failed == self.failed
+        overlaps = bool(span.start and span.end and self.end and span.start <= self.end and self.start <= span.end)
+        if not is_other_emitter and not overlaps:
+            return False
+        if self.response_id and (response_id := name(span.said.get("response_id"))):
+            return response_id == self.response_id
+        if not (is_other_emitter and overlaps and span.failed == self.failed):
+            return False
+        model = span.model
+        return not model or not self.model or model in self.model or self.model in model
 
 
 @dataclass(slots=True, eq=False)
@@ -76,16 +79,12 @@ class Calls:
         alike = self._by_counts.get((span.call.usage.input, span.call.usage.output))
         if alike is None or not (span.has_usage or span.failed):
             return None
-        # Twins end together, so the search stops at a call that ended well before this span started.
-        for call in reversed(alike[-_RECENT:]):
-            if call.is_twin_of(span):
-                return call
-            if not (span.start and call.end) or call.end < span.start - 60:
-                return None
-        return None
+        # A twin ended after this span started. A span with no times is held against the last call alone.
+        first = bisect_left(alike, span.start, key=_end) if span.start else max(0, len(alike) - 1)
+        return next((call for call in alike[first : first + _RECENT] if call.is_twin_of(span)), None)
 
     def note_counts(self, call: ModelCall, span: Span) -> None:
-        self._by_counts.setdefault((span.call.usage.input, span.call.usage.output), []).append(call)
+        insort(self._by_counts.setdefault((span.call.usage.input, span.call.usage.output), []), call, key=_end)
 
     def place(self, call: ModelCall, trace: str | None) -> None:
         """Puts a call among its trace's. A streamed call ends after the tools that it asked for."""
@@ -117,6 +116,10 @@ class Calls:
         tool.caller, caller.tools = caller, caller.tools or {}
         caller.tools[tool] = None
         self.retooled.add(caller)
+
+
+def _end(call: ModelCall) -> float:
+    return call.end or 0
 
 
 def _caller(tool: ToolCall, timeline: _Timeline, inside: set[ModelCall] | tuple[()]) -> ModelCall | None:

@@ -28,8 +28,7 @@ def _error(response: Record) -> str | None:
     """The provider's message, if this is its error body. An `error` among other keys could be any program's."""
     if "ResponseMetadata" in response and (error := as_record(response.get("Error"))):
         return text(error.get("Message") or error.get("Code")) or "error"
-    error = as_record(response.get("error"))
-    if not error:
+    if not response.get("error") or not (error := as_record(response["error"])):
         return None
     allowed = _BESIDE_A_MODEL if "model" in response else _ERROR_BODY
     is_body = response.keys() <= allowed and response.get("type", "error") == "error" and error.keys() <= _IN_AN_ERROR
@@ -76,13 +75,12 @@ def _tools(response: Record) -> tuple[str, ...] | None:
     else:
         blocks = records(response.get("content") or response.get("output"))
         calls = [block for block in blocks if block.get("type") in ("tool_use", "function_call", "custom_tool_call")]
-    if not calls:
-        return None
-    named = (as_record(call.get("function")) or call for call in calls)
-    return (
-        tuple(filter(None, (name(each.get("name") or each.get("toolName") or each.get("tool_name")) for each in named)))
-        or None
-    )
+    return tuple(filter(None, map(_tool_name, calls))) or None if calls else None
+
+
+def _tool_name(call: Record) -> str | None:
+    named = as_record(call["function"]) if "function" in call else call
+    return name(named.get("name") or named.get("toolName") or named.get("tool_name"))
 
 
 def _described(line: Record, response: Record) -> Row:
