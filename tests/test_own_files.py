@@ -195,10 +195,9 @@ def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
     assert (again["unit"], again["rows"], again["unread"]) == (first.json["unit"], first.json["rows"], [])
     keys = ("rows", "keeps", "errors", "tokens", "tokens_are_floor", "best_score", "usd", "cached_share")
     assert {key: again["totals"][key] for key in keys} == pytest.approx({key: first.json["totals"][key] for key in keys})
-    saved.write_text(as_csv := looptop("report", path, "--csv").out, encoding="utf-8")
-    assert looptop("report", saved, "--csv").out == as_csv
-    saved.write_bytes(jsonl(*first.json["rows"]))
-    assert looptop("report", saved, "--csv").out == as_csv
+    for data in (looptop("report", path, "--csv").out.encode(), jsonl(*first.json["rows"])):
+        saved.write_bytes(data)
+        assert looptop("report", saved, "--json").json["rows"] == first.json["rows"]
 
 
 def test_an_export_loses_the_apostrophe_that_guarded_a_formula():

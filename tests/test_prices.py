@@ -47,7 +47,9 @@ def library(model, provider=None, context=None, at=AT, **counts):
 @pytest.mark.parametrize("at", [AT, AT.replace(hour=20)])
 def test_estimates_agree_with_the_library(model, tokens, at):
     row = Row(input=tokens, output=400, cache_read=30_000, cache_write=5000, model=model, time=at.timestamp())
-    assert estimate(row) == library(model, at=at, input_tokens=tokens, cache_read_tokens=30_000, cache_write_tokens=5000)
+    assert estimate(row) == library(
+        model, at=at, input_tokens=tokens, cache_read_tokens=30_000, cache_write_tokens=5000
+    )
 
 
 def test_one_hour_cache_writes_cost_twice_the_input():

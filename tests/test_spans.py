@@ -70,7 +70,11 @@ def test_parent_spans_add_only_what_their_descendants_do_not_explain():
 CONVENTIONS = {
     "OpenInference": (
         {"openinference.span.kind": "LLM"},
-        {"llm.token_count.prompt": 100, "llm.token_count.completion": 5, "llm.token_count.prompt_details.cache_read": 60},
+        {
+            "llm.token_count.prompt": 100,
+            "llm.token_count.completion": 5,
+            "llm.token_count.prompt_details.cache_read": 60,
+        },
         {"openinference.span.kind": "TOOL", "tool.name": "read"},
     ),
     "AI SDK 6": (
@@ -120,7 +124,9 @@ def test_twins_from_two_instrumentors_are_one_call_in_any_order():
         chat("d", "r", (4, 7), None, error="busy"),
     ]
     for order in permutations(spans):
-        found = sorted((row.status, row.input, row.cache_read, row.reason, row.conversation) for row in rows(lines(order)))
+        found = sorted(
+            (row.status, row.input, row.cache_read, row.reason, row.conversation) for row in rows(lines(order))
+        )
         assert found == [("error", None, None, "busy", "t"), ("ok", 100, 60, None, "t")]
 
 
@@ -234,7 +240,11 @@ def test_any_tangle_of_spans_is_read_and_gives_no_negative_count():
                 str(rng.randrange(6)),
                 rng.choice([None, *"012345"]),
                 (rng.choice([None, 0, 1, 2]), rng.choice([None, 2, 3])),
-                used(rng.choice(["chat", "chat", "execute_tool", "invoke_agent"]), rng.choice([None, 5, 9]), tool__name="x"),
+                used(
+                    rng.choice(["chat", "chat", "execute_tool", "invoke_agent"]),
+                    rng.choice([None, 5, 9]),
+                    tool__name="x",
+                ),
                 scope=rng.choice("ab"),
                 error=rng.choice([None, None, "busy"]),
             )

@@ -129,6 +129,10 @@ class Reader:
             return
         self._settled = True
         self._read_held(more_to_come=True)
+        self._read_tail()
+        self._catch_up()
+
+    def _read_tail(self) -> None:
         is_closed = self._tail[-100:].rstrip().endswith((b"}", b"]"))
         if not self._tail or not (is_closed or len(self._tail) < _LONGEST_PROVISIONAL_TEXT) or _UTF16.match(self._head):
             return
@@ -149,6 +153,7 @@ class Reader:
             self._head = head
         self._retract()
         self._read_held(more_to_come=False)
+        self._catch_up()
         self._release(len(self._undecided))
 
     def flush_other_lines(self) -> None:
@@ -156,6 +161,11 @@ class Reader:
         self._release(len(self._undecided))
         if self.on_other_lines and self.unfinished and self.finished_rows == self.trace.rows:
             self.on_other_lines(self.unfinished)
+
+    def _catch_up(self) -> None:
+        if self._format:
+            self._format.catch_up()
+            self.trace.save()
 
     def _guess(self, tail: Block) -> type[Format] | None:
         recognition = Recognition()

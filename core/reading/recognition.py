@@ -17,6 +17,7 @@ from .formats.own_lines import Cycles, is_surely_a_cycle
 from .registry import FORMATS, OF_TEXT, record_formats
 
 _ROWS_THAT_ARE_NO_STRAYS = 1000
+_REVISED_WITHIN = 50  # rows: a line may give counts to a row above the last
 
 
 def _text_format(name: str) -> type[TextFormat]:
@@ -103,8 +104,8 @@ class Recognition:
 
     def _settle_on(self, tried: Format, number: int) -> bool:
         trace = tried.trace
-        has_counts = bool(trace.input or trace.output or trace.unsplit or trace.adjustments)
+        has_counts = trace.adjustments or any(trace.tokens(max(0, trace.rows - _REVISED_WITHIN), trace.rows))
         has_verdict = tried.kind.verdicts and any(code in trace.status for code in (KEEP, DISCARD, ERROR))
-        if has_counts or has_verdict or trace.rows >= _ROWS_THAT_ARE_NO_STRAYS:
+        if has_counts or has_verdict or tried.is_certain or trace.rows >= _ROWS_THAT_ARE_NO_STRAYS:
             self.is_settled, self.first_lines = True, {type(tried): self.first_lines.get(type(tried), number)}
         return self.is_settled

@@ -35,6 +35,7 @@ class Format:
     retractable: ClassVar[bool] = False
     # For people's own rows, which are taken for steps until one of them is kept or discarded.
     may_show_verdicts: ClassVar[bool] = False
+    is_certain = False  # set on meeting a line that only this format has, which settles it without counts
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         self.trace = trace
@@ -49,6 +50,9 @@ class Format:
 
     def unread(self, line: int, why: UnreadCause) -> None:
         self.trace.unread.add(line, why, self.file)
+
+    def catch_up(self) -> None:
+        """The writer has paused or ended: stores whatever was put off while lines poured in."""
 
     def become(self, kind: Kind) -> None:
         self.kind = self.trace.kind = kind
