@@ -30,9 +30,12 @@ class Night(NamedTuple):
     steps: int
     input: int
     output: int
+    last_subject: str  # of the last cycle's commit
 
 
-def make_nights(agent: str, folder: Path, nights: int = 1, cycles: int = 40, steps: int = 60, seed: int = 1) -> Night:
+def make_nights(
+    agent: str, folder: Path, nights: int = 1, cycles: int = 40, steps: int = 60, seed: int = 1, commits: bool = True
+) -> Night:
     """`agent` is a flag, as in `claude`. The last night is the same however many come before it."""
     project, home = folder.resolve() / "project", folder.resolve() / "home"
     environ = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
@@ -42,18 +45,24 @@ def make_nights(agent: str, folder: Path, nights: int = 1, cycles: int = 40, ste
     _git(project, environ, "init", "--quiet", "--initial-branch=main")
     _commit(project, environ, "Start", last_start - nights * _SECONDS_BETWEEN_NIGHTS)
     calls: list[Call] = []
-    keeps = 0
+    keeps, subject = 0, ""
     for ago in reversed(range(nights)):
         rng, calls, keeps = random.Random(f"{seed}/{ago}"), [], 0
         for index in range(cycles):
             cycle = _cycle(rng, project, last_start - ago * _SECONDS_BETWEEN_NIGHTS + index * period, steps)
             WRITERS[agent](home, cycle)
             calls += cycle.calls
-            if rng.random() < _SHARE_OF_KEEPS:
-                keeps += 1
-                _commit(project, environ, f"Synthetic change {index + 1}", int(cycle.ended) + 2)
+            if (rng.random() < _SHARE_OF_KEEPS or index == cycles - 1) and commits:
+                keeps, subject = keeps + 1, f"Synthetic change {nights - ago}.{index + 1}"
+                _commit(project, environ, subject, int(cycle.ended) + 2)
     tokens_in, tokens_out = sum(call.input for call in calls), sum(call.output for call in calls)
-    return Night(project, environ, cycles, keeps, len(calls), tokens_in, tokens_out)
+    return Night(project, environ, cycles, keeps, len(calls), tokens_in, tokens_out, subject)
+
+
+def add_cycle(agent: str, night: Night) -> None:
+    """One more session, which has just ended."""
+    cycle = _cycle(random.Random(), night.project, time.time() - SECONDS_A_STEP, 1)
+    WRITERS[agent](Path(night.environ["HOME"]), cycle)
 
 
 def _cycle(rng: random.Random, project: Path, started: float, steps: int) -> Cycle:

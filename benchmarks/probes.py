@@ -77,6 +77,10 @@ def running(command: Command, environment: dict[str, str] | None = None) -> tupl
         return seconds, usage.ru_maxrss / 1024
 
 
+def seconds(command: Command) -> float:
+    return running(command)[0]
+
+
 def key_delays(
     command: Command, ready: str, presses: Sequence[tuple[str, str | tuple[int, int], str]]
 ) -> dict[str, float]:

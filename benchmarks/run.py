@@ -5,62 +5,18 @@ It installs toolong and ccusage into a scratch folder, and needs npm, lnav and j
 
 import argparse
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import probes
 import traces
-from probes import LOOPTOP, Command, Terminal
+from agent_sections import agents, night, night_screens
+from peers import ccusage, toolong
+from probes import LOOPTOP, Terminal
+from tables import in_turns, row, table
 
-ROUNDS = 5
 JQ_SUM = "reduce inputs as $row (0; . + $row.tokens_entrada + $row.tokens_saida)"
-
-
-def table(*titles: str) -> None:
-    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
-
-
-def row(*cells: object) -> None:
-    written = (
-        f"{each:.3g}"
-        if isinstance(each, float) and each < 1000
-        else f"{each:.0f}"
-        if isinstance(each, float)
-        else str(each)
-        for each in cells
-    )
-    print(f"| {' | '.join(written)} |", flush=True)
-
-
-def in_turns(measure: Callable[[Command], float], commands: Iterable[Command], rounds: int = ROUNDS) -> list[float]:
-    """Medians. Taking turns spreads a noisy spell of the machine over all the commands."""
-    commands = list(commands)
-    return list(
-        map(statistics.median, zip(*([measure(each) for each in commands] for _ in range(rounds)), strict=True))
-    )
-
-
-def seconds(command: Command) -> float:
-    return probes.running(command)[0]
-
-
-def toolong(scratch: Path) -> Path:
-    if not (scratch / "toolong/bin/tl").exists():
-        subprocess.run([sys.executable, "-m", "venv", scratch / "toolong"], check=True)
-        subprocess.run(
-            [scratch / "toolong/bin/pip", "install", "-q", "toolong==1.5.0"], check=True, capture_output=True
-        )
-    return scratch / "toolong/bin/tl"
-
-
-def ccusage(scratch: Path) -> Path:
-    if not (scratch / "node_modules/.bin/ccusage").exists():
-        subprocess.run(["npm", "install", "--prefix", scratch, "ccusage@20.0.24"], check=True, capture_output=True)
-    return scratch / "node_modules/.bin/ccusage"
 
 
 def screen(scratch: Path) -> None:
@@ -79,9 +35,9 @@ def screen(scratch: Path) -> None:
 def line(scratch: Path) -> None:
     table("`report --line` on", "looptop", "Peer", "Peer's figure", "Ratio")
     six, million = (traces.write(scratch, "cycles", rows) for rows in (6, 1_000_000))
-    ours, theirs = in_turns(seconds, [[LOOPTOP, "report", "--line", six], [sys.executable, "-c", "pass"]], 21)
+    ours, theirs = in_turns(probes.seconds, [[LOOPTOP, "report", "--line", six], [sys.executable, "-c", "pass"]], 21)
     row("six cycles, ms", 1000 * ours, "`python -c pass`", 1000 * theirs, ours / theirs)
-    ours, theirs = in_turns(seconds, [[LOOPTOP, "report", "--line", million], ["jq", "-n", JQ_SUM, million]])
+    ours, theirs = in_turns(probes.seconds, [[LOOPTOP, "report", "--line", million], ["jq", "-n", JQ_SUM, million]])
     row("1,000,000 cycles, s", ours, "jq", theirs, ours / theirs)
     (scratch / "claude/projects/demo").mkdir(parents=True, exist_ok=True)
     transcript = shutil.copy(traces.write(scratch, "claude", 20_000), scratch / "claude/projects/demo/a.jsonl")
@@ -136,11 +92,11 @@ def keys(scratch: Path) -> None:
 
 def formats(scratch: Path) -> None:
     table("Format", "Rows", "MB", "Seconds", "Ten times the rows costs", "ns a byte", "µs a row")
-    start_up = in_turns(seconds, [[LOOPTOP, "report", "--line", traces.write(scratch, "cycles", 6)]])[0]
+    start_up = in_turns(probes.seconds, [[LOOPTOP, "report", "--line", traces.write(scratch, "cycles", 6)]])[0]
     for kind in traces.KINDS:
         rows = 20_000 if kind == "claude" else 100_000 if kind.startswith(("claude", "codex", "ot")) else 300_000
         small, large = (traces.write(scratch, kind, count, seed=2) for count in (rows // 10, rows))
-        short, long = in_turns(seconds, ([LOOPTOP, "report", "--line", each] for each in (small, large)), 3)
+        short, long = in_turns(probes.seconds, ([LOOPTOP, "report", "--line", each] for each in (small, large)), 3)
         size, work = large.stat().st_size, long - start_up
         row(kind, f"{rows:,}", size / 1e6, long, f"{long / short:.1f}×", 1e9 * work / size, 1e6 * work / rows)
 
@@ -159,7 +115,7 @@ def paths(scratch: Path) -> None:
         "`compare`, two of them": "{0} compare {1} {1}",
     }.items():
         commands = [["sh", "-c", command.format(LOOPTOP, each)] for each in sizes]
-        row(name, *in_turns(seconds, commands, 3), probes.running(commands[1])[1])
+        row(name, *in_turns(probes.seconds, commands, 3), probes.running(commands[1])[1])
     for name, needle, command in (
         ("screen, from a pipe", traces.LAST_REASON, "cat {1} | {0}"),
         ("`replay`, to its first row", "paused", "{0} replay --paused {1}"),
@@ -183,7 +139,7 @@ def overview(scratch: Path) -> None:
         row("peak memory, MB", probes.peak_megabytes(terminal.process.pid))
 
 
-def settings(scratch: Path) -> None:
+def limits(scratch: Path) -> None:
     table("One bad line between two good ones", "Seconds", "Peak MB")
     good = traces.write(scratch, "cycles", 1).read_bytes()
     for name, piece, times in (("300 MB long", b"x" * 10**6, 300), ("nested 100,000 deep", b'{"a":[', 50_000)):
@@ -193,7 +149,10 @@ def settings(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (screen, line, keys, formats, paths, overview, settings)}
+    sections = {
+        each.__name__: each
+        for each in (night, night_screens, agents, screen, line, keys, formats, paths, overview, limits)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--scratch", type=Path, help="keep peers and traces here between runs")
