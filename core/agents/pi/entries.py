@@ -24,6 +24,7 @@ class PiEntries(RecordFormat):
         super().__init__(trace, file)
         self._session = Recorder(trace, file or "pi")  # until a header names it
         self._forked: float | None = None
+        self._has_header = False
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -38,6 +39,8 @@ class PiEntries(RecordFormat):
     def read_record(self, record: Record) -> None:
         time = moment(record["timestamp"]) if "timestamp" in record else None
         kind = record.get("type")
+        # Events and copies with counts come before the first call of its own, and would pass for usage objects.
+        self.is_certain = self._has_header and (kind == "agent_start" or "parentId" in record)
         if kind == "session":
             self._read_header(record, time)
         elif not (self._forked and time and time < self._forked):  # a fork begins with copies of older entries
@@ -47,7 +50,7 @@ class PiEntries(RecordFormat):
         if is_header(header):
             self._session = Recorder(self.trace, name(header["id"]) or "pi")
             self._session.describe(folder=header["cwd"], may_ask=False)
-            self._forked = time if header.get("parentSession") else None
+            self._forked, self._has_header = time if header.get("parentSession") else None, True
 
     def _read_entry(self, kind: object, entry: Record, time: float | None) -> None:
         session = self._session
