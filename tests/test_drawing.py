@@ -11,7 +11,6 @@ from looptop.core.model.settings import Settings
 from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
 from looptop.core.wording.figures import short
-from looptop.tui.terminal.announcer import notification
 from looptop.widgets.drawing.lines import wrapped
 from looptop.widgets.drawing.scale import Scale
 
@@ -92,8 +91,3 @@ def test_a_revised_row_moves_in_the_sort():
     trace.save()
     selection.update(analyse(trace, Settings()).summary)
     assert [selection[index] for index in range(3)] == [2, 0, 1]
-
-
-def test_a_notification_is_wrapped_for_tmux():
-    assert notification("hi", in_tmux=False) == "\x1b]9;looptop: hi\x1b\\"
-    assert notification("hi", in_tmux=True) == "\x1bPtmux;\x1b\x1b]9;looptop: hi\x1b\x1b\\\x1b\\"

@@ -1,8 +1,6 @@
 """The Textual app: one screen, a theme, and for a watch the way from the monitor to that screen."""
 
 import asyncio
-import os
-import signal
 import time
 from collections.abc import Callable
 
@@ -19,6 +17,7 @@ from ..widgets.drawing.palette import THEMES, Palette
 from .cli.settings import Appearance
 from .screens.page import Page
 from .terminal.announcer import Announcer
+from .terminal.driver import SleepingDriver
 
 # Seconds between frames while rows pour in, which leave time for keys and for reading.
 _SHORTEST_FRAME, _FRAME_IN_A_FLOOD, _FLOOD_RECHECK = 0.04, 0.2, 0.015
@@ -41,7 +40,7 @@ class Looptop(App[None], inherit_bindings=False):
         self.can_plot = False
         self.write_to_terminal: Callable[[str], None] = lambda sequence: None
         self._first_screen = first_screen
-        self._announcer = Announcer(lambda sequence: self.write_to_terminal(sequence), in_tmux="TMUX" in os.environ)
+        self._announcer = Announcer(lambda sequence: self.write_to_terminal(sequence))
         self._change_is_posted = False
         self._last_frame = 0.0
         self._next_tick: asyncio.TimerHandle | None = None
@@ -61,9 +60,9 @@ class Looptop(App[None], inherit_bindings=False):
         """Bells and titles go through the driver, so that they cannot land in the middle of a frame."""
         app = self
 
-        class SharedDriver(super().get_driver_class()):
+        class SharedDriver(SleepingDriver):
             def start_application_mode(self) -> None:
-                super().start_application_mode()  # pyright: ignore[reportAbstractUsage]
+                super().start_application_mode()
                 app.write_to_terminal = self.write
 
         return SharedDriver
@@ -72,8 +71,6 @@ class Looptop(App[None], inherit_bindings=False):
         self.theme_changed_signal.subscribe(self, lambda _: self._restyle())
         self.call_after_refresh(self._after_first_frame)
         if self.monitor:
-            if self.monitor.pipes and not self.is_headless:
-                signal.signal(signal.SIGTSTP, signal.SIG_IGN)
             self.monitor.on_change = self._post_change
             self._post_change()
 
@@ -86,8 +83,9 @@ class Looptop(App[None], inherit_bindings=False):
         self.run_worker(self._load_the_rest())
 
     async def _load_the_rest(self) -> None:
-        """Prices, watchfiles and plotext each take about as long to import as Textual does, so the rows come first."""
+        """Prices and plotext each take about as long to import as Textual does, so the rows come first."""
         if self.monitor:
+            self.monitor.read_on()
             while self.monitor.has_backlog:
                 await asyncio.sleep(0.03)
             await asyncio.sleep(_SHORTEST_FRAME)

@@ -35,7 +35,6 @@ class Announcer:
         write: Callable[[str], None],
         environ: Mapping[str, str] = os.environ,
         clock: Callable[[], float] = time.monotonic,
-        in_tmux: bool = False,
     ) -> None:
         self._write, self._environ, self._clock = write, environ, clock
         self._last_fired: dict[tuple[object, str, object], float] = {}
