@@ -33,7 +33,7 @@ def shared_modes(comparison: Comparison) -> list[Mode]:
 def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
     trace, rows = side.trace, range(side.rows)
     if mode is Mode.SCORE:
-        return Series(trace, side.annotations.best_score or trace.score).points(rows, room)
+        return Series(trace, side.best_scores or trace.score).points(rows, room)
     series = Series(trace, costs(side) if mode in _IN_DOLLARS else trace.input or trace.unsplit)
     return (series.running_total if mode in (Mode.RUNNING_COST, Mode.RUNNING_TOTAL) else series.points)(rows, room)
 

@@ -171,7 +171,7 @@ class Plotter:
             content.rows = range(rows.start, max(content.rows.stop, latest.position + left + 1))
 
     def _scores(self) -> Charted:
-        trace, best = self._trace, self._summary.annotations.best_score
+        trace, best = self._trace, self._summary.best_scores
         self._rows = rows = scored_rows(self._summary, self._position)
         series = self._series("score")
         scores = [point for point in series.points(rows, self._room) if point]
@@ -187,7 +187,7 @@ class Plotter:
         return Charted(content, rows, series)
 
     def _payoff(self) -> Charted:
-        summary, best = self._summary, self._summary.annotations.best_score
+        summary, best = self._summary, self._summary.best_scores
         rows, in_dollars = scored_rows(summary, self._position), bool(summary.totals.usd)
         parts = [self._costs()] if in_dollars else [self._series(name) for name in ("input", "output", "unsplit")]
         columns = zip(*(each.running_total(rows, 4 * self._room) for each in parts), strict=True)

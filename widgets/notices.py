@@ -41,7 +41,7 @@ def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
 
 def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, filler: str) -> Line:
     """A storm is one panel: it says how many of its kind came before."""
-    earlier = 0 if alert.kind == "errors" else snapshot.summary.episode_counts.get(alert.kind, 1) - 1
+    earlier = snapshot.summary.earlier(alert)
     note = " " + tr("+{count} earlier", count=phrases.tally(earlier)) + " "
     fits = earlier > 0 and width_of([*line, (note, "")]) < width
     return spread(line, [(note, "muted")] if fits else [], width, (filler, alert_role(alert)))

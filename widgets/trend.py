@@ -12,7 +12,7 @@ def latest_values(summary: Summary, count: int) -> list[float | None]:
     """What its curve starts with; for scores, the best so far as a height above the lowest."""
     trace, mode = summary.trace, modes_of(summary)[0]
     start, stop = max(0, summary.rows - 4 * count), summary.rows
-    columns = {Mode.COST: costs(summary), Mode.SCORE: summary.annotations.best_score}
+    columns = {Mode.COST: costs(summary), Mode.SCORE: summary.best_scores}
     column = columns.get(mode, trace.input or trace.unsplit)
     values = list(compress(column.values(start, stop), trace.flags[start:stop].translate(IS_MAIN)))[-count:]
     known = [value for value in values if value is not None]

@@ -1,76 +1,52 @@
-"""Alerts: the episodes of each rule. What an alert is lies here; how it reads is in `phrases`."""
+"""An alert: one episode of a rule."""
 
-from collections.abc import Iterator
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
 
-from .annotations import Annotations
-from .streaks import START
-
-KINDS = ("ceiling", "no_keep", "same_error", "errors", "context", "budget", "silence")
-_ROWS_AT_ONCE = 4096
-_WORST_FIRST = ("same_error", "errors", "silence", "budget", "context", "ceiling", "no_keep")
+if TYPE_CHECKING:
+    from .rules.base import Rule
 
 
 class Alert(NamedTuple):
-    kind: str
-    first: int  # positions, not the trace's own numbers
+    rule: "Rule"
+    first: int  # positions, not the trace's own numbers; -1 before the first row
     last: int
+    fired_at: int  # the row whose arrival raised it
     active: bool = True
-    used: int = 0  # tokens at the peak; for silence, seconds
-    limit: int = 0
+    rows: int = 1  # how many rows, or retries, it counts
+    used: float = 0  # at the peak, in the rule's own unit
+    limit: float = 0
     is_guess: bool = False
+    time: float | None = None  # of the first row or line that it is about
+    last_time: float | None = None  # of the last
+    ends_at: float | None = None  # when it is over, whatever else happens
+    subject: Hashable = None  # what tells it from its rule's other alerts, where `first` does not
 
     @property
-    def identity(self) -> tuple[str, int]:
-        return self.kind, self.first
+    def kind(self) -> str:
+        return self.rule.kind
 
     @property
-    def rows(self) -> int:
-        return self.last - self.first + 1
+    def identity(self) -> Hashable:
+        return self.rule, self.first if self.subject is None else self.subject
 
     @property
     def percent(self) -> int:
-        return 100 * self.used // self.limit if self.limit else 0
+        # The last term makes up for dollars and shares, which are not exact in binary.
+        return int(100 * self.used / self.limit + 1e-9) if self.limit else 0
 
     @property
     def is_critical(self) -> bool:
-        return self.kind in ("same_error", "errors", "silence") or (self.percent >= 100 and not self.is_guess)
+        return not self.is_guess and self.rule.is_critical(self)
 
     @property
-    def urgency(self) -> tuple[bool, bool, bool, int]:
-        return self.active, not self.is_guess, self.is_critical, -_WORST_FIRST.index(self.kind)
+    def level(self) -> int:
+        """0 for a guess, 1 for a warning and 2 if it is critical. An alert rings again when this rises."""
+        return 0 if self.is_guess else 2 if self.is_critical else 1
 
+    @property
+    def urgency(self) -> tuple[bool, bool, int, int]:
+        return self.active, self.rule.needs_person, self.level, self.rule.severity
 
-def episode(annotations: Annotations, kind: str, first: int, rows: int, so_far: Alert | None = None) -> Alert:
-    """The alert that starts at `first`, as it stands after `rows` rows. `so_far` saves going over its rows again."""
-    streaks, trace = annotations.streaks[kind], annotations.trace
-    start = so_far.last if so_far else first
-    end = streaks.end(start, rows)
-    last = streaks.last_hit(start, end)
-    alert = (so_far or Alert(kind, first, last))._replace(last=last, active=end == rows)
-    if kind not in ("ceiling", "context"):
-        return alert
-    sizes = trace.tokens(start, last + 1) if kind == "ceiling" else trace.input.span(start, last + 1)
-    peak = max(alert.used, *compress(sizes, streaks.hits(start, last + 1)), 0)
-    window = annotations.window(trace.model[last]) if kind == "context" else None
-    return alert._replace(
-        used=peak, limit=window.tokens if window else annotations.ceiling, is_guess=bool(window and window.is_guess)
-    )
-
-
-def is_covered(annotations: Annotations, errors: Alert) -> bool:
-    """Whether every row of an `errors` episode is in a `same_error` one."""
-    same, stop = annotations.streaks["same_error"], errors.last + 1
-    return same.marks.count(START, errors.first, stop) == same.count(errors.first + same.needed - 1, stop)
-
-
-def each_row(annotations: Annotations, ceiling: Alert) -> Iterator[Alert]:
-    """A ceiling episode, one alert a row."""
-    # In parts, since an episode can be a million rows and a caller may want only the first.
-    for start in range(ceiling.first, ceiling.last + 1, _ROWS_AT_ONCE):
-        stop = min(start + _ROWS_AT_ONCE, ceiling.last + 1)
-        rows = zip(range(start, stop), annotations.trace.tokens(start, stop), strict=True)
-        for position, tokens in compress(rows, annotations.streaks["ceiling"].hits(start, stop)):
-            is_active = ceiling.active and position == ceiling.last
-            yield Alert("ceiling", position, position, is_active, tokens, ceiling.limit)
+    def as_of(self, now: float) -> "Alert":
+        return self._replace(active=False) if self.ends_at is not None and now >= self.ends_at else self

@@ -1,11 +1,15 @@
-"""Where the tokens went: by model, by agent and by tool."""
+"""Where the tokens and the dollars went: by model, by agent and by tool."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from math import fsum
+from typing import Any, NamedTuple
 
-from ..model.trace import Adjustment
+from ..model.columns import Names
+from .adjustments import Entry
 from .annotations import Annotations
+from .contexts import context_size
 
 # No agent has an empty name, so this key is free for usage that no row carries.
 UNATTRIBUTED = ""
@@ -15,10 +19,21 @@ class Spending(NamedTuple):
     rows: int = 0
     input: int = 0
     output: int = 0
+    unsplit: int = 0
+    exact_usd: float | None = None
 
     @property
     def tokens(self) -> int:
-        return self.input + self.output
+        return self.input + self.output + self.unsplit
+
+    @property
+    def usd(self) -> float | None:
+        return None if self.exact_usd is None else round(self.exact_usd, 8) + 0.0
+
+    def plus(self, other: "Spending") -> "Spending":
+        priced = [each.exact_usd for each in (self, other) if each.exact_usd is not None]
+        counts = self.rows + other.rows, self.input + other.input, self.output + other.output
+        return Spending(*counts, self.unsplit + other.unsplit, sum(priced) if priced else None)
 
 
 class ToolUse(NamedTuple):
@@ -27,63 +42,77 @@ class ToolUse(NamedTuple):
     context_added: int = 0
 
 
-def _spend(table: dict[str | None, Spending], key: str | None, rows: int, tokens: int, output: int) -> None:
-    before = table.get(key) or Spending()
-    table[key] = Spending(before.rows + rows, before.input + tokens, before.output + output)
+class _LastStep(NamedTuple):
+    size: int  # its context and its output
+    tools: tuple[str, ...]
+
+
+_Table = dict[str | None, Spending]
+
+
+def _spend(table: _Table, key: str | None, spent: Spending) -> None:
+    table[key] = table[key].plus(spent) if key in table else spent
 
 
 class Breakdown(NamedTuple):
     """The key None is an unnamed model, or the main agent."""
 
-    models: dict[str | None, Spending]
-    agents: dict[str | None, Spending]
+    models: _Table
+    agents: _Table
     tools: dict[str, ToolUse]
-    last_steps: dict[str | None, tuple[int, tuple[str, ...]]]  # by agent: input plus output, and the tools called
-
-    @classmethod
-    def empty(cls) -> "Breakdown":
-        return cls({}, {}, {}, {})
+    last_steps: dict[tuple[str | None, str | None], _LastStep]  # by conversation and agent
 
     def busiest_tools(self) -> list[tuple[str, ToolUse]]:
         return sorted(self.tools.items(), key=lambda item: (-item[1].context_added, -item[1].calls, item[0]))
 
-    def extended(self, annotations: Annotations, start: int, stop: int, spent: Spending) -> "Breakdown":
-        """`spent` is what these rows come to, which is all there is to know where they name nobody."""
-        trace = annotations.trace
+    def extended(self, annotations: Annotations, start: int, stop: int) -> "Breakdown":
+        trace, ledger = annotations.trace, annotations.ledger
         new = Breakdown(self.models.copy(), self.agents.copy(), self.tools.copy(), self.last_steps.copy())
-        inputs, outputs = trace.input.span(start, stop), trace.output.span(start, stop)
-        for table, names in ((new.models, trace.model), (new.agents, trace.agent)):
-            if not names or len(set(codes := names.codes(start, stop))) == 1:
-                _spend(table, names[start], *spent)
-            else:
-                for code, tokens, output in zip(codes, inputs, outputs, strict=True):
-                    _spend(table, names.distinct[code], 1, tokens, output)
-        for position in filter(trace.shares.__contains__, range(start, stop) if trace.shares else ()):
-            _spend(new.models, trace.model[position], -1, -inputs[position - start], -outputs[position - start])
-            for share in trace.shares[position]:
-                _spend(new.models, share.model, 1, share.input, share.output)
+        columns: list[Sequence[Any]] = [each.span(start, stop) for each in (trace.input, trace.output, trace.unsplit)]
+        columns.append(ledger.usd.values(start, stop) if ledger.usd else [None] * (stop - start))
+        shared = [position for position in range(start, stop) if position in trace.shares] if trace.shares else []
+        if start < stop:
+            _spend_by_name(new.agents, trace.agent, start, columns, left_out=[])
+            _spend_by_name(new.models, trace.model, start, columns, left_out=shared)
+        for position in shared:
+            new._count_shares(annotations, position)
+        for entry in ledger.entries_in(start, stop):
+            new._count_entry(annotations, entry)
         if trace.tools:
             new._count_tools(annotations, start, stop)
         return new
 
+    def _count_shares(self, annotations: Annotations, position: int) -> None:
+        shares, is_priced = annotations.trace.shares[position], annotations.ledger.usd[position] is not None
+        for share in shares:
+            _spend(self.models, share.model, Spending(1, share.input, share.output))
+        for charge in annotations.prices.of_row(annotations.trace, position) if is_priced else ():
+            _spend(self.models, charge.model, Spending(exact_usd=charge.usd))
+
+    def _count_entry(self, annotations: Annotations, entry: Entry) -> None:
+        ledger, agent_of, cost = annotations.ledger, annotations.trace.agent, entry.cost
+        for share in entry.adjustment.shares:
+            _spend(self.models, share.model, Spending(0, share.input, share.output))
+        for charge in entry.charges:
+            _spend(self.models, charge.model, Spending(exact_usd=charge.usd))
+        rows, rest = ledger.replaced_rows(entry), cost.usd
+        agents = {agent_of[position] for position in rows}
+        if rest is not None and len(agents) == 1 and not cost.tokens:
+            _spend(self.agents, agents.pop(), Spending(exact_usd=rest))
+            return
+        for position in rows:
+            if rest is not None and (part := ledger.part_of(position)) is not None:
+                _spend(self.agents, agent_of[position], Spending(exact_usd=part))
+                rest -= part
+        if cost.tokens or round(rest or 0, 7):
+            _spend(self.agents, UNATTRIBUTED, Spending(0, cost.input_sum, cost.output_sum, exact_usd=rest))
+
     def _count_tools(self, annotations: Annotations, start: int, stop: int) -> None:
-        """What a step's tools added shows in the same agent's next input."""
-        trace, last_steps, added = annotations.trace, self.last_steps, Counter[str]()
-        called = trace.tools.values(start, stop)
-        columns = (trace.agent.values(start, stop), trace.input.span(start, stop), trace.output.span(start, stop))
-        for tools, starts_run, agent, tokens, output in zip(
-            called, trace.starts_run[start:stop], *columns, strict=True
-        ):
-            if starts_run:
-                last_steps.clear()
-            if tokens and annotations.steps:
-                size, earlier_tools = last_steps.pop(agent, (0, ()))
-                for tool in earlier_tools if tokens > size else ():
-                    added[tool] += (tokens - size) // len(earlier_tools)
-                if tools:
-                    last_steps[agent] = tokens + output, tools
+        trace = annotations.trace
+        added = self._context_added(annotations, start, stop) if annotations.steps else Counter[str]()
         calls, failures = (
-            Counter(chain(*filter(None, each))) for each in (called, trace.failed_tools.values(start, stop))
+            Counter(chain.from_iterable(filter(None, column.values(start, stop))))
+            for column in (trace.tools, trace.failed_tools)
         )
         for tool in calls.keys() | added.keys():
             before = self.tools.get(tool) or ToolUse()
@@ -91,9 +120,42 @@ class Breakdown(NamedTuple):
                 before.calls + calls[tool], before.failures + failures[tool], before.context_added + added[tool]
             )
 
-    def adjusted(self, adjustment: Adjustment) -> "Breakdown":
-        models, agents = self.models.copy(), self.agents.copy()
-        for share in adjustment.shares:
-            _spend(models, share.model, 0, share.input, share.output)
-            _spend(agents, UNATTRIBUTED, 0, share.input, share.output)
-        return self._replace(models=models, agents=agents)
+    def _context_added(self, annotations: Annotations, start: int, stop: int) -> Counter[str]:
+        """What a step's tools added shows in the next context of the same agent in the same conversation."""
+        trace, last_steps, added = annotations.trace, self.last_steps, Counter[str]()
+        speakers = zip(trace.conversation.values(start, stop), trace.agent.values(start, stop), strict=True)
+        rows = zip(speakers, trace.tools.values(start, stop), trace.output.span(start, stop), strict=True)
+        for position, (speaker, tools, output) in enumerate(rows, start):
+            if trace.starts_run[position] and speaker[0] is None:
+                last_steps.clear()
+            if size := context_size(trace, position):
+                before = last_steps.pop(speaker, None)
+                if before and size > before.size:
+                    for tool in before.tools:
+                        added[tool] += (size - before.size) // len(before.tools)
+                if tools:
+                    last_steps[speaker] = _LastStep(size + output, tools)
+        return added
+
+
+def _spend_by_name(
+    table: _Table, names: Names[str], start: int, columns: list[Sequence[Any]], left_out: list[int]
+) -> None:
+    """`columns` are the rows' inputs, outputs, unsplit tokens and dollars."""
+    codes = names.codes(start, start + len(columns[0]))
+    if not left_out and (not names or codes.count(codes[0]) == len(codes)):
+        _spend(table, names[start], _sum_of(*columns))
+        return
+    indexes, skipped = defaultdict[int, list[int]](list), {position - start for position in left_out}
+    for index, code in enumerate(codes):
+        if index not in skipped:
+            indexes[code].append(index)
+    for code, own in indexes.items():
+        _spend(table, names.distinct[code], _sum_of(*([column[index] for index in own] for column in columns)))
+
+
+def _sum_of(
+    inputs: Sequence[int], outputs: Sequence[int], unsplit: Sequence[int], dollars: Sequence[float | None]
+) -> Spending:
+    usd = fsum(filter(None, dollars)) if dollars.count(None) < len(dollars) else None
+    return Spending(len(inputs), sum(inputs), sum(outputs), sum(unsplit), usd)

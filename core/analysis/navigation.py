@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from heapq import merge
 
-from ..live.loop import Snapshot
-from .alerts import KINDS, Alert
-from .fold import Summary
+from ..live.snapshot import Snapshot
+from .alerts import Alert
+from .rules import RULES
+from .summary import Summary
 
 
 def first_alert_from(summary: Summary, position: int) -> int | None:
-    following = (next(summary.episodes(kind, fired_from=position), None) for kind in KINDS)
-    return min(map(summary.fired_at, filter(None, following)), default=None)
+    return next((alert.fired_at for alert in summary.episodes(fired_from=max(0, position))), None)
 
 
 def next_alert(summary: Summary, position: int) -> int | None:
@@ -18,12 +18,14 @@ def next_alert(summary: Summary, position: int) -> int | None:
 
 
 def previous_alert(summary: Summary, position: int) -> int | None:
-    fired = (map(summary.fired_at, summary.episodes_backwards(kind, position)) for kind in KINDS)
-    latest = (next((row for row in rows if row < position), -1) for rows in fired)
+    latest = (
+        next((alert.fired_at for alert in rule.backwards(summary, position) if alert.fired_at < position), -1)
+        for rule in RULES
+    )
     return max((row for row in latest if row >= 0), default=None)
 
 
 def history(snapshot: Snapshot) -> Iterator[Alert]:
     """Every alert, newest first."""
-    by_kind = (snapshot.summary.episodes_backwards(kind, snapshot.rows) for kind in KINDS)
-    return merge(reversed(snapshot.silences), *by_kind, key=lambda alert: alert.first, reverse=True)
+    of_rows = snapshot.summary.episodes_backwards(None, snapshot.rows)
+    return merge(reversed(snapshot.live_alerts), of_rows, key=lambda alert: alert.first, reverse=True)

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..model.fields import ERROR
+from ..model.fields import ERROR, RUNNING
 from ..model.trace import Trace
-from .fold import Summary
+from .measures import Measure, budget_measure
+
+if TYPE_CHECKING:
+    from .summary import Summary
 
 RECENT_ROWS = 20
 SHORTEST_PATIENCE = 300
@@ -16,9 +19,11 @@ _UNTIMED_CYCLE = 300
 
 
 class Burn(NamedTuple):
-    per_row: int
+    """In tokens or in dollars, as the budget is."""
+
+    per_row: float
     rows_left: int | None
-    per_hour: int | None
+    per_hour: float | None
     seconds_left: float | None
 
 
@@ -35,7 +40,7 @@ def duration(trace: Trace, position: int) -> float | None:
     return now - before if now and before and now >= before else None
 
 
-def patience(summary: Summary, observed_gaps: Sequence[float]) -> float:
+def patience(summary: "Summary", observed_gaps: Sequence[float]) -> float:
     """How many seconds without a row are too many."""
     trace = summary.trace
     if summary.settings.quiet_after:
@@ -43,38 +48,44 @@ def patience(summary: Summary, observed_gaps: Sequence[float]) -> float:
     if trace.unit == "step":
         return SHORTEST_PATIENCE
     recent = range(max(0, summary.rows - _SAMPLE), summary.rows)
-    worked = [position for position in recent if trace.status[position] != ERROR][-RECENT_ROWS:]
+    worked = [position for position in recent if trace.status[position] not in (ERROR, RUNNING)][-RECENT_ROWS:]
     durations = [seconds for position in worked if (seconds := duration(trace, position)) is not None]
     untimed = 0 if trace.seconds else _UNTIMED_CYCLE
     return max(SHORTEST_PATIENCE, 5 * _median(durations or observed_gaps or [untimed]))
 
 
-def burn(summary: Summary) -> Burn:
-    recent = range(max(0, summary.rows - RECENT_ROWS), summary.rows)
-    trace, room = summary.trace, max(0, (summary.settings.budget or 0) - (summary.totals.tokens or 0))
-    sizes = trace.tokens(recent.start, recent.stop)
-    counted = trace.has_tokens(recent.start, recent.stop).count(1)
+def burn(summary: "Summary", measure: Measure | None = None) -> Burn:
+    """By default against the budget that is set; if both are, the one in tokens."""
+    settings, trace = summary.settings, summary.trace
+    measure = measure or budget_measure(settings)
+    room = max(0, measure.budget(settings) - measure.of_cost(summary.totals))
+    # A running cycle has spent only a part of what it will.
+    stop = summary.rows - 1 if summary.rows > 1 and trace.status[summary.rows - 1] == RUNNING else summary.rows
+    recent = range(max(0, stop - RECENT_ROWS), stop)
+    sizes, is_known = measure.of_rows(summary.annotations, recent.start, recent.stop)
+    spent, counted = sum(sizes), is_known.count(1)
     timed = [(seconds, size) for p, size in zip(recent, sizes, strict=True) if (seconds := duration(trace, p))]
     rate = sum(size for _, size in timed) / sum(seconds for seconds, _ in timed) if timed else 0
+    per_hour = min(rate, 1e12) * 3600
     return Burn(
-        per_row=sum(sizes) // max(1, counted),
-        rows_left=room * counted // sum(sizes) if any(sizes) else None,
-        per_hour=round(min(rate, 1e12) * 3600) if rate else None,
+        per_row=round(spent / max(1, counted), 8) if measure.is_dollars else spent // max(1, counted),
+        rows_left=int(round(room * counted / spent, 8)) if spent else None,
+        per_hour=(round(per_hour, 8) if measure.is_dollars else round(per_hour)) if rate else None,
         seconds_left=room / rate if rate else None,
     )
 
 
-def _sizes(summary: Summary) -> list[int]:
+def _sizes(summary: "Summary") -> list[int]:
     return sorted(filter(None, summary.trace.tokens(max(0, summary.rows - _SAMPLE), summary.rows)))
 
 
-def spike_level(summary: Summary) -> float | None:
-    """With no ceiling, a cycle over this is marked as dear."""
+def spike_level(summary: "Summary") -> float | None:
+    """With no ceiling, a cycle over this is marked as costly."""
     sizes = [] if summary.ceiling or summary.rows_are_steps else _sizes(summary)
     return 3 * _median(sizes) if sizes else None
 
 
-def suggested_ceiling(summary: Summary) -> int | None:
+def suggested_ceiling(summary: "Summary") -> int | None:
     """A round number whose 80% is at least twice the median, and clear of nine rows in ten."""
     sizes = _sizes(summary)
     if not sizes:

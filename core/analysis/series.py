@@ -132,7 +132,7 @@ def conversation_around(trace: Trace, position: int, rows: int) -> range:
 
 
 def costs(summary: Summary) -> Numbers:
-    return summary.trace.usd or summary.annotations.estimated_usd
+    return summary.annotations.ledger.usd
 
 
 def column_of(summary: Summary, field: str) -> Column:

@@ -3,44 +3,62 @@
 A row's byte depends only on that row and those before it, so the first k bytes are the analysis of the first k rows.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 
 from ..model.columns import put
 
-MISS, HIT, START, SILENT = range(4)
-_START, _HIT = bytes([START]), bytes([HIT])
+# A row that is PASSED_OVER lies in an episode and says nothing: it neither adds to it nor ends it.
+MISS, HIT, START, PASSED_OVER = range(4)
+_LONGEST = 2**31  # that a regular expression can count to
+
+
+def one_where(*codes: int) -> bytes:
+    """A table for `bytes.translate` that turns these codes into 1 and all others into 0."""
+    return bytes(code in codes for code in range(256))
+
+
+_IS_HIT, _IS_START = one_where(HIT, START), one_where(START)
 
 
 class Streaks:
     def __init__(self, needed: int) -> None:
-        """An episode is `needed` hits in a row, or more; 0 turns the rule off."""
+        """An episode fires at its `needed`th hit in a row."""
         self.needed = needed
         self.marks = bytearray()
+        self.fires = bytearray()  # 1 at each row where an episode fires
+        self._opening = re.compile(b"%c(?:%c*+%c){%d}" % (START, PASSED_OVER, HIT, min(needed, _LONGEST) - 1))
 
-    def write(self, start: int, hits: bytes | bytearray, heard: bytes | bytearray = b"") -> None:
-        """A row with a 0 in `heard` says nothing: it neither starts an episode nor ends one."""
+    def copy(self) -> "Streaks":
+        copied = Streaks(self.needed)
+        copied.marks, copied.fires = self.marks[:], self.fires[:]
+        return copied
+
+    def write(
+        self, start: int, hits: bytes | bytearray, heard: bytes | bytearray = b"", fresh: Iterable[int] = ()
+    ) -> None:
+        """A row with a 0 in `heard` is passed over. A hit at a position in `fresh` starts an episode of its own."""
         previous = self.marks[start - 1] if start else MISS
-        if 0 in heard:
-            marks = bytearray(len(hits))
-            for index, (hit, speaks) in enumerate(zip(hits, heard, strict=True)):
-                previous = marks[index] = (hit and (HIT if previous else START)) if speaks else previous and SILENT
-        else:
-            marks = (bytes([previous]) + hits).replace(b"\0\1", b"\0\2")[1:]
-        put(self.marks, start, marks)
+        put(self.marks, start, _marks_row_by_row(previous, hits, heard) if 0 in heard else _marks(previous, hits))
+        for position in fresh:
+            self.marks[position] = START
+        put(self.fires, start, self._fires(start, start + len(hits)))
 
-    def count(self, start: int, stop: int) -> int:
-        """How many episodes fire in these rows."""
-        return self.marks.count(self._opening(stop), self._earliest(start), stop)
+    def _fires(self, start: int, stop: int) -> bytearray:
+        if self.needed == 1:
+            return self.marks[start:stop].translate(_IS_START)
+        fires = bytearray(stop - start)
+        earlier = self.marks.rfind(START, 0, start)
+        carried = self._opening.match(self.marks, earlier, stop) if earlier >= 0 else None
+        if carried and carried.end() > start:
+            fires[carried.end() - 1 - start] = 1
+        for found in self._opening.finditer(self.marks[start:stop]):
+            fires[found.end() - 1] = 1
+        return fires
 
-    def latest(self, stop: int, fired_from: int = 0) -> int | None:
-        """The first row of the last episode that fires before `stop`."""
-        first = self.marks.rfind(self._opening(stop), self._earliest(fired_from), stop)
-        return None if first < 0 else first
-
-    def firsts(self, fired_from: int, stop: int) -> Iterator[int]:
-        opening, first = self._opening(stop), self._earliest(fired_from) - 1
-        while (first := self.marks.find(opening, first + 1, stop)) >= 0:
-            yield first
+    def first_of(self, position: int) -> int:
+        """The first row of the episode that holds `position`."""
+        return self.marks.rfind(START, 0, position + 1)
 
     def end(self, position: int, stop: int) -> int:
         """The first row after `position` that is not in its episode."""
@@ -55,16 +73,20 @@ class Streaks:
     def hits(self, start: int, stop: int) -> bytearray:
         return self.marks[start:stop].translate(_IS_HIT)
 
-    def _earliest(self, fired_from: int) -> int:
-        return max(0, fired_from - self.needed + 1)
 
-    def _opening(self, stop: int) -> bytes:
-        return _START + _HIT * (self.needed - 1) if 0 < self.needed <= stop else b"\xff"
-
-
-def one_where(*codes: int) -> bytes:
-    """A table for `bytes.translate` that turns these codes into 1 and all others into 0."""
-    return bytes(code in codes for code in range(256))
+def _marks(previous: int, hits: bytes | bytearray) -> bytes:
+    """A hit after a miss is a start. Said with `replace`, that is many times quicker than the loop below."""
+    return (bytes([previous]) + hits).replace(bytes([MISS, HIT]), bytes([MISS, START]))[1:]
 
 
-_IS_HIT = one_where(HIT, START)
+def _marks_row_by_row(previous: int, hits: bytes | bytearray, heard: bytes | bytearray) -> bytearray:
+    marks = bytearray()
+    for is_hit, is_heard in zip(hits, heard, strict=True):
+        if not is_heard:
+            previous = MISS if previous == MISS else PASSED_OVER
+        elif is_hit:
+            previous = START if previous == MISS else HIT
+        else:
+            previous = MISS
+        marks.append(previous)
+    return marks

@@ -1,80 +1,23 @@
-"""One watched loop: a source, its analysis and a clock, published as snapshots."""
+"""One loop: watched, and published as snapshots, or read once."""
 
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..analysis.alerts import KINDS, Alert
-from ..analysis.fold import Analysis, Summary, analyse
+from ..analysis.alerts import Alert
 from ..analysis.pace import RECENT_ROWS, patience
+from ..analysis.rules import RULES
+from ..analysis.rules.base import Watch
+from ..analysis.summary import Summary
 from ..derived.stages import Stages
 from ..model.settings import Settings
-from ..model.trace import Trace
-from ..sources.base import Change, Range, Source, State
+from ..sources.base import Source, State
+from .ringing import Ringing
+from .snapshot import Snapshot, last_written, take_snapshot
 
 _READING_TIME = 0.05  # seconds between folds while there is more to read
-
-
-class Snapshot(NamedTuple):
-    """What a screen needs. It holds a row count and a summary; the rows stay in the trace."""
-
-    name: str
-    summary: Summary
-    state: State = State.ENDED
-    last_row_at: float | None = None
-    is_idle: bool = False
-    silences: tuple[Alert, ...] = ()
-    progress: float | None = None
-    unread: int = 0
-    lines: int = 0
-    problem: str | None = None
-    change: Change | None = None
-    changes: int = 0
-    earlier: Trace | None = None
-    identity: object = None  # of the loop, whose name may change or be another's too
-    agent: str | None = None
-    range: Range | None = None
-    # Where there are both. `summary` is one of them: the one that the rules run on.
-    cycles: Summary | None = None
-    steps: Summary | None = None
-    notes: tuple[str, ...] = ()  # what to know of how the rows were made, such as that keeps are commits
-
-    @property
-    def trace(self) -> Trace:
-        return self.summary.trace
-
-    @property
-    def rows(self) -> int:
-        return self.summary.rows
-
-    def alerts(self) -> list[Alert]:
-        """The latest of each kind, worst first."""
-        return sorted([*self.summary.alerts(), *self.silences[-1:]], key=lambda alert: alert.urgency, reverse=True)
-
-    def worst(self) -> Alert | None:
-        """The alert that gives the loop its state: only an active one can."""
-        return next((alert for alert in self.alerts() if alert.active), None)
-
-    @property
-    def is_broken(self) -> bool:
-        return self.state in (State.FAILED, State.UNREADABLE)
-
-    @property
-    def urgency(self) -> tuple[bool, tuple[int, ...], bool]:
-        worst = self.worst()
-        return self.is_broken, worst.urgency if worst else (), not self.is_idle
-
-
-def snapshot_of(name: str, summary: Summary) -> Snapshot:
-    """A snapshot of a trace that is not being followed."""
-    return Snapshot(name, summary, unread=len(summary.trace.unread))
-
-
-def last_seen(source: Source, summary: Summary, now: float) -> Snapshot:
-    """A snapshot of a source that was read once. It cannot be called silent, but it can be idle."""
-    is_idle = bool(summary.rows and source.modified and now - source.modified > patience(summary, ()))
-    return snapshot_of(source.name, summary)._replace(last_row_at=source.modified, is_idle=is_idle)
+_MOST_LIVE_ALERTS = 200
 
 
 class Loop:
@@ -82,15 +25,18 @@ class Loop:
         self.source = source
         self.settings = settings  # any thread may set this; the next `advance` takes it up
         self.fired: list[Alert] = []  # by the last `advance`
-        self._clock = clock
+        self._clock, self._began = clock, clock()
         self._stages = Stages(source, settings)
-        self._announced: dict[str, int] = {}
+        self._analysed_with = settings
+        self._ringing = Ringing()
+        self._old_sessions = 0  # how many there were before the watch began
+        self._last_sign: float | None = None  # of life
         self._last_row_at: float | None = None
         self._gaps: deque[float] = deque(maxlen=RECENT_ROWS)
         self._patience = 0.0
         self._was_lively = False
-        self._silences: tuple[Alert, ...] = ()
-        self.snapshot = self._snapshot()
+        self._live_alerts: tuple[Alert, ...] = ()
+        self.snapshot = self._snapshot(self._began)
 
     def advance(self) -> bool:
         """Reads what is there, for a moment at most. True if there is more."""
@@ -99,12 +45,10 @@ class Loop:
             return False
         try:
             is_backlog, more = self.source.has_backlog, self._read()
-            self._analyse(is_backlog)
-            self._listen_for_silence()
+            self._analyse(is_backlog, self._clock())
         except Exception as error:
             self.fail(error)
             return False
-        self.snapshot = self._snapshot()
         return more
 
     def fail(self, error: Exception) -> None:
@@ -120,93 +64,90 @@ class Loop:
                 return True
         return False
 
-    def _analyse(self, is_backlog: bool) -> None:
-        before, settings = self._stages.main, self.settings
-        summary = before.summary
-        changed, now = self._stages.update(settings), self._stages.main.summary
-        if now.trace.identity is not summary.trace.identity:
-            # A file that was rewritten with the same trouble in it should not ring again.
-            recurring = (each for each in summary.alerts() if _recurs(each, summary, now.trace))
-            self._announced, self._silences = {each.kind: each.first for each in recurring}, ()
-        if now is summary:
-            return
-        if is_backlog or settings != before.settings:
-            self._announced = {alert.kind: alert.first for alert in now.alerts()}
-        else:
-            self._announce(now, changed)
-        if changed < now.rows and (settings == before.settings or now.rows > summary.rows):
-            self._note_row(is_backlog, is_new=now.rows > summary.rows)
-        self._patience = patience(now, self._gaps)
-
-    def _announce(self, summary: Summary, changed: int) -> None:
-        for kind in KINDS:
-            for alert in summary.episodes(kind, fired_from=changed):
-                if alert.first > self._announced.get(kind, -1):
-                    self._announced[kind] = alert.first
-                    self.fired.append(alert)
-
-    def _note_row(self, is_backlog: bool, is_new: bool) -> None:
-        now = self._clock()
+    def _analyse(self, is_backlog: bool, now: float) -> None:
+        before, settings = self._stages.main.summary, self.settings
+        has_other_settings, self._analysed_with = settings != self._analysed_with, settings
+        changed, summary = self._stages.update(settings), self._stages.main.summary
+        if summary.trace.identity is not before.trace.identity:
+            self._ringing.carry_over(before, summary, now)
+            self._live_alerts = ()
         if is_backlog:
-            self._last_row_at = min(now, self.source.modified or now)
-            return
-        if self._last_row_at is not None and is_new:
-            self._gaps.append(now - self._last_row_at)
-        self._last_row_at = now
-        if self._silences and self._silences[-1].active:
-            self._silences = (*self._silences[:-1], self._silences[-1]._replace(active=False))
+            self._last_sign = last_written(self.source, summary, now)
+            self._old_sessions = len(summary.of_steps.trace.sessions.by_id)
+        elif _has_written(before, summary):
+            self._note_sign_of_life(now, is_new_row=summary.rows > before.rows)
+        if summary is not before:
+            self._patience = patience(summary, self._gaps)
+        if not self.source.has_backlog:
+            live = self._watch(summary, now)
+            if is_backlog:
+                self._ringing.hush(summary, live, now)
+            elif has_other_settings:
+                self._hear_with_other_settings(before, summary, live, now)
+            else:
+                self.fired = self._ringing.news(summary, changed, live, now, self._written_from(summary))
+        self.snapshot = self._snapshot(now)
 
-    def _age(self) -> float:
-        return 0 if self._last_row_at is None else self._clock() - self._last_row_at
+    def _hear_with_other_settings(self, before: Summary, summary: Summary, live: list[Alert], now: float) -> None:
+        """What they make of the rows so far is no news, but rows may have come at the same moment."""
+        self._ringing.hush(self._stages.main.at(before.rows), live, now)
+        if summary.rows > before.rows:
+            self.fired = self._ringing.news(summary, before.rows, live, now, self._written_from(summary))
 
-    def _listen_for_silence(self) -> None:
-        rows, quiet_after = self._stages.main.summary.rows, self.settings.quiet_after
-        if not rows or self.source.has_backlog:
-            return
-        is_listening = bool(quiet_after) or (quiet_after is None and self.source.trace.unit == "cycle")
-        is_silent = bool(self._silences) and self._silences[-1].active
-        if self._age() <= self._patience:
-            self._was_lively = True
-        elif is_listening and self._was_lively and (is_silent or self.source.state is not State.ENDED):
-            alert = Alert("silence", rows - 1, rows - 1, used=int(self._age()))
-            self._silences = (*(self._silences[:-1] if is_silent else self._silences), alert)
-            self.fired += [] if is_silent else [alert]
+    def _written_from(self, summary: Summary) -> float:
+        """An old session that is resumed joins the loop with its whole history."""
+        has_joined = self.source.has_many_logs and len(summary.of_steps.trace.sessions.by_id) > self._old_sessions
+        return self._began if has_joined else 0
 
-    def _snapshot(self) -> Snapshot:
-        source, summary = self.source, self._stages.main.summary
-        return Snapshot(
-            source.name,
-            summary,
-            unread=len(summary.trace.unread),
-            state=source.state,
-            last_row_at=self._last_row_at,
-            is_idle=summary.rows > 0 and self._age() > self._patience,
-            silences=self._silences,
-            progress=source.progress,
-            lines=source.lines,
-            problem=source.error or source.complaint(),
-            change=source.change,
-            changes=source.changes,
-            earlier=source.earlier,
-            identity=self,
-            agent=source.agent,
-            range=source.range,
-            cycles=self._stages.cycles.summary if self._stages.cycles else None,
-            steps=self._stages.steps.summary if self._stages.steps else None,
-            notes=self._stages.notes,
-        )
+    def _note_sign_of_life(self, now: float, is_new_row: bool) -> None:
+        if is_new_row:
+            if previous := self._last_row_at or self._last_sign:
+                self._gaps.append(now - previous)
+            self._last_row_at = now
+        self._last_sign = now
+
+    def _is_idle(self, now: float) -> bool:
+        return self._last_sign is not None and now - self._last_sign > self._patience
+
+    def _watch(self, summary: Summary, now: float) -> list[Alert]:
+        """Brings the live alerts up to date, and returns those that are active."""
+        self._was_lively |= self._last_sign is not None and not self._is_idle(now)
+        watch = Watch(now, self._last_sign, self._patience, self._was_lively, self.source.state is State.ENDED)
+        ongoing = {alert.rule: alert for alert in self._live_alerts if alert.active}
+        active = [alert for rule in RULES if (alert := rule.watch(summary, watch, ongoing.get(rule)))]
+        if ongoing or active:
+            going_on = {alert.identity for alert in active}
+            past = [each._replace(active=False) for each in self._live_alerts if each.identity not in going_on]
+            self._live_alerts = (*past[-_MOST_LIVE_ALERTS:], *active)
+        return active
+
+    def _snapshot(self, now: float) -> Snapshot:
+        snapshot = take_snapshot(self.source, self._stages, now)
+        return snapshot._replace(last_row_at=self._last_sign, is_idle=self._is_idle(now), live_alerts=self._live_alerts)
 
 
-def _recurs(alert: Alert, summary: Summary, trace: Trace) -> bool:
-    return trace.rows >= summary.rows and trace.row(alert.last) == summary.trace.row(alert.last)
+def _has_written(before: Summary, summary: Summary) -> bool:
+    """Whether the loop has, as opposed to the settings or git having changed."""
+    return summary is not before and _extent(summary) != _extent(before) and any(_extent(summary)[1:])
+
+
+def _extent(summary: Summary) -> tuple[object, ...]:
+    steps = summary.of_steps.trace
+    return steps.identity, summary.rows, steps.rows, steps.sessions.version, steps.rows and steps.version
 
 
 class Unreadable(Exception):
     """A source cannot be read whole. The message is for the user."""
 
 
-def read_whole(source: Source, settings: Settings) -> Analysis:
-    """Reads a source to its end, for `report`, `replay` and `compare`."""
+class Reading(NamedTuple):
+    source: Source
+    stages: Stages
+    snapshot: Snapshot
+
+
+def read_once(source: Source, settings: Settings) -> Reading:
+    """Reads a source to its end, for `report`, `replay` and `compare`. It cannot be called silent, but it can be idle."""
     try:
         while source.wait_for_more() and not source.is_hopeless:
             pass
@@ -217,4 +158,6 @@ def read_whole(source: Source, settings: Settings) -> Analysis:
     source.close()
     if problem := error or source.complaint():
         raise Unreadable(problem)
-    return analyse(source.trace, settings)
+    stages = Stages(source, settings)
+    stages.update(settings)
+    return Reading(source, stages, take_snapshot(source, stages, time.time()))

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from ..analysis.alerts import KINDS, Alert
+from ..analysis.alerts import Alert
 from ..analysis.fold import Summary
+from ..analysis.rules import KINDS
 from ..wording.i18n import tr
 
 

@@ -117,7 +117,7 @@ class Report:
         return self.summary.reported_alerts()
 
     def alert_time(self, alert: Alert) -> float | None:
-        return self.trace.time[self.summary.fired_at(alert)]
+        return alert.time
 
     def alert_fields(self, alert: Alert, message: str) -> Record:
         return {

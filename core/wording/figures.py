@@ -1,10 +1,13 @@
 """Numbers as people read them."""
 
 import time
+from collections.abc import Callable, Iterable
 
-from .i18n import tr
+from .i18n import later, tr
 
 UNKNOWN = "–"
+_DAY = 86_400
+_WEEKDAYS = (later("Mon"), later("Tue"), later("Wed"), later("Thu"), later("Fri"), later("Sat"), later("Sun"))
 
 
 def short(count: float | None) -> str:
@@ -52,11 +55,32 @@ def change(ratio: float | None) -> str:
 
 
 def dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}" if usd < 0.01 else f"${usd:.3f}"
+    return dollar_column([usd])(usd)
+
+
+def dollar_column(amounts: Iterable[float | None]) -> Callable[[float], str]:
+    """One form for a whole column, with as many decimals as its usual amount needs."""
+    known = sorted(filter(None, amounts))
+    digits = _decimals(known[len(known) // 2]) if known else 2
+    least = 10**-digits
+    return lambda usd: f"<${least:.{digits}f}" if 0 < usd < least / 2 else f"${usd:,.{digits}f}"
+
+
+def _decimals(usd: float) -> int:
+    return 2 if usd >= 0.1 or not usd else 3 if usd >= 0.01 else 4
 
 
 def score(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:.6g}" if abs(value) < 1e6 else short(value)
+
+
+def score_column(values: Iterable[float | None]) -> Callable[[float], str]:
+    """One form for scores that stand together, as 0.612 and 0.780."""
+    written = [score(value) for value in values if value is not None]
+    if not all(each.lstrip("-").replace(".", "").isdigit() for each in written):
+        return score
+    digits = max((len(each.partition(".")[2]) for each in written), default=0)
+    return lambda value: f"{value:.{digits}f}"
 
 
 def duration(seconds: float) -> str:
@@ -70,12 +94,25 @@ def span(seconds: float) -> str:
     for size, suffix, below in ((1, "s", 120), (60, "m", 120), (3600, "h", 48)):
         if seconds < size * below:
             return f"{max(0, int(seconds // size))}{suffix}"
-    return f"{int(seconds // 86_400)}d"
+    return f"{int(seconds // _DAY)}d"
 
 
 def clock(moment: float) -> str:
     """Local time, as 05:12."""
     return time.strftime("%H:%M", time.localtime(moment))
+
+
+def weekday(moment: float) -> str:
+    return tr(_WEEKDAYS[time.localtime(moment).tm_wday])
+
+
+def moment(when: float, now: float | None = None) -> str:
+    """Local time, with as much of the date as it takes to tell: 05:12, Tue 05:12 or 2027-01-12 05:12."""
+    away = abs(when - (time.time() if now is None else now))
+    if away < _DAY * 0.75:
+        return clock(when)
+    day = weekday(when) if away < 6 * _DAY else time.strftime("%Y-%m-%d", time.localtime(when))
+    return f"{day} {clock(when)}"
 
 
 def utc(moment: float) -> str:

@@ -2,32 +2,40 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
 from ..analysis.alerts import Alert
-from ..analysis.fold import Summary
+from ..analysis.cost import Cost
+from ..analysis.measures import Measure, budget_measure
 from ..analysis.pace import burn
-from ..model.fields import COMPACTED
+from ..analysis.totals import total_of
+from ..model.fields import COMPACTED, USD_IS_FLOOR
 from ..model.trace import Trace, Unit
 from ..model.unread import UnreadLine
 from . import figures
 from .figures import brief, short
 from .i18n import later, tr, trn
 
+if TYPE_CHECKING:
+    from ..analysis.summary import Summary
+
 DOT = " · "
-STATUS_WORDS = {"ok": later("ok"), "keep": later("keep"), "discard": later("discard"), "error": later("error")}
-_SHAPES = {"read-heavy": later("read-heavy"), "compute-heavy": later("compute-heavy"), "flat": later("flat")}
-# Each fits the border of a panel 40 columns wide.
-_HINTS = {
-    "ceiling": later("See what it read, or raise the limit"),
-    "no_keep": later("Out of ideas? Change the goal"),
-    "same_error": later("Infrastructure/quota, not a bad idea"),
-    "errors": later("Nothing gets through: check the logs"),
-    "context": later("Prune old tool results, or restart"),
-    "budget": later("Stop the loop, or raise the budget"),
-    "silence": later("The loop may be hung or stopped"),
+STATUS_WORDS = {
+    "ok": later("ok"),
+    "keep": later("keep"),
+    "discard": later("discard"),
+    "error": later("error"),
+    "running": later("running"),
 }
+_SHAPES = {
+    "read-heavy": later("read-heavy"),
+    "compute-heavy": later("compute-heavy"),
+    "flat": later("flat"),
+    "bounded": later("bounded"),
+}
+_FAR_OFF = 1000  # steps; a forecast beyond this says nothing
 
 
 def joined(parts: Iterable[str | None], width: int) -> str:
@@ -35,7 +43,7 @@ def joined(parts: Iterable[str | None], width: int) -> str:
     line = ""
     for part in filter(None, parts):
         if not line or cell_len(line + DOT + part) <= width:
-            line += DOT * bool(line) + part
+            line = line + DOT + part if line else part
     return line
 
 
@@ -73,20 +81,23 @@ def errors(count: int) -> str:
     return trn("{errors} error", "{errors} errors", count, errors=tally(count))
 
 
-def row_usd(summary: Summary, position: int) -> str | None:
-    if (reported := summary.trace.usd[position]) is not None:
-        return figures.dollars(reported)
-    estimated = summary.annotations.estimated_usd[position]
-    return None if estimated is None else "~" + figures.dollars(estimated)
+def row_usd(summary: "Summary", position: int) -> str | None:
+    if (priced := summary.row_usd(position)) is None:
+        return None
+    return _marked(priced[0], is_estimate=priced[1], is_floor=bool(summary.trace.flags[position] & USD_IS_FLOOR))
 
 
 def activity(trace: Trace, position: int) -> str:
     """Who made a row and which tools it called; a failed one is marked."""
     failed, agent = trace.failed_tools[position] or (), trace.agent[position]
     called = Counter(trace.tools[position] or ())
-    tools = (tool + f"×{times}" * (times > 1) + "✖" * (tool in failed) for tool, times in called.items())
+    tools = (_tool(tool, times, tool in failed) for tool, times in called.items())
     compacted = tr("compacted") if trace.flags[position] & COMPACTED else None
     return " ".join(filter(None, (agent and f"↳{agent}", compacted, *tools)))
+
+
+def _tool(name: str, times: int, has_failed: bool) -> str:
+    return name + (f"×{times}" if times > 1 else "") + ("✖" if has_failed else "")
 
 
 def unread(line: UnreadLine) -> str:
@@ -101,190 +112,202 @@ def at_least(figure: str, is_floor: bool) -> str:
     return "≥" + figure if is_floor and figure != figures.UNKNOWN else figure
 
 
-def usd(summary: Summary, value: float) -> str:
-    """`~` marks list prices, and `≥` a total that leaves something out."""
-    totals = summary.totals
-    return at_least(("~" if totals.with_estimated_usd else "") + figures.dollars(value), totals.usd_is_floor)
+def _marked(usd: float, is_estimate: bool, is_floor: bool) -> str:
+    return ("≥" if is_floor else "~" if is_estimate else "") + figures.dollars(usd)
 
 
-def tokens(summary: Summary) -> str:
+def dollars(cost: Cost, value: float) -> str:
+    """A figure made from `cost`. `≥` marks one that leaves something out, and otherwise `~` an estimate."""
+    return _marked(value, cost.usd_is_estimate, cost.usd_is_floor)
+
+
+def total_dollars(cost: Cost, roomy: bool) -> str | None:
+    """It says that it is an estimate even where `≥` takes the place of `~`."""
+    if cost.usd is None:
+        return None
+    if not roomy:
+        marked = dollars(cost, cost.usd)
+        return tr("{dollars} est.", dollars=marked) if cost.usd_is_floor and cost.usd_is_estimate else marked
+    plain = figures.dollars(cost.usd)
+    if cost.usd_is_floor:
+        plain = tr("at least {dollars}", dollars=plain)
+    return tr("{dollars} estimated", dollars=plain) if cost.usd_is_estimate else plain
+
+
+def usd(summary: "Summary", value: float) -> str:
+    return dollars(summary.totals, value)
+
+
+def tokens(summary: "Summary") -> str:
     return tr("{count} tokens", count=at_least(short(summary.totals.tokens), summary.totals.is_floor))
 
 
-def per_keep(summary: Summary) -> str:
+def per_keep(summary: "Summary") -> str:
     totals = summary.totals
     if not totals.keeps:
         return tr("no keep yet")
     return tr("per keep {tokens}", tokens=at_least(short(totals.tokens_per_keep), totals.is_floor))
 
 
-def money(summary: Summary, roomy: bool) -> list[str]:
-    totals, said = summary.totals, list[str]()
-    if totals.usd is not None:
-        cost = usd(summary, totals.usd)
-        said.append(tr("{dollars} estimated", dollars=cost) if roomy and totals.with_estimated_usd else cost)
-    if totals.usd_per_keep is not None:
-        said.append(tr("{dollars} a keep", dollars=usd(summary, totals.usd_per_keep)))
-    if totals.cached_share is not None:
-        said.append(tr("{percent} cached", percent=figures.percent(totals.cached_share)))
-    return said
+def dollars_per_keep(summary: "Summary") -> str | None:
+    each = summary.totals.usd_per_keep
+    return None if each is None else tr("{dollars} a keep", dollars=usd(summary, each))
 
 
-def best_score(summary: Summary) -> str | None:
-    if summary.best_score is None:
+def since_keep(summary: "Summary") -> str | None:
+    """In dollars where they are known, else in tokens, else in cycles."""
+    totals = summary.totals
+    if not totals.keeps:
         return None
-    name = summary.trace.score_name[summary.rows - 1] or tr("score")
-    return tr("best {name} {score}", name=name, score=figures.score(summary.best_score))
+    if totals.usd_since_keep is not None:
+        return tr("{dollars} since", dollars=dollars(totals.since_keep, totals.usd_since_keep))
+    if totals.tokens_since_keep is not None:
+        return tr("since keep {tokens}", tokens=at_least(short(totals.tokens_since_keep), totals.since_keep.is_floor))
+    return tr("{count} since keep", count=totals.dry_rows)
 
 
-def history(summary: Summary) -> list[str]:
+def cached(summary: "Summary") -> str | None:
+    share = summary.totals.cached_share
+    return None if share is None else tr("{percent} cached", percent=figures.percent(share))
+
+
+def money(summary: "Summary", roomy: bool) -> list[str]:
+    return list(filter(None, (total_dollars(summary.totals, roomy), dollars_per_keep(summary), cached(summary))))
+
+
+def unpriced(summary: "Summary") -> str | None:
+    models = summary.unpriced_models
+    return tr("no price for {models}", models=", ".join(models)) if models else None
+
+
+def best_score(summary: "Summary") -> str | None:
+    if summary.score is None or summary.best_score is None:
+        return None
+    return tr("best {name} {score}", name=summary.score.name or tr("score"), score=figures.score(summary.best_score))
+
+
+def score(summary: "Summary", named: bool = True) -> str | None:
+    """From the baseline to the best, as `score 0.612 → 0.780`."""
+    found = summary.score
+    if found is None or (found.first is None and found.best is None):
+        return None
+    values = [each for each in (found.first, found.best) if each is not None]
+    way = " → ".join(map(figures.score_column(values), dict.fromkeys(values)))
+    return f"{found.name or tr('score')} {way}" if named else way
+
+
+def history(summary: "Summary") -> list[str]:
     growth = summary.growth
     resent = [tr("{percent} re-sent", percent=figures.percent(growth.resent_share))] if growth.resent_share else []
     drops = [trn("{count} drop", "{count} drops", growth.drops)] if growth.drops else []
     return resent + ([tr(_SHAPES[growth.shape])] if growth.shape else []) + drops
 
 
-def grand_total(loops: list[Summary]) -> list[str]:
-    totals = [each.totals for each in loops if each.rows]
-    counted = [each.tokens for each in totals if each.tokens is not None]
+def grand_total(loops: "list[Summary]") -> list[str]:
+    totals = total_of(loops)
     said = [
         trn("{count} loop", "{count} loops", len(loops)),
-        tr("{count} tokens", count=at_least(short(sum(counted) if counted else None), any(t.is_floor for t in totals))),
-        keeps(sum(each.keeps for each in totals)),
+        tr("{count} tokens", count=at_least(short(totals.tokens), totals.is_floor)),
+        keeps(totals.keeps),
+        total_dollars(totals, roomy=False),
     ]
-    if priced := [each.usd for each in totals if each.usd is not None]:
-        cost = "~" * any(each.with_estimated_usd for each in totals) + figures.dollars(sum(priced))
-        said.append(at_least(cost, len(priced) < len(totals) or any(each.usd_is_floor for each in totals)))
-    return said
+    return list(filter(None, said))
 
 
-def multiple(summary: Summary) -> str | None:
+def multiple(summary: "Summary") -> str | None:
     growth = summary.growth
     if growth.multiple is None or growth.first is None or growth.first == growth.latest:
         return None
     times = f"{growth.multiple:.1f}" if growth.multiple < 100 else short(growth.multiple)
-    return f"{times}× {row(summary.trace, growth.first.position)}"
+    return f"{times}× {row(summary.of_steps.trace, growth.first.position)}"
 
 
-def per_step(summary: Summary) -> str | None:
+def per_step(summary: "Summary") -> str | None:
+    if summary.growth.is_bounded:
+        return tr("peak {tokens}", tokens=short(summary.growth.peak))
     rise = summary.growth.per_step
     return None if rise is None else tr("{rise} a step", rise=figures.signed(rise))
 
 
-def window_use(summary: Summary, roomy: bool) -> str | None:
+def guessed(figure: str, is_guess: bool) -> str:
+    """The one mark for whatever rests on a guessed window."""
+    return figure + "?" if is_guess else figure
+
+
+def window_size(tokens: int, is_guess: bool) -> str:
+    return guessed(brief(tokens), is_guess)
+
+
+def window_use(summary: "Summary") -> str | None:
     window, latest = summary.window, summary.growth.latest
     if not window or not latest:
         return None
-    values = {"percent": figures.percent(latest.input / window.tokens), "window": brief(window.tokens)}
-    if window.source == "assumed" and roomy:
-        return tr("{percent} of {window} assumed", **values)
-    return tr("{percent} of {window}", **values) + ("?" if window.is_guess else "")
+    size = window_size(window.tokens, window.is_guess)
+    return tr("{percent} of {window}", percent=figures.percent(latest.input / window.tokens), window=size)
 
 
-def forecast(summary: Summary) -> str | None:
+def forecast(summary: "Summary") -> str | None:
+    if summary.is_over:
+        return None
     left = summary.steps_left
+    if summary.growth.shape in ("flat", "bounded") or (left or 0) > _FAR_OFF:
+        return tr("not filling")
     if left is None:
-        return tr("not rising") if summary.growth.shape == "flat" else None
-    if not left:
-        return tr("full at the next step")
-    return tr("full in ~{steps}", steps=rows("step", left, tally(left)))
+        return None
+    return tr("full in ~{steps}", steps=rows("step", left)) if left else tr("full at the next step")
 
 
-def title(summary: Summary, alert: Alert) -> str:
-    """An alert in a few words. It holds no text from the trace, so it may go anywhere."""
-    where = row_range(summary.trace, alert.first, alert.last)
-    match alert.kind:
-        case "ceiling" if alert.rows == 1:
-            return tr("{row} used {percent}% of the ceiling", row=where, percent=alert.percent)
-        case "ceiling" | "no_keep" | "same_error" | "errors":
-            return label(alert) + DOT + where
-        case "context" if alert.is_guess:
-            return tr("{percent}% full if the window is {window}", percent=alert.percent, window=brief(alert.limit))
-        case "context":
-            return tr("context at {percent}% of {window}", percent=alert.percent, window=brief(alert.limit))
-        case "budget":
-            return tr("{percent}% of the {budget} budget used", percent=alert.percent, budget=brief(alert.limit))
-        case _:
-            return tr("silent for {time} after {row}", time=figures.span(alert.used), row=where)
-
-
-def label(alert: Alert) -> str:
-    """An alert in two or three words."""
-    match alert.kind:
-        case "ceiling":
-            return tr("ceiling {percent}%", percent=alert.percent)
-        case "no_keep":
-            return tr("no keep ×{count}", count=alert.rows)
-        case "same_error":
-            return tr("same error ×{count}", count=alert.rows)
-        case "errors":
-            return tr("errors ×{count}", count=alert.rows)
-        case "context":
-            return tr("context {percent}%", percent=alert.percent) + ("?" if alert.is_guess else "")
-        case "budget":
-            return tr("budget {percent}%", percent=alert.percent)
-        case _:
-            return tr("silent {time}", time=figures.span(alert.used))
-
-
-def detail(summary: Summary, alert: Alert) -> str | None:
-    """What goes under the title. It can quote the trace, so it is for the screen and the report alone."""
-    if alert.kind in ("same_error", "errors"):
-        return summary.trace.reason[alert.last]
-    return burn_rate(summary) if alert.kind == "budget" else None
-
-
-def burn_rate(summary: Summary) -> str:
-    rate, unit = burn(summary), summary.trace.unit
-    each = tr("{tokens} a step", tokens=short(rate.per_row)) if unit == "step" else None
-    parts = [each or tr("{tokens} a cycle", tokens=short(rate.per_row))]
+def burn_rate(summary: "Summary", measure: Measure | None = None) -> str:
+    rate, unit = burn(summary, measure), summary.trace.unit
+    written = figures.dollars if (measure or budget_measure(summary.settings)).is_dollars else short
+    each = written(rate.per_row)
+    parts = [tr("{tokens} a step", tokens=each) if unit == "step" else tr("{tokens} a cycle", tokens=each)]
     if rate.per_hour:
-        parts.append(tr("{tokens} an hour", tokens=short(rate.per_hour)))
+        parts.append(tr("{tokens} an hour", tokens=written(rate.per_hour)))
     if rate.rows_left is not None:
         left = rows(unit, rate.rows_left) + (f" ({figures.span(rate.seconds_left)})" if rate.seconds_left else "")
         parts.append(tr("~{rows} left", rows=left))
     return DOT.join(parts)
 
 
+def title(summary: "Summary", alert: Alert) -> str:
+    return alert.rule.title(summary, alert)
+
+
+def label(alert: Alert) -> str:
+    return alert.rule.label(alert)
+
+
+def detail(summary: "Summary", alert: Alert) -> str | None:
+    return alert.rule.detail(summary, alert)
+
+
 def hint(alert: Alert) -> str:
-    return tr(_HINTS[alert.kind])
+    return alert.rule.hint(alert)
 
 
-def message(summary: Summary, alert: Alert) -> str:
-    """An alert as the report words it. The Portuguese of the first three is what the course's script prints."""
-    where = row_range(summary.trace, alert.first, alert.last)
-    match alert.kind:
-        case "ceiling":
-            values = {"row": where, "percent": alert.percent, "ceiling": alert.limit}
-            return tr("{row} used {percent}% of the ceiling of {ceiling} tokens", **values)
-        case "no_keep":
-            return tr("{count} cycles in a row with no keep", count=alert.rows)
-        case "same_error":
-            reason = detail(summary, alert) or figures.UNKNOWN
-            return tr("{count} identical errors in a row: {reason}", count=alert.rows, reason=reason)
-        case "errors":
-            return tr("{count} errors in a row, {rows}", count=alert.rows, rows=where)
-        case "budget":
-            return f"{title(summary, alert)}: {burn_rate(summary)}"
-        case _:
-            return f"{title(summary, alert)}, {where}"
+def message(summary: "Summary", alert: Alert) -> str:
+    return alert.rule.message(summary, alert)
 
 
 def symbol(alert: Alert | None) -> str:
     return "●" if alert is None else "✖" if alert.is_critical else "▲"
 
 
-def one_line(summary: Summary) -> list[str]:
+def one_line(summary: "Summary") -> list[str]:
     """The headline's figures, most telling first, for a status bar."""
     totals, trace = summary.totals, summary.trace
     parts: list[str | None] = [rows(trace.unit, totals.rows, tally(totals.rows))]
+    cost = total_dollars(totals, roomy=False)
     if trace.unit == "step":
-        parts += [window_use(summary, roomy=False), multiple(summary), tokens(summary), per_step(summary)]
-    elif totals.tokens is None:
+        parts += [window_use(summary), multiple(summary), tokens(summary), per_step(summary)]
+    elif totals.tokens is None and cost is None:
         best = None if summary.best_score is None else tr("best {score}", score=figures.score(summary.best_score))
         parts += [keeps(totals.keeps) if summary.has_verdicts else None, best]
-    elif summary.has_verdicts:
-        parts += [per_keep(summary), tokens(summary), keeps(totals.keeps)]
+    elif not summary.has_verdicts:
+        parts += [cost, None if totals.tokens is None else tokens(summary)]
+    elif cost:
+        parts += [dollars_per_keep(summary) or per_keep(summary), cost, keeps(totals.keeps)]
     else:
-        parts += [tokens(summary), None if totals.usd is None else usd(summary, totals.usd)]
+        parts += [per_keep(summary), tokens(summary), keeps(totals.keeps)]
     return [part for part in parts if part]

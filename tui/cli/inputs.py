@@ -2,15 +2,15 @@
 
 import os
 import stat
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...core.agents.registry import AGENTS
 from ...core.analysis.fold import Analysis, analyse
-from ...core.live.loop import Snapshot, Unreadable, last_seen, read_whole, snapshot_of
+from ...core.live.loop import Unreadable, read_once
 from ...core.live.opening import Opened, Request, WrongRequest, open_request
+from ...core.live.snapshot import Snapshot, snapshot_of
 from ...core.model.trace import Trace
 from ...core.sources.base import Source, State
 from ...core.sources.names import give_names
@@ -76,8 +76,8 @@ class Inputs:
 
     def _read(self, source: Source, may_be_broken: bool = False) -> Loaded:
         try:
-            analysis = read_whole(source, self.choices.settings)
-            return Loaded(analysis, last_seen(source, analysis.summary, time.time()))
+            reading = read_once(source, self.choices.settings)
+            return Loaded(reading.stages.main, reading.snapshot)
         except Unreadable as error:
             if not may_be_broken:
                 raise Refusal(f"{source.name}: {error}") from None
