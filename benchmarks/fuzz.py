@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["looptop"]):
     from looptop.core.analysis.fold import analyse
-    from looptop.core.live.loop import snapshot_of
+    from looptop.core.live.snapshot import snapshot_of
     from looptop.core.model.settings import Settings
     from looptop.core.model.trace import Trace
     from looptop.core.reading.reader import Reader

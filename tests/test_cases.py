@@ -5,7 +5,7 @@ import shutil
 import pytest
 from helpers import CASES, Watched, append, as_report, pieces
 
-from looptop.core.live.loop import read_whole
+from looptop.core.live.loop import read_once
 from looptop.core.model.settings import Settings
 from looptop.core.sources.whole_file import WholeFile
 
@@ -47,5 +47,5 @@ def test_written_a_few_bytes_at_a_time_it_reads_the_same(tmp_path, case, largest
         watched.look()
     watched.loop.source.finish()
     watched.loop.source.pump = lambda: False
-    expected = as_report(read_whole(WholeFile(whole), Settings(ceiling=50_000)).summary)
+    expected = as_report(read_once(WholeFile(whole), Settings(ceiling=50_000)).snapshot.summary)
     assert as_report(watched.look().summary) == expected

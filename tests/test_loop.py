@@ -50,14 +50,14 @@ def test_silence(path, data, settings, patience):
     os.utime(path, (then := path.stat().st_mtime - 50, then))
     watched = Watched(path, **settings)
     watched.clock.now = then + (patience or 10**6) - 1
-    assert (watched.look().silences, watched.look().is_idle) == ((), patience is None)
+    assert (watched.look().live_alerts, watched.look().is_idle) == ((), patience is None)
     if patience:
         watched.clock.now += 2
         watched.look()
         watched.clock.now += 500
-        assert (watched.look().silences[-1].active, watched.fired) == (True, ["silence"])
+        assert (watched.look().live_alerts[-1].active, watched.fired) == (True, ["silence"])
         append(path, data.splitlines(keepends=True)[0])
-        assert (watched.look().silences[-1].active, watched.look().is_idle) == (False, False)
+        assert (watched.look().live_alerts[-1].active, watched.look().is_idle) == (False, False)
 
 
 def test_a_trace_that_was_long_still_is_idle_and_raises_nothing(path):

@@ -20,18 +20,18 @@ from helpers import (
     steps,
 )
 
-from looptop.core.analysis import fold, navigation
-from looptop.core.analysis.annotations import without_incidentals
+from looptop.core.analysis import navigation
 from looptop.core.analysis.fold import analyse
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
-from looptop.core.live.loop import snapshot_of
+from looptop.core.analysis.rules.same_error import without_incidentals
 from looptop.core.live.replay import Replay
+from looptop.core.live.snapshot import snapshot_of
 from looptop.core.model.settings import Settings
 
 
 @pytest.fixture(autouse=True)
 def many_checkpoints(monkeypatch):
-    monkeypatch.setattr(fold, "CHECKPOINT_EVERY", 7)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 7)
 
 
 def size(row):

@@ -45,7 +45,7 @@ def gauge(summary: Summary, width: int) -> list[Line]:
 def context_view(summary: Summary, width: int) -> list[Line]:
     if not summary.rows_are_steps or summary.growth.makeup is None:
         return paragraph(tr("The context view needs steps: a cycle is many model calls."), width, "muted")
-    outlook = phrases.joined([phrases.window_use(summary, roomy=True), phrases.forecast(summary)], width)
+    outlook = phrases.joined([phrases.window_use(summary), phrases.forecast(summary)], width)
     lines = [figured(outlook or tr("window unknown: l sets it")), *gauge(summary, width)]
     lines += paragraph(tr("The split is an estimate, from the counts alone."), width, "muted")
     if history := phrases.history(summary):

@@ -76,7 +76,7 @@ def _of_cycles(summary: Summary, roomy: bool) -> list[list[str | None]]:
 
 def _of_steps(summary: Summary, width: int) -> list[list[str | None]]:
     run, roomy = summary.rows - summary.growth.run_start, width >= ROOMY
-    window = phrases.window_use(summary, roomy)
+    window = phrases.window_use(summary)
     if window is None and summary.outgrown:
         window = tr("window unknown: l sets it")
     spent: list[str | None] = [phrases.tokens(summary), *phrases.money(summary, roomy)]

@@ -19,15 +19,11 @@ _DIGITS = 12  # a difference of two scores is rounded to these, so that 0.8 - 0.
 _IS_KEEP = one_where(KEEP)
 _WORDS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 _A_RATE = re.compile(r"(?:per[ _-]?|/)s(?:ec(?:ond)?)?$", re.IGNORECASE)
-_TELLING_WORDS: dict[Better, frozenset[str]] = {
-    "lower": frozenset(
-        "loss bpb bpc nll perplexity ppl error errors failures mse rmse mae wer cer fid latency time runtime duration "
-        "seconds secs ms us ns cost size bytes kb mb memory regret".split()
-    ),
-    "higher": frozenset(
-        "accuracy acc acuracia f1 auc auroc precision recall reward bleu rouge psnr ssim iou ndcg mrr elo sharpe "
-        "pass passed passing success win coverage throughput speedup fps qps rps".split()
-    ),
+_TELLING_WORDS: dict[Better, str] = {
+    "lower": "loss bpb bpc nll perplexity ppl error errors failures mse rmse mae wer cer fid latency time runtime "
+    "duration seconds secs ms us ns cost size bytes kb mb memory regret",
+    "higher": "accuracy acc acuracia f1 auc auroc precision recall reward bleu rouge psnr ssim iou ndcg mrr elo sharpe "
+    "pass passed passing success win coverage throughput speedup fps qps rps",
 }
 
 
@@ -36,7 +32,7 @@ def direction_of(name: str | None) -> Better | None:
     if name and _A_RATE.search(name) and not re.search("error|cost|fail", name, re.IGNORECASE):
         return "higher"
     words = {word.lower() for word in _WORDS.findall(name or "")}
-    told: list[Better] = [better for better, telling in _TELLING_WORDS.items() if words & telling]
+    told: list[Better] = [better for better, telling in _TELLING_WORDS.items() if words & set(telling.split())]
     return told[0] if len(told) == 1 else None
 
 

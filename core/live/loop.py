@@ -147,7 +147,7 @@ class Reading(NamedTuple):
 
 
 def read_once(source: Source, settings: Settings) -> Reading:
-    """Reads a source to its end, for `report`, `replay` and `compare`. It cannot be called silent, but it can be idle."""
+    """Reads a source to its end. It cannot be called silent, but it can be idle."""
     try:
         while source.wait_for_more() and not source.is_hopeless:
             pass

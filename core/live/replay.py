@@ -3,7 +3,7 @@
 from ..analysis.fold import Analysis, analyse
 from ..analysis.pace import duration
 from ..model.settings import Settings
-from .loop import Snapshot, snapshot_of
+from .snapshot import Snapshot, snapshot_of
 
 SHORTEST_GAP, LONGEST_GAP = 0.2, 2.0
 _UNTIMED_GAP = 0.8

@@ -35,7 +35,9 @@ class Ringing:
         self._levels = {alert.identity: alert.level for alert in recurring if alert.identity in self._levels}
         self._old_rows, self._active = max((alert.last + 1 for alert in recurring), default=0), []
 
-    def news(self, summary: Summary, changed: int, live: Sequence[Alert], now: float, written_from: float) -> list[Alert]:
+    def news(
+        self, summary: Summary, changed: int, live: Sequence[Alert], now: float, written_from: float
+    ) -> list[Alert]:
         """`changed` is the first row that is new or revised. What the log dates before `written_from` is no news."""
         ended, fired = list(self._ended(summary, changed, now)), list[Alert]()
         self._note_active(summary.active_alerts(now), now)
@@ -66,4 +68,6 @@ class Ringing:
 
 
 def _recurs(alert: Alert, before: Summary, summary: Summary) -> bool:
-    return summary.rows >= before.rows > alert.last >= 0 and summary.trace.row(alert.last) == before.trace.row(alert.last)
+    return summary.rows >= before.rows > alert.last >= 0 and summary.trace.row(alert.last) == before.trace.row(
+        alert.last
+    )

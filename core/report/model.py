@@ -7,7 +7,7 @@ from ..analysis.alerts import Alert
 from ..analysis.breakdown import UNATTRIBUTED, Spending
 from ..analysis.fold import Summary
 from ..analysis.pace import burn
-from ..live.loop import Snapshot, snapshot_of
+from ..live.snapshot import Snapshot, snapshot_of
 from ..model.values import Record
 from ..wording import figures, phrases
 from .rows import Rows

@@ -64,7 +64,7 @@ def _growth(report: Report) -> Iterator[str]:
         said = (phrases.multiple(steps), phrases.per_step(steps), *phrases.history(steps))
         if any(said):
             yield tr("growth: {figures}", figures=DOT.join(filter(None, said)))
-        outlook = (phrases.window_use(steps, roomy=True), phrases.forecast(steps))
+        outlook = (phrases.window_use(steps), phrases.forecast(steps))
         yield tr("window: {figures}", figures=DOT.join(filter(None, outlook)) or tr("unknown; give it with --window"))
 
 

@@ -7,7 +7,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from ...core.analysis.compare import Comparison
-from ...core.live.loop import snapshot_of
+from ...core.live.snapshot import snapshot_of
 from ...core.wording import phrases
 from ...core.wording.figures import grouped, short
 from ...core.wording.i18n import later, tr
@@ -161,7 +161,7 @@ class LessonScreen(Page):
             case _:
                 said = [
                     phrases.rows("step", summary.rows),
-                    phrases.window_use(summary, roomy=True),
+                    phrases.window_use(summary),
                     phrases.tokens(summary),
                 ]
                 alert = notice_lines(snapshot_of("", summary), (), width, room=1) if width >= _WIDE else []

@@ -37,7 +37,11 @@ class NoKeep(StreakRule):
         heard = status.translate(IS_CLOSED)
         # A person's prompt need not end in a commit.
         for index, turn in enumerate(trace.turn.values(start, stop) if trace.turn else ()):
-            if turn is not None and status[index] != KEEP and not sessions.get(sessions.turns[turn].session).is_unattended:
+            if (
+                turn is not None
+                and status[index] != KEEP
+                and not sessions.get(sessions.turns[turn].session).is_unattended
+            ):
                 heard[index] = 0
         streaks.write(start, status.translate(_IS_NO_KEEP), heard)
 
