@@ -35,7 +35,7 @@ class SleepingDriver(linux_driver.LinuxDriver):
     def run_input_thread(self) -> None:
         # Textual has no setting for the wait, and a loop of our own would need its private parser.
         patient = vars(selectors) | {"SelectSelector": partial(_PatientSelector, self._leaving)}
-        linux_driver.selectors = SimpleNamespace(**patient)
+        linux_driver.selectors = SimpleNamespace(**patient)  # pyright: ignore[reportPrivateImportUsage]
         super().run_input_thread()
 
     def disable_input(self) -> None:
