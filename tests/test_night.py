@@ -2,71 +2,171 @@
 
 import os
 
-from helpers import CASES, Watched, jsonl, wait_until
+import pytest
+from helpers import append, jsonl, wait_until
+from nights import HOUR, START, Repository, Transcript, iso, watched_night
 
-from looptop.core.agents.night import ClaudeSource, CodexSource, project_name
-
-AGENTS = CASES / "agents"
-SONNET = "claude-sonnet-4-5-20250929"
-
-
-def call(key, tokens, output=10, second=0, session="s", model="big", **line):
-    message = {"id": key, "model": model, "usage": {"input_tokens": tokens, "output_tokens": output}}
-    stamp = f"2027-01-01T00:00:{second:02}.000Z"
-    return jsonl({"type": "assistant", "sessionId": session, "timestamp": stamp, "message": message} | line)
+from looptop.core.agents.claude.agent import project_name
 
 
-def write(path, data, age=0):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    os.utime(path, (0, path.stat().st_mtime - age))
-    return path
+@pytest.fixture
+def report(looptop):
+    return lambda *args: looptop("report", "--json", *args).json
 
 
-def rollout(thread, cwd, tokens, **meta):
+def inputs(report):
+    return [row["input"] for row in report["rows"]]
+
+
+@pytest.mark.parametrize(
+    ("since", "read"), [(None, [6, 8]), ("last", [8]), ("all", [2, 4, 6, 8]), ("21h", [4, 6, 8]), (iso(START - 9), [8])]
+)
+def test_the_range_goes_back_to_a_long_pause(report, tmp_path, since, read):
+    for tokens, hours_before in ((1, 40), (2, 14.1), (3, 6), (4, 0)):
+        Transcript(tmp_path, START - hours_before * HOUR).work(tokens)
+    found = report("--claude", *(["--since", since] if since else []))
+    assert (found["unit"], inputs(found), found["earlier_sessions"]) == ("cycle", read, 4 - len(read))
+
+
+def test_the_range_is_a_day_at_most_and_says_where_it_starts(report, tmp_path):
+    for hours_before in range(30):
+        Transcript(tmp_path, START - hours_before * HOUR).work()
+    found = report("--claude")
+    assert (len(found["rows"]), found["since"]) == (24, iso(START - 23 * HOUR).replace(".000", ""))
+
+
+def test_a_copied_log_is_as_old_as_its_lines(report, tmp_path):
+    old, _ = Transcript(tmp_path, START - 50 * HOUR).work(1), Transcript(tmp_path, START).work(2)
+    os.utime(old.path)
+    assert inputs(report("--claude")) == [4]
+
+
+def test_a_time_inside_a_session_cuts_it_there_whatever_a_row_is(report, tmp_path):
+    Transcript(tmp_path, START).work(1).work(10).work(100)
+    totals = [report("--claude", "--since", iso(START + 9), "--by", unit)["totals"] for unit in ("cycle", "step")]
+    assert [(each["rows"], each["input"]) for each in totals] == [(2, 210), (3, 210)]
+
+
+def test_rows_are_steps_until_a_session_is_unattended(report, tmp_path):
+    Transcript(tmp_path, START, headless=False).work().work()
+    assert (report("--claude")["unit"], len(report("--claude", "--by", "cycle")["rows"])) == ("step", 2)
+    Transcript(tmp_path, START + 60).work()
+    assert (report("--claude")["unit"], len(report("--claude", "--by", "step")["rows"])) == ("cycle", 6)
+
+
+def test_a_repository_takes_in_subfolders_and_the_agents_own_work_trees(report, tmp_path, monkeypatch):
+    repository = Repository(tmp_path / "shop")
+    repository.git("worktree", "add", "-q", ".claude/worktrees/one")
+    repository.git("worktree", "add", "-q", "../shop-by-hand")
+    folders = ("shop", "shop/src", "shop/.claude/worktrees/one", "shop/.claude/worktrees/gone", "shop-by-hand", "shop2")
+    for index, folder in enumerate(folders):
+        Transcript(tmp_path / folder, START + 60 * index).work(index + 1)
+    monkeypatch.chdir(tmp_path / "shop")
+    assert inputs(report("--claude")) == [2, 4, 6, 8]
+
+
+def test_outside_a_repository_subfolders_are_other_loops(report, tmp_path):
+    Transcript(tmp_path, START).work(1)
+    Transcript(tmp_path / "sub", START + 60).work(2)
+    assert inputs(report("--claude")) == [2]
+
+
+def test_a_folder_whose_name_was_cut(tmp_path):
+    folder = tmp_path / ("x" * 120)
+    folder /= "y" * 100
+    for cwd, tokens, ending in ((folder, 5, "abc"), (folder.with_name("y" * 101), 7, "def")):
+        log = Transcript(tmp_path, START)
+        log.path = log.path.parent.with_name(f"{project_name(folder)[:200]}-{ending}") / log.path.name
+        log.path.parent.mkdir()
+        log._common["cwd"] = str(cwd)
+        log.work(tokens)
+    assert watched_night(folder).look().summary.totals.input == 10
+
+
+def test_later_and_resumed_sessions_are_taken_up_and_old_trouble_does_not_ring(tmp_path):
+    old = Transcript(tmp_path, START - 99 * HOUR)
+    for _ in range(3):
+        old.prompt().fail()
+    Transcript(tmp_path, START).work(1)
+    watched = watched_night(tmp_path)
+    Transcript(tmp_path, START + 6 * HOUR).work(10)
+    old.clock = START + 6 * HOUR + 10
+    old.work(100)
+    wait_until(lambda: watched.look().summary.totals.input == 222)
+    assert (watched.look().rows, watched.fired) == (6, [])
+
+
+def test_a_watch_waits_for_the_first_session(tmp_path):
+    watched = watched_night(tmp_path)
+    Transcript(tmp_path, START + 6 * HOUR).prompt()
+    wait_until(lambda: watched.look().rows)
+    assert watched.look().trace.status_word(0) == "running"
+
+
+def rollout(day, thread, cwd, tokens, at, **meta):
     usage = {"input_tokens": tokens, "output_tokens": 1}
-    count = {"type": "token_count", "info": {"total_token_usage": usage, "last_token_usage": usage}}
-    return jsonl(
-        {"type": "session_meta", "payload": {"id": thread, "cwd": str(cwd)} | meta},
-        {"type": "event_msg", "payload": count},
+    events = (
+        {"type": "task_started"},
+        {"type": "token_count", "info": {"total_token_usage": usage, "last_token_usage": usage}},
+        {"type": "task_complete"},
     )
+    first = {"type": "session_meta", "payload": {"id": thread, "cwd": str(cwd), "source": "exec"} | meta}
+    lines = [first, *({"type": "event_msg", "payload": event} for event in events)]
+    day.mkdir(parents=True, exist_ok=True)
+    append(day / f"rollout-{thread}.jsonl", jsonl(*({"timestamp": iso(at + 5 * i)} | x for i, x in enumerate(lines))))
 
 
-def test_claude_takes_the_newest_log_and_every_later_one(tmp_path):
-    project = tmp_path / "config/projects" / project_name(tmp_path)
-    write(project / "old.jsonl", call("o", 5, session="old"), age=99)
-    write(project / "new.jsonl", call("n", 100, session="new"), age=50)
-    write(project / "agent-1.jsonl", call("x", 7, session="old", isSidechain=True))
-    watched = Watched(ClaudeSource(tmp_path, {"CLAUDE_CONFIG_DIR": str(tmp_path / "config")}))
-    assert watched.look().summary.totals.input == 100
-    for second in (1, 2, 3):
-        write(project / f"later{second}.jsonl", call(f"m{second}", 1000, second=second, session=f"later{second}"))
-    wait_until(lambda: watched.look().rows == 4)
-    assert (watched.look().summary.totals.input, bytes(watched.look().trace.starts_run)) == (3100, b"\0\1\1\1")
-
-
-def test_claude_finds_a_folder_whose_name_was_cut(tmp_path):
-    folder, projects = tmp_path / ("x" * 220), tmp_path / "home/.claude/projects"
-    write(projects / f"{project_name(folder)[:200]}-abc/s.jsonl", call("a", 5, cwd=str(folder)), age=9)
-    write(projects / f"{project_name(folder)[:200]}-def/t.jsonl", call("b", 7, cwd=f"{folder}y"))
-    assert Watched(ClaudeSource(folder, {})).look().summary.totals.input == 5
-
-
-def test_codex_takes_this_folders_logs_and_their_helpers(tmp_path):
-    day = tmp_path / "codex/sessions/2027/01/01"
-    write(day / "rollout-1.jsonl", rollout("a", tmp_path, 1), age=99)
-    write(day / "rollout-2.jsonl", rollout("b", tmp_path, 20), age=50)
-    write(day / "rollout-3.jsonl", rollout("c", "/elsewhere", 300))
-    watched = Watched(CodexSource(tmp_path, {"CODEX_HOME": str(tmp_path / "codex")}))
-    write(day / "rollout-4.jsonl", rollout("d", tmp_path, 4000, source={"subagent": "review"}))
-    write(day.with_name("02") / "rollout-5.jsonl", rollout("e", tmp_path, 50_000))
-    wait_until(lambda: watched.look().rows == 3)
-    summary = watched.look().summary
-    assert (summary.totals.input, summary.breakdown.agents["subagent"].input) == (54_020, 4000)
+def test_a_subagent_that_is_stored_apart_goes_with_its_parent(report, tmp_path):
+    day, spawned = tmp_path / "home/.codex/sessions/2027/01/01", {"thread_spawn": {"parent_thread_id": "b"}}
+    rollout(day, "a", tmp_path, 1, START)
+    rollout(day, "b", tmp_path, 20, START + 100)
+    rollout(day, "c", "/elsewhere", 300, START + 200)
+    rollout(day, "d", tmp_path, 4000, START + 107, source={"subagent": spawned})
+    found = report("--codex", "--since", "last")
+    assert (inputs(found), found["earlier_sessions"]) == ([4020], 1)
 
 
 def test_the_home_folder_is_read_only_when_asked(looptop, tmp_path):
-    write(tmp_path / "home/.claude/projects" / project_name(tmp_path) / "s.jsonl", call("a", 5))
+    Transcript(tmp_path, START).work(5)
     assert looptop("report").code == 2
-    assert looptop("report", "--claude", "--json").json["totals"]["input"] == 5
     assert "no log for this folder" in looptop("report", "--codex").err
+
+
+def test_a_folder_of_logs_is_a_loop_for_each_working_folder(report, tmp_path):
+    logs = [Transcript(tmp_path / name, START + 60 * index).work() for index, name in enumerate("aab")]
+    fork = logs[0].path.read_bytes().replace(logs[0].id.encode(), b"fork")
+    logs[0].path.with_name("fork.jsonl").write_bytes(fork)
+    loops = report(tmp_path / "home/.claude/projects")["loops"]
+    assert sorted((each["name"], each["totals"]["rows"], each["totals"]["input"]) for each in loops) == [
+        ("a · claude", 2, 4000),
+        ("b · claude", 1, 2000),
+    ]
+
+
+def test_numbered_files_of_one_result_are_one_loop_in_counting_order(looptop, report, tmp_path):
+    (tmp_path / "out").mkdir()
+    for n in (9, 10, 11, 12):
+        result = {"type": "result", "subtype": "success", "session_id": f"s{n}", "usage": {"input_tokens": n}}
+        append(tmp_path / f"out/run-{n}.json", jsonl(result | {"is_error": n > 9, "result": "down"}))
+    (loop,) = report("out")["loops"]
+    assert (loop["name"], loop["totals"]["input"]) == ("run-*.json", 42)
+    assert [(each["kind"], each["first"], each["active"]) for each in loop["alerts"]] == [("same_error", 2, True)]
+
+
+def test_agents_lists_the_folders_of_the_last_day(report, tmp_path):
+    Transcript(tmp_path / "shop", START).work()
+    Transcript(tmp_path / "shop", START - 30 * HOUR).work()
+    Transcript(tmp_path / "blog", START - 30 * HOUR).work()
+    rollout(tmp_path / "home/.codex/sessions/2027/01/01", "a", tmp_path / "docs", 1, START)
+    loops = report("--agents")["loops"]
+    assert sorted((each["name"], each["totals"]["rows"]) for each in loops) == [
+        ("docs · codex", 1),
+        ("shop · claude", 1),
+    ]
+    assert len(report("--agents", "--since", "all")["loops"]) == 3
+
+
+def test_a_trace_that_is_named_and_also_found_counts_once(report, tmp_path):
+    (tmp_path / "loops").mkdir()
+    append(tmp_path / "loops/a.jsonl", jsonl({"cycle": 1, "status": "keep", "input_tokens": 5}))
+    assert report("loops", "./loops/a.jsonl")["totals"]["input"] == 5

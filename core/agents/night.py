@@ -1,22 +1,25 @@
 """An agent's flag: its latest stretch of work in a folder, and then all that comes."""
 
 import math
+import os
 import time
 from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..model.settings import Since
 from ..model.values import text
-from ..sources.base import Range, State, existing_folder
+from ..sources.base import Range, Source, State, existing_folder
 from ..sources.fed import FedSource
 from ..wording.i18n import tr
 from .base import Agent
-from .catalogue import LOOK_EVERY, Catalogue, Stored
+from .catalogue import LONGEST_NIGHT, LOOK_EVERY, Catalogue, Stored
 from .scope import Scope
 
 # For so long after a session's last line, what the loop's script does is still that session's doing.
 AFTERMATH = 3600
+_PREVIEW = 4 << 20  # bytes
 
 
 class Night(FedSource):
@@ -24,9 +27,8 @@ class Night(FedSource):
         super().__init__(text(folder.name), agent.feed)
         self.agent, self.place, self.work_folder = agent.flag, folder, folder
         self.reach_back_to: Sequence[float] = ()  # the times of a joined trace's rows; set before the first `pump`
-        self._root, self._since = agent.root, since
-        scope = Scope(agent, folder)
-        self._catalogue = Catalogue(agent, scope.near, scope.holds)
+        self._agent, self._since, self._scope = agent, since, Scope(agent, folder)
+        self._catalogue = Catalogue(agent, self._scope.near, self._scope.holds)
         self._next_look = 0.0
 
     def pump(self) -> bool:
@@ -42,8 +44,25 @@ class Night(FedSource):
             self.error = self._why_none()
         return more
 
+    def preview(self) -> Source | None:
+        """The newest few sessions, if they are files that are soon read."""
+        catalogue, keys, room = Catalogue(self._agent, self._scope.near, self._scope.holds), list[str](), _PREVIEW
+        with suppress(OSError):
+            catalogue.look()
+            for each in catalogue.newest_first(lambda: time.time() - LONGEST_NIGHT):
+                room -= max(_PREVIEW // 20, os.path.getsize(each.key))
+                if room < 0:
+                    break
+                keys.insert(0, each.key)
+        if not keys or room >= 0 or self._since == "last":
+            return None
+        source = FedSource(self.name, self._agent.feed)
+        source.agent, source.work_folder = self.agent, self.work_folder
+        source.take(keys)
+        return source
+
     def folders(self) -> set[Path]:
-        return super().folders() | {existing_folder(self._root)}
+        return super().folders() | {existing_folder(self._agent.root)}
 
     def _look(self) -> None:
         catalogue = self._catalogue
@@ -84,17 +103,5 @@ class Night(FedSource):
 
     def _why_none(self) -> str:
         if isinstance(self._since, float | int):
-            return tr("no log for this folder since then under {folder}", folder=text(str(self._root)))
-        return tr("no log for this folder under {folder}", folder=text(str(self._root)))
-
-
-from .claude.agent import ClaudeCode, project_name  # noqa
-from .codex.agent import Codex  # noqa
-
-
-def ClaudeSource(folder, environ):  # noqa
-    return Night(ClaudeCode(environ), folder)
-
-
-def CodexSource(folder, environ):  # noqa
-    return Night(Codex(environ), folder)
+            return tr("no log for this folder since then under {folder}", folder=text(str(self._agent.root)))
+        return tr("no log for this folder under {folder}", folder=text(str(self._agent.root)))

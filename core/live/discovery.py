@@ -14,7 +14,7 @@ from ..agents.file_agent import FileAgent
 from ..agents.registry import AGENTS
 from ..agents.scope import home_folder
 from ..model.settings import Since
-from ..sources.base import Range, Source, State, existing_folder
+from ..sources.base import Range, Source, State
 from ..sources.fed import FedSource
 from ..sources.folder import FolderSearch, FoundTrace
 from ..sources.logs import Logs
@@ -54,9 +54,6 @@ class FolderLoops:
         self._has_looked = True
         return list(dict.fromkeys(self._loops[self._group_of[trace.path]] for trace in found))
 
-    def folders(self) -> set[Path]:
-        return self._search.folders()
-
     def _place(self, trace: FoundTrace) -> tuple[Hashable, float]:
         """Its loop, which this opens if need be, and when it started."""
         path, agent = trace.path, self._agents.get(trace.agent or "")
@@ -66,7 +63,7 @@ class FolderLoops:
             folder = home_folder(agent, folder) if folder else path.parent.parent if about.parent else path.parent
             self._open((agent.flag, folder), partial(_sessions_source, agent, folder))
             return (agent.flag, folder), about.started or 0
-        if agent and trace.rows <= 1 and _DIGITS.search(path.name):
+        if agent and trace.turns <= 1 and _DIGITS.search(path.name):
             pattern = path.with_name(_DIGITS.sub("*", path.name))
             self._open((trace.kind, pattern), partial(_numbered_source, pattern, trace.kind.name))
             return (trace.kind, pattern), 0
@@ -116,9 +113,6 @@ class AgentLoops:
         if before == (len(self._loops), self._trouble):
             return None
         return [*self._loops.values(), *filter(None, [self._trouble])]
-
-    def folders(self) -> set[Path]:
-        return {existing_folder(self._agent.root)} if self._agent.root.exists() else set()
 
     def _new_sessions(self) -> list[Stored]:
         catalogue = self._catalogue

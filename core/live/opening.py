@@ -1,21 +1,20 @@
-"""From the paths and flags of a call to the sources of its loops."""
+"""From the paths and flags of a call to the sources of its loops. What a call does not need is not imported."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ..agents.night import Night
 from ..agents.registry import AGENTS
-from ..derived.joined_source import JoinedSource
 from ..model.settings import Settings
 from ..model.values import text
 from ..sources.base import Source
-from ..sources.file import FileSource
 from ..sources.names import give_names
 from ..sources.whole_file import WholeFile
 from ..wording.i18n import tr
-from .discovery import AgentLoops, FolderLoops
+
+if TYPE_CHECKING:
+    from ..agents.night import Night
 
 _COURSE_SCORES = "results.tsv"
 
@@ -42,10 +41,6 @@ class Finder(Protocol):
         """All its loops, each as the same object every time; None if they are those of the last look."""
         ...
 
-    def folders(self) -> set[Path]:
-        """Where a change is a reason to look."""
-        ...
-
 
 class Opened(NamedTuple):
     sources: list[Source]
@@ -68,12 +63,15 @@ def open_request(request: Request, settings: Settings, follows: bool) -> Opened:
             opened[place] = _open_trace(request, settings, follows, is_overview, each)
         return opened[place]
 
-    finders: list[Finder] = [FolderLoops(each, request.format_name, request.environ, open_trace) for each in folders]
-    sources: list[Source] = [open_trace(each) for each in given if each not in folders]
-    if request.everywhere:
-        finders = [AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in request.agents or AGENTS]
+    sources = [open_trace(each) for each in given if each not in folders]
+    finders: list[Finder] = []
+    if folders or request.everywhere:
+        from .discovery import AgentLoops, FolderLoops
+
+        finders += (FolderLoops(each, request.format_name, request.environ, open_trace) for each in folders)
+        finders += (AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in AGENTS if request.everywhere)
     elif not given:
-        sources = [_night(request, settings)]
+        sources.append(_night(request, settings))
     if not follows:
         sources += (source for finder in finders for source in finder.look() or ())
         sources, finders = list(dict.fromkeys(sources)), []
@@ -90,7 +88,9 @@ def _refuse_mixtures(request: Request, is_overview: bool) -> None:
         raise WrongRequest(tr("--scores goes with one trace of cycles"))
 
 
-def _night(request: Request, settings: Settings) -> Night:
+def _night(request: Request, settings: Settings) -> "Night":
+    from ..agents.night import Night
+
     agent = AGENTS[request.agents[0]](request.environ)
     return Night(agent, Path(os.path.realpath(request.folder)), settings.since)
 
@@ -104,8 +104,10 @@ def _open_trace(request: Request, settings: Settings, follows: bool, is_overview
         tables = _course_scores(request, own.place, awaits=follows and not is_overview) if own.place else []
     if not night and not tables:
         return own
+    from ..derived.joined_source import JoinedSource
+
     scores = [_open_file(table, None, follows) for table in tables]
-    return JoinedSource(own, night, scores, scores_are_asked=request.scores is not None)
+    return JoinedSource(own, night, scores, is_asked_for=request.scores is not None)
 
 
 def _course_scores(request: Request, trace: Path, awaits: bool) -> list[Path]:
@@ -117,7 +119,11 @@ def _course_scores(request: Request, trace: Path, awaits: bool) -> list[Path]:
 
 
 def _open_file(path: Path, format_name: str | None, follows: bool) -> Source:
+    if follows:
+        from ..sources.file import FileSource
+
+        return FileSource(path, format_name)
     try:
-        return FileSource(path, format_name) if follows else WholeFile(path, format_name)
+        return WholeFile(path, format_name)
     except OSError as error:
         raise WrongRequest(f"{text(str(path))}: {error.strerror}") from None

@@ -11,9 +11,8 @@ from .base import Source, State
 class FedSource(Source):
     def __init__(self, name: str, make_feed: Callable[[Trace], Feed]) -> None:
         super().__init__(name)
-        self.has_backlog = True
+        self.has_backlog = self.has_many_logs = True
         self.keys: set[str] = set()
-        self.work_folder: Path | None = None  # where commits are looked for, if they are keeps
         self._feed = make_feed(self.trace)
 
     def take(self, keys: Iterable[str]) -> None:

@@ -1,0 +1,105 @@
+"""Which cycle made each commit. It is told by time alone."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from ..agents.night import AFTERMATH
+from ..model.sessions import Turn
+from .git.history import Commit, History
+from .git.work_tree import WorkTree
+
+
+class Made(NamedTuple):
+    """What a cycle has to show, in a repository where commits are keeps."""
+
+    id: str | None = None  # of its last commit that stands, or else of its last
+    subject: str | None = None
+    stands: bool = False
+    is_guess: bool = False
+
+
+def _is_in_a_tool(turn: Turn, second: int) -> bool:
+    if any(call.since and call.since < second + 1 for call in turn.open_calls.values()):
+        return True
+    later = bisect_left(turn.tool_times, second, key=lambda times: times[1])
+    return any(start < second + 1 for start, _ in turn.tool_times[later : later + 50])
+
+
+class _Timetable:
+    """One work tree's turns."""
+
+    def __init__(self, turns: list[Turn], cut_off: set[int]) -> None:
+        self._turns = sorted((turn for turn in turns if turn.started), key=lambda turn: turn.started or 0)
+        self._starts = [turn.started or 0 for turn in self._turns]
+        self._ends = [
+            (turn.last_line or 0) + (AFTERMATH if turn.ending is None and turn.index not in cut_off else 0)
+            for turn in self._turns
+        ]
+        self._latest_ends = list(accumulate(self._ends, max))
+
+    def maker(self, second: int) -> tuple[Turn, bool] | None:
+        """The turn that made a commit in this second of git's clock, and whether that is a guess."""
+        before, by_its_end = bisect_right(self._starts, second), bisect_left(self._starts, second + 1)
+        earliest = bisect_left(self._latest_ends, second, 0, by_its_end)
+        open_then = [index for index in range(earliest, by_its_end) if self._ends[index] >= second]
+        if busy := [index for index in open_then if _is_in_a_tool(self._turns[index], second)]:
+            return self._turns[busy[-1]], len(busy) > 1
+        if surely_open := [index for index in open_then if index < before]:
+            return self._turns[surely_open[-1]], len(surely_open) > 1
+        if before and second <= (self._turns[before - 1].last_line or 0) + AFTERMATH:
+            return self._turns[before - 1], False
+        return None
+
+
+class Keeps:
+    def __init__(self) -> None:
+        self._histories: dict[Path, History] = {}
+
+    @property
+    def is_readable(self) -> bool:
+        return all(history.is_readable for history in self._histories.values())
+
+    def look(self) -> bool:
+        """True if git has moved."""
+        return bool([history for history in self._histories.values() if history.update()])
+
+    def made(self, turns_in: dict[WorkTree, list[Turn]], cut_off: set[int]) -> dict[int, Made]:
+        """By turn. Those of a repository in which none of them made a commit are left out."""
+        trees_of = defaultdict[Path, list[WorkTree]](list)
+        for tree in turns_in:
+            trees_of[tree.shared_folder].append(tree)
+        made: dict[int, Made] = {}
+        for trees in trees_of.values():
+            turns = [turn for tree in trees for turn in turns_in[tree]]
+            commits = self._commits(trees, min(turn.started or math.inf for turn in turns))
+            tables = {tree: _Timetable(turns_in[tree], cut_off) for tree in trees} if commits else {}
+            if owned := _by_turn(commits, tables):
+                made |= dict.fromkeys((turn.index for turn in turns), Made()) | owned
+        return made
+
+    def _commits(self, trees: list[WorkTree], since: float) -> list[Commit]:
+        if since == math.inf:
+            return []
+        history = self._histories.get(trees[0].shared_folder)
+        if history is None or since < history.since:
+            history = self._histories[trees[0].shared_folder] = History(trees[0], since)
+        for tree in trees:
+            history.watch(tree)
+        history.update()
+        return history.commits
+
+
+def _by_turn(commits: Sequence[Commit], tables: dict[WorkTree, _Timetable]) -> dict[int, Made]:
+    made: dict[int, Made] = {}
+    for commit in commits:
+        table = tables.get(commit.tree)
+        if table and not commit.is_revert and (found := table.maker(commit.time)):
+            turn, is_guess = found
+            earlier, this = made.get(turn.index, Made()), Made(commit.id, commit.subject, commit.stands, is_guess)
+            made[turn.index] = max(this, earlier, key=lambda each: (each.stands, each.stands and not each.is_guess))
+    return made

@@ -1,0 +1,94 @@
+"""What became of each turn: keep, error, running or discard."""
+
+import math
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..agents.catalogue import real_folder
+from ..model.sessions import Ending, Sessions, Turn
+from ..wording.i18n import tr
+from .git.work_tree import WorkTree, work_tree_of
+from .keeps import Keeps, Made
+
+_SHORT_ID = 7
+
+Place = WorkTree | Path | None
+
+
+class Verdict(NamedTuple):
+    status: str
+    reason: str | None = None
+    label: str | None = None
+    commit: str | None = None
+    is_guess: bool = False
+
+
+class Judge:
+    def __init__(self, work_folder: Path | None) -> None:
+        """Commits are keeps only if there is a `work_folder`: the one that an agent's flag was given in."""
+        self._work_folder = work_folder
+        self._keeps = Keeps()
+        self._place_of = cache(self._place)
+        self.commits_are_keeps = False
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self._keeps.is_readable:
+            return (tr("git's history cannot be read, so there are no keeps"),)
+        return (tr("keeps are commits, matched by time"),) if self.commits_are_keeps else ()
+
+    def look(self) -> bool:
+        """True if verdicts may have changed with no new line."""
+        return self._keeps.look()
+
+    def verdicts(self, sessions: Sessions, turns: list[Turn]) -> list[Verdict]:
+        turns_in = defaultdict[Place, list[Turn]](list)
+        for turn in turns:
+            turns_in[self._place_of(sessions.get(turn.session).folder)].append(turn)
+        cut_off = {index for together in turns_in.values() for index in _cut_off(sessions, together)}
+        in_git = {place: each for place, each in turns_in.items() if isinstance(place, WorkTree) and self._work_folder}
+        made = self._keeps.made(in_git, cut_off)
+        self.commits_are_keeps = bool(made)
+        return [_verdict(turn, turn.index in cut_off, made.get(turn.index)) for turn in turns]
+
+    def _place(self, written: str | None) -> Place:
+        """Where a session worked: a work tree, or else a folder."""
+        folder = real_folder(written) or self._work_folder
+        if folder is None:
+            return None
+        tree = work_tree_of(folder)
+        if not folder.exists():
+            if "worktrees" in (folder.relative_to(tree.root) if tree else folder).parts:
+                return folder  # a work tree that has been removed, and its log of commits with it
+            tree = tree or (self._work_folder and work_tree_of(self._work_folder))  # the project has been moved
+        return tree or folder
+
+
+def _cut_off(sessions: Sessions, turns: list[Turn]) -> list[int]:
+    """The unattended turns whose process ended early, or that were silent while a later one ran from start to end."""
+    unended = [
+        turn for turn in turns if turn.ending in (None, Ending.CUT_OFF) and sessions.get(turn.session).is_unattended
+    ]
+    if not unended:
+        return []
+    last_start = max((turn.started or 0 for turn in turns if turn.ending is not None), default=0)
+    return [turn.index for turn in unended if turn.ending or (turn.last_line or math.inf) <= last_start]
+
+
+def _verdict(turn: Turn, is_cut_off: bool, made: Made | None) -> Verdict:
+    commit = made.id[:_SHORT_ID] if made and made.id else None
+    if made and made.stands:
+        return Verdict("keep", None, made.subject, commit, made.is_guess)
+    if turn.ending in (Ending.STOPPED, Ending.OUT_OF_QUOTA):
+        return Verdict("error", turn.reason or tr("stopped by the client"))
+    if is_cut_off:
+        return Verdict("error", tr("cut off before it finished"))
+    if turn.ending is None:
+        return Verdict("running")
+    denied = tr("denied {tools}", tools=", ".join(turn.denied)) if turn.denied else None
+    if made is None:
+        return Verdict("ok", denied)
+    reason = tr("commit undone") if commit else tr("no commit")
+    return Verdict("discard", f"{reason}; {denied}" if denied else reason, made.subject, commit)

@@ -1,0 +1,92 @@
+"""Made-up nights of Claude Code, and a real git repository whose clock the test sets."""
+
+import os
+import subprocess
+import time
+from datetime import UTC, datetime
+from itertools import count
+
+from helpers import Watched, append, jsonl
+
+from looptop.core.agents.claude.agent import ClaudeCode, project_name
+from looptop.core.agents.night import Night
+
+HOUR = 3600
+START = int(time.time()) - 6 * HOUR
+MODEL = "claude-sonnet-4-6"
+_ids = count()
+
+
+def iso(moment):
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Transcript:
+    """Each method appends what the client would, and moves `clock` on."""
+
+    def __init__(self, folder, at, headless=True):
+        self.id, self.clock = f"session-{next(_ids)}", at
+        projects = ClaudeCode(os.environ).root
+        self.path = projects / project_name(folder) / f"{self.id}.jsonl"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._common = {"sessionId": self.id, "cwd": str(folder), "entrypoint": "sdk-cli" if headless else "cli"}
+
+    def line(self, kind, seconds=2, **fields):
+        self.clock += seconds
+        stamped = {"uuid": f"line-{next(_ids)}", "timestamp": iso(self.clock)}
+        append(self.path, jsonl({"type": kind, "isSidechain": False} | fields | stamped | self._common))
+        os.utime(self.path, (self.clock, self.clock))
+        return self
+
+    def prompt(self):
+        return self.line("user", 0, message={"role": "user", "content": "PRIVATE"})
+
+    def call(self, tokens=1000, tool=None, model=MODEL):
+        """With no tool, it ends the turn."""
+        self._call = f"call-{next(_ids)}"
+        content = {"type": "tool_use", "id": self._call, "name": tool} if tool else {"type": "text", "text": "PRIVATE"}
+        message = {"id": f"reply-{next(_ids)}", "model": model, "role": "assistant", "content": [content]}
+        usage = {"input_tokens": tokens, "output_tokens": 10}
+        return self.line(
+            "assistant", message=message | {"usage": usage, "stop_reason": "tool_use" if tool else "end_turn"}
+        )
+
+    def answer(self, seconds=2):
+        result = {"type": "tool_result", "tool_use_id": self._call, "content": "PRIVATE"}
+        return self.line("user", seconds, message={"role": "user", "content": [result]})
+
+    def fail(self, said="API Error: 500"):
+        message = {"id": f"reply-{next(_ids)}", "model": "<synthetic>", "content": [{"type": "text", "text": said}]}
+        return self.line("assistant", message=message, isApiErrorMessage=True, error="server_error")
+
+    def work(self, tokens=1000):
+        """Six seconds: a prompt, a tool from the second to the fourth, and an answer."""
+        return self.prompt().call(tokens, "Bash").answer().call(tokens)
+
+
+class Repository:
+    def __init__(self, root, first_commit=True):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        self.git("init", "-qb", "main")
+        if first_commit:
+            self.commit("Start", at=START - 1000 * HOUR)
+
+    def git(self, *words, at=START, inside=None):
+        date, person = f"{int(at)} +0000", ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+        environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_EDITOR": "true"}
+        environment |= {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+        command = ["git", *person, *map(str, words)]
+        done = subprocess.run(command, cwd=inside or self.root, env=environment, capture_output=True, text=True)
+        assert not done.returncode, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, subject, at, inside=None):
+        ((inside or self.root) / (file := f"file-{next(_ids)}")).write_text(subject)
+        self.git("add", file, inside=inside)
+        self.git("commit", "-qm", subject, at=at, inside=inside)
+        return self.git("rev-parse", "--short=7", "HEAD", inside=inside)
+
+
+def watched_night(folder, **settings):
+    return Watched(Night(ClaudeCode(os.environ), folder, settings.get("since")), **settings)
