@@ -118,7 +118,9 @@ def test_a_prompt_or_an_answer_under_a_loose_name_is_never_shown(write):
 @each_way
 def test_a_value_that_is_not_understood_is_unknown_and_listed(write):
     line = {"cycle": 1, "status": "keep", "cost_usd": "1", "timestamp": "2027-01-02 05:12"}
-    trace = read(write(line, line | {"cost_usd": "€1"}, line | {"timestamp": "01/02/2027 05:12"}, line | {"cost_usd": "-"}))
+    trace = read(
+        write(line, line | {"cost_usd": "€1"}, line | {"timestamp": "01/02/2027 05:12"}, line | {"cost_usd": "-"})
+    )
     first = 1 if write is jsonl else 2
     assert (trace.usd.values(0, 4), trace.time[2]) == ([1, None, 1, None], None)
     assert [each.line - first for each in trace.unread.listed()] == [1, 2]
@@ -143,7 +145,9 @@ def test_a_stated_direction(data):
 
 
 def test_experiments_have_their_commit_base_and_time():
-    course, pi = (read((CASES / "agents" / name).read_bytes()) for name in ("course-results.tsv", "pi-autoresearch-log.jsonl"))
+    course, pi = (
+        read((CASES / "agents" / name).read_bytes()) for name in ("course-results.tsv", "pi-autoresearch-log.jsonl")
+    )
     assert (course.commit.values(0, 3), course.base.values(0, 3)) == ([None, "ab12cd3", None], [0.6, 0.6, 0.8])
     assert (pi.commit[0], pi.time[0], pi.segment[0] != pi.segment[3]) == ("abc0001", 1893834000, True)
 
@@ -153,14 +157,19 @@ def test_experiments_have_their_commit_base_and_time():
     [
         (dollars, {"$1.50": 1.5, "1,50 USD": 1.5, "$1,234": 1234, "$1,234.50": 1234.5, "R$ 2": None, True: None}),
         (seconds, {"42s": 42, "350ms": 0.35, "1m 30s": 90, "0:01:30": 90, "1,5 min": 90, "3 cats": None, True: None}),
-        (real, {"0,612": 0.612, "1.234,5": 1234.5, "1,234,567": 1234567, "85%": 85, "−3": -3, "nan": None, False: None}),
+        (
+            real,
+            {"0,612": 0.612, "1.234,5": 1234.5, "1,234,567": 1234567, "85%": 85, "−3": -3, "nan": None, False: None},
+        ),
     ],
 )
 def test_values_as_people_type_them(read_value, meant):
     assert {written: read_value(written) for written in meant} == meant
 
 
-@pytest.mark.parametrize("written", ["2027/1/2 5:12:00 UTC", "Sat, 02 Jan 2027 05:12:00 GMT", "Sat Jan  2 05:12:00 UTC 2027"])
+@pytest.mark.parametrize(
+    "written", ["2027/1/2 5:12:00 UTC", "Sat, 02 Jan 2027 05:12:00 GMT", "Sat Jan  2 05:12:00 UTC 2027"]
+)
 def test_times_as_people_type_them(written):
     assert typed_moment(written) == moment("2027-01-02T05:12:00Z")
 
@@ -194,7 +203,9 @@ def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
     again = looptop("report", saved, "--json").json
     assert (again["unit"], again["rows"], again["unread"]) == (first.json["unit"], first.json["rows"], [])
     keys = ("rows", "keeps", "errors", "tokens", "tokens_are_floor", "best_score", "usd", "cached_share")
-    assert {key: again["totals"][key] for key in keys} == pytest.approx({key: first.json["totals"][key] for key in keys})
+    assert {key: again["totals"][key] for key in keys} == pytest.approx(
+        {key: first.json["totals"][key] for key in keys}
+    )
     for data in (looptop("report", path, "--csv").out.encode(), jsonl(*first.json["rows"])):
         saved.write_bytes(data)
         assert looptop("report", saved, "--json").json["rows"] == first.json["rows"]

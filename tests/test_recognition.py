@@ -24,7 +24,9 @@ def claude_call(key, **more):
 USAGE = jsonl({"usage": {"prompt_tokens": 70, "completion_tokens": 7}})
 CODEX_TURN = jsonl({"type": "turn.completed", "usage": {"input_tokens": 90, "output_tokens": 9}})
 ATTRIBUTES = [{"key": "gen_ai.usage.input_tokens", "value": {"intValue": "500"}}]
-SPAN = jsonl({"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "a", "spanId": "b", "attributes": ATTRIBUTES}]}]}]})
+SPAN = jsonl(
+    {"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "a", "spanId": "b", "attributes": ATTRIBUTES}]}]}]}
+)
 STEP = b"Step 9: 30 input, 3 output\n"
 TRACES = {
     "cycles": REHEARSAL,

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..model.columns import either
+from ..model.columns import both, either
 from ..model.settings import OwnPrice, Settings
 from ..model.trace import Adjustment, Share, Trace
 from .prices_listed import HALF_HOUR, Rates, Tariff, listed_tariff, listed_window
@@ -52,7 +52,8 @@ class Prices:
         estimates = self._of_whole_rows(trace, start, stop, reported)
         for position in filter(trace.shares.__contains__, range(start, stop) if trace.shares else ()):
             is_wanted = not reported[position - start] or any(self.is_own(s.model) for s in trace.shares[position])
-            charges = self.of_row(trace, position) if is_wanted and trace.steps[position] is None else []
+            is_wanted = is_wanted and not any(_made_of_steps(trace, position, position + 1))
+            charges = self.of_row(trace, position) if is_wanted else []
             known = [charge.usd for charge in charges if charge.usd is not None]
             estimates[position - start] = sum(known) if known else None
         return estimates
@@ -69,7 +70,7 @@ class Prices:
                 strict=True,
             ),
             either(trace.input.known(start, stop), trace.output.known(start, stop)),
-            trace.steps.known(start, stop),
+            _made_of_steps(trace, start, stop),
             *(column.span(start, stop) for column in (trace.context, trace.searches, trace.input, trace.output)),
             *(column.span(start, stop) for column in (trace.cache_read, trace.cache_write, trace.cache_write_1h)),
             strict=True,
@@ -170,6 +171,11 @@ class Prices:
 
     def _own_tariff(self, model: str | None) -> Tariff | None:
         return _own_tariff(self._own, model) if self._own else None
+
+
+def _made_of_steps(trace: Trace, start: int, stop: int) -> bytes:
+    """Such rows have their steps' dollars already. A loop's own count of its steps does not make one."""
+    return both(trace.steps.known(start, stop), trace.last_step.known(start, stop))
 
 
 def _by_model(shares: Iterable[Share]) -> list[Share]:

@@ -135,9 +135,11 @@ def _lookups(written: str, provider: str | None) -> Iterator[tuple[str | None, s
     if provider:
         # `azure.ai.openai` is sold by its first part, and `gcp.vertex_ai` is known by its last.
         yield from ((seller, model) for seller in dict.fromkeys((provider.partition(".")[0], provider)))
-    if rest and written.islower():  # a name with capitals is a repository's, which anyone may serve
+    if rest and written.islower():
         routed = model.removeprefix("openrouter/")
         yield from (("openrouter", spelling) for spelling in dict.fromkeys((routed, _ROUTES.sub("", routed))))
+    elif rest and "/" not in rest:
+        return  # a name with capitals is a repository's, which anyone may serve
     if rest:
         yield prefix, rest
     if on_bedrock:

@@ -134,7 +134,11 @@ def seconds(value: Any) -> float | None:
     if clock := re.fullmatch(_CLOCK_DURATION, value.strip()):
         return amount(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]))
     parts = re.findall(_DURATION_PART, value.lower())
-    if not parts or re.sub(_DURATION_PART, "", value.lower()).strip() or any(unit not in SECONDS_IN for _, unit in parts):
+    if (
+        not parts
+        or re.sub(_DURATION_PART, "", value.lower()).strip()
+        or any(unit not in SECONDS_IN for _, unit in parts)
+    ):
         return None
     return amount(round(sum(float(number.replace(",", ".")) * SECONDS_IN[unit] for number, unit in parts), 9))
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..model.fields import ASIDE, COMPACTED, FIELDS, Row
+from ..model.fields import ASIDE, COMPACTED, FIELDS
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
 from ..model.usage import Call, Usage, find_usage, read_call, role_of, tier_of
 from ..model.values import Record, amount, is_nothing, text
-from .vocabulary import Meaning, known_status, meaning_of, yes_or_no
+from .vocabulary import Meaning, meaning_of, yes_or_no
 
 Columns = dict[str, Sequence[Any]]
 
@@ -20,7 +20,6 @@ _PARTS_OF_COUNTS = ("cache_read", "cache_write", "cache_write_1h", "reasoning", 
 _STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
 _BLANK = re.compile(r"\s*(?:[-–—?]*|n/?a|nan)\s*", re.IGNORECASE)
 _LOOKS_LIKE_A_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
-_OF_A_CALL = ("model", "usd", "status", "reason", "label", "seconds", "time", "score", "agent", "commit", "provider")
 
 
 class Shape:
@@ -184,7 +183,7 @@ def _read_column(meaning: Meaning, cells: Sequence[Any]) -> Sequence[Any]:
 
 
 def _is_damaged_number(cell: Any) -> bool:
-    """A number that does not fit or a spreadsheet's `#REF!`, as opposed to text under a key that means another thing."""
+    """A number that does not fit or a spreadsheet's `#REF!`, and not text under a key that means another thing."""
     return type(cell) in (int, float) or (
         type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}", cell))
     )
@@ -194,31 +193,3 @@ def _is_an_error(cell: Any) -> bool:
     if type(cell) is not str:
         return cell is True or (type(cell) is dict and bool(cell))
     return not (is_nothing(cell) or _BLANK.fullmatch(cell) or yes_or_no(cell) is False or amount(cell) is not None)
-
-
-@lru_cache(maxsize=1024)
-def _beside_usage(keys: tuple[str, ...]) -> tuple[tuple[str, Meaning, str], ...]:
-    sources = shape_of(keys).sources
-    return tuple((field, *sources[field]) for field in (*_OF_A_CALL, "started") if field in sources)
-
-
-def fill_own_fields(row: Row, record: Record) -> None:
-    """Gives the row of a usage object what it lacks, from the keys that its writer put beside the usage."""
-    for field, meaning, key in _beside_usage(tuple(record)):
-        cell = record[key]
-        if cell is None or (field != "status" and getattr(row, "time" if field == "started" else field) is not None):
-            continue
-        value = _read_column(meaning, (cell,))[0]
-        if field == "status":
-            if row.status == "ok":
-                row.status = known_status(value)
-        elif field == "started":
-            row.time = value and value + (row.seconds or 0)
-        elif field in ("label", "reason"):
-            setattr(row, field, text(value) or None)
-            if value and meaning.name.startswith("err") and not shape_of(tuple(record)).surely_has("status"):
-                row.status = "error"
-        else:
-            setattr(row, field, value)
-            if field == "score" and value is not None and not meaning.is_exact:
-                row.score_name = text(key)

@@ -1,8 +1,9 @@
 """Experiment logs with a score and no tokens: `results.tsv` (karpathy's and the course's) and pi-autoresearch's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
-from ...model.fields import Better, Row, direction
+from ...model.fields import Better, direction
 from ...model.trace import Kind
 from ...model.values import Record, name, plain_key, text
 from ..shape import Columns, Shape, shape_of
@@ -68,14 +69,28 @@ class PiAutoresearch(RecordFormat):
         is_config = record.get("type") == "config" and "metricName" in record
         return is_config or {"run", "metric", "status"} <= record.keys()
 
+    def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
+        for are_runs, group in groupby(zip(records, lines, strict=True), lambda pair: _is_run(pair[0])):
+            alike, their_lines = map(list, zip(*group, strict=True))
+            (self._add_runs if are_runs else super().read_records)(alike, their_lines)
+
     def read_record(self, record: Record) -> None:
         if record.get("type") == "config":
             self._score_name = name(record.get("metricName"))
             self._direction = direction(record.get("bestDirection")) or "lower"
             self._segment += 1
-        elif "run" in record and "type" not in record:
-            cells = {key: [record.get(key)] for key in _KEYS_OF_A_RUN} | {"cycle": [record["run"]]}
-            columns = shape_of(tuple(cells)).read(cells, 1, lambda _, why: self.unread(self.line, why))
-            row = Row(**{field: column[0] for field, column in _as_experiments(columns, 1).items()})
-            row.score_name, row.better, row.segment = self._score_name, self._direction, self._segment
-            self.trace.append(row, conversation=str(self._segment))
+
+    def _add_runs(self, runs: list[Record], lines: Sequence[int]) -> None:
+        trace, rows = self.trace, len(runs)
+        cells = {key: [run.get(key) for run in runs] for key in _KEYS_OF_A_RUN} | {
+            "cycle": [run["run"] for run in runs]
+        }
+        columns = shape_of(tuple(cells)).read(cells, rows, lambda index, why: self.unread(lines[index], why))
+        for field, value in (("score_name", self._score_name), ("better", self._direction), ("segment", self._segment)):
+            columns[field] = [value] * rows
+        is_new_segment = trace.rows > 0 and trace.segment[trace.rows - 1] != self._segment
+        trace.extend(rows, **_as_experiments(columns, rows), starts_run=[is_new_segment] + [False] * (rows - 1))
+
+
+def _is_run(record: Record) -> bool:
+    return "run" in record and "type" not in record

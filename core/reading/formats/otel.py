@@ -62,12 +62,19 @@ class Spans(RecordFormat):
 
     def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
         super().read_records(records, lines)
-        # Once for all the records, since a row's tools are rewritten whole.
-        for call in self._calls.retooled:
+        # A row's tools are stored whole, so a long list waits until it has doubled, which keeps reading linear.
+        self._show_tools([call for call in self._calls.retooled if call.has_doubled_its_tools])
+
+    def catch_up(self) -> None:
+        self._show_tools(list(self._calls.retooled))
+
+    def _show_tools(self, calls: list[ModelCall]) -> None:
+        for call in calls:
             row, tools = self.trace.edit(call.position), call.tools or {}
             row.tools = tuple([tool.name for tool in tools]) or None
             row.failed_tools = tuple([tool.name for tool in tools if tool.failed]) or None
-        self._calls.retooled.clear()
+            call.tools_shown = len(tools)
+        self._calls.retooled.difference_update(calls)
 
     def read_record(self, record: Record) -> None:
         for span in spans_of(record):

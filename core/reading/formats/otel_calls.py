@@ -29,6 +29,12 @@ class ModelCall:
     conversation: str | None = None  # as its span gives it
     is_aside: bool = False
     tools: "dict[ToolCall, None] | None" = None  # an ordered set
+    tools_shown: int = 0
+
+    @property
+    def has_doubled_its_tools(self) -> bool:
+        """Or has so few that showing them again costs nothing."""
+        return self.tools_shown < _RECENT or len(self.tools or ()) >= 2 * self.tools_shown
 
     def is_twin_of(self, span: Span) -> bool:
         """Whether a span with the same counts is this call again, as a second instrumentor saw it."""

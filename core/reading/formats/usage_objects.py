@@ -1,13 +1,17 @@
 """One response, message or usage object a line, from a provider's API or from a framework."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...model.fields import Row
 from ...model.trace import Kind, Trace
-from ...model.unread import UnreadCause
-from ...model.usage import Call, Usage, find_usage, first_count, has_bad_count, read_call, tier_of
+from ...model.usage import Call, Usage, find_usage, first_count, is_usage, tier_of
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
+from ..shape import Shape
+from ..vocabulary import known_status, meaning_of
 from .base import RecordFormat
 
 _AI_SDK_STEP = {"stepNumber", "usage"}  # a step even where its counts are unknown, and so have vanished
@@ -17,6 +21,8 @@ _IN_AN_ERROR = {"message", "type", "code", "param", "status", "details", "errors
 _IN_AN_ERROR |= {"inner_error", "failed_generation", "provider_specific_fields", "request_id"}
 _RESPONSES = ("response", "chat.completion", "chat.completion.chunk")
 _OPEN_STREAMS = 1024
+_READ_WITH_THE_USAGE = {*Usage._fields, "unsplit", "compacted"}
+_MODEL_KEYS = ("model", "model_name", "modelVersion", "model_version")
 
 
 class _Written(NamedTuple):
@@ -105,9 +111,26 @@ def _described(line: Record, response: Record) -> Row:
     row.tier = "batch" if "custom_id" in line else tier_of(response.get("service_tier") or about.get("service_tier"))
     if response.get("object") == "response":
         row.searches = sum(item.get("type") == "web_search_call" for item in records(response.get("output"))) or None
-    if at := line.get("timestamp") or response.get("created") or response.get("created_at"):
-        row.time = moment(at)
+    if response is not line:
+        row.time = moment(response.get("created") or response.get("created_at"))
     return row
+
+
+@lru_cache(maxsize=1024)
+def _beside_usage(keys: tuple[str, ...]) -> Shape:
+    """The keys that a line's writer put beside the usage, read as in people's own rows."""
+    # Beside a provider's object, or a tool's name, an error may be the text of a tool's result.
+    has_own_error = is_usage(dict.fromkeys(keys)) and not any(key.lower().startswith("tool") for key in keys)
+
+    def is_own(key: str) -> bool:
+        meaning = meaning_of(key)
+        if meaning is None or meaning.field in _READ_WITH_THE_USAGE or key in _MODEL_KEYS:
+            return False
+        if meaning.field == "reason":
+            return has_own_error or "err" not in meaning.name
+        return not (meaning.field == "n" and meaning.is_loose)  # a request's `n` is how many replies it asks for
+
+    return Shape(tuple(filter(is_own, keys)))
 
 
 def _with_hidden_output(call: Call, usage: Record) -> Call:
@@ -120,23 +143,46 @@ def _with_hidden_output(call: Call, usage: Record) -> Call:
 
 class UsageObjects(RecordFormat):
     kind = Kind("usage", "step")
+    takes_any_counts = True
+    may_show_verdicts = True
 
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
         self._by_id: dict[object, _Written] = {}
         self._last_start: _Written | None = None
+        self._added: defaultdict[tuple[str, ...], list[tuple[Row, Record, int]]] = defaultdict(list)  # by their keys
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
         response = _unwrapped(record)
         return find_usage(response) is not None or _error(response) is not None or record.keys() >= _AI_SDK_STEP
 
+    def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
+        super().read_records(records, lines)
+        for keys, added in self._added.items():
+            if (shape := _beside_usage(keys)).sources:
+                self._fill_own_fields(shape, *zip(*added, strict=True))
+        self._added.clear()
+
+    def _fill_own_fields(
+        self, shape: Shape, rows: Sequence[Row], records: Sequence[Record], lines: Sequence[int]
+    ) -> None:
+        cells = {key: [record[key] for record in records] for key in shape.wanted_keys}
+        columns = shape.read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
+        for row, status in zip(rows, columns.pop("status"), strict=True):
+            if status != "ok" and row.status == "ok":
+                row.status = known_status(status)
+        for field, column in columns.items():
+            for row, value in zip(rows, column, strict=True):
+                if getattr(row, field) is None:
+                    setattr(row, field, value)
+
     def read_record(self, record: Record) -> None:
         response = _unwrapped(record)
         found, error = find_usage(response), _error(response)
         if found is None and error is None and not record.keys() >= _AI_SDK_STEP:
             return
-        call = self._checked(found) if found else Call()
+        call = self.checked_call(found) if found else Call()
         if found and "choices" in response:
             call = _with_hidden_output(call, found)
         n = first_count(record, "stepNumber", "step")
@@ -150,20 +196,13 @@ class UsageObjects(RecordFormat):
         else:
             row = call.fill(_described(record, response))
             row.n = n
-            if row.usd is None:
-                row.usd = amount(record.get("cost_usd"))
+            self._added[tuple(record)].append((row, record, self.line))
             position = self.trace.append(row, conversation=name(response.get("conversation_id")))
             self._remember(key, _Written(position, row.input))
         if error:
             row.status, row.reason = "error", error
         if call.advisors:
             self.trace.shares[position] = call._replace(usage=Usage.of(row)).shares(row.model)
-
-    def _checked(self, usage: Record) -> Call:
-        call = read_call(usage)
-        if (call.usage.input is None or call.usage.output is None) and has_bad_count(usage):
-            self.unread(self.line, UnreadCause.BAD_COUNT)
-        return call
 
     def _remember(self, key: object, written: _Written) -> None:
         self._last_start = written
