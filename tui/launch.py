@@ -84,5 +84,5 @@ def _run(make_app: Callable[[], Looptop], appearance: Appearance) -> int:
     app = make_app()
     gc.freeze()  # what the imports made lives for good, so no collection need look at it
     if app.monitor:
-        app.monitor.start()
+        app.monitor.start(ends_first=True)
     return run_on_terminal(app)

@@ -74,8 +74,12 @@ class JoinedSource(Source):
     def folders(self) -> set[Path]:
         return set[Path]().union(*(part.folders() for part in self.parts))
 
-    def is_concerned_by(self, path: str) -> bool:
-        return any(part.is_concerned_by(path) for part in self.parts)
+    def file_names(self) -> set[str] | None:
+        names = [part.file_names() for part in self.parts]
+        return None if None in names else set[str]().union(*filter(None, names))
+
+    def preview(self) -> Source | None:
+        return None if self.night else self.own.preview()
 
     def close(self) -> None:
         for part in self.parts:

@@ -14,9 +14,10 @@ from ..sources.names import give_names
 from ..sources.pipe import PipeSource
 from ..wording.i18n import tr
 from .file_events import FileEvents
-from .loop import Loop, Snapshot
+from .loop import Loop
 from .opening import Finder
 from .schedule import Schedule
+from .snapshot import Snapshot
 
 _MOST_KEPT_OPEN = 16  # loops
 _FIRST_FRAME_WITHIN = 0.5  # seconds
@@ -127,6 +128,13 @@ class Monitor:
                 schedule.look_at(with_pipes)
                 self.advance()
                 schedule.wait()
+        except Exception as error:
+            # Otherwise the screen would go on saying "live", and a pipe would fill.
+            for loop in self._loops.values():
+                loop.fail(error)
+            self._preview, self._has_caught_up = None, True
+            self._publish()
+            self.on_change()
         finally:
             events.close()
 
@@ -195,11 +203,11 @@ def _has_backlog(loop: Loop) -> bool:
 
 
 def _preview_of(loop: Loop) -> Snapshot | None:
-    """Streaks and budgets would be judged by a part, so those rules are off. Nobody hears what it fires."""
+    """Nobody hears what it fires: a streak or a budget cannot be judged by a part."""
     source = loop.source.preview()
     if not source:
         return None
-    part = Loop(source, loop.settings._replace(no_keep=0, same_errors=0, budget=0, budget_usd=0, quiet_after=0))
+    part = Loop(source, loop.settings)
     part.advance()
     if part.snapshot.is_broken or not part.snapshot.rows:
         return None

@@ -1,10 +1,9 @@
 """Which sources are worth a look, and when: so that rows show at once, and a still pane sleeps."""
 
-import os
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from heapq import nlargest
 
 from ..sources.base import Source, State
@@ -18,6 +17,8 @@ _LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
 _SHORTEST_ROUND = 0.015  # so that a busy writer, of a trace or of a file beside it, cannot keep us awake
 _RECHECK_FOLDERS = 3.0
 
+_Place = tuple[str, str | None]  # a folder, and the name of a file in it, or None for any
+
 
 @dataclass
 class _Known:
@@ -26,7 +27,7 @@ class _Known:
     state: State | None = None
     modified: float | None = None
     has_backlog: bool = True
-    folders: set[str] = field(default_factory=set[str])
+    places: frozenset[_Place] = frozenset()
     folders_due: float = 0
     is_deaf: bool = False  # it has a folder that cannot be watched
     is_unheard: bool = False  # its last change came with no event, as on a network mount
@@ -36,7 +37,7 @@ class Schedule:
     def __init__(self, events: FileEvents) -> None:
         self._events = events
         self._known: dict[Source, _Known] = {}
-        self._sources_in: defaultdict[str, set[Source]] = defaultdict(set)
+        self._sources_in: defaultdict[str, dict[str | None, set[Source]]] = defaultdict(dict)  # by folder and name
         self._unswept: deque[Source] = deque()
         self._due: set[Source] = set()
         self._heard: set[Source] = set()
@@ -47,7 +48,7 @@ class Schedule:
 
     def set_sources(self, sources: Sequence[Source]) -> None:
         for gone in self._known.keys() - sources:
-            self._set_folders(gone, set())
+            self._set_places(gone, frozenset())
             del self._known[gone]
             self._heard.discard(gone)
         for source in sources:
@@ -76,8 +77,8 @@ class Schedule:
         changes = self._events.wait(0 if self._due else max(0, until - time.monotonic()))
         self._was_woken = time.monotonic() < until
         for folder, name in changes:
-            path = os.path.join(folder, name)
-            self._heard.update(each for each in self._sources_in.get(folder, ()) if each.is_concerned_by(path))
+            if by_name := self._sources_in.get(folder):
+                self._heard.update(by_name.get(name, ()), by_name.get(None, ()))
 
     def take_due(self) -> list[Source]:
         now, due, self._due = time.monotonic(), self._due | self._heard, set()
@@ -101,7 +102,7 @@ class Schedule:
         elif has_changed and not known.has_backlog:
             known.is_unheard = True
         if source.state is not known.state or time.monotonic() >= known.folders_due:
-            self._set_folders(source, set() if source.state is State.FAILED else set(map(str, source.folders())))
+            self._set_places(source, _places_of(source))
         if before != (known.is_deaf, known.is_unheard) or (has_changed and any(before)):
             self._quick = None
         known.state, known.modified, known.has_backlog = source.state, source.modified, source.has_backlog
@@ -123,17 +124,27 @@ class Schedule:
             self._quick = nlargest(_MOST_QUICK, silent, key=lambda source: source.modified or 0)
         return self._quick
 
-    def _set_folders(self, source: Source, folders: set[str]) -> None:
+    def _set_places(self, source: Source, places: frozenset[_Place]) -> None:
         known = self._known[source]
-        for folder in known.folders - folders:
-            self._sources_in[folder].discard(source)
-            if not self._sources_in[folder]:
+        for folder, name in places - known.places:
+            self._sources_in[folder].setdefault(name, set()).add(source)
+            self._due.add(source)  # it may have changed just before the watch began
+        for folder, name in known.places - places:
+            by_name = self._sources_in[folder]
+            by_name[name].discard(source)
+            if not by_name[name]:
+                del by_name[name]
+            if not by_name:
                 del self._sources_in[folder]
                 self._events.forget(folder)
-        for folder in folders - known.folders:
-            self._sources_in[folder].add(source)
-            self._due.add(source)  # it may have changed just before the watch began
         # Asked again each time, since a folder may have been replaced by another of its name.
-        known.is_deaf = False in [self._events.watch(folder) for folder in folders]
-        known.folders = folders
+        is_watched = [self._events.watch(folder) for folder in {folder for folder, _ in places}]
+        known.places, known.is_deaf = places, not all(is_watched)
         known.folders_due = time.monotonic() + _RECHECK_FOLDERS + len(self._known) / 20
+
+
+def _places_of(source: Source) -> frozenset[_Place]:
+    if source.state is State.FAILED:
+        return frozenset()
+    names = source.file_names() or [None]
+    return frozenset((str(folder), name) for folder in source.folders() for name in names)

@@ -1,5 +1,6 @@
 """What every source provides."""
 
+import os
 from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
@@ -92,9 +93,9 @@ class Source:
         """Where a change is a reason to pump."""
         return set()
 
-    def is_concerned_by(self, path: str) -> bool:
-        """Whether a write to this file, in one of `folders`, may be a write to the source."""
-        return True
+    def file_names(self) -> set[str] | None:
+        """Of the files in `folders` that concern it, if not all do."""
+        return None
 
     def close(self) -> None:
         pass
@@ -129,4 +130,5 @@ class ByteSource(Source):
 
 
 def existing_folder(path: Path) -> Path:
-    return next(folder for folder in (path, *path.absolute().parents) if folder.is_dir())
+    """The nearest, from `path` upwards."""
+    return next(filter(os.path.isdir, (path, *path.parents)), path)

@@ -1,6 +1,5 @@
 """The files of a transcript's subagents, read into its trace in step with it."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +11,6 @@ from .rescan import Rescan
 if TYPE_CHECKING:
     from ..agents.file_agent import FileAgent
     from .logs import Logs
-
-FindCompanions = Callable[[Path], list[Path]]
 
 _KNOWN_WITHIN = 50  # lines
 
@@ -30,9 +27,8 @@ def keeper_of(kind: Kind) -> "FileAgent | None":
 class Companions:
     """They are in the transcript's format, so they are looked for once that is known to be a stored session's."""
 
-    def __init__(self, path: Path, trace: Trace, find: FindCompanions | None = None) -> None:
-        """Without `find`, the agent whose format it is finds them."""
-        self._path, self._trace, self._find = path, trace, find
+    def __init__(self, path: Path, trace: Trace) -> None:
+        self._path, self._trace = path, trace
         self._may_have_any = path.suffix == ".jsonl"
         self._kind: Kind | None = None
         self._search: Rescan[list[Path]] | None = None
@@ -74,7 +70,7 @@ class Companions:
         if kind != self._kind:
             keeper = keeper_of(kind)
             self._kind = kind
-            self._search = Rescan(partial(self._find or keeper.companions, self._path)) if keeper else None
+            self._search = Rescan(partial(keeper.companions, self._path)) if keeper else None
         if self._search and (found := self._search()):
             from .logs import Logs
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..model.values import text
 from .base import ByteSource, Change, Source, State, existing_folder
-from .companions import Companions, FindCompanions
+from .companions import Companions
 from .cursor import Cursor
 from .disk import OpenFile, Stamp, stamp_of
 from .file_end import end_of
@@ -19,31 +19,29 @@ _REMEMBERED_FILES = 1000
 
 
 class FileSource(ByteSource):
-    def __init__(self, path: Path, format_name: str | None = None, companions: FindCompanions | None = None) -> None:
+    def __init__(self, path: Path, format_name: str | None = None) -> None:
         super().__init__(text(path.name), format_name)
         self.path = self.place = path
         self.has_backlog = True
         self._cursor: Cursor | None = None
-        self._names = {path.name}  # and that of the file that it links to
         self._was_emptied = False  # since the last file at the path was taken up
         self._inode_at_path = (0, 0)  # of that file
         self._finished: deque[Stamp] = deque(maxlen=_REMEMBERED_FILES)  # files that were rotated away
         self._began_ns = time.time_ns()
-        self._find_companions = companions
-        self._companions = Companions(path, self.trace, companions)
+        self._companions = Companions(path, self.trace)
 
     def preview(self) -> Source | None:
         return end_of(self.path, self.name, self.format_name)
 
     def folders(self) -> set[Path]:
-        target = Path(os.path.realpath(self.path)) if os.path.islink(self.path) else self.path
-        self._names = {self.path.name, target.name}
-        return {existing_folder(self.path.parent), existing_folder(target.parent)} | self._companions.folders()
+        return {existing_folder(path.parent) for path in self._path_and_target()} | self._companions.folders()
 
-    def is_concerned_by(self, path: str) -> bool:
-        name = os.path.basename(path)
-        is_awaited_folder = self.state is not State.OPEN and name in self.path.parts
-        return name in self._names or is_awaited_folder or bool(self._companions)
+    def file_names(self) -> set[str] | None:
+        if self._companions:
+            return None
+        # A path that is awaited may need its folders made first.
+        is_there = self.state is State.OPEN
+        return {name for path in self._path_and_target() for name in ([path.name] if is_there else path.parts)}
 
     def close(self) -> None:
         if self._cursor:
@@ -65,6 +63,9 @@ class FileSource(ByteSource):
         if not self.may_keep_open:
             self.close()
         return more
+
+    def _path_and_target(self) -> list[Path]:
+        return [self.path, Path(os.path.realpath(self.path))] if os.path.islink(self.path) else [self.path]
 
     def _is_unchanged(self) -> bool:
         """The usual case, at the cost of one system call."""
@@ -175,7 +176,7 @@ class FileSource(ByteSource):
         had_rows = self.trace.rows > 0
         self.earlier = self.trace if had_rows else self.earlier
         self.start_afresh()
-        self._companions = Companions(self.path, self.trace, self._find_companions)
+        self._companions = Companions(self.path, self.trace)
         return self._adopt(opening.file, Fingerprint(), change if had_rows else None)
 
     def _adopt(self, file: OpenFile, read: Fingerprint, change: Change | None = None) -> bool:

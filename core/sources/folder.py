@@ -6,8 +6,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+from .companions import keeper_of
 from .disk import OpenFile, Stamp
 from .listing import Listing
 from .rescan import Rescan
@@ -37,13 +39,14 @@ def _is_wanted_folder(entry: os.DirEntry[str], _depth: int) -> bool:
 
 class FolderSearch:
     def __init__(self, root: Path, format_name: str | None = None) -> None:
-        self._root, self._format_name = root, format_name
+        self._format_name = format_name
         self._list = Rescan(Listing(root, _is_wanted_file, _is_wanted_folder).look, share_of_a_core=0.008)
         self._modified: Mapping[str, float] = {}
         self._unsniffed: set[str] = set()
         self._refused: dict[str, Stamp] = {}  # long files that are no traces
         self._traces: dict[str, FoundTrace] = {}
         self._copies = RotatedCopies()
+        self._keeper_of = cache(keeper_of)
         self._listed: list[FoundTrace] | None = None
 
     def look(self) -> list[FoundTrace] | None:
@@ -60,9 +63,6 @@ class FolderSearch:
             return None
         before, self._listed = self._listed, self._without_repeats()
         return None if self._listed == before else self._listed
-
-    def folders(self) -> set[Path]:
-        return {self._root}
 
     def _note_changes(self, modified: Mapping[str, float]) -> None:
         before, self._modified = self._modified, modified
@@ -99,7 +99,15 @@ class FolderSearch:
         copies, paths = self._copies, sorted(self._traces, key=lambda path: path.split(os.sep))
         if copies:
             paths = [path for path in paths if not copies.is_copy(path, self._modified.get(path))]
-        return _without_twins([self._traces[path] for path in paths])
+        return _without_twins(self._without_companions([self._traces[path] for path in paths]))
+
+    def _without_companions(self, traces: list[FoundTrace]) -> list[FoundTrace]:
+        """A subagent's file is read with the session that it belongs to, if that is here."""
+        stored = [(each.path, keeper) for each in traces if each.agent and (keeper := self._keeper_of(each.kind))]
+        if all(keeper.is_session(path.name) for path, keeper in stored):
+            return traces
+        companions = {companion for path, keeper in stored for companion in keeper.companions(path)}
+        return [each for each in traces if each.path not in companions]
 
 
 def _without_twins(traces: list[FoundTrace]) -> list[FoundTrace]:

@@ -59,7 +59,7 @@ class PipeSource(ByteSource):
         # An empty block is the end of one writer's output, and None the end of all.
         self._blocks: queue.Queue[bytes | None] = queue.Queue(_QUEUED_BLOCKS)
         self._held = bytearray()
-        self._is_wanted = True
+        self._is_wanted, self._switching = True, threading.Lock()
         self._is_leaving = self._is_exhausted = False
         self._thread = threading.Thread(target=self._drain, name="pipe", daemon=True)
 
@@ -93,17 +93,18 @@ class PipeSource(ByteSource):
 
     def close(self) -> None:
         """Stops reading rows, but not draining."""
-        self._is_wanted = False
-        for block in self._queued():
-            self._hold(block)
+        with self._switching:
+            self._is_wanted = False
+            for block in self._queued():
+                self._hold(block)
 
     def leave(self) -> bytes:
         """Stops reading rows, and returns what was held. All that comes later is for `relay`."""
         for block in self._queued():
             self._take(block)
         self.reader.flush_other_lines()
-        self._is_wanted = True
-        held, self._held = self._held, bytearray()
+        with self._switching:
+            held, self._held, self._is_wanted = self._held, bytearray(), True
         if len(held) > MOST_HELD:
             del held[: held.find(b"\n", -MOST_HELD - 1, -1) + 1 or -MOST_HELD]
         return bytes(held)
@@ -140,11 +141,12 @@ class PipeSource(ByteSource):
 
     def _drain(self) -> None:
         for block in self._read():
-            if self._is_wanted:
-                self._blocks.put(block)
-                self.on_data()
-            else:
-                self._hold(block)
+            with self._switching:
+                if not self._is_wanted:
+                    self._hold(block)
+                    continue
+            self._blocks.put(block)
+            self.on_data()
         self._blocks.put(None)
         self.on_data()
 

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..agents.registry import AGENTS
-from ..model.fields import ASIDE
 from ..model.trace import Kind, Trace
 from ..reading.reader import Reader
 from .base import BLOCK
-from .companions import keeper_of
 from .disk import OpenFile
 
 _FIRST_LOOK = 16 << 10
@@ -44,8 +42,6 @@ def sniff(file: OpenFile, format_name: str | None) -> Verdict:
     reader.settle()
     if not trace.kind or not _is_trace(reader):
         return Verdict(None, is_final=offset < file.size)
-    if _is_a_subagents(path, trace.kind, trace):
-        return Verdict(None, is_final=True)
     first_row = (trace.n[0], trace.label[0], trace.status[0]) if trace.rows else ()
     found = FoundTrace(path, trace.kind, _agent_of(trace.kind), trace.rows, len(trace.sessions.turns), first_row)
     return Verdict(found, is_final=True)
@@ -62,12 +58,6 @@ def _may_yet_be_one(path: Path, reader: Reader, offset: int) -> bool:
     kind = reader.trace.kind
     is_an_agents = kind is not None and not reader.trace.rows and _agent_of(kind) is not None
     return offset < _FURTHEST and (is_an_agents or (path.suffix == ".jsonl" and reader.lines < _FEW_LINES))
-
-
-def _is_a_subagents(path: Path, kind: Kind, trace: Trace) -> bool:
-    """Such a file is read with the session that it belongs to."""
-    keeper = keeper_of(kind) if trace.rows and trace.flags[0] & ASIDE else None
-    return keeper is not None and not keeper.is_session(path.name)
 
 
 @cache

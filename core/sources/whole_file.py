@@ -4,12 +4,12 @@ from pathlib import Path
 
 from ..model.values import text
 from .base import ByteSource
-from .companions import Companions, FindCompanions
+from .companions import Companions
 from .disk import OpenFile
 
 
 class WholeFile(ByteSource):
-    def __init__(self, path: Path, format_name: str | None = None, companions: FindCompanions | None = None) -> None:
+    def __init__(self, path: Path, format_name: str | None = None) -> None:
         """A file that cannot be opened is an OSError."""
         super().__init__(text(path.name), format_name)
         self.path = self.place = path
@@ -17,7 +17,7 @@ class WholeFile(ByteSource):
             self.modified = file.status.st_mtime
         self._file: OpenFile | None = None  # open from the first read to the last, so that a rotation cannot mix two
         self._offset = 0
-        self._companions = Companions(path, self.trace, companions)
+        self._companions = Companions(path, self.trace)
 
     def pump(self) -> bool:
         self._file = self._file or OpenFile(self.path)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...core.analysis.alerts import Alert
-from ...core.live.loop import Snapshot
+from ...core.live.snapshot import Snapshot
 from ...core.wording import phrases
 from ...core.wording.i18n import tr
 from ...widgets.headline import activity, health
