@@ -18,7 +18,6 @@ _IS_OF_NO_USE = re.compile(
     + rb'|"type": ?"(?:api-request[\w-]*|file-history-snapshot|progress|last-prompt)")'
 )
 _NEXT_RECORD = b'{"parentUuid":'
-_UNESCAPED_QUOTE = re.compile(rb'"(?<!\\")')
 _BACKSLASH = ord("\\")
 
 
@@ -33,19 +32,12 @@ def stand_in(data: bytes | bytearray, start: int, stop: int) -> Record | None:
 
 
 def _without_long_texts(data: bytes | bytearray, start: int, stop: int) -> Record | None:
-    """The line with its long strings emptied. A cut that is not within a string leaves no JSON, and gives None."""
+    """The line with its long strings emptied. Where a text has quotes, finding its end is slower than parsing it."""
     pieces: list[bytes | bytearray] = []
     while stop - start > 2 * _HEAD and len(pieces) < _MOST_CUTS:
         within = start + _HEAD
         opening, closing = data.rfind(b'"', start, within), data.find(b'"', within, stop)
-        if data[opening - 1] == _BACKSLASH:  # its text has quotes
-            opening = data.rfind(b':"', start, within) + 1
-            if (inner := _UNESCAPED_QUOTE.search(data, opening + 1, stop)) is None or inner.start() < within:
-                return None
-            closing = inner.start()
-        elif data[closing - 1] == _BACKSLASH:
-            closing = found.start() if (found := _UNESCAPED_QUOTE.search(data, closing, stop)) else -1
-        if opening < start or closing - opening < _HEAD // 2:
+        if opening < start or closing - opening < _HEAD // 2 or _BACKSLASH in (data[opening - 1], data[closing - 1]):
             break
         pieces.append(data[start : opening + 1])
         start = closing

@@ -62,8 +62,9 @@ class ClaudeResults(RecordFormat):
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
         # The array form holds the same messages as stream-json; only the brackets tell them apart.
-        is_result = record.get("type") == "result" and ("subtype" in record or "modelUsage" in record)
-        return is_result or (in_array and "session_id" in record and record.get("type") in ("system", "assistant"))
+        kind = record.get("type")
+        is_result = kind == "result" and ("subtype" in record or "modelUsage" in record)
+        return is_result or (in_array and "session_id" in record and kind in ("system", "assistant", "user"))
 
     def read_record(self, record: Record) -> None:
         kind = record.get("type")
