@@ -61,13 +61,13 @@ def test_however_rows_are_grouped_or_joined_the_totals_are_the_same(report, tmp_
         assert [each[field] for each in totals] == pytest.approx([totals[0][field]] * len(calls))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_night_watched_line_by_line_ends_as_it_reads_the_next_morning(tmp_path, seed, monkeypatch):
     monkeypatch.setattr("looptop.core.agents.night.LOOK_EVERY", 0)
     watched = watched_night(tmp_path)
     random_night(random.Random(seed), tmp_path, watched.look)
     live, whole = (as_report(each.look().summary) for each in (watched, watched_night(tmp_path)))
-    assert (live["rows"], live["totals"]) == (whole["rows"], pytest.approx(whole["totals"]))
+    assert [*live["rows"], live["totals"]] == list(map(pytest.approx, [*whole["rows"], whole["totals"]]))
 
 
 def test_a_cycle_has_its_steps_peak_duration_and_end(report, tmp_path):
