@@ -78,9 +78,6 @@ class JoinedSource(Source):
         names = [part.file_names() for part in self.parts]
         return None if None in names else set[str]().union(*filter(None, names))
 
-    def preview(self) -> Source | None:
-        return None if self.night else self.own.preview()
-
     def close(self) -> None:
         for part in self.parts:
             part.close()
