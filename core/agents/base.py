@@ -75,6 +75,10 @@ class Agent:
         """When the session's last line says that it was written, if that can differ from when it last changed."""
         return None
 
+    def size(self, key: str) -> int:
+        """About how many bytes there are to read."""
+        return 1 << 20
+
     def is_filed_under(self, key: str, folder: Path) -> bool:
         """Whether where a session is stored shows it to be this folder's, whatever folder its lines name."""
         return False

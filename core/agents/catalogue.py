@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from heapq import heapify, heappop, heappush
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ class Catalogue:
         return night
 
     def latest_session(self) -> list[Stored]:
-        return next(([each] for each in self.newest_first(lambda: -math.inf) if each.about.parent is None), [])
+        return list(islice((each for each in self.newest_first(lambda: -math.inf) if not each.about.parent), 1))
 
     def whole(self, sessions: list[Stored]) -> list[Stored]:
         """With those of their subagents that are stored apart, and oldest first."""

@@ -69,6 +69,9 @@ class FileAgent(Agent):
                     return moment(stamp.decode(errors="replace"))
         return None
 
+    def size(self, key: str) -> int:
+        return os.path.getsize(key)
+
     def feed(self, trace: Trace) -> Feed:
         from ..sources.logs import Logs  # it needs the reader, which needs every agent's formats
 

@@ -1,7 +1,6 @@
 """An agent's flag: its latest stretch of work in a folder, and then all that comes."""
 
 import math
-import os
 import time
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -45,21 +44,27 @@ class Night(FedSource):
         return more
 
     def preview(self) -> Source | None:
-        """The newest few sessions, if they are files that are soon read."""
+        """The newest few sessions, if there are more than that."""
         catalogue, keys, room = Catalogue(self._agent, self._scope.near, self._scope.holds), list[str](), _PREVIEW
         with suppress(OSError):
             catalogue.look()
-            for each in catalogue.newest_first(lambda: time.time() - LONGEST_NIGHT):
-                room -= max(_PREVIEW // 20, os.path.getsize(each.key))
+            for each in catalogue.newest_first(self._earliest):
+                room -= max(_PREVIEW // 20, self._agent.size(each.key))
                 if room < 0:
                     break
                 keys.insert(0, each.key)
-        if not keys or room >= 0 or self._since == "last":
+        if not keys or room >= 0:
             return None
         source = FedSource(self.name, self._agent.feed)
         source.agent, source.work_folder = self.agent, self.work_folder
         source.take(keys)
         return source
+
+    def _earliest(self) -> float:
+        """About when the range starts, before any log has been looked at."""
+        if isinstance(self._since, float | int):
+            return self._since
+        return {None: time.time() - LONGEST_NIGHT, "last": math.inf, "all": -math.inf}[self._since]
 
     def folders(self) -> set[Path]:
         return super().folders() | {existing_folder(self._agent.root)}
@@ -77,16 +82,9 @@ class Night(FedSource):
 
     def _first_sessions(self) -> list[Stored]:
         catalogue = self._catalogue
-        match self._since:
-            case None:
-                night = catalogue.latest_night()
-                return max(night, self._reaching_back(), key=len)
-            case "last":
-                return catalogue.latest_session()
-            case "all":
-                return catalogue.ended_since(-math.inf)
-            case moment:
-                return catalogue.ended_since(moment)
+        if self._since is None:
+            return max(catalogue.latest_night(), self._reaching_back(), key=len)
+        return catalogue.latest_session() if self._since == "last" else catalogue.ended_since(self._earliest())
 
     def _reaching_back(self) -> list[Stored]:
         """The sessions from the first one that a row's time falls in."""

@@ -91,17 +91,19 @@ class Cycles:
         trace, before, self._cycles = self.trace, self._cycles, cycles
         trace.kind = steps.kind and Kind(steps.kind.name, "cycle", verdicts=self.judge.commits_are_keeps)
         trace.sessions, trace.unread = steps.sessions, steps.unread
-        pairs = list(enumerate(zip(before, cycles, strict=False)))
-        same = next((position for position, (old, new) in pairs if old.number != new.number), len(pairs))
-        for position, (old, new) in pairs[:same]:
+        same = 0
+        for old, new in zip(before, cycles, strict=False):
+            if old.number != new.number:
+                break
             if old.group is not new.group or old.turn is not new.turn or old.verdict != new.verdict:
-                trace.replace(position, self._row(steps, position))
+                trace.replace(same, self._row(steps, same))
+            same += 1
         trace.rewind(same)
         for position in range(same, len(cycles)):
             trace.append(self._row(steps, position))
         trace.save()
         position_of = {cycle.number: position for position, cycle in enumerate(cycles)}
-        start = regrouped if same == len(pairs) else 0
+        start = regrouped if same == min(len(before), len(cycles)) else 0
         trace.place_steps(start, [position_of[number] for number in self._groups.of_step[start:]])
 
     def _row(self, steps: Trace, position: int) -> Row:

@@ -25,11 +25,19 @@ class Verdict(NamedTuple):
     is_guess: bool = False
 
 
+class _Judged(NamedTuple):
+    turn: Turn
+    is_cut_off: bool
+    made: Made | None
+    verdict: Verdict
+
+
 class Judge:
     def __init__(self, work_folder: Path | None) -> None:
         """Commits are keeps only if there is a `work_folder`: the one that an agent's flag was given in."""
         self._work_folder = work_folder
         self._keeps = Keeps()
+        self._last: dict[int, _Judged] = {}
         self._place_of = cache(self._place)
         self.commits_are_keeps = False
 
@@ -44,14 +52,28 @@ class Judge:
         return self._keeps.look()
 
     def verdicts(self, sessions: Sessions, turns: list[Turn]) -> list[Verdict]:
-        turns_in = defaultdict[Place, list[Turn]](list)
-        for turn in turns:
-            turns_in[self._place_of(sessions.get(turn.session).folder)].append(turn)
+        turns_in = self._by_place(sessions, turns)
         cut_off = {index for together in turns_in.values() for index in _cut_off(sessions, together)}
         in_git = {place: each for place, each in turns_in.items() if isinstance(place, WorkTree) and self._work_folder}
         made = self._keeps.made(in_git, cut_off)
         self.commits_are_keeps = bool(made)
-        return [_verdict(turn, turn.index in cut_off, made.get(turn.index)) for turn in turns]
+        return [self._verdict(turn, turn.index in cut_off, made.get(turn.index)) for turn in turns]
+
+    def _verdict(self, turn: Turn, is_cut_off: bool, made: Made | None) -> Verdict:
+        """Nearly all are as they were at the last line."""
+        last = self._last.get(turn.index)
+        if not (last and last.turn is turn and last.is_cut_off == is_cut_off and last.made == made):
+            last = self._last[turn.index] = _Judged(turn, is_cut_off, made, _verdict(turn, is_cut_off, made))
+        return last.verdict
+
+    def _by_place(self, sessions: Sessions, turns: list[Turn]) -> dict[Place, list[Turn]]:
+        """By the folder as it is written first, since a place is slow to hash."""
+        in_folder, in_place = defaultdict[str | None, list[Turn]](list), defaultdict[Place, list[Turn]](list)
+        for turn in turns:
+            in_folder[sessions.get(turn.session).folder].append(turn)
+        for folder, together in in_folder.items():
+            in_place[self._place_of(folder)] += together
+        return in_place
 
     def _place(self, written: str | None) -> Place:
         """Where a session worked: a work tree, or else a folder."""
