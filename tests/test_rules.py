@@ -20,7 +20,7 @@ from helpers import (
     steps,
 )
 
-from looptop.core.analysis import navigation
+from looptop.core.analysis import checkpoints, navigation
 from looptop.core.analysis.fold import analyse
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
 from looptop.core.analysis.rules.same_error import without_incidentals

@@ -64,6 +64,11 @@ class Cost:
         return self.floors > 0 or self.incomplete > 0
 
     @property
+    def tokens_are_floor(self) -> bool:
+        """As `is_floor`, but not where the rows simply have no counts."""
+        return self.floors > 0 if self.tokens is None else self.is_floor
+
+    @property
     def cached_share(self) -> float | None:
         return min(1, self.cache_read / self.input_sum) if self.with_cache and self.input_sum else None
 

@@ -8,7 +8,7 @@ from math import fsum
 from operator import attrgetter
 
 from ..model.columns import Numbers, both, either, put
-from ..model.fields import INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
+from ..model.fields import ERROR, INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
 from ..model.trace import IS_FLOOR, Adjustment, Trace
 from .adjustments import Entry, runs
 from .cost import Cost
@@ -16,7 +16,7 @@ from .prices import Prices
 from .streaks import one_where
 
 _POSITION = attrgetter("position")
-_NOT = one_where(0)
+_NOT, _IS_ERROR = one_where(0), one_where(ERROR)
 
 
 def _has_flag(flag: int) -> bytes:
@@ -151,6 +151,8 @@ class Ledger:
         incomplete = 0
         if 0 in has_input or 0 in has_output:
             excused = either(either(has_unsplit, is_derived), is_settled)
+            if trace.unit == "step":
+                excused = either(excused, self._refused_calls(start, stop))
             incomplete = either(both(has_input, has_output), excused).count(0)
         inputs = trace.input.span(start, stop).tolist()
         peaks = inputs
@@ -183,6 +185,10 @@ class Ledger:
             unpriced_models=unpriced_models,
             peak_input=max(peaks) if 1 in has_input else None,
         )
+
+    def _refused_calls(self, start: int, stop: int) -> bytes | bytearray:
+        """Errors with no counts. A provider bills none; where it may have, the reader marks the row as short."""
+        return _without(self.trace.status[start:stop].translate(_IS_ERROR), self.trace.has_tokens(start, stop))
 
     def _unpriced(
         self, start: int, stop: int, is_priced: bytearray, is_derived: bytearray

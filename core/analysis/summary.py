@@ -186,7 +186,7 @@ class Summary:
         count = len(readings) if self.is_whole else bisect_left(readings, self.rows, key=attrgetter("position"))
         return checkpoints.fold(Quotas, count, Quotas({}, {}, {}, []), lambda s, a, b: s.extended(readings[a:b], a))
 
-    @property
+    @cached_property
     def quota(self) -> list[Quota]:
         """The last reading of each window, the shortest window first."""
         return sorted(self.quotas.latest.values(), key=lambda reading: reading.minutes or 0)

@@ -21,11 +21,14 @@ _MOST_LIVE_ALERTS = 200
 
 
 class Loop:
-    def __init__(self, source: Source, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, source: Source, settings: Settings, clock: Callable[[], float] = time.time, began: float | None = None
+    ) -> None:
+        """`began` is when the watch did, if that was before this loop was found."""
         self.source = source
         self.settings = settings  # any thread may set this; the next `advance` takes it up
         self.fired: list[Alert] = []  # by the last `advance`
-        self._clock, self._began = clock, clock()
+        self._clock, self._began = clock, began or clock()
         self._stages = Stages(source, settings)
         self._analysed_with = settings
         self._ringing = Ringing()
@@ -36,7 +39,7 @@ class Loop:
         self._patience = 0.0
         self._was_lively = False
         self._live_alerts: tuple[Alert, ...] = ()
-        self.snapshot = self._snapshot(self._began)
+        self.snapshot = self._snapshot(clock())
 
     def advance(self) -> bool:
         """Reads what is there, for a moment at most. True if there is more."""
@@ -81,23 +84,27 @@ class Loop:
         if not self.source.has_backlog:
             live = self._watch(summary, now)
             if is_backlog:
-                self._ringing.hush(summary, live, now)
+                self._hear_backlog(summary, live, now)
             elif has_other_settings:
-                self._hear_with_other_settings(before, summary, live, now)
-            else:
-                self.fired = self._ringing.news(summary, changed, live, now, self._written_from(summary))
-        self.snapshot = self._snapshot(now)
+                # What they make of the rows so far is no news, but rows may have come at the same moment.
+                self._ringing.hush(self._stages.main.at(before.rows), live, now)
+                self.fired = self._ringing.news(summary, before.rows, live, now, self._is_new)
+            elif summary is not before or live or self._ringing.is_timing:
+                self.fired = self._ringing.news(summary, changed, live, now, self._is_new)
+        if not _shows_the_same(self.snapshot, snapshot := self._snapshot(now)):
+            self.snapshot = snapshot
 
-    def _hear_with_other_settings(self, before: Summary, summary: Summary, live: list[Alert], now: float) -> None:
-        """What they make of the rows so far is no news, but rows may have come at the same moment."""
-        self._ringing.hush(self._stages.main.at(before.rows), live, now)
-        if summary.rows > before.rows:
-            self.fired = self._ringing.news(summary, before.rows, live, now, self._written_from(summary))
+    def _hear_backlog(self, summary: Summary, live: list[Alert], now: float) -> None:
+        """An agent's loop can be found a few seconds after its first lines, and only their times tell."""
+        if self.source.has_many_logs and (self._last_sign or 0) >= self._began:
+            self.fired = self._ringing.news(summary, 0, live, now, lambda alert: (alert.time or 0) >= self._began)
+        self._ringing.hush(summary, live, now)
 
-    def _written_from(self, summary: Summary) -> float:
+    def _is_new(self, alert: Alert) -> bool:
         """An old session that is resumed joins the loop with its whole history."""
-        has_joined = self.source.has_many_logs and len(summary.of_steps.trace.sessions.by_id) > self._old_sessions
-        return self._began if has_joined else 0
+        sessions = self._stages.main.summary.of_steps.trace.sessions
+        has_one_joined = self.source.has_many_logs and len(sessions.by_id) > self._old_sessions
+        return not has_one_joined or (alert.last_time or self._began) >= self._began
 
     def _note_sign_of_life(self, now: float, is_new_row: bool) -> None:
         if is_new_row:
@@ -124,6 +131,19 @@ class Loop:
     def _snapshot(self, now: float) -> Snapshot:
         snapshot = take_snapshot(self.source, self._stages, now)
         return snapshot._replace(last_row_at=self._last_sign, is_idle=self._is_idle(now), live_alerts=self._live_alerts)
+
+
+def _shows_the_same(old: Snapshot, new: Snapshot) -> bool:
+    """A screen that is given no new snapshot stays asleep."""
+    if new._replace(now=old.now, live_alerts=old.live_alerts) != old:
+        return False
+    if _words_of(new.live_alerts) != _words_of(old.live_alerts):
+        return False
+    return not any((old.now or 0) < (reading.resets or 0) <= (new.now or 0) for reading in new.summary.quota)
+
+
+def _words_of(live_alerts: tuple[Alert, ...]) -> list[object]:
+    return [(alert.identity, alert.active, alert.rule.label(alert)) for alert in live_alerts[-len(RULES) :]]
 
 
 def _has_written(before: Summary, summary: Summary) -> bool:

@@ -190,7 +190,9 @@ class Monitor:
             for part in (source, *source.parts):
                 part.may_keep_open = len(sources) <= _MOST_KEPT_OPEN
         before = self._loops
-        self._loops = {source: before.get(source) or Loop(source, self.settings) for source in sources}
+        self._loops = {
+            source: before.get(source) or Loop(source, self.settings, began=self._started) for source in sources
+        }
         for source in before.keys() - sources:
             source.close()
         if self._schedule:

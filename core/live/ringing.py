@@ -1,6 +1,6 @@
 """Which of a watched loop's alerts are news."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from ..analysis.alerts import Alert
 from ..analysis.rules import RULES
@@ -17,6 +17,11 @@ class Ringing:
         self._old_rows = 0  # an alert that is over, and lies within these, is no news
         self._active: list[Alert] = []
         self._first_seen: dict[Hashable, float] = {}  # of active alerts that must last before they ring
+
+    @property
+    def is_timing(self) -> bool:
+        """Whether an alert may become news with no change but the time."""
+        return not self._first_seen.keys() <= self._levels.keys()
 
     def hush(self, summary: Summary, live: Sequence[Alert], now: float) -> None:
         """Takes all that is so at this moment as known."""
@@ -36,15 +41,15 @@ class Ringing:
         self._old_rows, self._active = max((alert.last + 1 for alert in recurring), default=0), []
 
     def news(
-        self, summary: Summary, changed: int, live: Sequence[Alert], now: float, written_from: float
+        self, summary: Summary, changed: int, live: Sequence[Alert], now: float, is_new: Callable[[Alert], bool]
     ) -> list[Alert]:
-        """`changed` is the first row that is new or revised. What the log dates before `written_from` is no news."""
+        """`changed` is the first row that is new or revised. `is_new` is False for what predates the watch."""
         ended, fired = list(self._ended(summary, changed, now)), list[Alert]()
         self._note_active(summary.active_alerts(now), now)
         for alert in (*ended, *self._active, *live):
             if alert.level > self._levels.get(alert.identity, -1) and self._is_due(summary, alert, now):
                 self._levels[alert.identity] = alert.level
-                if (alert.last_time or now) >= written_from:
+                if is_new(alert):
                     fired.append(alert)
         if len(self._levels) > _MOST_REMEMBERED:
             self.hush(summary, live, now)
@@ -59,6 +64,9 @@ class Ringing:
                     yield alert.as_of(now)
 
     def _note_active(self, active: list[Alert], now: float) -> None:
+        for before in self._active:
+            if before.rule.is_one_while_active and (level := self._levels.get(before.identity)) is not None:
+                self._levels |= {each.identity: level for each in active if each.rule is before.rule}
         self._active, seen = active, self._first_seen
         self._first_seen = {each.identity: seen.get(each.identity, now) for each in active if each.rule.rings_after}
 

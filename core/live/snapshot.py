@@ -3,11 +3,15 @@
 from typing import NamedTuple
 
 from ..analysis.alerts import Alert
+from ..analysis.measures import DOLLARS
 from ..analysis.states import AgentState
 from ..analysis.summary import Summary
 from ..derived.stages import Stages
 from ..model.trace import Trace
 from ..sources.base import Change, Range, Source, State
+from ..wording.i18n import tr
+
+_STALLED_FOR = 24 * 3600  # seconds at most
 
 
 class Snapshot(NamedTuple):
@@ -32,7 +36,7 @@ class Snapshot(NamedTuple):
     cycles: Summary | None = None
     steps: Summary | None = None
     notes: tuple[str, ...] = ()  # what to know of how the rows were made, such as that keeps are commits
-    is_preview: bool = False  # just the newest rows, while the rest are read
+    is_preview: bool = False  # just the newest rows, while the rest are read; too few to judge by
 
     @property
     def trace(self) -> Trace:
@@ -48,11 +52,15 @@ class Snapshot(NamedTuple):
 
     def alerts(self) -> list[Alert]:
         """Of each rule, those that are active or else the latest; worst first."""
+        if self.is_preview:
+            return []
         latest = {alert.rule: alert for alert in self.live_alerts}.values()
         return sorted([*self.summary.alerts(self.now), *latest], key=lambda alert: alert.urgency, reverse=True)
 
     def active_alerts(self) -> list[Alert]:
         """Worst first."""
+        if self.is_preview:
+            return []
         active = [*self.summary.active_alerts(self.now), *(alert for alert in self.live_alerts if alert.active)]
         return sorted(active, key=lambda alert: alert.urgency, reverse=True)
 
@@ -74,7 +82,9 @@ class Snapshot(NamedTuple):
     def has_stalled(self) -> bool:
         """Whether it stopped, or went quiet, without having finished."""
         if self.agent_state is None:
-            return self.is_idle and self.state is not State.ENDED
+            # A step log is one run, which ends without a word; and a trace from last week is merely old.
+            is_recent = (self.now or 0) - (self.last_row_at or 0) < _STALLED_FOR
+            return self.is_idle and is_recent and not self.summary.rows_are_steps
         if self.agent_state is AgentState.FINISHED:
             return False
         return self.is_idle or self.agent_state in (AgentState.FAILED, AgentState.LIMITED)
@@ -120,8 +130,16 @@ def take_snapshot(source: Source, stages: Stages, now: float, rows: int | None =
         range=source.range,
         cycles=cycles,
         steps=steps,
-        notes=stages.notes,
+        notes=(*stages.notes, *_notes_on_limits(summary)),
     )
+
+
+def _notes_on_limits(summary: Summary) -> list[str]:
+    settings = summary.settings
+    has_limit = settings.budget_usd or DOLLARS.ceiling(settings, summary.trace.unit)
+    if has_limit and settings.list_prices and summary.totals.tokens and summary.totals.usd is None:
+        return [tr("no price is known, so a limit in dollars cannot raise an alert")]
+    return []
 
 
 def last_written(source: Source, summary: Summary, now: float) -> float | None:

@@ -75,9 +75,9 @@ def quota(snapshot: "Snapshot", width: int | None = None) -> str | None:
     now, percent = _now(snapshot), figures.percent(reading.used)
     forms = [tr("quota {percent}", percent=percent)]
     if reading.resets:
-        time = figures.moment(reading.resets, now)
+        at = figures.moment(reading.resets, now)
         longest = f"{forms[0]}{DOT}{resets(reading.resets, now)}"
-        forms = [longest, quota_use(reading.used, reading.resets, now), f"{percent} ↻{time}", f"↻{time}"]
+        forms = [longest, quota_use(reading.used, reading.resets, now), f"{percent} ↻{at}", f"↻{at}"]
     return next((form for form in forms if width is None or cell_len(form) <= width), forms[-1])
 
 
@@ -93,7 +93,11 @@ def quota_use(used: float, until: float | None, now: float | None = None) -> str
 
 
 def out_of_quota(until: float | None, now: float | None = None) -> str:
-    return tr("out of quota") if until is None else tr("out of quota until {time}", time=figures.moment(until, now))
+    if until is None:
+        return tr("out of quota")
+    if until <= (time.time() if now is None else now):
+        return tr("ran out of quota")
+    return tr("out of quota until {time}", time=figures.moment(until, now))
 
 
 def _now(snapshot: "Snapshot") -> float:

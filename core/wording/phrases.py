@@ -250,10 +250,10 @@ def forecast(summary: "Summary") -> str | None:
     if summary.is_over:
         return None
     left = summary.steps_left
-    if summary.growth.shape in ("flat", "bounded") or (left or 0) > _FAR_OFF:
+    if summary.growth.is_bounded or (left or 0) > _FAR_OFF:
         return tr("not filling")
     if left is None:
-        return None
+        return tr("not rising") if summary.growth.shape == "flat" else None
     return tr("full in ~{steps}", steps=rows("step", left)) if left else tr("full at the next step")
 
 

@@ -31,6 +31,7 @@ class Rule:
     advice: str  # it fits the border of a panel 40 columns wide
     needs_person = False  # then it comes before all others
     is_listed_when_past = True  # by a report
+    is_one_while_active = False  # even if its identity moves, so that it does not ring again
     rings_after = 0.0  # seconds
 
     def mark(self, annotations: Annotations, start: int, stop: int) -> None:

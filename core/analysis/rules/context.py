@@ -1,6 +1,9 @@
 """A conversation's context is over 80% of its window."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ...wording import phrases
@@ -19,32 +22,56 @@ class Context(Rule):
     kind, severity = "context", 40
     word, advice = later("context"), later("Prune old tool results, or restart")
 
-    def find(self, summary: "Summary") -> Sequence[Alert]:
+    # A context that is cut back again and again has many episodes, so each is made only when it is asked for.
+
+    def episodes(self, summary: "Summary", fired_from: int) -> Iterator[Alert]:
+        crowdings = summary.of_steps.window_use.crowdings
+        # Where rows are steps they are in order. Cycles that run side by side need not be.
+        start = 0 if summary.steps else bisect_left(crowdings, fired_from, key=attrgetter("first"))
+        later = (each for each in crowdings[start:] if summary.row_of_step(each.first) >= fired_from)
+        return self._alerts(summary, sorted(later, key=lambda each: summary.row_of_step(each.first)))
+
+    def backwards(self, summary: "Summary", started_before: int) -> Iterator[Alert]:
+        crowdings = summary.of_steps.window_use.crowdings
+        if summary.steps:
+            crowdings = sorted(crowdings, key=lambda each: summary.row_of_step(each.first))
+        stop = bisect_left(crowdings, started_before, key=lambda each: summary.row_of_step(each.first))
+        return self._alerts(summary, reversed(crowdings[:stop]))
+
+    def active(self, summary: "Summary") -> list[Alert]:
         steps = summary.of_steps
-        crowdings, time = steps.window_use.crowdings, steps.trace.time
-        return [
-            Alert(
+        # Once every session is closed there can be none, and no window need be looked up.
+        if steps.status and steps.trace.conversation and not steps.open_sessions:
+            return []
+        use = steps.window_use
+        going_on = (use.crowdings[index] for index in sorted(use.open.values()))
+        return list(self._alerts(summary, (each for each in going_on if _is_open(steps, each))))
+
+    def current(self, summary: "Summary") -> Sequence[Alert]:
+        return self.active(summary) or list(islice(self.backwards(summary, summary.rows), 1))
+
+    def earlier(self, summary: "Summary", alert: Alert) -> int:
+        steps = summary.of_steps
+        earlier = takewhile(lambda each: each.first != alert.subject, steps.window_use.crowdings)
+        return sum(_stands(steps, each) and not (each.goes_on and _is_open(steps, each)) for each in earlier)
+
+    def _alerts(self, summary: "Summary", crowdings: Iterable[Crowding]) -> Iterator[Alert]:
+        steps = summary.of_steps
+        for each in (each for each in crowdings if _stands(steps, each)):
+            first = summary.row_of_step(each.first)
+            yield Alert(
                 self,
-                first=summary.row_of_step(each.first),
-                last=max(summary.row_of_step(each.first), summary.row_of_step(each.last)),
-                fired_at=summary.row_of_step(each.first),
+                first=first,
+                last=max(first, summary.row_of_step(each.last)),
+                fired_at=first,
                 active=each.goes_on and _is_open(steps, each),
                 used=each.peak,
                 limit=each.window.tokens,
                 is_guess=each.window.is_guess,
-                time=time[each.first],
-                last_time=time[each.last],
-                subject=("step", each.first),
+                time=steps.time_of(each.first),
+                last_time=steps.time_of(each.last),
+                subject=each.first,
             )
-            for each in crowdings
-            if not (each.window.is_guess and steps.outgrown)
-        ]
-
-    def active(self, summary: "Summary") -> list[Alert]:
-        # Once every session is closed there can be none, and no window need be looked up.
-        steps = summary.of_steps
-        is_all_closed = steps.status and steps.trace.conversation and not steps.open_sessions
-        return [] if is_all_closed else super().active(summary)
 
     def label(self, alert: Alert) -> str:
         return phrases.guessed(tr("context {percent}%", percent=alert.percent), alert.is_guess)
@@ -60,6 +87,11 @@ class Context(Rule):
 
     def hint(self, alert: Alert) -> str:
         return tr("? marks a guess: --window sets it") if alert.is_guess else super().hint(alert)
+
+
+def _stands(steps: "Summary", crowding: Crowding) -> bool:
+    """Not if it rests on a guess that a larger step has proved wrong."""
+    return not (crowding.window.is_guess and steps.outgrown)
 
 
 def _is_open(steps: "Summary", crowding: Crowding) -> bool:

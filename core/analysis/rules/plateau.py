@@ -20,6 +20,7 @@ class Plateau(Rule):
     kind, severity = "plateau", 25
     word, advice = later("plateau"), later("Stop here, or try a new direction")
     is_listed_when_past = False
+    is_one_while_active = True
 
     def find(self, summary: "Summary") -> Sequence[Alert]:
         score, rows = summary.score, summary.rows
@@ -38,6 +39,7 @@ class Plateau(Rule):
             return []
         last = rows - 1
         times = {"time": summary.time_of(first), "last_time": summary.time_of(last)}
+        # A plateau that ends and comes back is the same one, unless the keep that ended it mattered.
         return [Alert(self, first, last, last, True, rows - first, bought, gain, subject=score.payoff, **times)]
 
     def is_critical(self, alert: Alert) -> bool:
