@@ -55,9 +55,9 @@ class Transcript:
         result = {"type": "tool_result", "tool_use_id": self._call, "content": "PRIVATE"}
         return self.line("user", seconds, message={"role": "user", "content": [result]})
 
-    def fail(self, said="API Error: 500"):
+    def fail(self, said="API Error: 500", seconds=2):
         message = {"id": f"reply-{next(_ids)}", "model": "<synthetic>", "content": [{"type": "text", "text": said}]}
-        return self.line("assistant", message=message, isApiErrorMessage=True, error="server_error")
+        return self.line("assistant", seconds, message=message, isApiErrorMessage=True, error="server_error")
 
     def work(self, tokens=1000):
         """Six seconds: a prompt, a tool from the second to the fourth, and an answer."""

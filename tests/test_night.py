@@ -1,12 +1,16 @@
 """An agent's night: which of its sessions are read."""
 
 import os
+import time
 
 import pytest
 from helpers import append, jsonl, wait_until
 from nights import HOUR, START, Repository, Transcript, iso, watched_night
 
 from looptop.core.agents.claude.agent import project_name
+from looptop.core.live.monitor import Monitor
+from looptop.core.live.opening import Request, open_request
+from looptop.core.model.settings import Settings
 
 
 @pytest.fixture
@@ -164,6 +168,20 @@ def test_agents_lists_the_folders_of_the_last_day(report, tmp_path):
         ("shop · claude", 1),
     ]
     assert len(report("--agents", "--since", "all")["loops"]) == 3
+
+
+def test_agents_rings_for_a_new_folders_first_trouble_and_not_for_a_resumed_ones_past(tmp_path):
+    old = Transcript(tmp_path / "blog", START - 99 * HOUR).prompt().fail().prompt().fail().prompt().fail()
+    opened = open_request(Request((), everywhere=True), Settings(), follows=True)
+    monitor = Monitor(opened.sources, Settings(), opened.finders)
+    monitor.advance()
+    old.clock = time.time()
+    old.work()
+    new = Transcript(tmp_path / "shop", time.time() + 0.002)
+    for _ in range(3):
+        new.prompt().fail(seconds=0)
+    wait_until(lambda: not monitor.advance() and sum(each.rows for each in monitor.snapshots) == 7)
+    assert [(snapshot.name, alert.kind) for snapshot, alert in monitor.fired] == [("shop · claude", "same_error")]
 
 
 def test_a_trace_that_is_named_and_also_found_counts_once(report, tmp_path):

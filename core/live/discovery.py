@@ -143,6 +143,7 @@ class AgentLoops:
                 source = self._loops[folder] = _sessions_source(self._agent, folder or self._agent.root)
                 since = self._since if isinstance(self._since, float | int) else theirs[0].started
                 source.work_folder, source.range = folder, Range(since, partial(self._count_earlier, folder))
+                source.has_backlog = not self._has_looked
             self._loops[folder].take(each.key for each in theirs)
         self._has_looked = True
 
