@@ -46,6 +46,11 @@ class Cost:
             peak_input=max(peaks, default=None),
         )
 
+    def __sub__(self, part: "Cost") -> "Cost":
+        """What the other rows come to. Their peak and their unpriced models cannot be told."""
+        mine, theirs = vars(self), vars(part)
+        return Cost(**{name: mine[name] - theirs[name] for name in _SUMMED})
+
     @property
     def input(self) -> int | None:
         return self.input_sum if self.with_input else None

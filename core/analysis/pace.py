@@ -15,7 +15,7 @@ RECENT_ROWS = 20
 SHORTEST_PATIENCE = 300
 _SAMPLE = 500
 # Where nothing tells how long a cycle takes, assume autoresearch's five minutes rather than cry wolf.
-_UNTIMED_CYCLE = 300
+UNTIMED_CYCLE = 300
 
 
 class Burn(NamedTuple):
@@ -50,8 +50,12 @@ def patience(summary: "Summary", observed_gaps: Sequence[float]) -> float:
     recent = range(max(0, summary.rows - _SAMPLE), summary.rows)
     worked = [position for position in recent if trace.status[position] not in (ERROR, RUNNING)][-RECENT_ROWS:]
     durations = [seconds for position in worked if (seconds := duration(trace, position)) is not None]
-    untimed = 0 if trace.seconds else _UNTIMED_CYCLE
-    return max(SHORTEST_PATIENCE, 5 * _median(durations or observed_gaps or [untimed]))
+    untimed = 0 if trace.seconds else UNTIMED_CYCLE
+    return patience_for(_median(durations or observed_gaps or [untimed]))
+
+
+def patience_for(usual_seconds: float) -> float:
+    return max(SHORTEST_PATIENCE, 5 * usual_seconds)
 
 
 def burn(summary: "Summary", measure: Measure | None = None) -> Burn:

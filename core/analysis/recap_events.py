@@ -1,0 +1,195 @@
+"""What happened on the way: alerts, gaps, restarts of the numbering and changes of model."""
+
+from bisect import bisect_left, insort
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, compress, islice, pairwise
+from typing import NamedTuple, TypeVar
+
+from ..model.fields import ERROR, RUNNING
+from ..model.trace import Trace
+from .alerts import Alert
+from .pace import RECENT_ROWS, SHORTEST_PATIENCE, UNTIMED_CYCLE, patience_for
+from .rules import RULES, Rule
+from .summary import Summary
+
+Item = TypeVar("Item")
+# What a fold found, a part for each stretch of rows: its checkpoints share the parts, and do not copy them.
+Parts = tuple[Sequence[Item], ...]
+
+GAP, RESTART, MODEL = "gap", "restart", "model"
+_LOOKED_AT = 100  # of each kind's latest events, when only a few can be shown
+
+
+class Event(NamedTuple):
+    kind: str
+    first: int  # positions; for a gap, the rows on either side
+    last: int
+    time: float | None
+    alert: Alert | None = None
+    seconds: float = 0  # of a gap
+    model: str | None = None  # the new one
+
+    @property
+    def order(self) -> tuple[int, float]:
+        return self.first, self.time or 0
+
+
+class Kind(NamedTuple):
+    """All the events of one rule, or of one other kind."""
+
+    newest_first: Iterator[Event]
+    how_many: Callable[[list[Event]], int]  # given the latest ones, without going through the rest
+
+
+class Events:
+    def __init__(self, summary: Summary) -> None:
+        self._summary = summary
+
+    def all(self) -> list[Event]:
+        """Oldest first."""
+        events = chain.from_iterable(kind.newest_first for kind in self._kinds())
+        return sorted(events, key=lambda event: event.order)
+
+    def most_telling(self, count: int) -> tuple[list[Event], int]:
+        """Some events, the most telling first, and how many there are in all. No kind crowds out another."""
+        ranked, total = list[tuple[int, Event]](), 0
+        for kind in self._kinds():
+            latest = list(islice(kind.newest_first, _LOOKED_AT))
+            total += len(latest) if len(latest) < _LOOKED_AT else max(_LOOKED_AT, kind.how_many(latest))
+            ranked += enumerate(sorted(latest, key=_weight, reverse=True))
+        ranked.sort(key=lambda each: (-each[0], _weight(each[1])[:2]), reverse=True)
+        return [event for _, event in ranked[:count]], total
+
+    def _kinds(self) -> Iterator[Kind]:
+        summary, steps = self._summary, self._summary.of_steps
+        time = summary.trace.time
+
+        def change_of_model(step: int) -> Event:
+            row = summary.row_of_step(step) if steps is not summary else step
+            return Event(MODEL, row, row, steps.trace.time[step], model=steps.trace.model[step])
+
+        yield from map(self._alerts, RULES)
+        yield _kind(_gaps(summary), lambda gap: gap)
+        yield _kind(_restarts(summary), lambda row: Event(RESTART, row, row, time[row]))
+        yield _kind(_changes_of_model(steps), change_of_model)
+
+    def _alerts(self, rule: Rule) -> Kind:
+        """As in a report, some kinds count only while they last."""
+        summary, now = self._summary, self._summary.clock()
+        alerts = rule.backwards(summary, summary.rows) if rule.is_listed_when_past else rule.active(summary)
+        events = (Event(each.kind, each.first, each.last, each.time, each.as_of(now)) for each in alerts)
+        return Kind(events, lambda latest: 1 + (summary.earlier(latest[0].alert) if latest[0].alert else 0))
+
+
+def _weight(event: Event) -> tuple[bool, int, float, float]:
+    if (alert := event.alert) is None:
+        return False, 0, event.seconds, 0
+    return alert.active, alert.rule.severity, alert.used, alert.rows
+
+
+def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> Kind:
+    items = (item for part in reversed(parts) for item in reversed(part))
+    return Kind(map(as_event, items), lambda _: sum(map(len, parts)))
+
+
+def _with(parts: Parts[Item], part: Sequence[Item]) -> Parts[Item]:
+    return (*parts, part) if part else parts
+
+
+def _restarts(summary: Summary) -> Parts[int]:
+    """A run also starts with each of an agent's sessions, which is no news."""
+    numbers, starts_run = summary.trace.n, summary.trace.starts_run
+
+    def is_restart(row: int) -> bool:
+        return (own := numbers[row]) is not None and (last := numbers.last_before(row)) is not None and own <= last
+
+    def extended(found: Parts[int], start: int, stop: int) -> Parts[int]:
+        return _with(found, list(filter(is_restart, compress(range(start, stop), starts_run[start:stop]))))
+
+    return summary.annotations.checkpoints.fold(RESTART, summary.rows, (), extended) if numbers else ()
+
+
+def _changes_of_model(summary: Summary) -> Parts[int]:
+    """The main agent's. Conversations that run side by side on two models make no change each time they take turns."""
+    annotations, models = summary.annotations, summary.trace.model
+
+    def extended(so_far: tuple[int, Parts[int]], start: int, stop: int) -> tuple[int, Parts[int]]:
+        (latest, found), changes = so_far, list[int]()
+        rows = enumerate(models.codes(start, stop), start)
+        for row, code in compress(rows, annotations.in_context[start:stop]) if annotations.steps else rows:
+            if code and code != latest:
+                before = annotations.step_before(row) if annotations.steps else None
+                if latest and (before is None or models[before] != models[row]):
+                    changes.append(row)
+                latest = code
+        return latest, _with(found, changes)
+
+    has_several = len(models.distinct) > 2  # the first is None
+    return annotations.checkpoints.fold(MODEL, summary.rows, (0, ()), extended)[1] if has_several else ()
+
+
+class _Gaps(NamedTuple):
+    found: Parts[Event] = ()
+    durations: tuple[float | None, ...] = ()  # of the latest rows that ended, and not in an error
+
+
+def _gaps(summary: Summary) -> Parts[Event]:
+    """Times between two rows that would have raised `silence`."""
+    trace, quiet_after = summary.trace, summary.settings.quiet_after
+    if not trace.time or quiet_after == 0 or (summary.rows_are_steps and not quiet_after):
+        return ()
+
+    def extended(so_far: _Gaps, start: int, stop: int) -> _Gaps:
+        times = trace.time.span(max(0, start - 1), stop).tolist()
+        waits = [now - then if 0 < then <= now else None for then, now in pairwise(times if start else [0, *times])]
+        pace, gaps = _Pace(so_far.durations, 0 if trace.seconds else UNTIMED_CYCLE), list[Event]()
+        shortest = quiet_after or SHORTEST_PATIENCE
+        rows = zip(range(start, stop), waits, trace.seconds.values(start, stop), trace.status[start:stop], strict=True)
+        for row, wait, seconds, status in rows:
+            if wait and wait > shortest and wait > (allowed := quiet_after or pace.patience()):
+                gaps += _gap_before(summary, row, allowed)
+            if status not in (ERROR, RUNNING):
+                pace.add(wait if seconds is None else seconds)
+        return _Gaps(_with(so_far.found, gaps), tuple(pace.durations))
+
+    return summary.annotations.checkpoints.fold(GAP, summary.rows, _Gaps(), extended).found
+
+
+class _Pace:
+    """What `pace.patience` says after each row in turn, without sorting the latest durations again each time."""
+
+    def __init__(self, durations: Sequence[float | None], untimed: float) -> None:
+        self.durations = deque(durations)
+        self._ordered = sorted(each for each in durations if each is not None)
+        self._untimed = untimed
+
+    def add(self, seconds: float | None) -> None:
+        self.durations.append(seconds)
+        if seconds is not None:
+            insort(self._ordered, seconds)
+        if len(self.durations) > RECENT_ROWS and (oldest := self.durations.popleft()) is not None:
+            del self._ordered[bisect_left(self._ordered, oldest)]
+
+    def patience(self) -> float:
+        ordered, middle = self._ordered, len(self._ordered) // 2
+        return patience_for((ordered[middle] + ordered[~middle]) / 2 if ordered else self._untimed)
+
+
+def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
+    """Where rows are made of steps, each step is a sign of life; and a person may take any break between prompts."""
+    trace = summary.trace
+    then, now = trace.time[row - 1], trace.time[row]
+    if not summary.settings.quiet_after and _is_attended(trace, row):
+        return []
+    signs = [then, now]
+    if summary.steps and (last := trace.last_step[row]) is not None:
+        first = trace.last_step.last_before(row) or 0
+        signs += [time for time in summary.steps.trace.time.span(min(first, last), last + 1) if then < time < now]
+    start, end = max(pairwise(sorted(signs)), key=lambda pair: pair[1] - pair[0])
+    return [Event(GAP, row - 1, row, start, seconds=end - start)] if end - start > allowed else []
+
+
+def _is_attended(trace: Trace, row: int) -> bool:
+    turn, sessions = trace.turn[row], trace.sessions
+    return turn is not None and not sessions.get(sessions.turns[turn].session).is_unattended

@@ -1,0 +1,215 @@
+"""A recap's page, which knows nothing of a size, and how it is laid out in lines of some width."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from ..wording.i18n import tr
+from ..wording.phrases import DOT
+
+Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
+
+ESSENTIAL, USUAL = 0, 5  # ranks
+TEXT_HEIGHT = 23  # which leaves a line of 24 for the prompt
+_SIDE_BY_SIDE = 64  # the least width at which headings stand to the left of their items
+_WIDEST_HEADING = 24
+_ROOM_FOR_TEXT = 24  # a column that may go does so, if it would leave less
+_GAP = "  "
+_WORDS = re.compile(r" +|[^ ]+")
+
+
+class Span(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+    is_quoted: bool = False  # it comes from the trace
+
+
+Phrase = list[Span]
+
+
+class Column(NamedTuple):
+    title: str
+    may_go: bool = False
+
+
+class Item(NamedTuple):
+    parts: Sequence[Phrase]  # dots join them; a line breaks between them if it can
+    cells: Sequence[Span] = ()  # one for each of the section's columns
+    rank: int = ESSENTIAL  # where room is short, the highest go first
+    most_lines: int = 9
+
+
+class Section(NamedTuple):
+    heading: Span
+    items: Sequence[Item]
+    columns: Sequence[Column] = ()
+    text_title: str = ""  # of what follows the columns
+    total: int = 0  # how many items there would be, if all were listed and the rest should be counted
+
+
+class Page(NamedTuple):
+    title: Sequence[Phrase]
+    lead: Sequence[Phrase]
+    sections: Sequence[Section]
+    notes: Sequence[Phrase] = ()
+    left_out: Callable[[int], Phrase] | None = None  # what to say if only this many sections are shown
+
+
+def phrase(message: str, /, **values: str | int | Span | Phrase) -> Phrase:
+    """As `tr`, for a message marked with `later`, with values that keep their tones."""
+    pieces = tr(message, **{name: f"\0{name}\0" for name in values}).split("\0")
+    spans: Phrase = []
+    for index, piece in enumerate(pieces):
+        value = values[piece] if index % 2 else piece
+        spans += value if isinstance(value, list) else [value if isinstance(value, Span) else Span(str(value))]
+    return [span for span in spans if span.text]
+
+
+def joined(parts: Iterable[Phrase], separator: str = DOT) -> Phrase:
+    return [span for part in parts for span in (Span(separator, "dim"), *part)][1:]
+
+
+def text_of(spans: Iterable[Span]) -> str:
+    return "".join(span.text for span in spans)
+
+
+def more(count: int) -> Phrase:
+    return [Span(tr("and {count} more", count=count), "dim")]
+
+
+def page_text(page: Page, width: int = 80) -> str:
+    return "".join(text_of(line) + "\n" for line in page_lines(page, width, TEXT_HEIGHT))
+
+
+def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase]:
+    """With as many items as fit `height`. A narrow page keeps the usual ones even so, and has to scroll."""
+    width = max(width, 8)
+    top = _flowed(page.title, width) + [line for each in page.lead for line in _wrapped(each, width)]
+    notes = [line for note in page.notes for line in _wrapped([each._replace(tone="dim") for each in note], width)]
+    headings = [cell_len(section.heading.text) for section in page.sections]
+    gutter = min(max(headings, default=0), _WIDEST_HEADING) + len(_GAP) if width >= _SIDE_BY_SIDE else 0
+    blocks = [_Block(section, width, gutter) for section in page.sections]
+
+    def lines(rank: int, is_spaced: bool) -> list[Phrase]:
+        shown = [each for block in blocks if (each := block.lines(rank))]
+        if page.left_out and (rest := page.left_out(len(shown))):
+            shown.append(_wrapped(rest, width))
+        body = _spaced(shown) if is_spaced else [line for each in shown for line in each]
+        return _spaced([top, body, notes])
+
+    ranks = sorted({ESSENTIAL, *(item.rank for each in page.sections for item in each.items)}, reverse=True)
+    if height is None or len(lines(ranks[0], is_spaced=True)) <= height:
+        return lines(ranks[0], is_spaced=True)
+    for rank in ranks:
+        if len(fitted := lines(rank, is_spaced=False)) <= height:
+            break
+        if not gutter and rank <= USUAL:
+            return lines(rank, is_spaced=True)
+    return fitted  # pyright: ignore[reportPossiblyUnboundVariable]
+
+
+def _spaced(paragraphs: list[list[Phrase]]) -> list[Phrase]:
+    return [line for paragraph in paragraphs if paragraph for line in (Phrase(), *paragraph)][1:]
+
+
+class _Block:
+    """A section's items in lines, from which those up to any rank can be taken."""
+
+    def __init__(self, section: Section, width: int, gutter: int) -> None:
+        self._section, self._width, self._gutter = section, width, gutter
+        self._room = room = width - (gutter or 1)
+        widths = {
+            index: widest
+            for index in range(len(section.columns))
+            if (widest := max((cell_len(item.cells[index].text) for item in section.items), default=0))
+        }
+        wanted = min(_ROOM_FOR_TEXT, max((_width(joined(item.parts)) for item in section.items), default=0))
+        for index in reversed(list(widths)):
+            taken = sum(widths.values()) + len(_GAP) * len(widths)
+            if room - taken < (wanted if section.columns[index].may_go else min(wanted, 8)):
+                del widths[index]
+        self._items = [_item_lines(item, widths, room) for item in section.items]
+
+    def lines(self, rank: int) -> list[Phrase]:
+        section = self._section
+        shown = [lines for item, lines in zip(section.items, self._items, strict=True) if item.rank <= rank]
+        if not shown:
+            return []
+        hidden = section.total - len(shown)
+        if hidden == 1 and len(section.items) == section.total:
+            shown, hidden = self._items, 0  # it takes the line that would have counted it
+        body = [line for lines in shown for line in lines] + ([_cut(more(hidden), self._room)] if hidden > 0 else [])
+        indented = [[Span(" " * (self._gutter or 1)), *line] for line in body]
+        if (rest := self._gutter - cell_len(section.heading.text)) < len(_GAP):
+            return [_cut([section.heading], self._width), *indented]
+        return [[section.heading, Span(" " * rest), *body[0]], *indented[1:]]
+
+
+def _item_lines(item: Item, widths: dict[int, int], room: int) -> list[Phrase]:
+    cells = [
+        span
+        for index, width in widths.items()
+        for span in (Span(" " * (width - cell_len(item.cells[index].text))), item.cells[index], Span(_GAP))
+    ]
+    indent = _width(cells)
+    if not any(item.parts):
+        return [_cut(cells[:-1], room)]
+    lines = _flowed(item.parts, room - indent)
+    if len(lines) > item.most_lines:
+        last = joined(lines[item.most_lines - 1 :], " ") if item.most_lines > 1 else joined(item.parts)
+        lines[item.most_lines - 1 :] = [_cut(last, room - indent)]
+    return [cells + lines[0], *([Span(" " * indent), *line] for line in lines[1:])]
+
+
+def _width(spans: Iterable[Span]) -> int:
+    return cell_len(text_of(spans))
+
+
+def _cut(spans: Phrase, width: int) -> Phrase:
+    if _width(spans) <= width:
+        return spans
+    kept: Phrase = []
+    for span in spans:
+        if cell_len(span.text) >= width:
+            return [*kept, span._replace(text=set_cell_size(span.text, width - 1).rstrip() + "…")]
+        kept.append(span)
+        width -= cell_len(span.text)
+    return kept
+
+
+def _flowed(parts: Sequence[Phrase], width: int) -> list[Phrase]:
+    lines: list[Phrase] = []
+    for part in filter(None, parts):
+        if lines and _width(longer := joined([lines[-1], part])) <= width:
+            lines[-1] = longer
+        else:
+            lines += _wrapped(part, width)
+    return lines
+
+
+def _wrapped(spans: Phrase, width: int) -> list[Phrase]:
+    if _width(spans) <= width:
+        return [spans]
+    pieces = [span._replace(text=piece) for span in spans for piece in _WORDS.findall(span.text)]
+    lines: list[Phrase] = [[]]
+    for is_space, alike in groupby(pieces, key=lambda piece: piece.text.isspace()):
+        word = list(alike)
+        if is_space or _width(word) <= width:
+            units = [word]
+        else:  # Chinese, or a long name
+            units = [[each._replace(text=letter)] for each in word for letter in chop_cells(each.text, 2)]
+        for unit in units:
+            if not is_space and _width([*lines[-1], *unit]) > width:
+                lines.append([])
+            lines[-1] += unit
+    return [_merged(line) for line in lines if text_of(line).strip()]
+
+
+def _merged(pieces: Phrase) -> Phrase:
+    while pieces[-1].text.isspace():
+        pieces.pop()
+    return [Span(text_of(alike), *look) for look, alike in groupby(pieces, key=attrgetter("tone", "is_quoted"))]

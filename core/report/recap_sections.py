@@ -1,0 +1,244 @@
+"""A recap's lists: the rows worth a look, where the spend went, and what happened."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..analysis.alerts import Alert
+from ..analysis.breakdown import UNATTRIBUTED, Spending
+from ..analysis.recap import MOST_LISTED
+from ..analysis.recap_events import GAP, MODEL, RESTART, Event
+from ..analysis.recap_misses import Cause
+from ..model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
+from ..wording import figures, phrases
+from ..wording.i18n import later, tr, trn
+from .recap_figures import Figures, dollars, length, percent, quoted, strong, tokens
+from .recap_layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
+
+_MOST_EVENTS = 20
+_MOST_SHARES = 4
+_QUOTING_KINDS = ("same_error", "errors")  # their detail is the trace's own reason
+_DATE_IN_A_NAME = re.compile(r"[-@]20\d\d-?\d\d-?\d\d\b")
+_SPENT_ON = {
+    KEEP: later("keeps"),
+    DISCARD: later("discards"),
+    ERROR: later("errors"),
+    RUNNING: later("running"),
+}
+_CAUSES = {
+    Cause.PAUSE: later("a pause longer than the cache lives"),
+    Cause.MODEL: later("a change of model"),
+    Cause.HISTORY: later("a changed history"),
+    Cause.HISTORY_OR_PAUSE: later("a changed history, or a long pause"),
+}
+
+
+def heading(text: str) -> Span:
+    return Span(text, "heading")
+
+
+def _rank(index: int) -> int:
+    """A list's first item always shows, and its first three usually do."""
+    return ESSENTIAL if not index else USUAL - 2 + index
+
+
+# The rows worth a look
+
+
+def notable_rows(said: Figures) -> Section | None:
+    recap, summary = said.recap, said.summary
+    if summary.rows_are_steps:
+        return _jumps(said)
+    if recap.best_keeps and summary.score and (whole := summary.score.gain):
+        positions = [position for position, _ in recap.best_keeps]
+        gains = [Span(said.gain(gain), "good") for _, gain in recap.best_keeps]
+        shares = [Span(percent(gain / whole), "dim") for _, gain in recap.best_keeps]
+        return _rows(said, tr("Best keeps"), positions, {Column(tr("gain")): gains, Column(tr("share"), True): shares})
+    if any(said.trace.label[position] for position in recap.latest_keeps):
+        section = _rows(said, tr("Latest keeps"), recap.latest_keeps, _costs(said, recap.latest_keeps))
+        return section._replace(total=said.totals.keeps)
+    costliest = recap.costliest[: min(MOST_LISTED // 2, summary.rows // 3)]
+    return _rows(said, tr("Costliest"), costliest, _costs(said, costliest)) if costliest else None
+
+
+def _costs(said: Figures, positions: Sequence[int]) -> dict[Column, list[Span]]:
+    if (measure := said.recap.measure) is None:
+        return {}
+    costs = [said.summary.annotations.ledger.cost_of_rows(position, position + 1) for position in positions]
+    if measure.is_dollars:
+        written = figures.dollar_column(cost.usd for cost in costs)
+        cells = [None if c.usd is None else phrases.at_least(written(c.usd), c.usd_is_floor) for c in costs]
+    else:
+        cells = [said.spend(cost) for cost in costs]
+    return {Column(tr("cost")): [Span(cell or figures.UNKNOWN) for cell in cells]}
+
+
+def _jumps(said: Figures) -> Section | None:
+    growth, trace = said.summary.growth, said.trace
+    jumps = [jump for jump in growth.jumps if jump.rise > 1.5 * (growth.per_step or 0)]
+    if not jumps or growth.steps < 4:
+        return None
+    rises = {Column(tr("rise")): [strong(figures.signed(jump.rise)) for jump in jumps]}
+    causes = [", ".join(dict.fromkeys(trace.tools[jump.cause] or ())) for jump in jumps]
+    texts = [phrase(later("after {tools}"), tools=quoted(cause)) if cause else [] for cause in causes]
+    return _rows(said, tr("Biggest rises"), [jump.position for jump in jumps], rises, texts)
+
+
+def _rows(
+    said: Figures,
+    title: str,
+    positions: Sequence[int],
+    columns: Mapping[Column, Sequence[Span]],
+    texts: Sequence[Phrase] | None = None,
+) -> Section:
+    trace = said.trace
+    if texts is None:
+        labels = (trace.label[position] or trace.commit[position] or trace.reason[position] for position in positions)
+        texts = [[quoted(label)] if label else [] for label in labels]
+    columns = {
+        Column(tr(trace.unit)): _numbers(said, positions),
+        Column(tr("time"), may_go=True): [Span(said.time(trace.time[position]), "dim") for position in positions],
+        **columns,
+    }
+    items = [
+        Item([text], cells, _rank(index), most_lines=1 if index else 2)
+        for index, (text, *cells) in enumerate(zip(texts, *columns.values(), strict=True))
+    ]
+    return Section(heading(title), items, list(columns), tr("label"))
+
+
+def _numbers(said: Figures, positions: Sequence[int]) -> list[Span]:
+    numbers = [str(said.trace.number(position)) if position >= 0 else "" for position in positions]
+    message, width = later("step {n}") if said.summary.rows_are_steps else later("cycle {n}"), max(map(len, numbers))
+    return [Span(tr(message, n=number.rjust(width)) if number else "", "dim") for number in numbers]
+
+
+# Where the spend went
+
+
+def spent_on(said: Figures) -> Section:
+    breakdown = said.summary.breakdown
+    agents = {None: Span(tr("main agent")), UNATTRIBUTED: Span(tr("in no step"))}
+    lines = [
+        (list(_by_status(said)), ESSENTIAL),
+        (_shares(said, breakdown.models, {None: Span(tr("other"))}), 2),
+        (_shares(said, breakdown.agents, agents) if any(breakdown.agents) else [], USUAL),
+        (list(_cache(said)), 1),
+        (_tools(said), USUAL + 1),
+    ]
+    return Section(heading(tr("Spent on")), [Item(parts, rank=rank) for parts, rank in lines if parts])
+
+
+def _by_status(said: Figures) -> Iterator[Phrase]:
+    recap, totals, measure = said.recap, said.totals, said.recap.measure
+    if not said.summary.has_verdicts or not totals.rows:
+        if totals.input_sum and totals.output is not None:
+            yield phrase(later("{tokens} in"), tokens=tokens(totals.input_sum, totals.input_floors > 0))
+            yield phrase(later("{tokens} out"), tokens=phrases.at_least(figures.short(totals.output), totals.is_floor))
+        return
+    whole = measure.of_cost(totals) if measure else totals.rows
+    rest = 1.0
+    for status, name in _SPENT_ON.items():
+        spent = recap.spent_on[status]
+        part = spent.rows if not measure else spent.usd if measure.is_dollars else spent.tokens
+        if spent.rows and part is not None:
+            rest -= part / whole
+            yield [Span(tr(name) + " "), strong(percent(part / whole))]
+    if rest >= 0.005:
+        is_unfinished = not recap.spent_on[OK].rows and not recap.spent_on[OTHER].rows and said.summary.steps
+        yield [Span((tr("since the last cycle") if is_unfinished else tr("other")) + " "), strong(percent(rest))]
+    if not measure or not measure.is_dollars:
+        yield [Span(tr("by tokens") if measure else tr("by cycles"), "dim")]
+
+
+def _shares(said: Figures, table: dict[str | None, Spending], words: dict[str | None, Span]) -> list[Phrase]:
+    if (measure := said.recap.measure) is None:
+        return []
+    parts = {name: (each.usd or 0) if measure.is_dollars else each.tokens for name, each in table.items()}
+    names = sorted((name for name in parts if parts[name] > 0), key=parts.__getitem__, reverse=True)
+    if not any(names):
+        return []
+    spans = [words.get(name) or quoted(_DATE_IN_A_NAME.sub("", name or "")) for name in names]
+    whole = sum(parts[name] for name in names)
+    if len(names) == 1:
+        return [phrase(later("all on {name}"), name=spans[0])]
+    shares = [parts[name] / whole for name in names]
+    if len(names) > _MOST_SHARES:
+        spans[_MOST_SHARES - 1 :] = [Span(tr("{count} others", count=len(names) - _MOST_SHARES + 1))]
+        shares[_MOST_SHARES - 1 :] = [sum(shares[_MOST_SHARES - 1 :])]
+    return [[span, Span(" "), strong(percent(share))] for span, share in zip(spans, shares, strict=True)]
+
+
+def _cache(said: Figures) -> Iterator[Phrase]:
+    if (share := said.totals.cached_share) is not None:
+        yield phrase(later("{percent} of input cached"), percent=strong(figures.percent(share)))
+    elif said.summary.rows_are_steps and (share := said.summary.growth.resent_share):
+        yield phrase(later("{percent} of input was sent before"), percent=strong(figures.percent(share)))
+    misses = said.recap.cache_misses
+    if misses and (total := misses.total).steps:
+        count = trn("{count} cache miss", "{count} cache misses", total.steps)
+        cost = dollars(misses.usd, total.unpriced > 0) if misses.usd else tokens(total.tokens)
+        yield phrase(later("{misses} cost {spend}"), misses=count, spend=Span(cost, "warning"))
+        message = later("likely cause: {cause}") if len(misses.by_cause) == 1 else later("likely main cause: {cause}")
+        yield phrase(message, cause=tr(_CAUSES[misses.main_cause]))
+
+
+def _tools(said: Figures) -> list[Phrase]:
+    tools = [(name, use.context_added) for name, use in said.summary.breakdown.busiest_tools() if use.context_added]
+    whole = sum(added for _, added in tools)
+    parts = [[quoted(name), Span(" "), strong(percent(added / whole))] for name, added in tools[: _MOST_SHARES - 1]]
+    return [phrase(later("tools' results: {first}"), first=parts[0]), *parts[1:]] if len(parts) > 1 else []
+
+
+# What happened
+
+
+def happenings(said: Figures) -> Section:
+    events, total = said.recap.events.most_telling(_MOST_EVENTS)
+    restarts = {event.first for event in events if event.kind == RESTART}
+    after_gaps = restarts & {event.last for event in events if event.kind == GAP}
+    events = [event for event in events if event.kind != RESTART or event.first not in after_gaps]
+    if has_times := any(event.time for event in events):
+        places = [Span(said.time(event.time), "dim") for event in events]
+    else:
+        places = _numbers(said, [event.first for event in events]) if events else []
+    items = [
+        Item([_event(said, event, event.last in after_gaps)], [place], _rank(index), most_lines=2)
+        for index, (event, place) in enumerate(zip(events, places, strict=True))
+    ]
+    in_order = [item for _, item in sorted(zip(events, items, strict=True), key=lambda pair: pair[0].order)]
+    column = Column(tr("time") if has_times else tr(said.trace.unit))
+    return Section(heading(tr("What happened")), in_order, [column], tr("event"), total - len(after_gaps))
+
+
+def _event(said: Figures, event: Event, then_restarted: bool) -> Phrase:
+    if event.alert:
+        return alert_words(said, event.alert)
+    if event.kind == MODEL:
+        return phrase(later("the model changed to {model}"), model=quoted(event.model or ""))
+    if event.kind == RESTART:
+        return phrase(later("the numbering restarted"))
+    time = length(event.seconds)
+    if said.summary.steps:
+        gap = phrase(later("no step for {time}"), time=time)
+    elif (said.trace.seconds[event.last] or 0) > 0.9 * event.seconds:
+        gap = phrase(later("{row} took {time}"), row=phrases.row(said.trace, event.last), time=time)
+    else:
+        gap = phrase(later("no row for {time}"), time=time)
+    return phrase(later("{gap}, then the numbering restarted"), gap=gap) if then_restarted else gap
+
+
+def alert_words(said: Figures, alert: Alert) -> Phrase:
+    tone = "plain" if not alert.active else "bad" if alert.is_critical else "warning"
+    words, detail = [Span(phrases.label(alert), tone)], phrases.detail(said.summary, alert)
+    if alert.ends_at is None and alert.last > alert.first:
+        if alert.active:
+            words = (
+                phrase(later("{alert}, to the end"), alert=words) if not detail or alert.kind != "plateau" else words
+            )
+        else:
+            end = said.time(alert.last_time) if alert.time else ""
+            if end != said.time(alert.time) or not end:
+                words = phrase(
+                    later("{alert}, until {end}"), alert=words, end=end or phrases.row(said.trace, alert.last)
+                )
+    return [*words, Span(": "), Span(detail, is_quoted=alert.kind in _QUOTING_KINDS)] if detail else words
