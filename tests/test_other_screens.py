@@ -1,5 +1,7 @@
 """Replay, compare and the lesson, and what must hold on every screen."""
 
+from pathlib import Path
+
 import pytest
 from helpers import CASES, REHEARSAL, SAMPLES, read
 from rich.cells import cell_len
@@ -7,8 +9,10 @@ from screens import running, watching
 
 from looptop.core.analysis.compare import two_traces
 from looptop.core.analysis.fold import analyse
+from looptop.core.live.loop import read_once
 from looptop.core.live.replay import Replay
 from looptop.core.model.settings import Settings
+from looptop.core.sources.file import FileSource
 from looptop.core.wording import i18n
 from looptop.tui.app import Looptop
 from looptop.tui.cli.settings import Appearance
@@ -21,7 +25,8 @@ SIZES = [(1, 1), (2, 30), (200, 1), (5, 13), (13, 5), (21, 12), (40, 11), (40, 2
 
 
 def replaying(data=REHEARSAL, size=(40, 24), **settings):
-    replay = Replay("rastros.jsonl", analyse(read(data), Settings(ceiling=50_000)), **settings)
+    (path := Path("rastros.jsonl")).write_bytes(data)
+    replay = Replay(read_once(FileSource(path), Settings(ceiling=50_000)), **settings)
     return running(Looptop(lambda: ReplayScreen(replay), Appearance()), size)
 
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from textual.theme import BUILTIN_THEMES
 
 from ..core.analysis.compare import Comparison
-from ..core.analysis.fold import Analysis
+from ..core.live.loop import Reading
 from ..core.live.monitor import Monitor
 from ..core.live.replay import Replay
 from ..core.model.settings import Settings
@@ -55,10 +55,10 @@ def rehearsal(appearance: Appearance) -> int:
     return _run(lambda: rehearsal_app(appearance), appearance)
 
 
-def replay(name: str, analysis: Analysis, speed: float, paused: bool, appearance: Appearance) -> int:
+def replay(reading: Reading, speed: float, paused: bool, appearance: Appearance) -> int:
     from .screens.replay import ReplayScreen
 
-    return _show(lambda: ReplayScreen(Replay(name, analysis, speed, playing=not paused)), appearance)
+    return _show(lambda: ReplayScreen(Replay(reading, speed, playing=not paused)), appearance)
 
 
 def compare(comparison: Comparison, appearance: Appearance) -> int:

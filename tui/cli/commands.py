@@ -56,11 +56,11 @@ def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: 
 @click.pass_obj
 def replay(call: Call, path: str | None, speed: float, paused: bool, **given: Any) -> int:
     inputs = Inputs(call, given)
-    analysis, snapshot = inputs.load_one(path)
+    reading = inputs.load_one(path)
     _need_terminal("replay")
     from .. import launch
 
-    return launch.replay(snapshot.name, analysis, speed, paused, inputs.choices.appearance)
+    return launch.replay(reading, speed, paused, inputs.choices.appearance)
 
 
 @click.pass_obj

@@ -4,11 +4,11 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ...core.agents.registry import AGENTS
-from ...core.analysis.fold import Analysis, analyse
-from ...core.live.loop import Unreadable, read_once
+from ...core.analysis.fold import analyse
+from ...core.live.loop import Reading, Unreadable, read_once
 from ...core.live.opening import Opened, Request, WrongRequest, open_request
 from ...core.live.snapshot import Snapshot, snapshot_of
 from ...core.model.trace import Trace
@@ -35,11 +35,6 @@ class Call:
         self.pipes: list[PipeSource] = []
 
 
-class Loaded(NamedTuple):
-    analysis: Analysis
-    snapshot: Snapshot
-
-
 def stdin_has_data() -> bool:
     """Whether standard input is a pipe or a file, as opposed to a terminal or nothing."""
     try:
@@ -63,9 +58,9 @@ class Inputs:
         """The loops, and whether they are an overview. In a search, one that is broken does not hide the others."""
         opened = self._open(paths, follows=False)
         is_search = opened.is_overview and (not paths or any(map(os.path.isdir, paths)))
-        return [self._read(source, may_be_broken=is_search).snapshot for source in opened.sources], opened.is_overview
+        return [self._snapshot(source, may_be_broken=is_search) for source in opened.sources], opened.is_overview
 
-    def load_one(self, path: str | None) -> Loaded:
+    def load_one(self, path: str | None) -> Reading:
         return self._read(self._only_source(path))
 
     def load_pair(self, a: str, b: str) -> list[Snapshot]:
@@ -74,16 +69,20 @@ class Inputs:
         give_names(sources)
         return [self._read(source).snapshot for source in sources]
 
-    def _read(self, source: Source, may_be_broken: bool = False) -> Loaded:
+    def _read(self, source: Source) -> Reading:
         try:
-            reading = read_once(source, self.choices.settings)
-            return Loaded(reading.stages.main, reading.snapshot)
+            return read_once(source, self.choices.settings)
         except Unreadable as error:
+            raise Refusal(f"{source.name}: {error}") from error
+
+    def _snapshot(self, source: Source, may_be_broken: bool) -> Snapshot:
+        try:
+            return self._read(source).snapshot
+        except Refusal as refusal:
             if not may_be_broken:
-                raise Refusal(f"{source.name}: {error}") from None
-            nothing = analyse(Trace(), self.choices.settings)
-            snapshot = snapshot_of(source.name, nothing.summary)
-            return Loaded(nothing, snapshot._replace(state=State.UNREADABLE, problem=str(error)))
+                raise
+            snapshot = snapshot_of(source.name, analyse(Trace(), self.choices.settings).summary)
+            return snapshot._replace(state=State.UNREADABLE, problem=str(refusal.__cause__))
 
     def _only_source(self, path: str | None) -> Source:
         """A folder will do if it holds one loop."""

@@ -43,7 +43,7 @@ class ReplayScreen(TraceScreen):
         return [play, keys.STEP, keys.SPEED, keys.NEXT_ALERT, *self.reading_keys()]
 
     def draw_above_footer(self, width: int, y: int) -> list[Placed]:
-        self.timeline.draw(self._replay.analysis.summary, self._replay.shown, width)
+        self.timeline.draw(self._replay.whole, self._replay.shown, width)
         return [(self.timeline, Region(0, y, width, 1))]
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
@@ -85,7 +85,7 @@ class ReplayScreen(TraceScreen):
 
     def action_alert(self, direction: int) -> None:
         find = navigation.next_alert if direction > 0 else navigation.previous_alert
-        if (position := find(self._replay.analysis.summary, self._replay.shown - 1)) is not None:
+        if (position := find(self._replay.whole, self._replay.shown - 1)) is not None:
             self._stop_at(position + 1)
 
     def on_timeline_clicked(self, event: Timeline.Clicked) -> None:
