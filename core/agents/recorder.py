@@ -58,7 +58,13 @@ class Recorder:
 
     def compacted(self, is_counted: bool) -> None:
         """Marks the next step. `is_counted` says whether the log has the usage of the calls that wrote the summary."""
-        self._next_flags = COMPACTED if is_counted else COMPACTED | INPUT_IS_FLOOR
+        self._next_flags |= COMPACTED
+        if not is_counted:
+            self.left_out_a_call()
+
+    def left_out_a_call(self) -> None:
+        """The client has made a call that it logs nowhere. The next row says so."""
+        self._next_flags |= INPUT_IS_FLOOR
 
     def tool_called(
         self, position: int | None, call: str, tool: str, time: float | None, delegates: bool = False
@@ -96,6 +102,7 @@ class Recorder:
             return self.aside(row, self.subagent)
         self.retried(row.time)
         turn = self.turn(row.time)
+        row.flags |= self._next_flags & INPUT_IS_FLOOR
         position = self._append(row, None)
         self._failure = position, reason, turn.retries, turn.retrying_since or turn.last_line
         stop(turn, reason)

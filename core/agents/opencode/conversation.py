@@ -26,6 +26,8 @@ class Conversation:
         self._recorder = Recorder(trace, root, "subagent" if root != stored.id else None)
         self._told: dict[str, set[tuple[str, bool]]] = {}  # by message: its tool calls, and whether their answers
         self._summary_is_last = False
+        if root == stored.id:
+            self._recorder.left_out_a_call()  # the one for its title
 
     def prompt_events(self, listed: Listed, prompt: Prompt) -> Iterator[Event]:
         yield Event(listed.created, partial(self._tell_prompt, prompt, listed.created))

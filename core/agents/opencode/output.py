@@ -44,6 +44,7 @@ class OpencodeOutput(RecordFormat):
         if key not in self._sessions:
             self._sessions[key] = _Session(self.trace, key)
             self._sessions[key].describe(headless=True, may_ask=False)
+            self._sessions[key].left_out_a_call()  # the one for its title
         session, part, time = self._sessions[key], as_record(record.get("part")), moment(record.get("timestamp"))
         match record.get("type"):
             case "step_start":

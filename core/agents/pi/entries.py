@@ -34,7 +34,7 @@ class PiEntries(RecordFormat):
         return is_header(record)
 
     def owns(self, record: Record) -> bool:
-        return "parentId" in record or record.get("type") == "message_update"
+        return "parentId" in record or record.get("type") == "message_update" or super().owns(record)
 
     def read_record(self, record: Record) -> None:
         time = moment(record["timestamp"]) if "timestamp" in record else None

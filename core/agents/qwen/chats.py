@@ -49,7 +49,7 @@ class QwenChats(RecordFormat):
         return "systemPayload" in record or "parts" in as_record(record.get("message"))
 
     def owns(self, record: Record) -> bool:
-        return "sessionId" in record and "usageMetadata" in record
+        return ("sessionId" in record and "usageMetadata" in record) or super().owns(record)
 
     def read_record(self, record: Record) -> None:
         session = self._session_of(record)
