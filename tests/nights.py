@@ -41,14 +41,14 @@ class Transcript:
     def prompt(self):
         return self.line("user", 0, message={"role": "user", "content": "PRIVATE"})
 
-    def call(self, tokens=1000, tool=None, model=MODEL):
+    def call(self, tokens=1000, tool=None, model=MODEL, seconds=2):
         """With no tool, it ends the turn."""
         self._call = f"call-{next(_ids)}"
         content = {"type": "tool_use", "id": self._call, "name": tool} if tool else {"type": "text", "text": "PRIVATE"}
         message = {"id": f"reply-{next(_ids)}", "model": model, "role": "assistant", "content": [content]}
         usage = {"input_tokens": tokens, "output_tokens": 10}
         return self.line(
-            "assistant", message=message | {"usage": usage, "stop_reason": "tool_use" if tool else "end_turn"}
+            "assistant", seconds, message=message | {"usage": usage, "stop_reason": "tool_use" if tool else "end_turn"}
         )
 
     def answer(self, seconds=2):

@@ -1,9 +1,12 @@
 """Commits as keeps, against real git."""
 
+import os
 import shutil
 
 import pytest
 from nights import HOUR, START, Repository, Transcript, watched_night
+
+from looptop.core.model.fields import KEEP_IS_GUESS
 
 LATER = START + 1000
 
@@ -94,15 +97,33 @@ def test_the_loops_script_may_commit_within_an_hour(repository, seconds, expecte
     assert verdicts(repository) == expected
 
 
+@pytest.mark.parametrize(
+    ("fraction", "expected"), [(None, "keep discard"), (0.1, "keep discard"), (0.8, "discard keep")]
+)
+def test_a_commit_in_the_second_in_which_a_cycle_starts(repository, fraction, expected):
+    cycles(repository, None)
+    Transcript(repository.root, START + 50.4).prompt().call(tool="Bash", seconds=0.2).answer().call()
+    repository.commit("Whose?", at=START + 50)
+    if fraction:
+        commit = repository.git("rev-parse", "HEAD")
+        os.utime(repository.root / ".git/objects" / commit[:2] / commit[2:], (0, START + 50 + fraction))
+    assert verdicts(repository) == expected
+
+
 @pytest.mark.parametrize(("at", "keep", "is_guess"), [(5, 0, False), (15, 1, True), (45, 1, False)])
 def test_of_open_cycles_the_one_in_a_tool_call_made_it(repository, at, keep, is_guess):
-    from looptop.core.model.fields import KEEP_IS_GUESS
-
     Transcript(repository.root, START).prompt().call(tool="Bash").answer(20).line("system", 60).call()
     Transcript(repository.root, START + 1).prompt().line("system", 9).call(tool="Bash").answer(50).call()
     repository.commit("Whose?", at=START + at)
     keeps = [(p, bool(r.flags & KEEP_IS_GUESS)) for p, r in enumerate(rows(watched_night(repository.root))) if r.label]
     assert keeps == [(keep, is_guess)]
+
+
+def test_an_open_cycle_with_no_tool_under_way_takes_no_commit_from_a_later_one(repository):
+    Transcript(repository.root, START, headless=False).prompt()
+    Transcript(repository.root, START + 10).work()
+    repository.commit("By the loop", at=START + 30)
+    assert verdicts(repository) == "running keep"
 
 
 @pytest.mark.parametrize(("headless", "expected"), [(True, "error ok"), (False, "running ok")])

@@ -13,6 +13,8 @@ from ..model.sessions import Turn
 from .git.history import Commit, History
 from .git.work_tree import WorkTree
 
+_MOST_CALLS_AT_ONCE = 50
+
 
 class Made(NamedTuple):
     """What a cycle has to show, in a repository where commits are keeps."""
@@ -23,11 +25,12 @@ class Made(NamedTuple):
     is_guess: bool = False
 
 
-def _is_in_a_tool(turn: Turn, second: int) -> bool:
-    if any(call.since and call.since < second + 1 for call in turn.open_calls.values()):
+def _is_in_a_tool(turn: Turn, moment: float) -> bool:
+    latest = math.floor(moment) + 1 if moment == math.floor(moment) else moment  # a whole second may be any of it
+    if any(call.since and call.since < latest for call in turn.open_calls.values()):
         return True
-    later = bisect_left(turn.tool_times, second, key=lambda times: times[1])
-    return any(start < second + 1 for start, _ in turn.tool_times[later : later + 50])
+    later = bisect_left(turn.tool_times, moment, key=lambda times: times[1])
+    return any(start < latest for start, _ in turn.tool_times[later : later + _MOST_CALLS_AT_ONCE])
 
 
 class _Timetable:
@@ -42,18 +45,16 @@ class _Timetable:
         ]
         self._latest_ends = list(accumulate(self._ends, max))
 
-    def maker(self, second: int) -> tuple[Turn, bool] | None:
-        """The turn that made a commit in this second of git's clock, and whether that is a guess."""
-        before, by_its_end = bisect_right(self._starts, second), bisect_left(self._starts, second + 1)
-        earliest = bisect_left(self._latest_ends, second, 0, by_its_end)
-        open_then = [index for index in range(earliest, by_its_end) if self._ends[index] >= second]
-        if busy := [index for index in open_then if _is_in_a_tool(self._turns[index], second)]:
-            return self._turns[busy[-1]], len(busy) > 1
-        if surely_open := [index for index in open_then if index < before]:
-            return self._turns[surely_open[-1]], len(surely_open) > 1
-        if before and second <= (self._turns[before - 1].last_line or 0) + AFTERMATH:
-            return self._turns[before - 1], False
-        return None
+    def maker(self, moment: float) -> tuple[Turn, bool] | None:
+        """The turn that made a commit at this moment, and whether that is a guess."""
+        started = bisect_right(self._starts, moment)
+        earliest = bisect_left(self._latest_ends, moment, 0, started)
+        open_then = [self._turns[index] for index in range(earliest, started) if self._ends[index] >= moment]
+        if busy := [turn for turn in open_then if _is_in_a_tool(turn, moment)]:
+            return busy[-1], len(busy) > 1
+        if len(open_then) < 2 and started and moment <= (self._turns[started - 1].last_line or 0) + AFTERMATH:
+            return self._turns[started - 1], False
+        return (open_then[-1], len(open_then) > 1) if open_then else None
 
 
 class Keeps:

@@ -20,7 +20,7 @@ _LONGEST_WALK = 20_000
 @dataclass(eq=False, slots=True)
 class Commit:
     id: str  # after amendments and rebases, the latest
-    time: int
+    time: float
     subject: str
     tree: WorkTree
     is_revert: bool = False
@@ -87,7 +87,8 @@ class History:
             self._restore(self._reach(move.new))
 
     def _make(self, move: Move, tree: WorkTree) -> None:
-        commit = self._by_id[move.new] = Commit(move.new, move.time, move.subject, tree)
+        time = self._objects.exact_time(move.new, move.time)
+        commit = self._by_id[move.new] = Commit(move.new, time, move.subject, tree)
         self._parents[move.new] = (move.old,) if move.old.strip("0") else ()
         quoted = _REVERT_SUBJECT.fullmatch(move.subject)
         if quoted or move.action == "revert":

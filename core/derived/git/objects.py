@@ -1,5 +1,6 @@
 """Commits from the object store, by dulwich. It is slow to import, so it is asked only what the reflog cannot tell."""
 
+import os
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +34,14 @@ class Objects:
             except Exception:  # what a damaged or unknown kind of repository raises is not listed anywhere
                 return None
         return self._found[name]
+
+    def exact_time(self, commit: str, second: int) -> float:
+        """git's clock counts whole seconds. Until a commit is packed, its file's time has the fraction."""
+        try:
+            written = os.stat(self._folder / "objects" / commit[:2] / commit[2:]).st_mtime
+        except OSError:
+            return second
+        return written if int(written) == second else second
 
     def close(self) -> None:
         """Lets go of the pack files, which git may want to replace."""
