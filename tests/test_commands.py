@@ -146,6 +146,10 @@ def test_every_help_has_an_example_in_each_language(looptop, command):
     assert not {"Usage:", "Options:", "Examples:", "Show"} & set(chinese.split())
 
 
+def test_demo_names_the_folder_of_the_samples_without_a_terminal(looptop):
+    assert looptop("demo", "samples") == (0, f"{SAMPLES}\n", "")
+
+
 def test_version_and_completion(looptop, monkeypatch):
     assert looptop("--version").out.startswith("looptop 0.")
     for words, offered in (

@@ -94,6 +94,12 @@ def _comparison(inputs: Inputs, a: str | None, b: str | None) -> "Comparison":
 
 @click.pass_obj
 def demo(call: Call, which: str, **given: Any) -> int:
+    if which == "samples":
+        from ...sample_traces import FOLDER
+
+        with printing() as out:
+            out.write(f"{FOLDER}\n")
+        return 0
     appearance = choose(given, call.files).appearance
     _need_terminal("demo")
     from .. import launch

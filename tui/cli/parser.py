@@ -24,6 +24,7 @@ _CLICK_SAYS = (
     later("No such option {name!r}."),
 )
 _AN_AGENT = f"--{next(iter(AGENTS))}"
+_DEMOS = ("rehearsal", "night", "context", "samples")
 
 
 def _path(name: str, **settings: Any) -> click.Argument:
@@ -126,10 +127,15 @@ def _demo() -> click.Command:
         "demo",
         callback=commands.demo,
         short_help=tr("Try looptop on made-up data."),
-        help=tr("Try looptop on made-up data: a rehearsal of six cycles, or a lesson on how context grows."),
-        epilog=_examples("looptop demo", "looptop demo context"),
+        help=_with_terms(
+            tr(
+                "Try looptop on made-up data: six cycles (rehearsal), a whole night of an agent (night), or a lesson "
+                "on how context grows (context). samples prints the folder of the sample traces."
+            )
+        ),
+        epilog=_examples("looptop demo", "looptop demo night", "looptop demo context"),
         params=[
-            click.Argument(["which"], type=click.Choice(["rehearsal", "context"]), default="rehearsal"),
+            click.Argument(["which"], type=click.Choice(_DEMOS), default=_DEMOS[0]),
             language_option(),
             *screen_options(),
         ],
