@@ -145,6 +145,26 @@ def test_each_work_tree_has_its_own_commits(repository):
     assert [row.status for row in rows(watched_night(tree))] == ["keep"]
 
 
+@pytest.mark.parametrize(
+    ("then", "expected"),
+    [
+        ("merge --no-ff one -m joined", "keep ok discard"),
+        ("status", "keep ok discard"),
+        ("branch -D one", "ok ok ok"),
+    ],
+)
+def test_a_removed_work_tree_keeps_what_it_left_on_a_branch(repository, then, expected):
+    tree = repository.root / ".claude/worktrees/one"
+    repository.git("worktree", "add", "-q", tree, at=START - 5)
+    for index, folder in enumerate((tree, tree, repository.root)):
+        Transcript(folder, START + 100 * index).work()
+    repository.commit("From a tool call", at=START + 3, inside=tree)
+    repository.commit("By anyone", at=START + 150, inside=tree)
+    repository.git("worktree", "remove", tree)
+    repository.git(*then.split(), at=LATER)
+    assert verdicts(repository) == expected
+
+
 def test_a_repository_with_no_commit_yet(tmp_path):
     repository = Repository(tmp_path / "new", first_commit=False)
     cycles(repository, None)

@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..agents.night import AFTERMATH
 from ..model.sessions import Turn
@@ -14,6 +14,13 @@ from .git.history import Commit, History
 from .git.work_tree import WorkTree
 
 _MOST_CALLS_AT_ONCE = 50
+
+
+class RemovedTree(NamedTuple):
+    """A work tree that is gone."""
+
+    origin: WorkTree  # the one that it was made from
+    folder: Path
 
 
 class Made(NamedTuple):
@@ -36,7 +43,8 @@ def _is_in_a_tool(turn: Turn, moment: float) -> bool:
 class _Timetable:
     """One work tree's turns."""
 
-    def __init__(self, turns: list[Turn], cut_off: set[int]) -> None:
+    def __init__(self, turns: list[Turn], cut_off: set[int], needs_a_tool_call: bool = False) -> None:
+        self._needs_a_tool_call = needs_a_tool_call
         self._turns = sorted((turn for turn in turns if turn.started), key=lambda turn: turn.started or 0)
         self._starts = [turn.started or 0 for turn in self._turns]
         self._ends = [
@@ -52,6 +60,8 @@ class _Timetable:
         open_then = [self._turns[index] for index in range(earliest, started) if self._ends[index] >= moment]
         if busy := [turn for turn in open_then if _is_in_a_tool(turn, moment)]:
             return busy[-1], len(busy) > 1
+        if self._needs_a_tool_call:
+            return None
         if len(open_then) < 2 and started and moment <= (self._turns[started - 1].last_line or 0) + AFTERMATH:
             return self._turns[started - 1], False
         return (open_then[-1], len(open_then) > 1) if open_then else None
@@ -69,36 +79,44 @@ class Keeps:
         """True if git has moved."""
         return bool([history for history in self._histories.values() if history.update()])
 
-    def made(self, turns_in: dict[WorkTree, list[Turn]], cut_off: set[int]) -> dict[int, Made]:
-        """By turn. Those of a repository in which none of them made a commit are left out."""
-        trees_of = defaultdict[Path, list[WorkTree]](list)
-        for tree in turns_in:
-            trees_of[tree.shared_folder].append(tree)
-        made: dict[int, Made] = {}
-        for trees in trees_of.values():
-            turns = [turn for tree in trees for turn in turns_in[tree]]
-            commits = self._commits(trees, min(turn.started or math.inf for turn in turns))
-            tables = {tree: _Timetable(turns_in[tree], cut_off) for tree in trees} if commits else {}
-            if owned := _by_turn(commits, tables):
-                made |= dict.fromkeys((turn.index for turn in turns), Made()) | owned
-        return made
+    def made(self, turns_in: dict[WorkTree | RemovedTree, list[Turn]], cut_off: set[int]) -> dict[int, Made]:
+        """By turn. Those of which it cannot be told, as in a repository where none made a commit, are left out."""
+        repositories = defaultdict[Path, dict[WorkTree | RemovedTree, list[Turn]]](dict)
+        for place, turns in turns_in.items():
+            repositories[_tree_of(place).shared_folder][place] = turns
+        return {index: made for each in repositories.values() for index, made in self._made_in(each, cut_off).items()}
 
-    def _commits(self, trees: list[WorkTree], since: float) -> list[Commit]:
-        if since == math.inf:
-            return []
+    def _made_in(self, turns_in: dict[WorkTree | RemovedTree, list[Turn]], cut_off: set[int]) -> dict[int, Made]:
+        starts = [turn.started for turns in turns_in.values() for turn in turns if turn.started]
+        if not starts:
+            return {}
+        history = self._history(list(map(_tree_of, turns_in)), min(starts))
+        in_trees = {place: turns for place, turns in turns_in.items() if isinstance(place, WorkTree)}
+        tables = {tree: _Timetable(turns, cut_off) for tree, turns in in_trees.items() if history.commits}
+        made = _by_turn(history.commits, tables.get)
+        if removed := [turn for place, turns in turns_in.items() if place not in in_trees for turn in turns]:
+            table = _Timetable(removed, cut_off, needs_a_tool_call=True)
+            made |= _by_turn(history.unlogged(), lambda _: table)
+        return made and {turn.index: Made() for turns in in_trees.values() for turn in turns} | made
+
+    def _history(self, trees: list[WorkTree], since: float) -> History:
         history = self._histories.get(trees[0].shared_folder)
         if history is None or since < history.since:
             history = self._histories[trees[0].shared_folder] = History(trees[0], since)
         for tree in trees:
             history.watch(tree)
         history.update()
-        return history.commits
+        return history
 
 
-def _by_turn(commits: Sequence[Commit], tables: dict[WorkTree, _Timetable]) -> dict[int, Made]:
+def _tree_of(place: WorkTree | RemovedTree) -> WorkTree:
+    return place.origin if isinstance(place, RemovedTree) else place
+
+
+def _by_turn(commits: Sequence[Commit], table_of: Callable[[Any], _Timetable | None]) -> dict[int, Made]:
     made: dict[int, Made] = {}
     for commit in commits:
-        table = tables.get(commit.tree)
+        table = table_of(commit.tree)
         if table and not commit.is_revert and (found := table.maker(commit.time)):
             turn, is_guess = found
             earlier, this = made.get(turn.index, Made()), Made(commit.id, commit.subject, commit.stands, is_guess)

@@ -10,11 +10,11 @@ from ..agents.catalogue import real_folder
 from ..model.sessions import Ending, Sessions, Turn
 from ..wording.i18n import tr
 from .git.work_tree import WorkTree, work_tree_of
-from .keeps import Keeps, Made
+from .keeps import Keeps, Made, RemovedTree
 
 _SHORT_ID = 7
 
-Place = WorkTree | Path | None
+Place = WorkTree | RemovedTree | Path | None
 
 
 class Verdict(NamedTuple):
@@ -54,8 +54,8 @@ class Judge:
     def verdicts(self, sessions: Sessions, turns: list[Turn]) -> list[Verdict]:
         turns_in = self._by_place(sessions, turns)
         cut_off = {index for together in turns_in.values() for index in _cut_off(sessions, together)}
-        in_git = {place: each for place, each in turns_in.items() if isinstance(place, WorkTree) and self._work_folder}
-        made = self._keeps.made(in_git, cut_off)
+        in_git = {place: each for place, each in turns_in.items() if isinstance(place, WorkTree | RemovedTree)}
+        made = self._keeps.made(in_git if self._work_folder else {}, cut_off)
         self.commits_are_keeps = bool(made)
         return [self._verdict(turn, turn.index in cut_off, made.get(turn.index)) for turn in turns]
 
@@ -82,9 +82,10 @@ class Judge:
             return None
         tree = work_tree_of(folder)
         if not folder.exists():
+            own = self._work_folder and work_tree_of(self._work_folder)
             if "worktrees" in (folder.relative_to(tree.root) if tree else folder).parts:
-                return folder  # a work tree that has been removed, and its log of commits with it
-            tree = tree or (self._work_folder and work_tree_of(self._work_folder))  # the project has been moved
+                return RemovedTree(own, folder) if own else folder
+            tree = tree or own  # the project has been moved
         return tree or folder
 
 

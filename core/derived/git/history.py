@@ -22,7 +22,7 @@ class Commit:
     id: str  # after amendments and rebases, the latest
     time: float
     subject: str
-    tree: WorkTree
+    tree: WorkTree | None  # None if no reflog tells of it
     is_revert: bool = False
     is_reset: bool = False
     reverts: "list[Commit]" = field(default_factory=list["Commit"])  # those that revert it
@@ -44,6 +44,7 @@ class History:
         self._by_id: dict[str, Commit] = {}
         self._parents: dict[str, tuple[str, ...]] = {}
         self._has_resets = False
+        self._unlogged: list[Commit] | None = None
         self._taken: dict[WorkTree, tuple[list[Move], int]] = {}
 
     @property
@@ -69,7 +70,23 @@ class History:
         for move, tree in merge(*new, key=lambda each: each[0].time):
             self._take(move, tree)
         self._objects.close()
+        self._unlogged = None
         return True
+
+    def unlogged(self) -> list[Commit]:
+        """Commits on a branch that no watched work tree made. A work tree that is removed takes its reflog along."""
+        if self._unlogged is None:
+            stored = self._objects.on_branches(self.since)
+            reverted = {named for each in stored for named in _REVERTED_ID.findall(each.message)}
+            logged = {(int(commit.time), commit.subject) for commit in self.commits}
+            self._unlogged = [
+                Commit(each.id, each.authored, each.subject, None, is_reset=each.id in reverted)
+                for each in stored
+                if len(each.parents) < 2 and not _REVERT_SUBJECT.fullmatch(each.subject)
+                if each.id not in self._by_id and (each.authored, each.subject) not in logged
+            ]
+            self._objects.close()
+        return self._unlogged
 
     def _take(self, move: Move, tree: WorkTree) -> None:
         action = move.action

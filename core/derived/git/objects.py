@@ -35,6 +35,15 @@ class Objects:
                 return None
         return self._found[name]
 
+    def on_branches(self, since: int) -> list[StoredCommit]:
+        """Those since a time, oldest first, or none if they cannot be read."""
+        try:
+            repository = self._opened()
+            heads = list(repository.refs.as_dict(b"refs/heads").values())
+            return [_stored(each.commit) for each in repository.get_walker(heads, since=since, reverse=True)]
+        except Exception:
+            return []
+
     def exact_time(self, commit: str, second: int) -> float:
         """git's clock counts whole seconds. Until a commit is packed, its file's time has the fraction."""
         try:
@@ -49,17 +58,21 @@ class Objects:
             self._repository.close()
             self._repository = None
 
-    def _read(self, name: str) -> StoredCommit:
+    def _opened(self) -> Any:
         from dulwich.repo import Repo
 
         if self._repository is None:
             self._repository = Repo(self._folder, bare=True)
-        store = self._repository.object_store
-        (commit,) = (
-            each
-            for each in map(store.__getitem__, islice(store.iter_prefix(name.encode()), 9))
-            if each.type_name == b"commit"
-        )
-        parents = tuple(parent.decode() for parent in commit.parents)
-        message = commit.message.decode(errors="replace")
-        return StoredCommit(commit.id.decode(), parents, commit.commit_time, commit.author_time, message)
+        return self._repository
+
+    def _read(self, name: str) -> StoredCommit:
+        store = self._opened().object_store
+        found = map(store.__getitem__, islice(store.iter_prefix(name.encode()), 9))
+        (commit,) = (each for each in found if each.type_name == b"commit")
+        return _stored(commit)
+
+
+def _stored(commit: Any) -> StoredCommit:
+    parents = tuple(parent.decode() for parent in commit.parents)
+    message = commit.message.decode(errors="replace")
+    return StoredCommit(commit.id.decode(), parents, commit.commit_time, commit.author_time, message)
