@@ -120,7 +120,8 @@ def test_only_one_calls_own_context_makes_a_long_prompt():
 
 def test_a_total_with_no_split_and_a_row_made_of_steps_get_no_estimate():
     assert estimate(Row(unsplit=1000, model=SONNET)) is None
-    assert estimate(Row(input=1000, output=1, steps=2, model="house-1"), *HOUSE) is None
+    assert estimate(Row(input=1000, output=1, steps=2, last_step=1, model="house-1"), *HOUSE) is None
+    assert estimate(Row(input=MILLION, output=0, steps=2, model="house-1"), *HOUSE) == pytest.approx(1)
 
 
 def test_the_long_window_is_in_the_name():

@@ -96,6 +96,19 @@ def _each(read: Callable[[Any], Any]) -> ReadColumn:
     return lambda cells: list(map(read, cells))
 
 
+def by_distinct_value(read: Callable[[Any], Any]) -> ReadColumn:
+    """For columns with few values, each of which is read once."""
+
+    def read_column(cells: Sequence[Any]) -> Sequence[Any]:
+        try:
+            meant = {cell: read(cell) for cell in set(cells)}
+        except TypeError:
+            return list(map(read, cells))
+        return cells if all(cell == value for cell, value in meant.items()) else list(map(meant.__getitem__, cells))
+
+    return read_column
+
+
 def _count(names: str, loose_names: str = "") -> Input:
     return Input(values.counts, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
 
@@ -105,7 +118,7 @@ def _text(names: str, loose_names: str = "") -> Input:
 
 
 def _name(names: str) -> Input:
-    return Input(_each(lambda cell: values.name(values.text(cell).strip(" -"))), names)
+    return Input(by_distinct_value(lambda cell: values.name(values.text(cell).strip(" -"))), names)
 
 
 def _tools(cell: Any) -> tuple[str, ...] | None:
@@ -136,15 +149,16 @@ FIELDS = {each.name: each for each in (
     Field("n", Numbers, "#", str, _LARGEST, "always",
           given=_count(f"{CYCLE_NAMES}, {STEP_NAMES}", "n, trial, round")),
     Field("input", Numbers, later("in"), figures.short, _LARGEST, "always",
-          given=_count("tokens entrada, input tokens, prompt tokens, tokens in", "input, entrada")),
+          given=_count("tokens entrada, input tokens, prompt tokens, tokens in, uncached input tokens",
+                       "input, entrada, in")),
     Field("output", Numbers, later("out"), figures.short, _LARGEST, "always",
-          given=_count("tokens saida, output tokens, completion tokens, tokens out", "output, saida")),
+          given=_count("tokens saida, output tokens, completion tokens, tokens out", "output, saida, out")),
     Field("seconds", _reals, later("took"), figures.duration, _LARGEST, "always",
           given=Input(lambda cells: values.amounts(cells, values.seconds), "segundos, seconds",
                       "duration, duracao, elapsed, took, runtime, wall, wall time, wall clock, elapsed time, secs",
                       values.SECONDS_IN, UnreadCause.BAD_VALUE)),
     Field("label", Texts, later("label"), str, _A_TO_Z, "always",
-          given=_text("descricao, description, label, desc")),
+          given=_text("descricao, description, label, desc, idea, hypothesis")),
     Field("reason", Texts, later("reason"), str, _A_TO_Z, "always",
           given=_text("motivo, reason, error message, failure reason, error reason, error, erro")),
     Field("score", _reals, later("score"), figures.score, _LARGEST, _ANY,
@@ -156,7 +170,7 @@ FIELDS = {each.name: each for each in (
     Field("cache_read", Numbers, export=_ANY,
           given=_count("cache read input tokens, cache read tokens, cached input tokens, cached tokens, cache read")),
     Field("usd", _reals, later("cost"), figures.dollars, _LARGEST, _ANY,
-          given=Input(lambda cells: values.amounts(cells, values.dollars), "cost usd, usd, custo usd",
+          given=Input(lambda cells: values.amounts(cells, values.dollars), "cost usd, usd, custo usd, response cost",
                       "cost, dollars, custo, spend", {"usd": 1, "dollars": 1, "cents": 0.01}, UnreadCause.BAD_VALUE)),
     Field("time", _reals, later("time"), figures.clock, _LARGEST, _ANY, figures.utc,
           given=Input(_each(values.typed_moment), "timestamp, ended at, finished at, completed at, end time",

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from .fields import Row
 from .trace import Share
-from .values import Record, amount, count, is_nothing, name, plain_key, record, records
+from .usage_keys import holders_among, layout_of
+from .values import Record, amount, count, is_nothing, name, record, records
 
 
 class Usage(NamedTuple):
@@ -70,88 +71,51 @@ class Call(NamedTuple):
         return (own.share(model), *(advice.share(advisor) for advisor, advice in self.advisors))
 
 
-# What a key holds, by the words in it. The first pattern that matches the whole of `plain_key` wins.
-_ROLES = {
-    "input": r"(input|prompt)(tokens?(count)?|evalcount)|tokens(in|input|prompt)",
-    "output": r"(output|completion|candidates|response)tokens?(count)?|evalcount|tokens(out|output|completion)",
-    "total": r"total(tokens?(count)?)?",
-    "bare_input": r"input|prompt",
-    "bare_output": r"output|completion|candidates",
-    "tool_input": r"tool(useprompttokencount)?",
-    "thoughts": r"thoughts?(tokens?(count)?)?",
-    "reasoning": r"(output)?(reasoning|thinking)(output)?(tokens?(count)?)?",
-    "usd": r"(total)?cost(usd)?",
-    "usd_ticks": r"costinusdticks",
-    "tier": r"servicetier|traffictype",
-    "speed": r"speed",
-    "searches": r"websearchrequests|numsearchqueries",
-    "iterations": r"iterations",
-    "raw": r"raw",
-    "lifetimes": r"cachedetails",
-    "details": r"(input|prompt|output|completion|cachecreation)tokens?details|servertooluse",
-    None: r".*(miss|nocache|uncached|noncached|audio|image|video|text|cost|usd|price|rat(e|io)|share|details|ttl).*",
-    "cache_write_1h": r".*(ephemeral|cache).*1h.*",
-    "cache_write_5m": r".*(ephemeral|cache).*5m.*",
-    "cache_write": r".*cache.*(writ|creat).*",
-    "cache_read": r".*(cache.*(read|hit)|cached).*|cachetokens",
-}
-_COUNTS = frozenset({"input", "output", "tool_input", "thoughts"})
-# What lies within the input or the output, and so may be given among their details.
-PARTS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
-_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "token_usage", "tokenUsage")
 _TIERS = ("ultrafast", "fast", "priority", "flex", "batch")
 _TICKS_A_DOLLAR = 10**10
-CACHE_BESIDE_INPUT = frozenset(
-    {"cache_read_input_tokens", "cache_creation_input_tokens", "cacheReadInputTokens", "cacheCreationInputTokens"}
-)
-
-
-@lru_cache(maxsize=4096)
-def role_of(key: str) -> str | None:
-    """What a key of a usage object holds, however its producer spells it."""
-    plain = plain_key(key)
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
-
-
-class _Layout(NamedTuple):
-    """What can be told from an object's keys alone."""
-
-    roles: tuple[tuple[str, str], ...]  # each with its key
-    parts: tuple[tuple[str, str], ...]  # those of them that count if the object holds another's details
-    count_keys: tuple[str, ...]
-    is_cache_beside: bool
-
-
-@lru_cache(maxsize=1024)
-def _layout(keys: tuple[str, ...]) -> _Layout:
-    roles = tuple((role, key) for key in keys if (role := role_of(key)))
-    plain = set(map(plain_key, keys))
-    # Anthropic and Bedrock count the cache apart. Codex has one of their names, but beside `cached_input_tokens`.
-    has_their_names = not plain.isdisjoint(
-        ("cachereadinputtokens", "cachecreationinputtokens", "cachewriteinputtokens")
-    )
-    is_cache_beside = has_their_names and plain.isdisjoint(("prompttokens", "cachedinputtokens"))
-    count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
-    parts = tuple((role, key) for role, key in roles if role in PARTS or role == "details")
-    return _Layout(roles, parts, count_keys, is_cache_beside)
 
 
 def is_usage(value: Record) -> bool:
-    return bool(_layout(tuple(value)).count_keys) or "inputTokenDetails" in value
+    return layout_of(tuple(value)).is_of_one_call or "inputTokenDetails" in value
+
+
+def held_usage(value: Record) -> Record | None:
+    """The usage object under one of a record's keys."""
+    for key in holders_among(tuple(value)):
+        inner = value[key]
+        if type(inner) is dict and (found := record(inner) if _has_counts(record(inner)) else _billed(record(inner))):
+            return found
+    return None
+
+
+def _has_counts(held: Record) -> bool:
+    layout = layout_of(tuple(held))
+    if layout.count_keys or "inputTokenDetails" in held:
+        return True
+    bare = {role for role, key in layout.roles if type(held[key]) is int}
+    return "total" in bare or bare >= {"bare_input", "bare_output"}
+
+
+def _billed(held: Record) -> Record | None:
+    """Cohere's usage has two sets of counts."""
+    return record(held.get("billed_units")) or None
 
 
 def find_usage(value: Record) -> Record | None:
     """The usage object that a response holds, or that it is."""
-    for key in _HOLDERS:
-        if key in value:
-            inner = record(value[key])
-            if is_usage(inner) or type(inner.get("input")) is type(inner.get("output")) is int:
-                return inner
-    return value if is_usage(value) else None
+    return held_usage(value) or (value if is_usage(value) else None)
+
+
+def unsplit_of(usage: Record, counted: Usage) -> int | None:
+    """Where the input or the output is not given: what the total holds beyond the rest."""
+    if counted.input is not None and counted.output is not None:
+        return None
+    total = next((count(usage[key]) for role, key in layout_of(tuple(usage)).roles if role == "total"), None)
+    return (total and max(0, total - (counted.input or 0) - (counted.output or 0))) or None
 
 
 def has_bad_count(usage: Record) -> bool:
-    return any(count(usage[key]) is None and not is_nothing(usage[key]) for key in _layout(tuple(usage)).count_keys)
+    return any(count(usage[key]) is None and not is_nothing(usage[key]) for key in layout_of(tuple(usage)).count_keys)
 
 
 def read_usage(usage: Record) -> Usage:
@@ -159,30 +123,39 @@ def read_usage(usage: Record) -> Usage:
 
 
 def read_call(usage: Record) -> Call:
-    layout = _layout(tuple(usage))
+    layout = layout_of(tuple(usage))
     found: Record = {}
     for role, key in layout.roles:
         value = usage[key]
         if value is None:
             continue
-        if role == "details" or (role == "cache_write" and type(value) is dict):
-            _read_details(value, found)
+        if role == "details" or (type(value) is dict and role not in ("raw", "usd")):
+            _read_nested(role, value, found)
         elif role not in found or not found[role]:
             found[role] = value
     if "raw" in found and (raw := record(found["raw"])):  # the AI SDK passes on the provider's own object
         extras = read_call(raw | {"raw": None})
         counts = balanced(found)._replace(cache_write_1h=extras.usage.cache_write_1h)
         return Call(counts, None, extras.tier, extras.searches, extras.usd)
-    call = call_of(found, layout.is_cache_beside)
+    call = call_of(found, layout.is_cache_beside or "is_cache_beside" in found)
     if call.usd is not None and usage.get("is_byok") is True:  # OpenRouter's `cost` is then only its own fee
         upstream = amount(record(usage.get("cost_details")).get("upstream_inference_cost"))
         call = call._replace(usd=None if upstream is None else call.usd + upstream)
     return _with_passes(call, records(found["iterations"])) if "iterations" in found else call
 
 
+def _read_nested(role: str, value: Any, found: Record) -> None:
+    if role == "cache":  # opencode's, which lies beside the input
+        found |= {"cache_read": value.get("read"), "cache_write": value.get("write"), "is_cache_beside": True}
+        return
+    if role in ("input", "output"):  # as the AI SDK's providers give them
+        found[role] = value.get("total")
+    _read_details(value, found)
+
+
 def _read_details(details: Any, found: Record, may_nest: bool = True) -> None:
     inner: Record = details if type(details) is dict else _unwrapped_details(details)
-    for role, key in _layout(tuple(inner)).parts:
+    for role, key in layout_of(tuple(inner)).parts:
         if (value := inner[key]) is None:
             continue
         if role != "details":
@@ -223,6 +196,8 @@ def balanced(found: Record, is_cache_beside: bool = False) -> Usage:
     read = count(found["cache_read"]) if "cache_read" in found else None
     written, written_1h = _cache_writes(found)
     cache = (read or 0) + (written or 0)
+    if tokens is None and "uncached" in found:
+        tokens, is_cache_beside = count(found["uncached"]), True
     is_reasoning_beside = "thoughts" in found
     reasoning = get("thoughts") or get("reasoning")
     reasoning = (count(reasoning) or 0) if reasoning else 0

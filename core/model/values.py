@@ -37,7 +37,7 @@ _DOLLAR_SIGN = r"(?i)\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*"
 _THOUSANDS_OF_DOLLARS = r"[1-9]\d{0,2},\d{3}"
 _CLOCK_DURATION = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
 _DURATION_PART = r"(\d+(?:[.,]\d+)?) ?([a-z]+)"
-_YEAR_FIRST = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ]+(\d\d?)(:.+))?"
+_DATE_IN_FIGURES = r"(?i)(\d{1,4})([-/.年])(\d\d?)[-/.月](\d{1,4})日?(?:[T ,]+(\d\d?)(:[\d:.]+)\s?([AP]M)?(.*))?"
 
 
 def record(value: Any) -> Record:
@@ -119,6 +119,8 @@ def amount(value: Any) -> float | None:
 
 def dollars(value: Any) -> float | None:
     """An amount, also as `$1.50` or `1,50 USD`. Other currencies are unknown."""
+    if (plain := amount(value)) is not None:
+        return plain
     if type(value) is str and len(value) < 80:
         value, signs = re.subn(_DOLLAR_SIGN, "", value)
         if signs and re.fullmatch(_THOUSANDS_OF_DOLLARS, value):
@@ -166,14 +168,17 @@ def moment(value: Any) -> float | None:
 
 
 def typed_moment(value: Any) -> float | None:
-    """A `moment`, also with its year first or its month in English. `01/02/2027` could be two days, so it is none."""
+    """A `moment`, also as a spreadsheet or a mail header writes it. `01/02/2027` could be two days, so it is none."""
     found = moment(value)
     if found is not None or type(value) is not str or len(value) > 80:
         return found
-    if parts := re.fullmatch(_YEAR_FIRST, value.strip().lstrip("'")):
-        year, month, day, hour, rest = parts.groups()
-        rest = re.sub(r" ?(UTC|GMT)$", "Z", rest or "")
-        return moment(f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else ""))
+    if parts := re.fullmatch(_DATE_IN_FIGURES, value.strip().lstrip("'")):
+        first, separator, second, third, hour, rest, half, zone = parts.groups()
+        date = _iso_date(first, second, third, separator)
+        if date and hour:
+            hour = int(hour) % 12 + (12 if half.upper() == "PM" else 0) if half else hour
+            return moment(f"{date}T{hour:0>2}{rest}{re.sub('UTC|GMT', 'Z', zone.strip())}")
+        return moment(date)
     if not re.search(r"[A-Za-z]{3}.*\d{4}", value) or re.search(r"(?i)\d ?[AP]M\b", value):
         return None
     from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
@@ -182,6 +187,20 @@ def typed_moment(value: Any) -> float | None:
         return moment(parsedate_to_datetime(value).timestamp())
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def _iso_date(first: str, second: str, third: str, separator: str) -> str | None:
+    if len(first) == 4:
+        year, month, day = first, second, third
+    elif len(third) != 4:
+        return None
+    elif separator == "." or int(first) > 12 or int(first) == int(second):
+        day, month, year = first, second, third
+    elif int(second) > 12:
+        month, day, year = first, second, third
+    else:
+        return None
+    return f"{year}-{month:0>2}-{day:0>2}"
 
 
 def text(value: Any) -> str:

@@ -8,18 +8,19 @@ from typing import Any
 from ..model.fields import ASIDE, COMPACTED, FIELDS
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
-from ..model.usage import Call, Usage, find_usage, read_call, role_of, tier_of
-from ..model.values import Record, amount, is_nothing, text
+from ..model.usage import Call, Usage, held_usage, read_call, tier_of, unsplit_of
+from ..model.usage_keys import holders_among, role_of
+from ..model.values import amount, is_nothing, plain_key, real, text
 from .vocabulary import Meaning, meaning_of, yes_or_no
 
 Columns = dict[str, Sequence[Any]]
 
 _EXPORTED_FIRST = ("n", "input", "output", "seconds", "status", "label", "reason")
-_USAGE_HOLDERS = frozenset({"usage", "usageMetadata", "usage_metadata", "token_usage", "tokenUsage"})
 _PARTS_OF_COUNTS = ("cache_read", "cache_write", "cache_write_1h", "reasoning", "thoughts", "tool_input", "details")
 _STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
 _BLANK = re.compile(r"\s*(?:[-–—?]*|n/?a|nan)\s*", re.IGNORECASE)
 _LOOKS_LIKE_A_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
+_TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
 
 
 class Shape:
@@ -33,7 +34,9 @@ class Shape:
             self.sources.setdefault(meaning.field, (meaning, key))
         self._statuses = [(meaning, key) for meaning, key in meant if meaning.field == "status"]
         self.is_export = tuple(keys[: len(_EXPORTED_FIRST)]) == _EXPORTED_FIRST
-        self.holds_usage = not _USAGE_HOLDERS.isdisjoint(keys)
+        self._holders = holders_among(tuple(keys))
+        self.holds_usage = any(not meaning_of(key) for key in self._holders)  # `tokens` is more often a number
+        self._date = next((key for key in keys if plain_key(key) == "date"), None)
         self._parts_of_counts = [key for key in keys if self._is_part_of_a_count(key)]
 
     def _is_part_of_a_count(self, key: str) -> bool:
@@ -63,7 +66,7 @@ class Shape:
     @property
     def wanted_keys(self) -> set[str]:
         keys = {key for _, key in (*self.sources.values(), *self._statuses)} | {*self._parts_of_counts}
-        return keys | _USAGE_HOLDERS.intersection(self.keys) if self.holds_usage else keys
+        return keys.union(self._holders, filter(None, [self._date]))
 
     def status_of(self, record: Mapping[str, Any]) -> str:
         return self._read_status({key: [record[key]] for key in self.wanted_keys}, 1)[0]
@@ -76,8 +79,9 @@ class Shape:
         faults: dict[int, UnreadCause] = {}
         for field, (meaning, key) in self.sources.items():
             if field != "status":
-                columns[field] = _read_column(meaning, cells[key])
-                faults = dict(self._faults(meaning, cells[key], columns[field])) | faults
+                written = self._with_dates(cells, key) if field == "time" else cells[key]
+                columns[field] = _read_column(meaning, written)
+                faults = dict(self._faults(meaning, written, columns[field])) | faults
         for index in sorted(faults):
             unread(index, faults[index])
         columns["status"] = self._read_status(cells, rows)
@@ -90,12 +94,18 @@ class Shape:
             columns["base"] = [score if status == "baseline" else None for score, status in scored]
         if "tier" in columns:
             columns["tier"] = list(map(tier_of, columns["tier"]))
-        if (started := columns.pop("started", None)) and "time" not in columns:
-            took = columns.get("seconds") or [0] * rows
-            columns["time"] = [start and start + (length or 0) for start, length in zip(started, took, strict=True)]
+        if started := columns.pop("started", None):
+            _settle_times(columns, started)
         if compacted := columns.pop("compacted", None):
             columns["flags"] = [COMPACTED if each else 0 for each in compacted]
         return columns
+
+    def _with_dates(self, cells: Mapping[str, Sequence[Any]], key: str) -> Sequence[Any]:
+        """Where the date and the time of day have a column each."""
+        if self._date in (None, key):
+            return cells[key]
+        pairs = zip(cells[self._date], cells[key], strict=True)
+        return [f"{text(date).strip()} {at.strip()}" if _TIME_OF_DAY.match(text(at)) else at for date, at in pairs]
 
     def _faults(self, meaning: Meaning, cells: Sequence[Any], read: Sequence[Any]) -> Iterator[tuple[int, UnreadCause]]:
         given = FIELDS[meaning.field].given if meaning.field in FIELDS else None
@@ -107,7 +117,8 @@ class Shape:
 
     def _is_fault(self, meaning: Meaning, why: UnreadCause, cell: Any) -> bool:
         if why is UnreadCause.BAD_TIME:
-            return bool(_LOOKS_LIKE_A_DATE.search(text(cell)[:80]))
+            is_spreadsheets_day = not meaning.is_loose and 40_000 < (real(cell) or 0) < 60_000
+            return is_spreadsheets_day or bool(_LOOKS_LIKE_A_DATE.search(text(cell)[:80]))
         if why is UnreadCause.BAD_COUNT:
             return not meaning.is_loose or _is_damaged_number(cell)
         return _is_damaged_number(cell) or not (meaning.is_loose or (type(cell) is str and _BLANK.fullmatch(cell)))
@@ -127,13 +138,9 @@ class Shape:
 
     def _settle_counts(self, cells: Mapping[str, Sequence[Any]], columns: Columns, rows: int) -> None:
         """Puts the cache and the reasoning inside the counts, and leaves of a total only what they do not explain."""
-        if self.holds_usage or self._parts_of_counts:
-            calls = [self._call(cells, columns, index) for index in range(rows)]
-            for field, column in zip(Usage._fields, zip(*(call.usage for call in calls), strict=True), strict=True):
-                columns[field] = column
-            for field in ("usd", "tier", "searches"):
-                own = columns.get(field) or [None] * rows
-                columns[field] = [getattr(call, field) if each is None else each for each, call in zip(own, calls, strict=True)]  # fmt: skip  # noqa: E501
+        holders = [key for key in self._holders if dict in map(type, cells[key])]
+        if holders or self._parts_of_counts:
+            self._read_calls(cells, columns, holders, rows)
         if "unsplit" in columns and ("input" in columns or "output" in columns):
             split = zip(*(columns.get(field) or [None] * rows for field in ("unsplit", "input", "output")), strict=True)
             columns["unsplit"] = [
@@ -141,18 +148,27 @@ class Shape:
                 for total, *parts in split
             ]
 
-    def _call(self, cells: Mapping[str, Sequence[Any]], columns: Columns, index: int) -> Call:
-        if self.holds_usage and (
-            usage := find_usage({key: cells[key][index] for key in _USAGE_HOLDERS & cells.keys()})
-        ):
-            return read_call(usage)
-        flat: Record = {}
+    def _read_calls(self, cells: Mapping[str, Sequence[Any]], columns: Columns, holders: list[str], rows: int) -> None:
+        """Each row's counts, from the usage object that it holds or else from its own cells taken as one."""
+        flat = {key: cells[key] for key in self._parts_of_counts}
         for field, plain_name in (("input", "input_tokens"), ("output", "output_tokens"), ("unsplit", "total_tokens")):
             if field in columns:
                 # A provider's own name for the input tells whether it holds the cache.
                 key = self.sources[field][1]
-                flat[key if role_of(key) == field else plain_name] = columns[field][index]
-        return read_call(flat | {key: cells[key][index] for key in self._parts_of_counts})
+                flat[key if role_of(key) in (field, "uncached") else plain_name] = columns[field]
+        totals = list(columns.get("unsplit") or [None] * rows)
+        calls: list[Call] = []
+        for index, values in enumerate(zip(*flat.values(), strict=True) if flat else [()] * rows):
+            held = held_usage({key: cells[key][index] for key in holders}) if holders else None
+            calls.append(read_call(held or dict(zip(flat, values, strict=True))))
+            if held and None in calls[-1].usage[:2]:
+                totals[index] = unsplit_of(held, Usage()) or totals[index]
+        usages, _, tiers, searches, dollars, _ = zip(*calls, strict=True)
+        columns |= dict(zip(Usage._fields, zip(*usages, strict=True), strict=True))
+        for field, told in (("usd", dollars), ("tier", tiers), ("searches", searches), ("unsplit", totals)):
+            if told.count(None) < rows:
+                own = columns.get(field) or told
+                columns[field] = [other if each is None else each for each, other in zip(own, told, strict=True)]
 
 
 @lru_cache(maxsize=1024)
@@ -167,6 +183,16 @@ def mark_subagents(columns: Columns, main_agent: Any) -> None:
         columns["flags"] = [
             each | ASIDE if agent else each for each, agent in zip(flags, columns["agent"], strict=True)
         ]
+
+
+def _settle_times(columns: Columns, started: Sequence[Any]) -> None:
+    """Of a row's start, its length and its end, any two give the third."""
+    if "time" not in columns:
+        took = columns.get("seconds") or [0] * len(started)
+        columns["time"] = [start and start + (length or 0) for start, length in zip(started, took, strict=True)]
+    elif "seconds" not in columns:
+        spans = zip(started, columns["time"], strict=True)
+        columns["seconds"] = [amount(round(end - start, 3)) if start and end else None for start, end in spans]
 
 
 def _read_column(meaning: Meaning, cells: Sequence[Any]) -> Sequence[Any]:
@@ -185,7 +211,7 @@ def _read_column(meaning: Meaning, cells: Sequence[Any]) -> Sequence[Any]:
 def _is_damaged_number(cell: Any) -> bool:
     """A number that does not fit or a spreadsheet's `#REF!`, and not text under a key that means another thing."""
     return type(cell) in (int, float) or (
-        type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}", cell))
+        type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}[kKmM]?", cell))
     )
 
 

@@ -5,11 +5,11 @@ A key is a name if it has the name's letters, or its words in any order with onl
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from ..model.fields import CYCLE_NAMES, FIELDS, STEP_NAMES, Input, ReadColumn
+from ..model.fields import CYCLE_NAMES, FIELDS, STEP_NAMES, Input, ReadColumn, by_distinct_value
 from ..model.trace import STATUSES, Unit, status_of
 from ..model.values import name, plain_key, text
 
@@ -54,7 +54,8 @@ class Meaning(NamedTuple):
 
 def status_word(written: Any) -> str:
     word = status_of(written)
-    return _SYNONYMS.get(word.lower(), word)
+    plain = status_of(unicodedata.normalize("NFKC", word).rstrip(".!") or word)
+    return _SYNONYMS.get(plain.lower(), plain if plain in STATUSES else word)
 
 
 def known_status(written: Any) -> str:
@@ -67,31 +68,18 @@ def yes_or_no(written: Any) -> bool | None:
     return written if type(written) is bool else _YES_OR_NO.get(text(written).strip().lower())
 
 
-def _by_distinct_value(read: Callable[[Any], Any]) -> ReadColumn:
-    """For columns with few values, each of which is read once."""
-
-    def read_column(cells: Sequence[Any]) -> Sequence[Any]:
-        try:
-            meant = {cell: read(cell) for cell in set(cells)}
-        except TypeError:
-            return list(map(read, cells))
-        return cells if all(cell == value for cell, value in meant.items()) else list(map(meant.__getitem__, cells))
-
-    return read_column
-
-
 def _answer(if_yes: Any, if_no: Any, otherwise: Any = None) -> ReadColumn:
     meant = {True: if_yes, False: if_no, None: otherwise}
-    return _by_distinct_value(lambda cell: meant[yes_or_no(cell)])
+    return by_distinct_value(lambda cell: meant[yes_or_no(cell)])
 
 
 def _inputs() -> Iterator[tuple[str, Input]]:
     yield from ((field.name, field.given) for field in FIELDS.values() if field.given)
     # What follows is not stored as it is written.
-    yield "status", Input(_by_distinct_value(status_word), "status")
+    yield "status", Input(by_distinct_value(status_word), "status")
     yield "status", Input(_answer("keep", "discard", "ok"), "kept, keep, accepted, is kept")
     yield "status", Input(_answer("discard", "keep", "ok"), "discarded, reverted")
-    yield "status", Input(_by_distinct_value(known_status), "", "verdict, decision, outcome, result")
+    yield "status", Input(by_distinct_value(known_status), "", "verdict, decision, outcome, result")
     yield "status", Input(_answer("ok", "error", "ok"), "", "success, ok")
     yield "status", Input(_answer("error", "ok", "ok"), "", "is error, failed, crashed")
     yield "better", Input(_answer("higher", "lower"), "higher is better, greater is better, maximize")

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from ...model.usage import PARTS, Call, call_of, role_of
+from ...model.usage import Call, call_of
+from ...model.usage_keys import PARTS, role_of
 from ...model.values import Record, count, is_nothing, moment, name, record, records, text
 
 # The OpenTelemetry GenAI conventions, then OpenInference, the AI SDK to version 6, OpenLLMetry and Claude Code.

@@ -44,6 +44,7 @@ def _is_always_a_cycle(shape: Shape) -> bool:
             shape.surely_has("status", "input", "output")
             or shape.holds_usage
             or shape.has("unsplit")
+            or shape.surely_has("usd")
             or _has_split(shape)
         )
     return "input" in shape.sources and plain_key(shape.sources["input"][1]) == "tokensentrada" and not shape.numbers

@@ -36,7 +36,8 @@ class OwnTable(TableFormat):
         )
         has_total = shape.has("unsplit") and shape.has("n", "status", "time", "started", "model", "agent", "usd")
         has_verdicts = shape.surely_has("status") and (shape.numbers == "cycle" or shape.has("score"))
-        return shape if has_split or has_total or has_verdicts else None
+        has_costs = shape.numbers == "cycle" and shape.surely_has("usd")
+        return shape if has_split or has_total or has_verdicts or has_costs else None
 
     def layout_without_header(self, line: str, number: int) -> Layout | None:
         if (number <= _BARE_ROW_WITHIN or self.is_expected) and len(line) < 200:

@@ -13,10 +13,15 @@ from .base import TextFormat
 _COUNT = r"(\d{1,20}(?:[,.'’ \xa0\u202f]\d{1,3}){0,5}|[^\s,;]{1,20})"
 _GAP = r"[ \t\xa0]{0,20}"
 _OF_TOTAL = r"(?: ?/ ?\d{1,12}| of \d{1,12})?"
-_START = rf"[Ss](?i:tep){_GAP}#?(\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}{_GAP}:{_GAP}"
+_START = rf"[Ss](?i:tep){_GAP}#?(\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}"
+_COLON = rf"{_GAP}:{_GAP}"
+_ANY_MARK = r"[ \t\xa0:|,\]\-–—]{1,24}"
+_BEFORE_COUNTS = rf"(?:{_COLON}|{_ANY_MARK}(?=\d))"
+# As in a plan's "Step 1: read input, write output".
+_NO_PROSE = r"(?!(?!(?i:undefined|null|none|nan) )[A-Za-z]{1,20} input[,;]? [A-Za-z]{1,20} output)"
 _TOKENS = r"(?: tokens?)?"
 _REMARK = r"(?:\(([^()\n]{0,80})\))?"
-_WHOLE = rf"{_COUNT}{_GAP}(?i:input{_TOKENS}){_GAP}{_REMARK}{_GAP}[,;]?{_GAP}{_COUNT}{_GAP}(?i:output)"
+_WHOLE = rf"{_NO_PROSE}{_COUNT}{_GAP}(?i:input{_TOKENS}){_GAP}{_REMARK}{_GAP}[,;]?{_GAP}{_COUNT}{_GAP}(?i:output)"
 # A line cut short. Anything else after "Step 2:" is prose, such as a plan's "Step 2: 3 files to change"...
 _CUT = r"\d[\d,.]{0,20}(?: (?:i|in|inp|inpu|input,?(?: [\d,.]{1,20}(?: o?u?t?p?u?)?)?))? ?(?=\r?$|Step )"
 # ...unless it gives an input and an output in some other way.
@@ -24,8 +29,10 @@ _REWORDED = (
     r"(?=[^\n]{0,60}?(?i:\d ?(?:input|prompt|in)\b|\b(?:input|prompt|in)(?:[_ ]?tokens)? ?[=:] ?\d))"
     r"(?=[^\n]{0,120}?(?i:\d ?(?:output|completion|out)\b|\b(?:output|completion|out)(?:[_ ]?tokens)? ?[=:] ?\d))"
 )
-STEP = re.compile(_START + _WHOLE)
-_STEP_OR_DAMAGED = re.compile(rf"{_START}(?:{_WHOLE}|{_CUT}|{_REWORDED})", re.MULTILINE)
+STEP = re.compile(rf"{_START}{_BEFORE_COUNTS}{_WHOLE}")
+_STEP_OR_DAMAGED = re.compile(
+    rf"{_START}(?:{_BEFORE_COUNTS}{_WHOLE}|{_COLON}{_CUT}|{_ANY_MARK}{_REWORDED})", re.MULTILINE
+)
 _ONLY_STEPS = re.compile(rf"(?:{STEP.pattern}{_TOKENS}\s*)+")
 _CACHED = re.compile(r"(\d[\d,.]*) (?:tokens )?(?:cached|from cache|cache read)|cached:? ?(\d[\d,.]*\d|\d)")
 

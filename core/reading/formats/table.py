@@ -28,6 +28,15 @@ class Layout(NamedTuple):
     index_of: dict[str, int]  # by field
 
 
+class _OpenRow(NamedTuple):
+    """A line that ended inside quotes, with the lines since, and how far reading had come before it."""
+
+    text: str
+    line: int
+    rows: int
+    unread: int
+
+
 def layout_of(separator: str, shape: Shape) -> Layout:
     index_of = {field: shape.keys.index(key) for field, (_, key) in shape.sources.items()}
     return Layout(separator, shape, len(shape.keys), index_of)
@@ -37,9 +46,16 @@ def split(line: str, separator: str) -> list[str]:
     """The cells of one line. A quote never reaches into the next line, or one left open would swallow rows."""
     if '"' not in line or len(line) > _LONGEST_LINE:
         return line.split(separator)
-    if separator == "\t":
-        return [cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell for cell in line.split("\t")]
+    if separator == "\t":  # whose writers seldom quote, so a quote is most often part of the text
+        return _strictly_split(line, separator) or line.split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _strictly_split(line: str, separator: str) -> list[str] | None:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t", strict=True))
+    except csv.Error:
+        return None
 
 
 def numbered_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
@@ -51,6 +67,7 @@ def numbered_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
 class TableFormat(TextFormat):
     layout: Layout | None = None
     _better: Better | None = None  # as a comment gave it
+    _open_row: _OpenRow | None = None
 
     @classmethod
     def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
@@ -94,15 +111,18 @@ class TableFormat(TextFormat):
         taken: list[int] = []
         layout = self.layout
         is_row = layout and self.row_test(layout)
-        for number, line in numbered_lines(text, first_line):
+        numbered = numbered_lines(text, first_line)
+        if '"' in text or self._open_row:
+            numbered = self._with_broken_rows_joined(numbered, lambda: self._flush(rows, lines, taken))
+        for number, line in numbered:
             cells = split(line, layout.separator) if layout else []
             if not (layout and is_row and len(cells) == layout.width and is_row(cells)):
                 if not line.strip(SEPARATORS + ' "'):
                     continue
                 header, stated = self._header(line, number), _STATED_DIRECTION.match(line)
                 if header or stated:
-                    taken += [*lines, number]
-                    self._flush(rows, lines)
+                    self._flush(rows, lines, taken)
+                    taken.append(number)
                 if header:
                     if self.tentative and self.trace.rows == 1:
                         self.trace.clear()  # a stray line of numbers
@@ -115,9 +135,33 @@ class TableFormat(TextFormat):
             if cells:
                 rows.append(cells)
                 lines.append(number)
-        taken += lines
-        self._flush(rows, lines)
+        self._flush(rows, lines, taken)
         return taken
+
+    def _with_broken_rows_joined(
+        self, numbered: Iterator[tuple[int, str]], flush: Callable[[], None]
+    ) -> Iterator[tuple[int, str]]:
+        """A quoted cell may hold line breaks, but a quote may also never close.
+
+        So each line is read as it stands, and taken back if a later one closes the quote and completes the row.
+        """
+        for number, line in numbered:
+            layout, opened, is_odd = self.layout, self._open_row, line.count('"') % 2
+            self._open_row = None
+            is_a_row = layout and line.count(layout.separator) >= layout.width - 1
+            if layout and opened and not (is_a_row and layout.separator in opened.text):
+                joined = f"{opened.text} {line}" if line else opened.text
+                if not is_odd:
+                    self._open_row = opened._replace(text=joined) if len(joined) < _LONGEST_LINE else None
+                elif len(_strictly_split(joined, layout.separator) or ()) == layout.width:
+                    flush()
+                    self.trace.rewind(opened.rows)
+                    self.trace.unread.rewind(opened.unread)
+                    number, line, is_odd = opened.line, joined, False
+            if layout and is_odd and not self.tentative:
+                flush()
+                self._open_row = _OpenRow(line, number, self.trace.rows, len(self.trace.unread))
+            yield number, line
 
     def _unusual_row(self, line: str, number: int) -> list[str] | None:
         if _COMMENT.match(line):
@@ -143,12 +187,16 @@ class TableFormat(TextFormat):
             self.unread(number, UnreadCause.CELLS)
         return None
 
-    def _flush(self, rows: list[list[str]], lines: list[int]) -> None:
+    def _flush(self, rows: list[list[str]], lines: list[int], taken: list[int]) -> None:
+        taken += lines
         if rows and self.layout:
             shape, columns = self.layout.shape, list(zip(*rows, strict=True))
             cells = {key: columns[shape.keys.index(key)] for key in shape.wanted_keys}
             if shape.is_export:
                 cells = {key: _without_guards(column) for key, column in cells.items()}
+            else:
+                texts = [shape.sources[field][1] for field in ("label", "reason") if field in shape.sources]
+                cells |= {key: tuple(map(str.strip, cells[key])) for key in texts}
             read = shape.read(cells, len(lines), lambda index, why: self.unread(lines[index], why))
             if self._better:
                 read.setdefault("better", [self._better] * len(lines))

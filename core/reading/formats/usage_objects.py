@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model.fields import Row
 from ...model.trace import Kind, Trace
-from ...model.usage import Call, Usage, find_usage, first_count, is_usage, tier_of
+from ...model.usage import Call, Usage, find_usage, first_count, held_usage, is_usage, tier_of, unsplit_of
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
 from ..shape import Shape
@@ -59,6 +59,10 @@ def _unwrapped(line: Record) -> Record:
         for key in ("response", "metadata"):
             if key in line and (find_usage(inner := as_record(line[key])) or inner.get("object") == "response"):
                 return inner
+        if kind is None and not is_usage(line) and not held_usage(line):  # an agent's events all have a type
+            return next((inner for inner in map(as_record, line.values()) if inner and held_usage(inner)), line)
+        if kind == "ai" and not held_usage(line) and held_usage(about := as_record(line.get("response_metadata"))):
+            return line | about
     return line
 
 
@@ -150,6 +154,7 @@ class UsageObjects(RecordFormat):
         super().__init__(trace, file)
         self._by_id: dict[object, _Written] = {}
         self._last_start: _Written | None = None
+        self._streamed_tools: dict[str | None, tuple[str, ...]] = {}
         self._added: defaultdict[tuple[str, ...], list[tuple[Row, Record, int]]] = defaultdict(list)  # by their keys
 
     @classmethod
@@ -169,9 +174,10 @@ class UsageObjects(RecordFormat):
     ) -> None:
         cells = {key: [record[key] for record in records] for key in shape.wanted_keys}
         columns = shape.read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
+        is_flat = is_usage(records[0])  # else a status may be the provider's, such as `completed`
         for row, status in zip(rows, columns.pop("status"), strict=True):
             if status != "ok" and row.status == "ok":
-                row.status = known_status(status)
+                row.status = status if is_flat else known_status(status)
         for field, column in columns.items():
             for row, value in zip(rows, column, strict=True):
                 if getattr(row, field) is None:
@@ -181,6 +187,7 @@ class UsageObjects(RecordFormat):
         response = _unwrapped(record)
         found, error = find_usage(response), _error(response)
         if found is None and error is None and not record.keys() >= _AI_SDK_STEP:
+            self._note_streamed_tools(response)
             return
         call = self.checked_call(found) if found else Call()
         if found and "choices" in response:
@@ -199,10 +206,25 @@ class UsageObjects(RecordFormat):
             self._added[tuple(record)].append((row, record, self.line))
             position = self.trace.append(row, conversation=name(response.get("conversation_id")))
             self._remember(key, _Written(position, row.input))
+        row.unsplit = unsplit_of(found, Usage.of(row)) if found else None
+        if self._streamed_tools:
+            stream = None if record.get("type") == "message_delta" else name(response.get("id"))
+            row.tools = row.tools or self._streamed_tools.pop(stream, None)
         if error:
             row.status, row.reason = "error", error
         if call.advisors:
             self.trace.shares[position] = call._replace(usage=Usage.of(row)).shares(row.model)
+
+    def _note_streamed_tools(self, chunk: Record) -> None:
+        """A stream names its tools some chunks before its usage. Anthropic's chunks have no id."""
+        calls = [as_record(chunk["content_block"])] if "content_block" in chunk else []
+        for choice in records(chunk.get("choices")):
+            calls += records(as_record(choice.get("delta")).get("tool_calls"))
+        if tools := tuple(filter(None, map(_tool_name, calls))):
+            if len(self._streamed_tools) >= _OPEN_STREAMS:
+                self._streamed_tools.clear()
+            stream = name(chunk.get("id"))
+            self._streamed_tools[stream] = (self._streamed_tools.get(stream, ()) + tools)[:_OPEN_STREAMS]
 
     def _remember(self, key: object, written: _Written) -> None:
         self._last_start = written

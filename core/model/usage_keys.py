@@ -1,0 +1,85 @@
+"""What the keys of a usage object hold, however their producer spells them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from .values import plain_key
+
+_INPUT = "(input|prompt|request)"
+_OUTPUT = "(output|completion|candidates|response|generat(ion|ed))"
+_TOKENS = "tokens?(count)?"
+# The first pattern that matches the whole of a `plain_key` wins.
+_ROLES = {
+    "input": rf"(total|num)?{_INPUT}{_TOKENS}|promptevalcount|tokens(in|input|prompt)",
+    "output": rf"(total|num)?{_OUTPUT}{_TOKENS}|evalcount|tokens(out|output|completion)",
+    "uncached": rf"{_INPUT}?(uncached|nocache|noncached|cachemiss){_INPUT}?{_TOKENS}",
+    "total": rf"total({_TOKENS})?",
+    "bare_input": r"input|prompt|in",
+    "bare_output": r"output|completion|candidates|out",
+    "tool_input": rf"tool(useprompttokencount)?|totaltooluse{_TOKENS}",
+    "thoughts": rf"(total)?thoughts?({_TOKENS})?",
+    "reasoning": rf"(total|output)?(reasoning|thinking)(output)?({_TOKENS})?",
+    "usd": r"(total)?cost(usd)?",
+    "usd_ticks": r"costinusdticks",
+    "tier": r"servicetier|traffictype",
+    "speed": r"speed",
+    "searches": r"websearchrequests|numsearchqueries",
+    "iterations": r"iterations",
+    "raw": r"raw",
+    "lifetimes": r"cachedetails",
+    "cache": r"cache",
+    "details": r"((input|prompt|output|completion|cachecreation)tokens?)?details|servertooluse",
+    None: r".*(miss|nocache|uncached|noncached|audio|image|video|text|cost|usd|price|rat(e|io)|share|details|ttl).*",
+    "cache_write_1h": r".*(ephemeral|cache).*1h.*",
+    "cache_write_5m": r".*(ephemeral|cache).*5m.*",
+    "cache_write": r".*cache.*(writ|creat).*",
+    "cache_read": r".*(cache.*(read|hit)|cached).*|cachetokens",
+}
+_COUNTS = frozenset({"input", "output", "uncached", "tool_input", "thoughts"})
+# What lies within the input or the output, and so may be given among their details.
+PARTS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
+_HOLDER = r"(llm|api|tokens?)?usage(metadata|stats)?|tokens|tokencounts|billedunits|amazonbedrockinvocationmetrics"
+_APART = r"cache(read|creation|write)inputtoken(s|count)"  # Anthropic's and Bedrock's
+
+
+@lru_cache(maxsize=4096)
+def role_of(key: str) -> str | None:
+    plain = plain_key(key)
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
+
+
+@lru_cache(maxsize=1024)
+def holders_among(keys: tuple[str, ...]) -> tuple[str, ...]:
+    """The keys under which a usage object may lie. A bare `tokens` is the least sure, so it is last."""
+    holders = [key for key in keys if re.fullmatch(_HOLDER, plain_key(key))]
+    return tuple(sorted(holders, key=lambda key: plain_key(key) == "tokens"))
+
+
+class Layout(NamedTuple):
+    """What can be told from an object's keys alone."""
+
+    roles: tuple[tuple[str, str], ...]  # each with its key
+    parts: tuple[tuple[str, str], ...]  # those of them that count if the object holds another's details
+    count_keys: tuple[str, ...]
+    is_of_one_call: bool  # `total_input_tokens` on a line of its own may be the sum of the lines above
+    is_cache_beside: bool
+
+
+@lru_cache(maxsize=1024)
+def layout_of(keys: tuple[str, ...]) -> Layout:
+    roles = [(role, key) for key in keys if (role := role_of(key))]
+    own_roles = {role for role, key in roles if not _is_a_sum(key)}
+    roles = [(role, key) for role, key in roles if not (_is_a_sum(key) and role in own_roles)]
+    plain = set(map(plain_key, keys))
+    # Codex and LiteLLM use the names of those who count the cache apart, but beside names of their own.
+    is_apart = any(re.fullmatch(_APART, key) for key in plain) and plain.isdisjoint(
+        ("prompttokens", "cachedinputtokens")
+    )
+    count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
+    parts = tuple((role, key) for role, key in roles if role in PARTS or role == "details")
+    return Layout(tuple(roles), parts, count_keys, not all(map(_is_a_sum, count_keys)), is_apart)
+
+
+def _is_a_sum(key: str) -> bool:
+    return key.lower().startswith("total")
