@@ -21,6 +21,7 @@ from .totals import Totals
 MOST_LISTED = 10
 _IS_KEEP = one_where(KEEP)
 _ROUND_STREAK = 5
+_COSTLY = 1.5  # times the average
 
 
 class Payoff(NamedTuple):
@@ -128,7 +129,12 @@ class Recap:
 
     @cached_property
     def costliest(self) -> list[int]:
-        return costliest(self.summary, self.measure, MOST_LISTED) if self.measure else []
+        """The rows that cost well over the average, the costliest first."""
+        if self.measure is None or not self.summary.rows:
+            return []
+        counted = self.totals.rows - self.totals.rows_without_tokens or self.totals.rows
+        notable = _COSTLY * self.measure.of_cost(self.totals) / counted
+        return [position for size, position in costliest(self.summary, self.measure, MOST_LISTED) if size > notable]
 
     @cached_property
     def cache_misses(self) -> CacheMisses | None:

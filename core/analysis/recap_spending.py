@@ -48,12 +48,11 @@ def spent_by_status(summary: Summary) -> dict[int, Spent]:
     return summary.annotations.checkpoints.fold(Spent, summary.rows, dict.fromkeys(_HAS_STATUS, Spent()), extended)
 
 
-def costliest(summary: Summary, measure: Measure, count: int) -> list[int]:
-    """The positions of the rows that cost most, the costliest first."""
+def costliest(summary: Summary, measure: Measure, count: int) -> list[tuple[float, int]]:
+    """The costs and positions of the rows that cost most, the costliest first."""
 
     def extended(so_far: list[tuple[float, int]], start: int, stop: int) -> list[tuple[float, int]]:
         sizes, _ = measure.of_rows(summary.annotations, start, stop)
         return nlargest(count, chain(so_far, zip(sizes, range(start, stop), strict=True)), key=itemgetter(0))
 
-    found = summary.annotations.checkpoints.fold((costliest, measure, count), summary.rows, [], extended)
-    return [position for size, position in found if size]
+    return summary.annotations.checkpoints.fold((costliest, measure, count), summary.rows, [], extended)

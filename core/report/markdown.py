@@ -63,7 +63,7 @@ def _opening(page: Page) -> list[str]:
 
 
 def _notes(notes: Sequence[Phrase]) -> list[str]:
-    return [f"<sub>{_inline(note)}</sub>" for note in notes]
+    return [f"<sub>{_inline(joined(notes, ' '))}</sub>"] if notes else []
 
 
 def _section(section: Section) -> list[str]:

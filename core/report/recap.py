@@ -10,7 +10,7 @@ from ..wording import figures, phrases
 from ..wording.i18n import later, tr, trn
 from .recap_advice import next_time
 from .recap_figures import Figures, dollars, period_words, quoted, strong, tokens
-from .recap_layout import ESSENTIAL, USUAL, Item, Page, Phrase, Section, Span, joined, phrase
+from .recap_layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
 from .recap_lead import outcome, standing
 from .recap_sections import alert_words, happenings, notable_rows, spent_on
 
@@ -28,10 +28,12 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
         *_cost(said.totals),
     ]
     sections = (notable_rows(said), spent_on(said), happenings(said), next_time(said))
-    lead = standing(said, snapshot)
+    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said)
+    if said.summary.rows_are_steps and snapshot.cycles and snapshot.cycles.totals.keeps:
+        lead = outcome(Figures(Recap(snapshot.cycles)))[:1] + lead
     return Page(
         title=title if snapshot.name else title[1:],
-        lead=lead if snapshot.is_broken and not snapshot.rows else outcome(said) + lead,
+        lead=list(filter(None, (*lead, standing(said, snapshot)))),
         sections=[section for section in sections if section and section.items],
         notes=_notes([snapshot], said.totals, snapshot.notes if notes is None else notes),
     )
@@ -47,7 +49,7 @@ def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_date
         if not (rest := snapshots[shown:]):
             return []
         count = Span(trn("and {count} more loop", "and {count} more loops", len(rest)))
-        return [span._replace(tone="dim") for span in joined([[count], *_cost(_total(rest))[:1]])]
+        return [span._replace(tone="dim") for span in joined([[count], *_cost(_total(rest), is_roomy=False)])]
 
     return Page(
         title=[
@@ -70,11 +72,11 @@ def _period(period: Period | None, now: float | None, is_dated: bool) -> list[Ph
     return [[Span(period_words(period, now, is_dated))]] if period else []
 
 
-def _cost(totals: Totals) -> list[Phrase]:
-    """Dollars if they are known, and tokens too if the dollars leave some out."""
-    usd = phrases.total_dollars(totals, roomy=True)
+def _cost(totals: Totals, is_roomy: bool = True) -> list[Phrase]:
+    """Dollars if they are known, else tokens; with room, both if some tokens have no price."""
+    usd = phrases.total_dollars(totals, is_roomy)
     counted = tokens(totals.tokens, totals.is_floor) if totals.tokens is not None else None
-    parts = [usd, counted] if not totals.usd or totals.usd_is_floor else [usd]
+    parts = [usd, counted] if not totals.usd or (is_roomy and totals.unpriced_models) else [usd]
     return [[strong(part)] for part in parts if part]
 
 
@@ -96,29 +98,41 @@ def _across(snapshots: Sequence[Snapshot], totals: Totals) -> Iterator[Phrase]:
 
 
 def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
-    """Every loop's figures come before any loop's sentences, and those of a loop in trouble first."""
-    worst, state = snapshot.worst(), standing(said, snapshot)
-    trouble = [alert_words(said, worst)] if worst else []
-    if state and (not worst or snapshot.is_broken or snapshot.needs_person):
-        trouble = state
-    figures_rank = ESSENTIAL if index < _ALWAYS_SHOWN_LOOPS else index
-    items = [Item([each], rank=figures_rank, most_lines=2) for each in trouble]
-    if snapshot.rows or not items:
-        keeps = [[Span(phrases.keeps(said.totals.keeps))]] if said.summary.has_verdicts else []
-        score = phrases.score(said.summary, named=False)
-        parts = [
-            [Span(said.rows(snapshot.rows))],
-            *_cost(said.totals)[:1],
-            *keeps,
-            [Span(score, "good")] if score else [],
-        ]
-        items.insert(0, Item(parts, rank=figures_rank))
-    if snapshot.rows:
-        sentences = enumerate(outcome(said)[:2])
-        items += [Item([each], rank=MOST_LOOPS + USUAL - order) for order, each in sentences]
-    mark = "✖" if snapshot.is_broken else phrases.symbol(worst)
+    """Every loop's figures and trouble are shown before any loop's sentences."""
+    rank = ESSENTIAL if index < _ALWAYS_SHOWN_LOOPS else index
+    items = [Item(_figures(said), rank=rank)] if snapshot.rows or not snapshot.is_broken else []
+    if trouble := _trouble(said, snapshot):
+        items.append(Item([trouble], rank=rank, most_lines=2))
+    # The first sentence on keeps has no more than the figures, and one on the context has more than enough.
+    sentences = outcome(said)[1:3] if said.summary.has_verdicts else outcome(said)[:1]
+    if snapshot.rows > 1 and sentences:
+        items.append(Item([joined(sentences, " ")], rank=MOST_LOOPS + index))
+    mark = "✖" if snapshot.is_broken else phrases.symbol(snapshot.worst())
     tone = "bad" if mark == "✖" else "warning" if _needs_a_look(snapshot) else "heading"
+    mark = "▲" if tone == "warning" else mark
     return Section(Span(f"{mark} {snapshot.name}", tone, is_quoted=True), items)
+
+
+def _figures(said: Figures) -> list[Phrase]:
+    summary, totals = said.summary, said.totals
+    parts = [[Span(said.rows(totals.rows))], *_cost(totals, is_roomy=False)]
+    if summary.has_verdicts:
+        parts.append([Span(phrases.keeps(totals.keeps))])
+    if score := phrases.score(summary, named=False):
+        parts.append([Span(score, "good")])
+    elif totals.keeps > 1 and (price := said.spend(totals, shared_by=totals.keeps)):
+        parts.append([Span(tr("{dollars} a keep", dollars=price))])
+    return parts
+
+
+def _trouble(said: Figures, snapshot: Snapshot) -> Phrase:
+    worst, state = snapshot.worst(), standing(said, snapshot)
+    if state and (not worst or snapshot.is_broken or snapshot.needs_person or snapshot.has_stalled):
+        return state
+    if worst:
+        return alert_words(said, worst)
+    past = next(iter(said.summary.reported_alerts(snapshot.now)), None)
+    return phrase(later("earlier: {alert}"), alert=alert_words(said, past)) if past else []
 
 
 def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) -> list[Phrase]:
@@ -131,7 +145,7 @@ def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) 
     if unread := sum(each.unread for each in snapshots):
         notes.append([Span(trn("{count} line could not be read.", "{count} lines could not be read.", unread))])
     notes += [[Span(note[:1].upper() + note[1:].rstrip(".") + ".")] for note in scope]
-    return [joined(notes, " ")] if notes else []
+    return notes
 
 
 def price_notes(summaries: Iterable[Summary]) -> list[Phrase]:

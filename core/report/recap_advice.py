@@ -33,7 +33,7 @@ def next_time(said: Figures) -> Section:
 def _stop_on_errors(said: Figures) -> Iterator[Phrase]:
     for alert in SAME_ERROR.active(said.summary):
         if spared := alert.last - alert.fired_at:
-            message = later("stop on an error loop (--fail-on same_error): it ran on for {rows}")
+            message = later("stopping at the error loop's alert would have spared {rows}")
             yield phrase(message, rows=strong(said.rows(spared)))
 
 
@@ -75,7 +75,7 @@ def _prune(said: Figures) -> Iterator[Phrase]:
         message = later("prune old tool results now and then: {tool} added {tokens} to the context")
         yield phrase(message, tool=quoted(tool), tokens=strong(figures.short(use.context_added)))
     else:
-        yield phrase(later("prune old tool results now and then, so that the context stays small"))
+        yield phrase(later("prune old tool results now and then, to keep the context small"))
 
 
 def _ceiling(said: Figures) -> Iterator[Phrase]:
@@ -89,11 +89,11 @@ def _ceiling(said: Figures) -> Iterator[Phrase]:
     ceiling = suggested_ceiling(summary)
     is_tripped = next(summary.episodes_backwards("ceiling", summary.rows), None) is not None
     if ceiling and (not summary.ceiling or (is_tripped and ceiling > summary.ceiling)):
-        message = later("a ceiling of {tokens} would clear nine cycles in ten")
+        message = later("a ceiling of {tokens} tokens would clear nine cycles in ten")
         yield phrase(message, tokens=strong(figures.exact(ceiling)))
 
 
 def _count(said: Figures) -> Iterator[Phrase]:
     trace = said.trace
     if not said.recap.measure and not said.summary.steps and trace.unit == "cycle" and (trace.time or trace.commit):
-        yield phrase(later("add the agent's flag, such as --claude, to see what each cycle cost"))
+        yield phrase(later("add the agent's flag, such as --claude, to see each cycle's cost"))

@@ -46,7 +46,9 @@ def period_words(period: Period, now: float | None, is_dated: bool) -> str:
         end = f"{last_day} {end}"
     elif end == figures.clock(period.start) and period.end - period.start < 60:
         return start + zone
-    return tr("{start} to {end} ({length})", start=start, end=end + zone, length=length(period.end - period.start))
+    seconds = period.end - period.start
+    by_the_clock = seconds if seconds < 120 else 60 * (period.end // 60 - period.start // 60)
+    return tr("{start} to {end} ({length})", start=start, end=end + zone, length=length(by_the_clock))
 
 
 def length(seconds: float) -> str:

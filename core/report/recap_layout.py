@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -13,12 +13,14 @@ from ..wording.phrases import DOT
 
 Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
 
-ESSENTIAL, USUAL = 0, 5  # ranks
+# Ranks of items. Those up to USUAL are worth scrolling for, and those up to WANTED outrank a blank line.
+ESSENTIAL, USUAL, WANTED = 0, 5, 7
 TEXT_HEIGHT = 23  # which leaves a line of 24 for the prompt
 _SIDE_BY_SIDE = 64  # the least width at which headings stand to the left of their items
 _WIDEST_HEADING = 24
 _ROOM_FOR_TEXT = 24  # a column that may go does so, if it would leave less
 _GAP = "  "
+_HANGING = "  "  # sets off the further lines of an item that has no cells
 _WORDS = re.compile(r" +|[^ ]+")
 
 
@@ -53,7 +55,7 @@ class Section(NamedTuple):
 
 class Page(NamedTuple):
     title: Sequence[Phrase]
-    lead: Sequence[Phrase]
+    lead: Sequence[Phrase]  # sentences
     sections: Sequence[Section]
     notes: Sequence[Phrase] = ()
     left_out: Callable[[int], Phrase] | None = None  # what to say if only this many sections are shown
@@ -88,8 +90,8 @@ def page_text(page: Page, width: int = 80) -> str:
 def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase]:
     """With as many items as fit `height`. A narrow page keeps the usual ones even so, and has to scroll."""
     width = max(width, 8)
-    top = _flowed(page.title, width) + [line for each in page.lead for line in _wrapped(each, width)]
-    notes = [line for note in page.notes for line in _wrapped([each._replace(tone="dim") for each in note], width)]
+    top = _flowed(page.title, width) + _flowed(page.lead, width, " ")
+    notes = _flowed([[span._replace(tone="dim") for span in note] for note in page.notes], width, " ")
     headings = [cell_len(section.heading.text) for section in page.sections]
     gutter = min(max(headings, default=0), _WIDEST_HEADING) + len(_GAP) if width >= _SIDE_BY_SIDE else 0
     blocks = [_Block(section, width, gutter) for section in page.sections]
@@ -102,14 +104,13 @@ def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase
         return _spaced([top, body, notes])
 
     ranks = sorted({ESSENTIAL, *(item.rank for each in page.sections for item in each.items)}, reverse=True)
-    if height is None or len(lines(ranks[0], is_spaced=True)) <= height:
+    if height is None:
         return lines(ranks[0], is_spaced=True)
-    for rank in ranks:
-        if len(fitted := lines(rank, is_spaced=False)) <= height:
-            break
-        if not gutter and rank <= USUAL:
-            return lines(rank, is_spaced=True)
-    return fitted  # pyright: ignore[reportPossiblyUnboundVariable]
+    least = ESSENTIAL if gutter else USUAL
+    spaced = (lines(rank, is_spaced=True) for rank in ranks if rank >= min(WANTED, ranks[0]))
+    close = (lines(rank, is_spaced=False) for rank in (*ranks, least) if rank >= least)
+    fitting = (each for each in chain(spaced, close) if len(each) <= height)
+    return next(fitting, None) or lines(least, is_spaced=not gutter)
 
 
 def _spaced(paragraphs: list[list[Phrase]]) -> list[Phrase]:
@@ -158,9 +159,9 @@ def _item_lines(item: Item, widths: dict[int, int], room: int) -> list[Phrase]:
     indent = _width(cells)
     if not any(item.parts):
         return [_cut(cells[:-1], room)]
-    lines = _flowed(item.parts, room - indent)
+    lines = _flowed(item.parts, room - indent, hanging="" if cells else _HANGING)
     if len(lines) > item.most_lines:
-        last = joined(lines[item.most_lines - 1 :], " ") if item.most_lines > 1 else joined(item.parts)
+        last = [*lines[item.most_lines - 1], Span(" …")] if item.most_lines > 1 else joined(item.parts)
         lines[item.most_lines - 1 :] = [_cut(last, room - indent)]
     return [cells + lines[0], *([Span(" " * indent), *line] for line in lines[1:])]
 
@@ -181,17 +182,17 @@ def _cut(spans: Phrase, width: int) -> Phrase:
     return kept
 
 
-def _flowed(parts: Sequence[Phrase], width: int) -> list[Phrase]:
+def _flowed(parts: Sequence[Phrase], width: int, separator: str = DOT, hanging: str = "") -> list[Phrase]:
     lines: list[Phrase] = []
     for part in filter(None, parts):
-        if lines and _width(longer := joined([lines[-1], part])) <= width:
+        if lines and _width(longer := joined([lines[-1], part], separator)) <= width:
             lines[-1] = longer
         else:
-            lines += _wrapped(part, width)
+            lines += _wrapped(part, width, hanging)
     return lines
 
 
-def _wrapped(spans: Phrase, width: int) -> list[Phrase]:
+def _wrapped(spans: Phrase, width: int, hanging: str = "") -> list[Phrase]:
     if _width(spans) <= width:
         return [spans]
     pieces = [span._replace(text=piece) for span in spans for piece in _WORDS.findall(span.text)]
@@ -204,7 +205,7 @@ def _wrapped(spans: Phrase, width: int) -> list[Phrase]:
             units = [[each._replace(text=letter)] for each in word for letter in chop_cells(each.text, 2)]
         for unit in units:
             if not is_space and _width([*lines[-1], *unit]) > width:
-                lines.append([])
+                lines.append([Span(hanging)])
             lines[-1] += unit
     return [_merged(line) for line in lines if text_of(line).strip()]
 

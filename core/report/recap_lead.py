@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from ..analysis.recap import Payoff
 from ..analysis.scores import PAYOFF, Score
 from ..analysis.states import AgentState
 from ..live.snapshot import Snapshot
-from ..model.fields import RUNNING
 from ..wording import agent_phrases, figures, phrases
 from ..wording.i18n import later, tr, trn
 from .recap_figures import Figures, quoted, strong
-from .recap_layout import Phrase, Span, phrase
+from .recap_layout import Phrase, Span, Tone, phrase
 
 
 def outcome(said: Figures) -> list[Phrase]:
@@ -17,27 +17,26 @@ def outcome(said: Figures) -> list[Phrase]:
     if not summary.rows:
         return [phrase(later("Nothing has been counted yet."))]
     if summary.rows_are_steps:
-        return [*_context(said), *_without_verdicts(said)][:2]
+        return [*_context(said), *_without_verdicts(said)]
     if not summary.has_verdicts:
         return list(_without_verdicts(said))
-    if summary.score and summary.score.best is not None:
+    if summary.score and summary.score.first is not None:
         return list(_score(said, summary.score))
     return list(_keeps(said))
 
 
 def _score(said: Figures, score: Score) -> Iterator[Phrase]:
-    recap, name = said.recap, quoted(score.name) if score.name else Span(tr("Score"))
-    first, keeps = strong(said.score(score.first or 0)), _keeps_at_a_price(said)
-    if recap.payoff:
-        best = Span(said.score(score.best or 0), "good")
+    name, first = quoted(score.name) if score.name else Span(tr("Score")), strong(said.score(score.first or 0))
+    if payoff := said.recap.payoff:
+        best, keeps = Span(said.score(score.best or 0), "good"), _keeps_at_a_price(said)
         yield phrase(later("{name} {first} → {best} in {keeps}."), name=name, first=first, best=best, keeps=keeps)
-        yield _payoff(said)
+        yield from _payoff(said, payoff)
     else:
-        yield phrase(later("{name} did not improve on {first} in {keeps}."), name=name, first=first, keeps=keeps)
-        yield from _since_keep(said)
+        yield phrase(later("{name} has not beaten its baseline, {first}."), name=name, first=first)
+        yield from _keeps(said)
     if score.start:
         row = said.row(score.start)
-        yield phrase(later("That counts from {row}, where the metric or the segment changed."), row=row)
+        yield phrase(later("The score counts from {row}, where the metric or the segment changed."), row=row)
 
 
 def _keeps_at_a_price(said: Figures) -> Phrase:
@@ -50,32 +49,30 @@ def _keeps_at_a_price(said: Figures) -> Phrase:
     return [keeps]
 
 
-def _payoff(said: Figures) -> Phrase:
-    payoff = said.recap.payoff
-    assert payoff is not None
+def _payoff(said: Figures, payoff: Payoff) -> Iterator[Phrase]:
     share = figures.percent(PAYOFF) if payoff.gain_after else tr("All")
     row, until, after = strong(said.row(payoff.position)), said.spend(payoff.until), said.spend(payoff.after)
     later_rows = said.summary.rows - 1 - payoff.position
     if not later_rows:
-        return phrase(later("It was still gaining at its last cycle, {row}."), row=row)
+        yield phrase(later("It was still gaining in the latest cycle."))
+        return
     if until:
-        came = phrase(later("{share} of that came by {row}, for {spend}."), share=share, row=row, spend=strong(until))
+        yield phrase(later("{share} of that came by {row}, for {spend}."), share=share, row=row, spend=strong(until))
     else:
-        came = phrase(later("{share} of that came by {row}."), share=share, row=row)
+        yield phrase(later("{share} of that came by {row}."), share=share, row=row)
     bought = strong(said.gain(payoff.gain_after) if payoff.gain_after else tr("nothing"))
     if until and after:
-        rest = phrase(later("The other {spend} bought {gain}."), spend=strong(after), gain=bought)
+        yield phrase(later("The other {spend} bought {gain}."), spend=strong(after), gain=bought)
+    elif later_rows == 1:
+        yield phrase(later("The cycle after it bought {gain}."), gain=bought)
     else:
-        rest = phrase(later("The other {rows} bought {gain}."), rows=strong(said.rows(later_rows)), gain=bought)
-    return [*came, Span(" "), *rest]
+        yield phrase(later("The other {rows} bought {gain}."), rows=strong(said.rows(later_rows)), gain=bought)
 
 
 def _keeps(said: Figures) -> Iterator[Phrase]:
-    totals, score = said.totals, said.summary.score
+    totals = said.totals
     if not totals.keeps:
         yield phrase(later("{no_keep} in {rows}."), no_keep=Span(tr("No keep"), "warning"), rows=said.rows(totals.rows))
-        if score and score.first is not None:
-            yield phrase(later("The score to beat is still {score}."), score=strong(said.score(score.first)))
         return
     keeps, rows = Span(phrases.keeps(totals.keeps, figures.grouped(totals.keeps)), "good"), said.rows(totals.rows)
     if price := said.spend(totals, shared_by=totals.keeps):
@@ -90,10 +87,12 @@ def _since_keep(said: Figures) -> Iterator[Phrase]:
     if not totals.dry_rows:
         return
     row = strong(said.row(said.recap.latest_keeps[0]))
-    rows = said.rows(said.summary.rows - 1 - said.recap.latest_keeps[0])
+    count = said.summary.rows - 1 - said.recap.latest_keeps[0]
+    rows = said.rows(count)
     if spend := said.spend(totals.since_keep):
-        message = later("The last keep was {row}. The {rows} since cost {spend}.")
-        yield phrase(message, row=row, rows=rows, spend=strong(spend))
+        yield phrase(later("The last keep was {row}."), row=row)
+        message = later("The {rows} since then cost {spend}.") if count > 1 else later("The cycle since cost {spend}.")
+        yield phrase(message, rows=rows, spend=strong(spend))
     else:
         yield phrase(later("The last keep was {row}, {rows} ago."), row=row, rows=rows)
 
@@ -104,12 +103,11 @@ def _without_verdicts(said: Figures) -> Iterator[Phrase]:
     if totals.errors:
         failed = Span(figures.grouped(totals.errors), "bad")
         yield phrase(later("{count} of {rows} failed."), count=failed, rows=said.rows(totals.rows))
+    if said.summary.rows_are_steps:
+        return
     if counted > 1 and (each := said.spend(totals, shared_by=counted)):
-        is_step = said.summary.rows_are_steps
-        message = later("A step cost {spend} on average.") if is_step else later("A cycle cost {spend} on average.")
-        yield phrase(message, spend=strong(each))
-    if not said.summary.rows_are_steps and said.trace.kind:
-        yield phrase(later("Nothing tells which cycles were keeps."))
+        yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
+    yield phrase(later("No cycle is marked as a keep or a discard."))
 
 
 def _context(said: Figures) -> Iterator[Phrase]:
@@ -117,43 +115,49 @@ def _context(said: Figures) -> Iterator[Phrase]:
     growth = summary.growth
     if growth.first is None or growth.latest is None:
         return
-    subject = tr("The latest conversation's context") if growth.steps < summary.rows else tr("The context")
+    is_only = summary.annotations.in_context.find(1) == growth.first.position
+    subject = tr("The context") if is_only else tr("The latest conversation's context")
     first, latest = (strong(figures.short(step.input)) for step in (growth.first, growth.latest))
+    steps, drops = said.rows(growth.steps), trn("{count} drop", "{count} drops", growth.drops)
     if growth.is_bounded:
-        drops = trn("{count} drop", "{count} drops", growth.drops)
-        message = later("{context} is held in bounds by {drops}: its recent peak is {peak}.")
-        sentence = phrase(message, context=subject, drops=drops, peak=strong(figures.short(growth.peak)))
-    elif first == latest:
-        sentence = phrase(later("{context} is {size}."), context=subject, size=latest)
+        message = later("{context} stays bounded: it has had {drops}, and its recent peak is {peak}.")
+        yield phrase(message, context=subject, drops=drops, peak=strong(figures.short(growth.peak)))
+        return
+    if first == latest and not growth.drops:
+        yield phrase(later("{context} is {size} tokens."), context=subject, size=latest)
     else:
+        steps = tr("{steps}, with {drops}", steps=steps, drops=drops) if growth.drops else steps
         message = later("{context} went from {first} to {latest} in {steps}.")
-        sentence = phrase(message, context=subject, first=first, latest=latest, steps=said.rows(growth.steps))
-    yield sentence
-    rise = None if growth.is_bounded or not growth.rise else phrases.per_step(summary)
-    if outlook := list(filter(None, (phrases.window_use(summary), rise, phrases.forecast(summary)))):
-        yield phrase(later("Window: {figures}."), figures=", ".join(outlook))
+        yield phrase(message, context=subject, first=first, latest=latest, steps=steps)
+    if window := summary.window:
+        share, size = figures.percent(growth.latest.input / window.tokens), phrases.window_size(window.tokens, window.is_guess)
+        yield phrase(later("That is {share} of the window ({size})."), share=strong(share), size=size)
+    if summary.steps_left is not None and (forecast := phrases.forecast(summary)):
+        yield phrase(later("At {rise}, it is {forecast}."), rise=phrases.per_step(summary) or "", forecast=forecast)
 
 
-def standing(said: Figures, snapshot: Snapshot) -> list[Phrase]:
-    """Whether it needs a person, which an alert among the events may not say."""
+def standing(said: Figures, snapshot: Snapshot) -> Phrase:
+    """How an agent's loop stands, unless it has simply finished."""
     if snapshot.is_broken:
-        return [phrase(later("It cannot be read: {why}"), why=Span(snapshot.problem or "", "bad", is_quoted=True))]
-    summary, status = said.summary, said.summary.status
+        return phrase(later("It cannot be read: {why}"), why=Span(snapshot.problem or "", "bad", is_quoted=True))
+    status = said.summary.status
     if status is None or status.state is AgentState.FINISHED:
         return []
-    when = said.time(status.turn.last_line)
+
+    def timed(words: str, tone: Tone) -> Phrase:
+        state, when = Span(words, tone), said.time(status.turn.last_line)
+        return phrase(later("{state} at {time}"), state=state, time=when) if when else [state]
+
     if status.state is AgentState.LIMITED:
-        state, until = Span(tr("It ran out of quota"), "bad"), agent_phrases.limited_until(snapshot)
-        ending = f" ({agent_phrases.resets(until, snapshot.now)})." if until else "."
-    elif status.state is AgentState.FAILED:
-        state, ending = Span(tr("It stopped on an error"), "bad"), ": " if status.turn.reason else "."
-    elif snapshot.needs_person and status.state is AgentState.WAITING:
-        state, ending, when = Span(tr("It is waiting for your approval"), "warning"), ".", ""
-    elif snapshot.is_idle:
-        state, ending = Span(tr("It went quiet in mid-work"), "warning"), "."
-    else:
-        is_open = not summary.rows_are_steps and summary.rows and said.trace.status[summary.rows - 1] == RUNNING
-        row = phrases.row(said.trace, summary.rows - 1) if is_open else None
-        return [[Span(tr("It is still at work, on {row}.", row=row) if row else tr("It is still at work."))]]
-    reason = [quoted(status.turn.reason or "")] if ending == ": " else []
-    return [[*(phrase(later("{state} at {time}"), state=state, time=when) if when else [state]), Span(ending), *reason]]
+        state, until = timed(tr("It ran out of quota"), "bad"), said.time(agent_phrases.limited_until(snapshot))
+        return phrase(later("{state}, until {time}.") if until else later("{state}."), state=state, time=strong(until))
+    if status.state is AgentState.FAILED:
+        state, reason = timed(tr("It stopped on an error"), "bad"), status.turn.reason
+        return phrase(later("{state}: {reason}") if reason else later("{state}."), state=state, reason=quoted(reason or ""))
+    if status.state is AgentState.WAITING:
+        return [Span(tr("It is waiting for your approval."), "warning")]
+    if snapshot.needs_person:
+        return [Span(tr("It is waiting for you, or for a long command."), "warning")]
+    if snapshot.is_idle:
+        return phrase(later("{state}, with its work unfinished."), state=timed(tr("It went quiet"), "warning"))
+    return [Span(tr("It is still at work."))]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..analysis.alerts import Alert
 from ..analysis.breakdown import UNATTRIBUTED, Spending
-from ..analysis.recap import MOST_LISTED
 from ..analysis.recap_events import GAP, MODEL, RESTART, Event
 from ..analysis.recap_misses import Cause
+from ..analysis.totals import Totals
 from ..model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
 from ..wording import figures, phrases
 from ..wording.i18n import later, tr, trn
@@ -56,14 +56,13 @@ def notable_rows(said: Figures) -> Section | None:
     if any(said.trace.label[position] for position in recap.latest_keeps):
         section = _rows(said, tr("Latest keeps"), recap.latest_keeps, _costs(said, recap.latest_keeps))
         return section._replace(total=said.totals.keeps)
-    costliest = recap.costliest[: min(MOST_LISTED // 2, summary.rows // 3)]
-    return _rows(said, tr("Costliest"), costliest, _costs(said, costliest)) if costliest else None
+    return _rows(said, tr("Costliest"), recap.costliest, _costs(said, recap.costliest)) if recap.costliest else None
 
 
 def _costs(said: Figures, positions: Sequence[int]) -> dict[Column, list[Span]]:
     if (measure := said.recap.measure) is None:
         return {}
-    costs = [said.summary.annotations.ledger.cost_of_rows(position, position + 1) for position in positions]
+    costs = [said.summary.annotations.ledger.cost_of_group([range(each, each + 1)], ()) for each in positions]
     if measure.is_dollars:
         written = figures.dollar_column(cost.usd for cost in costs)
         cells = [None if c.usd is None else phrases.at_least(written(c.usd), c.usd_is_floor) for c in costs]
@@ -74,13 +73,15 @@ def _costs(said: Figures, positions: Sequence[int]) -> dict[Column, list[Span]]:
 
 def _jumps(said: Figures) -> Section | None:
     growth, trace = said.summary.growth, said.trace
-    jumps = [jump for jump in growth.jumps if jump.rise > 1.5 * (growth.per_step or 0)]
+    notable = max(2 * (growth.per_step or 0), (growth.peak or 0) / 10)
+    jumps = [jump for jump in growth.jumps if jump.rise > notable]
     if not jumps or growth.steps < 4:
         return None
     rises = {Column(tr("rise")): [strong(figures.signed(jump.rise)) for jump in jumps]}
     causes = [", ".join(dict.fromkeys(trace.tools[jump.cause] or ())) for jump in jumps]
     texts = [phrase(later("after {tools}"), tools=quoted(cause)) if cause else [] for cause in causes]
-    return _rows(said, tr("Biggest rises"), [jump.position for jump in jumps], rises, texts)
+    section = _rows(said, tr("Biggest rises"), [jump.position for jump in jumps], rises, texts)
+    return section._replace(text_title=tr("cause"))
 
 
 def _rows(
@@ -95,7 +96,7 @@ def _rows(
         labels = (trace.label[position] or trace.commit[position] or trace.reason[position] for position in positions)
         texts = [[quoted(label)] if label else [] for label in labels]
     columns = {
-        Column(tr(trace.unit)): _numbers(said, positions),
+        Column("#"): _numbers(said, positions),
         Column(tr("time"), may_go=True): [Span(said.time(trace.time[position]), "dim") for position in positions],
         **columns,
     }
@@ -117,9 +118,9 @@ def _numbers(said: Figures, positions: Sequence[int]) -> list[Span]:
 
 def spent_on(said: Figures) -> Section:
     breakdown = said.summary.breakdown
-    agents = {None: Span(tr("main agent")), UNATTRIBUTED: Span(tr("in no step"))}
+    agents = {None: Span(tr("main agent")), UNATTRIBUTED: Span(tr("outside any step"))}
     lines = [
-        (list(_by_status(said)), ESSENTIAL),
+        (_by_status(said) if said.summary.has_verdicts and said.totals.rows else _in_and_out(said.totals), ESSENTIAL),
         (_shares(said, breakdown.models, {None: Span(tr("other"))}), 2),
         (_shares(said, breakdown.agents, agents) if any(breakdown.agents) else [], USUAL),
         (list(_cache(said)), 1),
@@ -128,26 +129,34 @@ def spent_on(said: Figures) -> Section:
     return Section(heading(tr("Spent on")), [Item(parts, rank=rank) for parts, rank in lines if parts])
 
 
-def _by_status(said: Figures) -> Iterator[Phrase]:
-    recap, totals, measure = said.recap, said.totals, said.recap.measure
-    if not said.summary.has_verdicts or not totals.rows:
-        if totals.input_sum and totals.output is not None:
-            yield phrase(later("{tokens} in"), tokens=tokens(totals.input_sum, totals.input_floors > 0))
-            yield phrase(later("{tokens} out"), tokens=phrases.at_least(figures.short(totals.output), totals.is_floor))
-        return
-    whole = measure.of_cost(totals) if measure else totals.rows
-    rest = 1.0
+def _in_and_out(totals: Totals) -> list[Phrase]:
+    if not totals.input_sum or totals.output is None:
+        return []
+    output = phrases.at_least(figures.short(totals.output), totals.is_floor)
+    return [
+        phrase(later("{tokens} in"), tokens=tokens(totals.input_sum, totals.input_floors > 0)),
+        phrase(later("{tokens} out"), tokens=output),
+    ]
+
+
+def _by_status(said: Figures) -> list[Phrase]:
+    spent_on, measure = said.recap.spent_on, said.recap.measure
+    whole = measure.of_cost(said.totals) if measure else said.totals.rows
+    shares: dict[str, float] = {}
     for status, name in _SPENT_ON.items():
-        spent = recap.spent_on[status]
+        spent = spent_on[status]
         part = spent.rows if not measure else spent.usd if measure.is_dollars else spent.tokens
         if spent.rows and part is not None:
-            rest -= part / whole
-            yield [Span(tr(name) + " "), strong(percent(part / whole))]
-    if rest >= 0.005:
-        is_unfinished = not recap.spent_on[OK].rows and not recap.spent_on[OTHER].rows and said.summary.steps
-        yield [Span((tr("since the last cycle") if is_unfinished else tr("other")) + " "), strong(percent(rest))]
-    if not measure or not measure.is_dollars:
-        yield [Span(tr("by tokens") if measure else tr("by cycles"), "dim")]
+            shares[tr(name)] = part / whole
+    if (rest := 1 - sum(shares.values())) >= 0.005:
+        is_unfinished = said.summary.steps and not spent_on[OK].rows and not spent_on[OTHER].rows
+        shares[tr("since the last cycle") if is_unfinished else tr("other")] = rest
+    parts = [[Span(name + " "), strong(percent(share))] for name, share in shares.items()]
+    if parts and (not measure or not measure.is_dollars):
+        parts[-1].append(Span(" " + (tr("(by tokens)") if measure else tr("(by cycles)")), "dim"))
+    if spent_on[ERROR].rows and tr(_SPENT_ON[ERROR]) not in shares:
+        parts.append([Span(tr("{errors} with no counts", errors=phrases.errors(spent_on[ERROR].rows)), "dim")])
+    return parts
 
 
 def _shares(said: Figures, table: dict[str | None, Spending], words: dict[str | None, Span]) -> list[Phrase]:
@@ -186,7 +195,7 @@ def _tools(said: Figures) -> list[Phrase]:
     tools = [(name, use.context_added) for name, use in said.summary.breakdown.busiest_tools() if use.context_added]
     whole = sum(added for _, added in tools)
     parts = [[quoted(name), Span(" "), strong(percent(added / whole))] for name, added in tools[: _MOST_SHARES - 1]]
-    return [phrase(later("tools' results: {first}"), first=parts[0]), *parts[1:]] if len(parts) > 1 else []
+    return [phrase(later("context added by {first}"), first=parts[0]), *parts[1:]] if len(parts) > 1 else []
 
 
 # What happened
@@ -206,7 +215,7 @@ def happenings(said: Figures) -> Section:
         for index, (event, place) in enumerate(zip(events, places, strict=True))
     ]
     in_order = [item for _, item in sorted(zip(events, items, strict=True), key=lambda pair: pair[0].order)]
-    column = Column(tr("time") if has_times else tr(said.trace.unit))
+    column = Column(tr("time") if has_times else "#")
     return Section(heading(tr("What happened")), in_order, [column], tr("event"), total - len(after_gaps))
 
 
@@ -228,17 +237,19 @@ def _event(said: Figures, event: Event, then_restarted: bool) -> Phrase:
 
 
 def alert_words(said: Figures, alert: Alert) -> Phrase:
-    tone = "plain" if not alert.active else "bad" if alert.is_critical else "warning"
-    words, detail = [Span(phrases.label(alert), tone)], phrases.detail(said.summary, alert)
-    if alert.ends_at is None and alert.last > alert.first:
-        if alert.active:
-            words = (
-                phrase(later("{alert}, to the end"), alert=words) if not detail or alert.kind != "plateau" else words
-            )
-        else:
-            end = said.time(alert.last_time) if alert.time else ""
-            if end != said.time(alert.time) or not end:
-                words = phrase(
-                    later("{alert}, until {end}"), alert=words, end=end or phrases.row(said.trace, alert.last)
-                )
-    return [*words, Span(": "), Span(detail, is_quoted=alert.kind in _QUOTING_KINDS)] if detail else words
+    summary, rule = said.summary, alert.rule
+    title, detail = phrases.title(summary, alert), phrases.detail(summary, alert)
+    if not detail and not rule.is_listed_when_past:
+        title = phrases.message(summary, alert)
+    elif alert.first >= 0:
+        title = title.removesuffix(phrases.DOT + phrases.row_range(said.trace, alert.first, alert.last))
+    words = [Span(title, "plain" if not alert.active else "bad" if alert.is_critical else "warning")]
+    if alert.active and rule.is_listed_when_past and alert.ends_at is None:
+        words = phrase(later("{alert}, still active"), alert=words)
+    elif not alert.active and alert.last > alert.first and alert.ends_at is None:
+        end = said.time(alert.last_time)
+        end = end if end not in ("", said.time(alert.time)) else phrases.row(said.trace, alert.last)
+        words = phrase(later("{alert}, until {end}"), alert=words, end=end)
+    if not detail or detail in title:
+        return words
+    return [*words, Span(": "), Span(detail, is_quoted=alert.kind in _QUOTING_KINDS)]
