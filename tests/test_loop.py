@@ -1,10 +1,14 @@
 """A watched loop: what it announces, and when it is silent."""
 
 import os
+import time
 
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, Watched, append, cycle, cycles
+from made_traces import STEPS, MadeSource, add, drawn, prompt, step, traced
 
+from looptop.core.live import ringing
+from looptop.core.live.loop import Loop
 from looptop.core.model.settings import Settings
 
 
@@ -22,7 +26,7 @@ def path(tmp_path):
 def test_only_alerts_that_fire_during_the_watch_are_announced(path):
     path.write_bytes(REHEARSAL)
     watched = Watched(path, ceiling=50_000)
-    append(path, REHEARSAL.splitlines(keepends=True)[-1].replace(b": 6,", b": 7,"))
+    append(path, cycle(7, 0, "discard"))
     watched.look()
     assert watched.fired == ["no_keep"]
     watched.loop.settings = Settings(ceiling=100)
@@ -64,3 +68,129 @@ def test_a_trace_that_was_long_still_is_idle_and_raises_nothing(path):
     os.utime(path, (0, path.stat().st_mtime - 6 * 3600))
     watched = Watched(path)
     assert (watched.look().is_idle, watched.look().alerts(), watched.fired) == (True, [], [])
+
+
+def rings(before, batches, **settings):
+    """What rings as each batch of rows comes."""
+    watched, heard = Watched(MadeSource(trace := traced(before)), **settings), []
+    for batch in batches:
+        add(trace, *batch)
+        watched.look()
+        heard.append(" ".join(watched.fired))
+        watched.fired.clear()
+    return heard
+
+
+@pytest.mark.parametrize(
+    ("before", "batches", "expected"),
+    [
+        ([], [[84], [90], [1800], [2000]], ["ceiling", "", "ceiling", ""]),
+        ([], [[100], [84], [100]], ["ceiling", "", ""]),
+        ([], [[84], [1], [84]], ["ceiling", "", "ceiling"]),
+        ([], [[1, 84, 1, 84, 1]], ["ceiling ceiling"]),
+        ([], [[84], [1800, 1]], ["ceiling", "ceiling"]),
+        ([84], [[90], [100]], ["", "ceiling"]),
+        ([100, 1, 100], [[100], [1]], ["", ""]),
+    ],
+)
+def test_an_alert_rings_once_and_again_when_it_turns_critical(before, batches, expected):
+    rows = [[step(tokens, status="keep") for tokens in batch] for batch in (before, *batches)]
+    assert rings(rows[0], rows[1:], ceiling=100) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "picture", "expected"),
+    [
+        ("k", ".......", {4: "no_keep"}),
+        ("k.......k", ".........", {7: "no_keep"}),
+        ("k......", "..", {}),
+        ("k.......k.....", "....", {2: "no_keep"}),
+        ("k", "xxxxxx", {2: "same_error"}),
+        ("k", "xxxxxx.", {2: "same_error", 6: "no_keep"}),
+        ("k", "xyxyxy", {4: "no_keep"}),
+    ],
+)
+def test_no_keep_rings_only_when_it_is_news(before, picture, expected):
+    heard = rings(drawn(before), [[row] for row in drawn(picture)])
+    assert {index: kinds for index, kinds in enumerate(heard) if kinds} == expected
+
+
+def test_a_plateau_rings_once_however_its_small_gains_fall():
+    def keep(score):
+        return step(100, status="keep", score=score)
+
+    batches = [[keep(0), keep(90.5), keep(100)], drawn("." * 40), [keep(101)], [keep(500)], drawn("." * 50)]
+    assert rings([], batches, no_keep=0) == ["", "plateau", "", "", "plateau"]
+
+
+def test_a_guessed_window_fires_again_when_it_is_confirmed():
+    watched = Watched(MadeSource(trace := traced([step(170_000), step(100)], STEPS)))
+    add(trace, step(170_000))
+    assert [alert.is_guess for alert in watched.look().active_alerts()] == [True]
+    trace.set_window(None, 200_000)
+    assert [alert.is_guess for alert in watched.look().active_alerts()] == [False]
+    assert watched.fired == ["context", "context"]
+
+
+def failures(trace, session, at):
+    prompt(trace, session, at, headless=False)
+    add(trace, *(step(5, status="error", reason=session, time=at, conversation=session) for _ in range(3)))
+
+
+def test_the_history_of_a_resumed_session_does_not_ring():
+    watched = Watched(MadeSource(trace := traced(kind=STEPS), has_many_logs=True))
+    failures(trace, "old", watched.clock.now - 60)
+    assert (watched.look().worst().kind, watched.fired) == ("same_error", [])
+    failures(trace, "new", watched.clock.now + 1)
+    watched.look()
+    assert watched.fired == ["same_error"]
+
+
+@pytest.mark.parametrize(("ago", "fired"), [(5, ["same_error"]), (15, [])])
+def test_a_loop_that_is_found_late_rings_for_what_came_after_the_watch_began(ago, fired):
+    failures(trace := traced(kind=STEPS), "session", time.time() - ago)
+    loop = Loop(MadeSource(trace, has_many_logs=True), Settings(), began=time.time() - 10)
+    loop.advance()
+    assert [alert.kind for alert in loop.fired] == fired
+
+
+def test_a_row_that_comes_as_the_settings_change_still_rings():
+    watched = Watched(MadeSource(trace := traced(drawn("kxx"))))
+    watched.loop.settings = Settings(ceiling=10)
+    add(trace, *drawn("x"))
+    watched.look()
+    assert watched.fired == ["same_error"]
+
+
+def test_forgetting_old_alerts_makes_none_ring_twice(monkeypatch):
+    monkeypatch.setattr(ringing, "_MOST_REMEMBERED", 2)
+    watched = Watched(MadeSource(trace := traced()))
+    add(trace, *drawn("xxxk" * 5 + "xxx"))
+    watched.look()
+    trace.edit(0).input = 5
+    trace.save()
+    watched.look()
+    assert watched.fired == ["same_error"] * 6
+
+
+def test_a_still_loop_keeps_its_snapshot(path):
+    watched = Watched(path)
+    first = watched.look()
+    watched.clock.now += 10
+    assert watched.look() is first
+    watched.clock.now += 600
+    silent = watched.look()
+    watched.clock.now += 0.001
+    assert watched.look() is silent is not first
+
+
+def test_a_loop_that_died_tonight_comes_before_a_healthy_one_and_an_old_one_after():
+    def urgency(hours_ago):
+        return Watched(MadeSource(traced(drawn("k")), modified=time.time() - 3600 * hours_ago)).look().urgency
+
+    assert urgency(7) > urgency(0) > urgency(100)
+
+
+def test_a_limit_in_dollars_with_no_dollars_is_pointed_out():
+    assert "no price is known" in Watched(MadeSource(traced(drawn("k"))), budget_usd=5).look().notes[0]
+    assert Watched(MadeSource(traced([step(5, usd=1.0)])), budget_usd=5).look().notes == ()

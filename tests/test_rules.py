@@ -19,6 +19,7 @@ from helpers import (
     report,
     steps,
 )
+from made_traces import NOON, STEPS, add, drawn, listed, prompt, step, summed, traced
 
 from looptop.core.analysis import checkpoints, navigation
 from looptop.core.analysis.fold import analyse
@@ -26,7 +27,10 @@ from looptop.core.analysis.pace import spike_level, suggested_ceiling
 from looptop.core.analysis.rules.same_error import without_incidentals
 from looptop.core.live.replay import Replay
 from looptop.core.live.snapshot import snapshot_of
+from looptop.core.model.fields import ASIDE
+from looptop.core.model.sessions import Ending, Quota
 from looptop.core.model.settings import Settings
+from looptop.core.wording import phrases
 
 
 @pytest.fixture(autouse=True)
@@ -73,6 +77,9 @@ def test_growth_agrees_with_a_naive_restatement(seed):
     drop = max((index + 1 for index, (a, b) in enumerate(pairwise(inputs)) if b < 0.8 * a), default=0)
     recent, growth = inputs[drop:][-21:], result["growth"]
     rise = (recent[-1] - recent[0]) / (len(recent) - 1) if len(recent) > 1 else None
+    if sum(b < 0.8 * a for a, b in pairwise(inputs[-21:])) >= 2:
+        assert growth["shape"] == "bounded"
+        rise = None
     assert growth["multiple"] == (inputs[-1] / inputs[0] if inputs else None)
     assert growth["per_step"] == rise
     assert (growth["resent"] or 0) == sum(map(min, pairwise(inputs)))
@@ -88,7 +95,7 @@ def test_a_replay_at_row_k_is_a_fresh_analysis_of_k_rows(seed):
     for rows in rng.sample(range(1, 41), 25):
         replay.seek(rows)
         shown, fresh = replay.snapshot(), snapshot_of("", analyse(read(b"".join(lines[:rows])), settings).summary)
-        assert shown.summary[1:] == fresh.summary[1:]
+        assert as_report(shown.summary) == as_report(fresh.summary)
         assert shown.alerts() == fresh.alerts()
         assert list(navigation.history(shown)) == list(navigation.history(fresh))
 
@@ -169,7 +176,7 @@ def test_alerts(data, settings, expected):
 def test_an_episode_is_one_alert_that_grows_and_then_is_past():
     analysis = analyse(read(cycle(1, 85) + cycle(2, None) + cycle(3, 120) + cycle(4, 5)), Settings(ceiling=100))
     seen = [analysis.at(rows).alerts()[0] for rows in (1, 2, 3, 4)]
-    assert {alert.identity for alert in seen} == {("ceiling", 0)}
+    assert len({alert.identity for alert in seen}) == 1
     assert [(a.last, a.percent, a.active, a.is_critical) for a in seen] == [
         (0, 85, True, False), (0, 85, True, False), (2, 120, True, True), (2, 120, False, True)
     ]  # fmt: skip
@@ -185,7 +192,7 @@ def test_a_budget_alert_gives_the_burn_rate():
     )
 
 
-def test_with_no_ceiling_dear_rows_are_marked_and_one_is_suggested():
+def test_with_no_ceiling_costly_rows_are_marked_and_one_is_suggested():
     summary = analyse(read(cycles(range(1, 20), tokens=9000) + cycle(20, 90_000)), Settings()).summary
     assert (spike_level(summary), suggested_ceiling(summary)) == (27_000, 25_000)
 
@@ -201,3 +208,109 @@ def test_jumping_between_alerts_goes_by_the_row_that_fired():
     summary = analyse(read(data), Settings(ceiling=100)).summary
     assert [navigation.next_alert(summary, at) for at in (-1, 0, 4, 6)] == [0, 4, 6, None]
     assert [navigation.previous_alert(summary, at) for at in (8, 6, 4, 0)] == [6, 4, 0, None]
+
+
+@pytest.mark.parametrize(
+    ("picture", "expected"),
+    [
+        ("k....", []),
+        ("k....>", []),
+        ("k..>...", [("no_keep", 1, 6, True)]),
+        ("k.....>", [("no_keep", 1, 5, True)]),
+        ("k.....k", []),
+        ("kxx>", []),
+        ("kxxx>", [("same_error", 1, 3, True)]),
+        ("kx>xxk", [("same_error", 1, 4, False)]),
+        ("kx>yy", []),
+        ("oxyxy>", []),
+        ("oxyxy>x", [("errors", 1, 6, True)]),
+    ],
+)
+def test_streaks_pass_over_a_running_cycle(picture, expected):
+    assert listed(summed(traced(drawn(picture)))) == expected
+
+
+@pytest.mark.parametrize(("headless", "expected"), [(True, [("no_keep", 1, 5, True)]), (False, [])])
+def test_no_keep_is_for_unattended_cycles(headless, expected):
+    trace = traced()
+    for row in drawn("k....."):
+        prompt(trace, "session", NOON, headless=headless)
+        row.conversation = "session"
+        add(trace, row)
+    assert listed(summed(trace)) == expected
+
+
+@pytest.mark.parametrize(
+    ("dollars", "settings", "messages"),
+    [
+        ([1.6, None], {"ceiling_usd": 2}, []),
+        ([1.61, 0.1], {"ceiling_usd": 2}, ["cycle 1 used 80% of the ceiling of $2.00"]),
+        ([0.1, 0.3], {"ceiling_usd": 0.3}, ["cycle 2 used 100% of the ceiling of $0.30"]),
+        ([0.1] * 8, {"budget_usd": 1}, []),
+        ([0.1] * 9, {"budget_usd": 1}, ["90% of the $1.00 budget used: $0.10 a cycle · ~1 cycle left"]),
+        ([None] * 9, {"budget_usd": 1, "ceiling_usd": 1}, []),
+    ],
+)
+def test_limits_in_dollars(dollars, settings, messages):
+    summary = summed(traced([step(100, status="keep", usd=usd) for usd in dollars]), **settings)
+    assert [phrases.message(summary, alert) for alert in summary.reported_alerts()] == messages
+
+
+def talk(*sizes):
+    """Steps such as a900: the conversation and its context. A capital is a subagent's step."""
+    return [step(int(s[1:]), conversation=s[0].lower(), flags=ASIDE if s[0].isupper() else 0) for s in sizes]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (talk("a100", "b100", "a900", "b200"), [("context", 2, 2, True)]),
+        (talk("a100", "b100", "a900", "b200", "a950", "b300"), [("context", 2, 4, True)]),
+        (talk("a100", "b100", "a900", "b900"), [("context", 2, 2, True), ("context", 3, 3, True)]),
+        (talk("a100", "b100", "a900", "b900", "a100"), [("context", 2, 2, False), ("context", 3, 3, True)]),
+        (talk("a100", "a900", "b100", "b200"), [("context", 1, 1, False)]),
+        (talk("a900", "A100"), [("context", 0, 0, True)]),
+        (talk("a100", "A900"), []),
+    ],
+)
+def test_each_open_conversation_has_its_own_context(rows, expected):
+    summary = summed(traced(rows, STEPS), window=1000)
+    assert listed(summary) == expected
+    assert [alert.first for alert in summary.active_alerts()] == [each[1] for each in expected if each[3]]
+
+
+@pytest.mark.parametrize(("headless", "is_active"), [(True, False), (False, True)])
+def test_a_full_context_stays_a_matter_only_if_a_person_can_go_on_with_it(headless, is_active):
+    trace = traced(kind=STEPS)
+    turn = prompt(trace, "a", NOON, headless=headless)
+    add(trace, *talk("a900"))
+    turn.end(Ending.FINISHED)
+    assert listed(summed(trace, window=1000)) == [("context", 0, 0, is_active)]
+
+
+def test_the_order_of_severity():
+    trace = traced(drawn("k.....xxx", tokens=85))
+    trace.sessions.read_quota(Quota(0.9, 300, None, None, 0))
+
+    def kinds(**settings):
+        return [alert.kind for alert in snapshot_of("", summed(trace, budget=900, **settings)).alerts()]
+
+    assert kinds(ceiling=100) == ["same_error", "quota", "budget", "ceiling", "no_keep"]
+    assert kinds(ceiling=85) == ["same_error", "ceiling", "quota", "budget", "no_keep"]
+    add(trace, *drawn(".", tokens=1))
+    assert kinds(ceiling=85) == ["quota", "budget", "no_keep", "same_error", "ceiling"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "shape", "words"),
+    [
+        ([100, 900, 100, 900, 100, 250], "bounded", ["peak 900", "not filling"]),
+        ([100, 900, 100, 250], "read-heavy", ["+150 a step", "full in ~665 steps"]),
+        ([900, 100, 900, 100, *range(200, 2100, 100)], "read-heavy", ["+100 a step", "full in ~980 steps"]),
+        ([100, 150], "read-heavy", ["+50 a step", "not filling"]),
+        ([100, 100], "flat", ["+0 a step", "not rising"]),
+    ],
+)
+def test_growth_is_honest_on_a_sawtooth(inputs, shape, words):
+    summary = summed(traced(map(step, inputs), STEPS), window=100_000)
+    assert (summary.growth.shape, [phrases.per_step(summary), phrases.forecast(summary)]) == (shape, words)

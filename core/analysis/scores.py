@@ -1,6 +1,7 @@
 """The score: which way is better, where it began, and which keeps moved it."""
 
 import re
+import unicodedata
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable
@@ -31,9 +32,14 @@ def direction_of(name: str | None) -> Better | None:
     """Which way is better for a metric of this name, if the name tells."""
     if name and _A_RATE.search(name) and not re.search("error|cost|fail", name, re.IGNORECASE):
         return "higher"
-    words = {word.lower() for word in _WORDS.findall(name or "")}
+    words = {word.lower() for word in _WORDS.findall(_unaccented(name or ""))}
     told: list[Better] = [better for better, telling in _TELLING_WORDS.items() if words & set(telling.split())]
     return told[0] if len(told) == 1 else None
+
+
+def _unaccented(name: str) -> str:
+    """Micro becomes u, as in `us`."""
+    return unicodedata.normalize("NFKD", name).replace("μ", "u").encode("ascii", "ignore").decode()
 
 
 class Score(NamedTuple):
