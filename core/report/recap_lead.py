@@ -130,7 +130,10 @@ def _context(said: Figures) -> Iterator[Phrase]:
         message = later("{context} went from {first} to {latest} in {steps}.")
         yield phrase(message, context=subject, first=first, latest=latest, steps=steps)
     if window := summary.window:
-        share, size = figures.percent(growth.latest.input / window.tokens), phrases.window_size(window.tokens, window.is_guess)
+        share, size = (
+            figures.percent(growth.latest.input / window.tokens),
+            phrases.window_size(window.tokens, window.is_guess),
+        )
         yield phrase(later("That is {share} of the window ({size})."), share=strong(share), size=size)
     if summary.steps_left is not None and (forecast := phrases.forecast(summary)):
         yield phrase(later("At {rise}, it is {forecast}."), rise=phrases.per_step(summary) or "", forecast=forecast)
@@ -153,7 +156,9 @@ def standing(said: Figures, snapshot: Snapshot) -> Phrase:
         return phrase(later("{state}, until {time}.") if until else later("{state}."), state=state, time=strong(until))
     if status.state is AgentState.FAILED:
         state, reason = timed(tr("It stopped on an error"), "bad"), status.turn.reason
-        return phrase(later("{state}: {reason}") if reason else later("{state}."), state=state, reason=quoted(reason or ""))
+        return phrase(
+            later("{state}: {reason}") if reason else later("{state}."), state=state, reason=quoted(reason or "")
+        )
     if status.state is AgentState.WAITING:
         return [Span(tr("It is waiting for your approval."), "warning")]
     if snapshot.needs_person:

@@ -237,19 +237,25 @@ def _event(said: Figures, event: Event, then_restarted: bool) -> Phrase:
 
 
 def alert_words(said: Figures, alert: Alert) -> Phrase:
-    summary, rule = said.summary, alert.rule
-    title, detail = phrases.title(summary, alert), phrases.detail(summary, alert)
-    if not detail and not rule.is_listed_when_past:
-        title = phrases.message(summary, alert)
-    elif alert.first >= 0:
-        title = title.removesuffix(phrases.DOT + phrases.row_range(said.trace, alert.first, alert.last))
-    words = [Span(title, "plain" if not alert.active else "bad" if alert.is_critical else "warning")]
-    if alert.active and rule.is_listed_when_past and alert.ends_at is None:
-        words = phrase(later("{alert}, still active"), alert=words)
-    elif not alert.active and alert.last > alert.first and alert.ends_at is None:
-        end = said.time(alert.last_time)
-        end = end if end not in ("", said.time(alert.time)) else phrases.row(said.trace, alert.last)
-        words = phrase(later("{alert}, until {end}"), alert=words, end=end)
-    if not detail or detail in title:
-        return words
-    return [*words, Span(": "), Span(detail, is_quoted=alert.kind in _QUOTING_KINDS)]
+    summary, tone = said.summary, "plain" if not alert.active else "bad" if alert.is_critical else "warning"
+    if alert.kind == "budget":
+        return [Span(tr("spend passed 80% of the budget, and is now at {percent}%", percent=alert.percent), tone)]
+    detail, is_error = phrases.detail(summary, alert), alert.kind in _ERROR_KINDS
+    title = phrases.title(summary, alert)
+    short = title.removesuffix(phrases.DOT + phrases.row_range(said.trace, max(0, alert.first), max(0, alert.last)))
+    if short != title and not detail and not is_error:
+        return [Span(phrases.message(summary, alert), tone)]  # without its rows, the title would say too little
+    words = _with_its_end(said, alert, Span(short, tone))
+    return [*words, Span(": "), Span(detail, is_quoted=is_error)] if detail and detail not in title else words
+
+
+def _with_its_end(said: Figures, alert: Alert, title: Span) -> Phrase:
+    if alert.ends_at is not None or not alert.rule.is_listed_when_past:
+        return [title]
+    if alert.active:
+        return phrase(later("{alert}, still active"), alert=title)
+    if alert.last == alert.first:
+        return [title]
+    end = said.time(alert.last_time)
+    end = end if end not in ("", said.time(alert.time)) else phrases.row(said.trace, alert.last)
+    return phrase(later("{alert}, until {end}"), alert=title, end=end)
