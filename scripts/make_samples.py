@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from looptop.tui.lesson.simulation import Action, Run, busy_agent
+from looptop.tui.lesson.simulation import EVERY_STEP, Action, busy_agent, play
 
 FOLDER = Path(__file__).parent.parent / "sample_traces"
 VERBS = ("add", "drop", "merge", "reorder", "tighten", "loosen", "split", "weigh")
@@ -20,15 +20,16 @@ THINGS = (
     "the fallback",
     "negation",
 )
-DRY_SPELL, ERROR_LOOP, DEAR = range(71, 90), range(138, 146), (37, 104, 105, 171)
+STEPS = 30
+NO_KEEP, ERROR_LOOP, COSTLY = range(71, 90), range(138, 146), (37, 104, 105, 171)
 
 
 def night() -> Iterator[str]:
     rng, since_keep = random.Random(7), 0
     for n in range(1, 201):
-        tokens = round(rng.gauss(15_000 + 35 * n, 2_200)) + (rng.randrange(24_000, 36_000) if n in DEAR else 0)
+        tokens = round(rng.gauss(15_000 + 35 * n, 2_200)) + (rng.randrange(24_000, 36_000) if n in COSTLY else 0)
         output = round(tokens * rng.uniform(0.04, 0.09))
-        kept = n not in DRY_SPELL and (since_keep >= 4 or rng.random() < 0.3 - n / 1200)
+        kept = n not in NO_KEEP and (since_keep >= 4 or rng.random() < 0.3 - n / 1200)
         status, reason = (
             ("keep", "score improved") if kept else ("discard", rng.choice(["no better"] * 5 + ["held-out cases fell"]))
         )
@@ -41,12 +42,9 @@ def night() -> Iterator[str]:
         yield json.dumps(cycle | {"tokens_entrada": tokens, "tokens_saida": output, "status": status, "motivo": reason})
 
 
-def steps(actions: Iterator[Action], prunes: bool = False) -> Iterator[str]:
-    run = Run(prunes=prunes)
-    for action in islice(actions, 30):
-        run.step(action)
-    trace = run.summary.trace
-    return (f"Step {n}: {trace.input[n]} input, {trace.output[n]} output" for n in range(trace.rows))
+def steps(actions: Iterator[Action], prune_over: int | None = None) -> Iterator[str]:
+    for n, step in enumerate(islice(play(actions, prune_over), STEPS)):
+        yield f"Step {n}: {step.input} input, {step.output} output"
 
 
 def thinker() -> Iterator[Action]:
@@ -59,7 +57,7 @@ if __name__ == "__main__":
     samples = {
         "night.jsonl": night(),
         "read-heavy.log": steps(busy_agent()),
-        "pruned.log": steps(busy_agent(), prunes=True),
+        "pruned.log": steps(busy_agent(), EVERY_STEP),
         "compute-heavy.log": steps(thinker()),
     }
     for name, lines in samples.items():

@@ -1,195 +1,275 @@
-"""The lesson's script: what each scene says, and the runs that it shows. The figures in its text are the runs' own."""
+"""The lesson's script: what each scene says and shows. The figures in its text are worked out from its runs."""
 
 import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
 
-from ...core.analysis.fold import Summary
-from ...core.wording.figures import grouped, short
+from ...core.wording.figures import brief, dollars, grouped, short
 from ...core.wording.i18n import tr
-from ...sample_traces import FOLDER
-from .simulation import WINDOW, Action, Run, act, busy_agent
+from ...widgets.drawing.lines import Line, fitted, paragraph
+from . import bills, pictures, simulation
+from .bills import Bill
+from .pictures import WIDE, Canvas, blank
+from .simulation import EVERY_STEP, NOW_AND_THEN, WINDOW, Action, Attempt, attempt, play, task, tokens_of, usd_of
 
-SCENES = 6
+SCENES = 7
 TASK_STEPS = 50
 STEP_LIMIT = 10
-MEASURED_CALL = (247_492, 364)
 CALLBACK = """\
 onStepFinish: ({ stepNumber, usage }) =>
   console.error(`Step ${stepNumber}: ` +
     `${usage.inputTokens} input, ` +
     `${usage.outputTokens} output`)"""
-COMMANDS = ("node agent.js 2> steps.log", "looptop steps.log")
+_FIVE_STEPS = (Action(450, 1_150), Action(200, 1_100), Action(180, 4_620), Action(100, 200), Action(600, 0))
+_PLAYING_TIME = 2.0  # seconds, for a run of any length
 
 
 @dataclass
 class Beat:
-    """One screenful. `script` takes a step of `run` each time it is advanced."""
+    """One screenful. Its picture is drawn for `shown` of its `length` steps, and `outcome` is said after the last."""
 
     scene: int
     title: str
-    says: Callable[[], str]
-    picture: Literal["pile", "drive", "curve", "saving", "call", "code"]
-    run: Run = field(default_factory=Run)
-    script: Iterator[None] | None = None
-    pace: float = 0.08
-    behind: Summary | None = None
-    rng: random.Random = field(default_factory=lambda: random.Random(1))
+    opening: str
+    outcome: str
+    picture: Callable[[int, Canvas], list[Line]]
+    length: int = 0
+    shown: int = 1
+    is_simulated: bool = True
 
-    def advance(self) -> None:
-        if self.script and next(self.script, StopIteration) is StopIteration:
-            self.script = None
+    @property
+    def is_playing(self) -> bool:
+        return self.shown < self.length
 
-    def finish(self) -> None:
-        while self.script:
-            self.advance()
+    @property
+    def pace(self) -> float:
+        return _PLAYING_TIME / self.length
+
+    def words(self) -> tuple[str, str]:
+        """What is said from the start, and what is added once it has played."""
+        return self.opening, self.outcome
+
+
+class Drive(Beat):
+    """The learner picks the tools, and then lets the agent go on until the window is full."""
+
+    def __init__(self) -> None:
+        opening = tr(
+            "You are the agent: use some tools, then let it run. The model's window, the most that it can read, "
+            "is {window} tokens.",
+            window=brief(WINDOW),
+        )
+        super().__init__(2, tr("You drive"), opening, "", self._picture)
+        self._rng = random.Random(1)
+        self._chosen: list[Action] = []
+        self._take(attempt(play([Action(300, 0)])))
+
+    @property
+    def is_driving(self) -> bool:
+        return self.run.refused is None
 
     def use(self, tool: str) -> None:
-        self.run.take(act(tool, self.rng))
+        self._chosen.append(simulation.act(tool, self._rng))
+        self._take(attempt(play([*self._chosen, Action(300, 0)])))  # the step after it shows what it cost
+        self.shown = self.length
 
     def let_it_run(self) -> None:
-        self.script = _working(self.run, busy_agent())
+        self._take(attempt(play(chain(self._chosen, simulation.busy_agent()))))
 
+    def words(self) -> tuple[str, str]:
+        if self.is_playing or self.is_driving:
+            return self.opening, ""
+        return (
+            tr("Input rose in a line, so the total bends upward. Agents this full forget things and go in circles."),
+            tr("The next step does not fit."),
+        )
 
-def _working(run: Run, actions: Iterator[Action], most: int = 1000) -> Iterator[None]:
-    while not run.is_full and run.summary.rows < most:
-        run.step(next(actions))
-        yield
+    def _take(self, run: Attempt) -> None:
+        self.run, self.length = run, len(run.steps)
 
-
-def _first_try() -> Summary:
-    run = Run()
-    for _ in _working(run, busy_agent()):
-        pass
-    return run.summary
+    def _picture(self, shown: int, canvas: Canvas) -> list[Line]:
+        top = pictures.gauge(self.run, shown, canvas.width) + blank()
+        below = canvas._replace(height=canvas.height - len(top))
+        length = 10 * (shown // 10 + 1) if self.is_driving else max(TASK_STEPS, self.length)
+        if canvas.width >= WIDE:
+            return top + pictures.input_beside_total(self.run, shown, length, below)
+        if self.is_driving:
+            return top + pictures.input_curve(self.run, shown, length, below)
+        return top + pictures.total_curve(self.run.steps[:shown], length, below)
 
 
 def _five_steps() -> Beat:
-    run = Run()
-    lines = (FOLDER / "five-steps.log").read_bytes().splitlines(keepends=True)
-
-    def says() -> str:
-        return tr(
-            "A model remembers nothing, so each step sends the whole history again as input. In tokens, the word "
-            "pieces you pay for: a fixed system prompt of about 500, then 200 to 2,000 for each tool result, and "
-            "far more for a big file (step 3)."
-        )
-
-    return Beat(1, tr("Every step sends it all again"), says, "pile", run, map(run.log, lines), pace=0.9)
-
-
-def _drive() -> Beat:
-    run = Run()
-
-    def says() -> str:
-        if run.is_full:
-            return tr(
-                "The window is full after {steps} steps. By now early instructions get ignored, tool choice "
-                "worsens, and the agent goes in circles.",
-                steps=run.summary.rows,
-            )
-        return tr(
-            "You are the agent, and the model's window holds 200,000 tokens: use some tools, then let it run. "
-            "Input rises in a line, so the running total that you pay for bends upward."
-        )
-
-    run.step(Action(output=300, result=0))
-    return Beat(2, tr("You drive"), says, "drive", run)
+    steps = list(play(_FIVE_STEPS))
+    return Beat(
+        1,
+        tr("Every step sends it all again"),
+        tr(
+            "A step is one call to the model. A model remembers nothing, so each step sends the whole history as "
+            "input. You pay for it in tokens, which are pieces of words."
+        ),
+        tr("A big file, as in step 3, stays in every later step."),
+        lambda shown, canvas: pictures.pile(steps, shown, canvas),
+        len(steps),
+    )
 
 
-def _attempt(title: str, run: Run, most: int, says: Callable[[Summary, Summary], str], trying: str) -> Beat:
-    first = _first_try()
-    beat = Beat(3, title, lambda: trying if beat.script else says(run.summary, first), "curve", run)
-    beat.script, beat.behind, beat.pace = _working(run, busy_agent(), most), first, min(0.2, 3 / most + 0.02)
-    return beat
+def _trying(title: str, run: Attempt, opening: str, outcome: str) -> Beat:
+    def picture(shown: int, canvas: Canvas) -> list[Line]:
+        top = pictures.gauge(run, shown, canvas.width) + blank()
+        return top + pictures.input_curve(run, shown, TASK_STEPS, canvas._replace(height=canvas.height - len(top)))
+
+    return Beat(3, title, opening, outcome, picture, len(run.steps))
 
 
 def _hoping() -> Beat:
-    return _attempt(
-        tr("No fix: hoping"),
-        Run(),
-        TASK_STEPS,
-        lambda now, _: tr(
-            "The window fills again after {steps} of the task's {needed} steps. History only ever grows.",
-            steps=now.rows,
-            needed=TASK_STEPS,
-        ),
-        tr("This task needs {needed} steps. Perhaps it will just fit this time?", needed=TASK_STEPS),
+    run = attempt(task(TASK_STEPS))
+    return _trying(
+        tr("Try hoping"),
+        run,
+        tr("This task needs {needed} steps.", needed=TASK_STEPS),
+        tr("Only {steps} fit: history only ever grows.", steps=len(run.steps)),
     )
 
 
 def _step_limit() -> Beat:
-    return _attempt(
-        tr("No fix: a limit of ten steps"),
-        Run(),
-        STEP_LIMIT,
-        lambda now, _: tr(
-            "The window is safe, but the task is unfinished: {steps} of {needed} steps done, on the same slope.",
-            steps=now.rows,
-            needed=TASK_STEPS,
-        ),
-        tr("What if the agent must stop after ten steps?"),
+    return _trying(
+        tr("Try a limit on steps"),
+        attempt(task(STEP_LIMIT)),
+        tr("The agent must stop after {limit} steps.", limit=STEP_LIMIT),
+        tr("The window is safe, and the task is not done."),
     )
 
 
 def _bigger_window() -> Beat:
-    return _attempt(
-        tr("No fix: a bigger window"),
-        Run(2 * WINDOW),
-        2 * TASK_STEPS,
-        lambda now, first: tr(
-            "It fills later, after {steps} steps, and is dearer: {tokens} tokens in all, {times}× the first run.",
-            steps=now.rows,
-            tokens=short(now.totals.tokens),
-            times=round((now.totals.tokens or 0) / (first.totals.tokens or 1), 1),
-        ),
-        tr("What if the window is twice as large, and the agent keeps working?"),
+    run, fitting = attempt(task(TASK_STEPS), 2 * WINDOW), len(attempt(task(TASK_STEPS)).steps)
+    outcome = tr(
+        "But the last {count} steps take {percent}% of the tokens, and a task of {steps} steps would not fit.",
+        count=TASK_STEPS - fitting,
+        percent=round(100 * tokens_of(run.steps[fitting:]) / tokens_of(run.steps)),
+        steps=len(attempt(play(simulation.busy_agent()), run.window).steps) + 1,
     )
+    return _trying(tr("Try a bigger window"), run, tr("With twice the room, the task gets done."), outcome)
 
 
 def _pruning() -> Beat:
-    run, first = Run(prunes=True), _first_try()
+    whole, run = task(TASK_STEPS), attempt(task(TASK_STEPS, EVERY_STEP))
 
-    def says() -> str:
-        if beat.script:
-            return tr("The same task again. This time only the last three tool results stay in the history.")
-        saved = 1 - (run.summary.totals.tokens or 0) / (first.totals.tokens or 1)
-        return tr(
-            "With old tool results pruned, it finishes all {steps} steps on {saving}% fewer tokens than the run "
-            "that never finished.",
-            steps=run.summary.rows,
-            saving=round(100 * saved),
-        )
+    def picture(shown: int, canvas: Canvas) -> list[Line]:
+        top = pictures.gauge(run, shown, canvas.width) + blank()
+        below = canvas._replace(height=canvas.height - len(top))
+        return top + pictures.input_curve(run, shown, TASK_STEPS, below, behind=whole)
 
-    beat = Beat(4, tr("The fix: prune old results"), says, "saving", run, _working(run, busy_agent(), TASK_STEPS))
-    beat.behind = first
-    return beat
+    return Beat(
+        4,
+        tr("Prune old results"),
+        tr("Keep only the last {count} tool results.", count=simulation.RESULTS_KEPT),
+        tr(
+            "Now all {steps} steps fit, on {percent}% fewer tokens. But is it cheaper?",
+            steps=len(run.steps),
+            percent=round(100 * (1 - tokens_of(run.steps) / tokens_of(whole))),
+        ),
+        picture,
+        len(run.steps),
+    )
+
+
+def _three_bills() -> tuple[Bill, Bill, Bill]:
+    """Over the same steps: those that fit the window without pruning."""
+    never = attempt(task(TASK_STEPS)).steps
+    return (
+        Bill(tr("never prune"), never, "in"),
+        Bill(tr("at every step"), task(len(never), EVERY_STEP), "bad"),
+        Bill(tr("now and then"), task(len(never), NOW_AND_THEN), "good"),
+    )
+
+
+def _in_dollars(title: str, opening: str, outcome: str, shown_bills: list[Bill]) -> Beat:
+    """Each shows the same steps on the same scale: those around the first time that the history gets too long."""
+    never, _, now_and_then = _three_bills()
+    around = next(number for number, step in enumerate(now_and_then.steps) if step.follows_pruning)
+    longest = never.steps[around + 3].input
+
+    def picture(shown: int, canvas: Canvas) -> list[Line]:
+        return bills.cache_use(shown_bills, shown, around, longest, canvas)
+
+    return Beat(5, title, opening, outcome, picture, len(never.steps))
+
+
+def _the_cache() -> Beat:
+    steps = _three_bills()[0].steps
+    uncached = [step._replace(cached=None) for step in steps]
+    return _in_dollars(
+        tr("In dollars: the cache"),
+        tr("Input that starts just like the last step's is read from a cache, at a tenth of the price."),
+        tr("Without pruning, that saves {percent}%.", percent=round(100 * (1 - usd_of(steps) / usd_of(uncached)))),
+        [Bill(tr("no cache"), uncached, "warn"), Bill(tr("with the cache"), steps, "in")],
+    )
+
+
+def _pruning_at_every_step() -> Beat:
+    never, always, _ = _three_bills()
+    return _in_dollars(
+        tr("Pruning at every step"),
+        tr("Pruning edits the history, and all that follows an edit misses the cache."),
+        tr(
+            "So {fewer}% fewer tokens cost {more}% more.",
+            fewer=round(100 * (1 - tokens_of(always.steps) / tokens_of(never.steps))),
+            more=round(100 * (usd_of(always.steps) / usd_of(never.steps) - 1)),
+        ),
+        [never, always],
+    )
+
+
+def _pruning_now_and_then() -> Beat:
+    three = _three_bills()
+    return _in_dollars(
+        tr("Pruning now and then"),
+        tr("Prune only when the history passes {size}. In between, the cache works.", size=brief(NOW_AND_THEN)),
+        tr("The window never fills, and {dollars} is the lowest bill.", dollars=dollars(usd_of(three[-1].steps))),
+        list(three),
+    )
 
 
 def _measuring() -> Beat:
-    tokens, output = MEASURED_CALL
-    said = tr(
-        "In a real call that the LOOP-R course measured, a request under 2 KB cost {input} input tokens, cache "
-        "included, for {output} of output. Nearly all of it was context that the agent's harness loads.",
-        input=grouped(tokens),
-        output=output,
+    opening = tr(
+        "In a real call, measured by the LOOP-R course, a short request took {input} input tokens for {output} of "
+        "output. The agent's own program had added nearly all of them.",
+        input=grouped(bills.MEASURED_INPUT),
+        output=short(bills.MEASURED_OUTPUT),
     )
-    return Beat(5, tr("Measure, do not guess"), lambda: said, "call")
+    title = tr("Measure, do not guess")
+    return Beat(6, title, opening, "", lambda _, canvas: bills.measured_call(canvas), is_simulated=False)
+
+
+def _instructions(_: int, canvas: Canvas) -> list[Line]:
+    ways = (
+        (tr("With the AI SDK, log each step:"), CALLBACK.splitlines()),
+        (tr("Run it, and watch from another pane:"), ("node agent.js 2> steps.log", "looptop steps.log")),
+        (tr("With Claude Code or Codex, just:"), ("looptop --claude", "looptop --codex")),
+        (tr("No agent at hand?"), ("looptop demo night",)),
+    )
+    indent, lines = "  " if canvas.width > 42 else "", list[Line]()
+    for said, code in ways:
+        lines += paragraph(said, canvas.width)
+        lines += [fitted([(indent + line, "title")], canvas.width) for line in code] + blank()
+    return lines
 
 
 def _your_turn() -> Beat:
-    said = tr("Log each step to stderr and watch that file from the next pane. The agent's answer stays where it was.")
-    return Beat(6, tr("See your own agent"), lambda: said, "code")
+    return Beat(7, tr("See your own agent"), "", "", _instructions, is_simulated=False)
 
 
 BEATS: tuple[Callable[[], Beat], ...] = (
     _five_steps,
-    _drive,
+    Drive,
     _hoping,
     _step_limit,
     _bigger_window,
     _pruning,
+    _the_cache,
+    _pruning_at_every_step,
+    _pruning_now_and_then,
     _measuring,
     _your_turn,
 )

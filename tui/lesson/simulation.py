@@ -1,29 +1,61 @@
-"""A small seeded agent for the lesson. It writes real step lines, which go through the real reader and analysis."""
+"""A small seeded agent, and a model with a window, a prompt cache and a price list."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-from ...core.analysis.fold import Analysis, Summary
-from ...core.model.settings import Settings
-from ...core.model.trace import Trace
-from ...core.reading.reader import Reader
+from ...core.analysis.growth import Makeup
 
 WINDOW = 200_000
 STARTING_PROMPT = 1_200  # a system prompt of 500 tokens, and the task
-RESULT_SIZES = {"read": (600, 2_000), "big": (9_000, 20_000), "search": (200, 900), "test": (700, 2_000)}
+RESULTS_KEPT = 3
+EVERY_STEP, NOW_AND_THEN = 0, 80_000  # how long the history may get before it is pruned
+# Dollars a million tokens. Input that is not read from the cache is written to it, which costs a quarter more.
+INPUT_PRICE, CACHE_WRITE_PRICE, CACHE_READ_PRICE, OUTPUT_PRICE = 3.0, 3.75, 0.3, 15.0
+
+_RESULT_SIZES = {"read": (600, 2_000), "big": (9_000, 20_000), "search": (200, 900), "test": (700, 2_000)}
 _HABITS = {"read": 4, "big": 3, "search": 2, "test": 2}
-_RESULTS_KEPT = 3
 _STUB = 15  # what is left of a pruned result
 
 
 class Action(NamedTuple):
+    """What a step adds to the history, in tokens: the model's output, and the result of the tool that it called."""
+
     output: int
     result: int
 
 
+class Step(NamedTuple):
+    makeup: Makeup
+    output: int
+    cached: int | None  # None where there is no cache
+    follows_pruning: bool
+
+    @property
+    def input(self) -> int:
+        return sum(self.makeup)
+
+    @property
+    def uncached(self) -> int:
+        return self.input - (self.cached or 0)
+
+    @property
+    def usd(self) -> float:
+        price = INPUT_PRICE if self.cached is None else CACHE_WRITE_PRICE
+        return (self.uncached * price + (self.cached or 0) * CACHE_READ_PRICE + self.output * OUTPUT_PRICE) / 1e6
+
+
+def tokens_of(steps: Iterable[Step]) -> int:
+    return sum(step.input + step.output for step in steps)
+
+
+def usd_of(steps: Iterable[Step]) -> float:
+    return sum(step.usd for step in steps)
+
+
 def act(tool: str, rng: random.Random) -> Action:
-    return Action(rng.randrange(120, 600), rng.randrange(*RESULT_SIZES[tool]))
+    return Action(rng.randrange(120, 600), rng.randrange(*_RESULT_SIZES[tool]))
 
 
 def busy_agent(seed: int = 11) -> Iterator[Action]:
@@ -33,36 +65,46 @@ def busy_agent(seed: int = 11) -> Iterator[Action]:
         yield act(rng.choices(list(_HABITS), list(_HABITS.values()))[0], rng)
 
 
-class Run:
-    def __init__(self, window: int = WINDOW, prunes: bool = False) -> None:
-        self.window, self.is_full = window, False
-        self._prunes = prunes
-        self._history: list[Action] = []
-        self._reader = Reader(Trace(), "steps")
-        self.analysis = Analysis(self._reader.trace, Settings(window=window))
+def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[Step]:
+    """The model calls that these actions make. Each is sent the history, to which its action is then added."""
+    outputs: list[int] = []
+    results: list[int] = []
+    last_sent: list[int] = []
+    for action in actions:
+        old = max(0, len(results) - RESULTS_KEPT)
+        pruned = [_STUB] * old + results[old:]
+        is_too_long = prune_over is not None and STARTING_PROMPT + sum(outputs) + sum(results) > prune_over
+        prunes = is_too_long and pruned != results
+        results = pruned if prunes else results
+        sent = [STARTING_PROMPT, *(size for pair in zip(outputs, results, strict=True) for size in pair)]
+        makeup = Makeup(STARTING_PROMPT, sum(outputs), sum(results))
+        yield Step(makeup, action.output, _shared_start(last_sent, sent), prunes)
+        last_sent = sent
+        outputs.append(action.output)
+        results.append(action.result)
 
-    @property
-    def summary(self) -> Summary:
-        return self.analysis.summary
 
-    def log(self, line: bytes) -> None:
-        self._reader.feed(line)
-        self.analysis.update()
+def _shared_start(before: Sequence[int], now: Sequence[int]) -> int:
+    """A cache serves a request's messages only up to the first that differs."""
+    return sum(size for size, _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, now, strict=False)))
 
-    def step(self, action: Action) -> None:
-        """One model call: it is sent the history, and its output and its tool's result join that."""
-        self.log(f"Step {len(self._history)}: {self._context()} input, {action.output} output\n".encode())
-        self._history.append(action)
-        self.is_full = self._context() > self.window
 
-    def take(self, action: Action) -> None:
-        """For a learner at the wheel: the result comes first, so that the very next step shows what it cost."""
-        self._history[-1] = self._history[-1]._replace(result=action.result)
-        self.is_full = self._context() > self.window
-        if not self.is_full:
-            self.step(action._replace(result=0))
+def task(steps: int, prune_over: int | None = None) -> list[Step]:
+    return list(islice(play(busy_agent(), prune_over), steps))
 
-    def _context(self) -> int:
-        pruned = max(0, len(self._history) - _RESULTS_KEPT) if self._prunes else 0
-        results = pruned * _STUB + sum(action.result for action in self._history[pruned:])
-        return STARTING_PROMPT + sum(action.output for action in self._history) + results
+
+class Attempt(NamedTuple):
+    """The steps that a window lets through, and the input of the one that it refuses."""
+
+    steps: list[Step]
+    window: int
+    refused: int | None
+
+
+def attempt(steps: Iterable[Step], window: int = WINDOW) -> Attempt:
+    taken: list[Step] = []
+    for step in steps:
+        if step.input > window:
+            return Attempt(taken, window, step.input)
+        taken.append(step)
+    return Attempt(taken, window, None)
