@@ -2,11 +2,10 @@ import os
 
 import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles, steps
-from screens import running, watching
+from screens import watching
 
 from looptop.core.sources.folder import TraceFinder
 from looptop.tui.cli.settings import Appearance
-from looptop.tui.launch import rehearsal_app
 
 
 @pytest.fixture
@@ -30,11 +29,6 @@ async def test_rows_curve_cost_and_alerts_come_as_the_file_grows(tmp_path, size)
         await screen.shows("ceiling 50k", "41.0k", "not a bad idea", "live")
         assert has_braille(screen.text)
         assert "".join(screen.written).count("\a") == 2
-
-
-async def test_the_rehearsal():
-    async with running(rehearsal_app(Appearance(), gap=0)) as screen:
-        await screen.shows("made-up", "62,200 tokens per keep", "cycle 3 used 88% of the ceiling", "same error ×3")
 
 
 async def test_the_five_step_log(path):

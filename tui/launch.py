@@ -17,20 +17,14 @@ from ..core.analysis.compare import Comparison
 from ..core.live.loop import Reading
 from ..core.live.monitor import Monitor
 from ..core.live.replay import Replay
-from ..core.model.settings import Settings
-from ..core.sources.script import ScriptSource
 from ..core.wording.i18n import tr
-from ..sample_traces import FOLDER
 from ..widgets.drawing.palette import THEMES
 from .app import Looptop
 from .cli.options import Refusal
 from .cli.settings import Appearance
 from .screens.page import Page
-from .screens.watch import RehearsalScreen, WatchScreen
+from .screens.watch import WatchScreen
 from .terminal.run import run_on_terminal
-
-_REHEARSAL_CEILING = 50_000
-_REHEARSAL_GAP = 1.2
 
 
 def watch_app(monitor: Monitor, appearance: Appearance) -> Looptop:
@@ -41,18 +35,8 @@ def watch_app(monitor: Monitor, appearance: Appearance) -> Looptop:
     return Looptop(OverviewScreen, appearance, monitor)
 
 
-def rehearsal_app(appearance: Appearance, gap: float = _REHEARSAL_GAP) -> Looptop:
-    lines = (FOLDER / "rehearsal.jsonl").read_bytes().splitlines(keepends=True)
-    monitor = Monitor([ScriptSource(tr("rehearsal"), lines, gap)], Settings(ceiling=_REHEARSAL_CEILING))
-    return Looptop(lambda: RehearsalScreen(monitor.snapshots[0]), appearance, monitor)
-
-
 def watch(monitor: Monitor, appearance: Appearance) -> int:
     return _run(lambda: watch_app(monitor, appearance), appearance)
-
-
-def rehearsal(appearance: Appearance) -> int:
-    return _run(lambda: rehearsal_app(appearance), appearance)
 
 
 def replay(reading: Reading, speed: float, paused: bool, appearance: Appearance) -> int:
@@ -67,10 +51,13 @@ def compare(comparison: Comparison, appearance: Appearance) -> int:
     return _show(lambda: CompareScreen(comparison), appearance)
 
 
-def lesson(appearance: Appearance) -> int:
-    from .lesson.screen import LessonScreen
+def demo(which: str, appearance: Appearance) -> int:
+    from .demo.apps import DEMOS
 
-    return _show(LessonScreen, appearance)
+    code = _run(lambda: DEMOS[which].app(appearance), appearance)
+    if not code:  # the screen has gone, and this is when it can be typed
+        print(tr(DEMOS[which].next_step))
+    return code
 
 
 def _show(screen: Callable[[], Page], appearance: Appearance) -> int:

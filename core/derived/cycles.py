@@ -10,6 +10,7 @@ from ..model.fields import ERROR, KEEP_IS_GUESS, Row
 from ..model.sessions import Sessions, Turn
 from ..model.trace import Kind, Trace
 from .groups import Group, Groups
+from .keeps import Made
 from .verdicts import Judge, Verdict
 
 _NO_STEPS = Group(Cost())
@@ -26,9 +27,9 @@ class _Cycle(NamedTuple):
 
 
 class Cycles:
-    def __init__(self, work_folder: Path | None) -> None:
+    def __init__(self, work_folder: Path | None, made_up_commits: dict[int, Made] | None = None) -> None:
         self.trace = Trace()
-        self.judge = Judge(work_folder)
+        self.judge = Judge(work_folder, made_up_commits)
         self._groups = Groups()
         self._cycles: list[_Cycle] = []
         self._steps: Summary | None = None

@@ -59,7 +59,7 @@ class Stages:
         if self._grouped is None:
             from .cycles import Cycles
 
-            self._grouped = Cycles(self._source.work_folder)
+            self._grouped = Cycles(self._source.work_folder, self._source.made_up_commits)
         self._grouped.update(steps.summary, changed, self._own_rows.moment)
         self.notes = self._grouped.judge.notes
         return self._grouped.trace

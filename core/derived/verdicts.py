@@ -33,9 +33,9 @@ class _Judged(NamedTuple):
 
 
 class Judge:
-    def __init__(self, work_folder: Path | None) -> None:
+    def __init__(self, work_folder: Path | None, made_up_commits: dict[int, Made] | None = None) -> None:
         """Commits are keeps only if there is a `work_folder`: the one that an agent's flag was given in."""
-        self._work_folder = work_folder
+        self._work_folder, self._made_up_commits = work_folder, made_up_commits
         self._keeps = Keeps()
         self._last: dict[int, _Judged] = {}
         self._place_of = cache(self._place)
@@ -55,7 +55,7 @@ class Judge:
         turns_in = self._by_place(sessions, turns)
         cut_off = {index for together in turns_in.values() for index in _cut_off(sessions, together)}
         in_git = {place: each for place, each in turns_in.items() if isinstance(place, WorkTree | RemovedTree)}
-        made = self._keeps.made(in_git if self._work_folder else {}, cut_off)
+        made = self._made_up_commits or self._keeps.made(in_git if self._work_folder else {}, cut_off)
         self.commits_are_keeps = bool(made)
         return [self._verdict(turn, turn.index in cut_off, made.get(turn.index)) for turn in turns]
 

@@ -4,10 +4,13 @@ import os
 from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.trace import Trace
 from ..reading.reader import Reader
+
+if TYPE_CHECKING:
+    from ..derived.keeps import Made
 
 BLOCK = 256 << 10
 
@@ -55,6 +58,7 @@ class Source:
         self.modified: float | None = None
         self.has_backlog = False  # still reading what was there before the watch began
         self.work_folder: Path | None = None  # where commits are looked for, if they are keeps
+        self.made_up_commits: dict[int, Made] | None = None  # by turn, in place of git's: for the demo
         self.has_many_logs = False  # found by a flag or in a folder, not named
         self.joined_steps: Source | None = None  # an agent whose steps go into its rows
         self.parts: list[Source] = []  # the sources that it is made of, if any

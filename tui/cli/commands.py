@@ -104,7 +104,7 @@ def demo(call: Call, which: str, **given: Any) -> int:
     _need_terminal("demo")
     from .. import launch
 
-    return (launch.lesson if which == "context" else launch.rehearsal)(appearance)
+    return launch.demo(which, appearance)
 
 
 def _one_of(flags: Collection[str], given: dict[str, Any]) -> str | None:

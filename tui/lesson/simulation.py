@@ -42,8 +42,13 @@ class Step(NamedTuple):
 
     @property
     def usd(self) -> float:
-        price = INPUT_PRICE if self.cached is None else CACHE_WRITE_PRICE
-        return (self.uncached * price + (self.cached or 0) * CACHE_READ_PRICE + self.output * OUTPUT_PRICE) / 1e6
+        if self.cached is None:
+            return (self.input * INPUT_PRICE + self.output * OUTPUT_PRICE) / 1e6
+        return usd_with_cache(self.uncached, self.cached, self.output)
+
+
+def usd_with_cache(written: int, read: int, output: int) -> float:
+    return (written * CACHE_WRITE_PRICE + read * CACHE_READ_PRICE + output * OUTPUT_PRICE) / 1e6
 
 
 def tokens_of(steps: Iterable[Step]) -> int:

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from ...core.analysis.fold import Summary
 from ...core.live.loop import Snapshot
 from ...core.model.settings import Settings
-from ...core.sources.base import State
-from ...core.wording import figures, phrases
+from ...core.wording import phrases
 from ...core.wording.i18n import later, tr
 from ...widgets.ages import Ages
-from ...widgets.drawing.lines import Line, figured, fitted
+from ...widgets.drawing.lines import Line
 from ...widgets.footer import Key
 from ...widgets.headline import live_status
 from . import keys
@@ -71,13 +70,3 @@ class WatchScreen(TraceScreen):
     def action_pause(self) -> None:
         self._paused = not self._paused
         self.show_snapshot(self._latest)
-
-
-class RehearsalScreen(WatchScreen):
-    def banner(self, width: int) -> list[Line]:
-        cost = self.snapshot.summary.totals.tokens_per_keep
-        if cost is None or self.snapshot.state is not State.ENDED:
-            said = tr("a rehearsal, with no agent")
-        else:
-            said = tr("{tokens} tokens per keep", tokens=figures.grouped(cost))
-        return [fitted([(tr("made-up"), "out bold"), *figured(phrases.DOT + said)], width)]

@@ -1,0 +1,1 @@
+"""The demos: made-up loops, played through the real stages and screen."""
