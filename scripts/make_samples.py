@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from looptop.tui.lesson.simulation import EVERY_STEP, Action, busy_agent, play
+from looptop.tui.lesson.simulation import EVERY_STEP, MODEL, NOW_AND_THEN, Action, busy_agent, play
 
 FOLDER = Path(__file__).parent.parent / "sample_traces"
 VERBS = ("add", "drop", "merge", "reorder", "tighten", "loosen", "split", "weigh")
@@ -47,6 +47,13 @@ def steps(actions: Iterator[Action], prune_over: int | None = None) -> Iterator[
         yield f"Step {n}: {step.input} input, {step.output} output"
 
 
+def priced_steps(actions: Iterator[Action], prune_over: int | None = None) -> Iterator[str]:
+    for n, step in enumerate(islice(play(actions, prune_over), STEPS)):
+        counts = {"input_tokens": step.input, "output_tokens": step.output}
+        cache = {"cache_read": step.cached, "cache_write": step.uncached}
+        yield json.dumps({"step": n, "model": MODEL} | counts | cache | {"usd": round(step.usd, 6)})
+
+
 def thinker() -> Iterator[Action]:
     rng = random.Random(3)
     while True:
@@ -59,6 +66,11 @@ if __name__ == "__main__":
         "read-heavy.log": steps(busy_agent()),
         "pruned.log": steps(busy_agent(), EVERY_STEP),
         "compute-heavy.log": steps(thinker()),
+        # For the exercises in docs/teaching.md, so the names say nothing.
+        "agent-a.jsonl": priced_steps(thinker()),
+        "agent-b.jsonl": priced_steps(busy_agent()),
+        "agent-c.jsonl": priced_steps(busy_agent(), NOW_AND_THEN),
+        "agent-d.jsonl": priced_steps(busy_agent(), EVERY_STEP),
     }
     for name, lines in samples.items():
         (FOLDER / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ...core.model.fields import Row
 from ...core.wording.i18n import later
-from ..lesson.simulation import usd_with_cache
+from ..lesson.simulation import MODEL, usd_with_cache
 
-_MODEL, _SUBAGENT_MODEL = "claude-sonnet-4-5", "claude-haiku-4-5"
+_SUBAGENT_MODEL = "claude-haiku-4-5"
 _SUBAGENT_PRICE = 1 / 3  # of the main model's
 _CACHE_LIFE = 300  # seconds
 _SHARED_PROMPT = 14_200  # tokens that every session starts with
@@ -107,7 +107,7 @@ def _tools(count: int, rng: random.Random) -> list[str]:
 def calls_of(task: Task, rng: random.Random) -> Iterator[Call]:
     if not task.steps:
         return
-    main = _Conversation(rng, _MODEL, _SHARED_PROMPT + rng.randrange(2_500, 4_000), _SHARED_PROMPT)
+    main = _Conversation(rng, MODEL, _SHARED_PROMPT + rng.randrange(2_500, 4_000), _SHARED_PROMPT)
     for number, tool in enumerate(_tools(task.steps - 2, rng)):
         if task.subagent_steps and number == 2:
             aside = _Conversation(rng, _SUBAGENT_MODEL, 9_000, 0, _SUBAGENT_PRICE)

@@ -11,6 +11,7 @@ WINDOW = 200_000
 STARTING_PROMPT = 1_200  # a system prompt of 500 tokens, and the task
 RESULTS_KEPT = 3
 EVERY_STEP, NOW_AND_THEN = 0, 80_000  # how long the history may get before it is pruned
+MODEL = "claude-sonnet-4-5"  # whose prices these are
 # Dollars a million tokens. Input that is not read from the cache is written to it, which costs a quarter more.
 INPUT_PRICE, CACHE_WRITE_PRICE, CACHE_READ_PRICE, OUTPUT_PRICE = 3.0, 3.75, 0.3, 15.0
 
