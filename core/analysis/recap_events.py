@@ -11,6 +11,7 @@ from ..model.trace import Trace
 from .alerts import Alert
 from .pace import RECENT_ROWS, SHORTEST_PATIENCE, UNTIMED_CYCLE, patience_for
 from .rules import RULES, Rule
+from .rules.silence import Silence
 from .summary import Summary
 
 Item = TypeVar("Item")
@@ -84,7 +85,7 @@ class Events:
 
 def _weight(event: Event) -> tuple[bool, int, float, float]:
     if (alert := event.alert) is None:
-        return False, 0, event.seconds, 0
+        return False, Silence.severity if event.kind == GAP else 0, event.seconds, 0
     return alert.active, alert.rule.severity, alert.used, alert.rows
 
 

@@ -29,6 +29,8 @@ def recap_markdown(snapshot: Snapshot, notes: Iterable[str] | None = None) -> st
 
 
 def loops_markdown(snapshots: Sequence[Snapshot], notes: Iterable[str] = ()) -> str:
+    if len(snapshots) == 1:
+        return recap_markdown(snapshots[0], (*notes, *snapshots[0].notes))
     page = loops_page(snapshots, notes, is_dated=True)
     blocks = _opening(page)
     for index, (section, snapshot) in enumerate(zip(page.sections, snapshots, strict=False)):

@@ -6,7 +6,7 @@ from ..analysis.recap import Period, Recap, joint_period, recap_of
 from ..analysis.summary import Summary
 from ..analysis.totals import Totals, total_of
 from ..live.snapshot import Snapshot
-from ..wording import figures, phrases
+from ..wording import agent_phrases, figures, phrases
 from ..wording.i18n import later, tr, trn
 from .recap_advice import next_time
 from .recap_figures import Figures, dollars, period_words, quoted, strong, tokens
@@ -27,7 +27,7 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
         [Span(said.rows(snapshot.rows))],
         *_cost(said.totals),
     ]
-    sections = (notable_rows(said), spent_on(said), happenings(said), next_time(said))
+    sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), happenings(said), next_time(said))
     lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said)
     if said.summary.rows_are_steps and snapshot.cycles and snapshot.cycles.totals.keeps:
         lead = outcome(Figures(Recap(snapshot.cycles)))[:1] + lead
@@ -41,6 +41,8 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
 
 def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> Page:
     """The loops come in the order given. Those at the end go first where room is short."""
+    if len(snapshots) == 1:
+        return recap_page(snapshots[0], (*notes, *snapshots[0].notes), is_dated)
     recaps = [Recap(snapshot.summary) for snapshot in snapshots]
     totals = _total(snapshots)
     now = next((snapshot.now for snapshot in snapshots), None)
@@ -81,7 +83,9 @@ def _cost(totals: Totals, is_roomy: bool = True) -> list[Phrase]:
 
 
 def _needs_a_look(snapshot: Snapshot) -> bool:
-    return snapshot.is_broken or snapshot.needs_person or snapshot.has_stalled or snapshot.worst() is not None
+    """A trace that has gone quiet may simply have ended; only an agent's log tells."""
+    has_stalled = snapshot.agent_state is not None and snapshot.has_stalled
+    return snapshot.is_broken or snapshot.needs_person or has_stalled or snapshot.worst() is not None
 
 
 def _across(snapshots: Sequence[Snapshot], totals: Totals) -> Iterator[Phrase]:
@@ -120,8 +124,8 @@ def _figures(said: Figures) -> list[Phrase]:
         parts.append([Span(phrases.keeps(totals.keeps))])
     if score := phrases.score(summary, named=False):
         parts.append([Span(score, "good")])
-    elif totals.keeps > 1 and (price := said.spend(totals, shared_by=totals.keeps)):
-        parts.append([Span(tr("{dollars} a keep", dollars=price))])
+    elif totals.keeps > 1 and (price := phrases.dollars_per_keep(summary)):
+        parts.append([Span(price)])
     return parts
 
 

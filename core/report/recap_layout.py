@@ -13,7 +13,8 @@ from ..wording.phrases import DOT
 
 Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
 
-# Ranks of items. Those up to USUAL are worth scrolling for, and those up to WANTED outrank a blank line.
+# Ranks of items. A narrow page keeps the USUAL ones.
+# The WANTED are worth more than blank lines, and worth scrolling for.
 ESSENTIAL, USUAL, WANTED = 0, 5, 7
 TEXT_HEIGHT = 23  # which leaves a line of 24 for the prompt
 _SIDE_BY_SIDE = 64  # the least width at which headings stand to the left of their items
@@ -110,7 +111,7 @@ def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase
     spaced = (lines(rank, is_spaced=True) for rank in ranks if rank >= min(WANTED, ranks[0]))
     close = (lines(rank, is_spaced=False) for rank in (*ranks, least) if rank >= least)
     fitting = (each for each in chain(spaced, close) if len(each) <= height)
-    return next(fitting, None) or lines(least, is_spaced=not gutter)
+    return next(fitting, None) or (lines(ESSENTIAL, is_spaced=False) if gutter else lines(WANTED, is_spaced=True))
 
 
 def _spaced(paragraphs: list[list[Phrase]]) -> list[Phrase]:

@@ -165,4 +165,6 @@ def standing(said: Figures, snapshot: Snapshot) -> Phrase:
         return [Span(tr("It is waiting for you, or for a long command."), "warning")]
     if snapshot.is_idle:
         return phrase(later("{state}, with its work unfinished."), state=timed(tr("It went quiet"), "warning"))
+    if status.state is AgentState.RETRYING:
+        return [Span(tr("It is retrying a call that failed."), "warning")]
     return [Span(tr("It is still at work."))]

@@ -15,8 +15,9 @@ from .recap_figures import Figures, dollars, length, percent, quoted, strong, to
 from .recap_layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
 
 _MOST_EVENTS = 20
+_FIRST_ROWS = 5  # of a list; the rest come after every event
 _MOST_SHARES = 4
-_QUOTING_KINDS = ("same_error", "errors")  # their detail is the trace's own reason
+_ERROR_KINDS = ("same_error", "errors")  # their detail is the trace's own reason
 _DATE_IN_A_NAME = re.compile(r"[-@]20\d\d-?\d\d-?\d\d\b")
 _SPENT_ON = {
     KEEP: later("keeps"),
@@ -101,7 +102,7 @@ def _rows(
         **columns,
     }
     items = [
-        Item([text], cells, _rank(index), most_lines=1 if index else 2)
+        Item([text], cells, _rank(index if index < _FIRST_ROWS else index + _MOST_EVENTS), most_lines=1 if index else 2)
         for index, (text, *cells) in enumerate(zip(texts, *columns.values(), strict=True))
     ]
     return Section(heading(title), items, list(columns), tr("label"))
@@ -116,7 +117,7 @@ def _numbers(said: Figures, positions: Sequence[int]) -> list[Span]:
 # Where the spend went
 
 
-def spent_on(said: Figures) -> Section:
+def spent_on(said: Figures, quota: str | None) -> Section:
     breakdown = said.summary.breakdown
     agents = {None: Span(tr("main agent")), UNATTRIBUTED: Span(tr("outside any step"))}
     lines = [
@@ -124,6 +125,7 @@ def spent_on(said: Figures) -> Section:
         (_shares(said, breakdown.models, {None: Span(tr("other"))}), 2),
         (_shares(said, breakdown.agents, agents) if any(breakdown.agents) else [], USUAL),
         (list(_cache(said)), 1),
+        ([[Span(quota)]] if quota else [], USUAL),
         (_tools(said), USUAL + 1),
     ]
     return Section(heading(tr("Spent on")), [Item(parts, rank=rank) for parts, rank in lines if parts])
@@ -205,7 +207,10 @@ def happenings(said: Figures) -> Section:
     events, total = said.recap.events.most_telling(_MOST_EVENTS)
     restarts = {event.first for event in events if event.kind == RESTART}
     after_gaps = restarts & {event.last for event in events if event.kind == GAP}
-    events = [event for event in events if event.kind != RESTART or event.first not in after_gaps]
+    # A plateau says all that a streak with no keep would.
+    told = {"no_keep"} if any(event.kind == "plateau" for event in events) else set[str]()
+    found = len(events)
+    events = [e for e in events if e.kind not in told and (e.kind != RESTART or e.first not in after_gaps)]
     if has_times := any(event.time for event in events):
         places = [Span(said.time(event.time), "dim") for event in events]
     else:
@@ -216,7 +221,7 @@ def happenings(said: Figures) -> Section:
     ]
     in_order = [item for _, item in sorted(zip(events, items, strict=True), key=lambda pair: pair[0].order)]
     column = Column(tr("time") if has_times else "#")
-    return Section(heading(tr("What happened")), in_order, [column], tr("event"), total - len(after_gaps))
+    return Section(heading(tr("What happened")), in_order, [column], tr("event"), total - found + len(events))
 
 
 def _event(said: Figures, event: Event, then_restarted: bool) -> Phrase:
