@@ -1,9 +1,9 @@
-"""What the tests of opencode, Gemini CLI, pi and Qwen Code share."""
+"""What the tests of the agents' logs share."""
 
 import pickle
 from datetime import UTC, datetime
 
-from helpers import as_report, jsonl, read
+from helpers import jsonl, read
 
 from looptop.core.analysis.fold import analyse
 from looptop.core.model.settings import Settings
@@ -31,8 +31,16 @@ def counts(trace):
 
 
 def totals(trace):
-    found = as_report(analyse(trace, Settings()).summary)["totals"]
-    return found["input"], found["output"]
+    found = summary(trace).totals
+    return found.input, found.output
+
+
+def summary(trace):
+    return analyse(trace, Settings()).summary
+
+
+def is_lower_bound(trace):
+    return summary(trace).totals.tokens_are_floor
 
 
 def endings(trace):
@@ -51,6 +59,7 @@ def checked(*lines):
         reader.settle()
     reader.finish()
     assert (rows(reader.trace), reader.trace.sessions.turns) == (rows(trace), trace.sessions.turns)
+    assert (totals(reader.trace), len(trace.unread)) == (totals(trace), 0)
     assert_private(trace)
     return trace
 

@@ -31,13 +31,13 @@ def test_a_transcript_is_read_with_its_subagents_in_order_of_time(looptop):
     assert [row["compacted"] for row in result["rows"]] == [False] * 4 + [True, False]
     breakdown = result["breakdown"]
     assert [(each["name"], each["tokens"]) for each in breakdown["models"]] == [
-        ("big", 36_668),
-        ("small", 8616),
+        ("big", 53_070),
+        ("small", 8695),
         (None, 0),
     ]
     assert [(each["name"], each["rows"]) for each in breakdown["agents"]] == [("main", 4), ("a1b2", 2)]
     assert {"name": "Read", "calls": 1, "failures": 1, "context_added": 229} in breakdown["tools"]
-    assert result["totals"]["cached_share"] == pytest.approx(31_000 / 44_713)
+    assert result["totals"]["cached_share"] == pytest.approx(47_000 / 60_715)
 
 
 @pytest.mark.parametrize(

@@ -129,10 +129,10 @@ def test_a_session_with_a_subagent_a_compaction_and_a_fork(client):
     trace = stored(client.agent)
     assert [(row.input, row.output, row.turn, row.agent, row.flags, row.reason) for row in rows(trace)] == [
         (500, 10, 0, "general", ASIDE, None),
-        (1000, 10, 0, None, 0, None),
+        (1000, 10, 0, None, INPUT_IS_FLOOR, None),
         (900, 10, 0, "compaction", ASIDE, None),
         (400, 10, 0, None, COMPACTED, None),
-        (None, None, 1, None, 0, "400"),
+        (None, None, 1, None, INPUT_IS_FLOOR, "400"),
     ]
     assert (trace.row(1).tools, trace.row(1).failed_tools, trace.row(1).usd) == (("task", "bash"), ("bash",), 0.5)
     assert (trace.kind.name, endings(trace)) == ("opencode", ["FINISHED", "STOPPED"])

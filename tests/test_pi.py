@@ -57,6 +57,14 @@ def test_output_counts_only_the_end_of_a_message():
     assert (counts(trace), len(trace.unread), trace.sessions.get("s").headless) == ([(1000, 10), (700, 10)], 0, True)
 
 
+def test_copies_and_events_with_counts_do_not_pass_for_usage_objects():
+    said = answer(1, 1000)["message"]
+    update = {"type": "message_update", "usage": said["usage"]}
+    stream = checked(header(), {"type": "agent_start"}, update, {"type": "message_end", "message": said})
+    fork = checked(header(time=5, parentSession="p"), entry("compaction", 2, usage=usage(600)), answer(6, 1000))
+    assert [(each.kind.name, counts(each)) for each in (stream, fork)] == [("pi", [(1000, 10)])] * 2
+
+
 def test_calls_beside_the_conversation_count_and_a_summary_without_usage_is_missing():
     trace = checked(
         header(),

@@ -17,6 +17,7 @@ class Header(NamedTuple):
     parent: str | None = None  # for a subagent, the thread at the top if it is named, else the one that started it
     is_fork: bool = False
     first_own_ordinal: int | None = None
+    asks_for_a_title: bool = False  # in a call that it logs nowhere
 
     @property
     def has_copied_history(self) -> bool:
@@ -53,4 +54,5 @@ def read_header(meta: Record, unnamed: str) -> Header:
         parent,
         bool(meta.get("forked_from_id")),
         count(meta.get("subagent_history_start_ordinal")),
+        meta.get("originator") == "codex-tui" and not subagent,
     )

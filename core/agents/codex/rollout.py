@@ -80,7 +80,7 @@ class CodexRollout(RecordFormat):
                 self._add(record, self._recorded.fill(Row(model=name(payload.get("model")))), key)
         elif kind == "compacted":
             # Only a `token_usage_record` is sure to hold the call that wrote the summary.
-            self._next_flags = COMPACTED if self._has_records else COMPACTED | INPUT_IS_FLOOR
+            self._next_flags |= COMPACTED if self._has_records else COMPACTED | INPUT_IS_FLOOR
 
     def _turn(self, line: Record) -> Turn:
         return self.trace.sessions.current(self._session, moment(line.get("timestamp")))
@@ -90,6 +90,7 @@ class CodexRollout(RecordFormat):
             return  # the parent's, copied into a fork
         header = self._header = read_header(meta, self.file or "codex")
         self._is_in_copied_history = header.has_copied_history
+        self._next_flags = INPUT_IS_FLOOR if header.asks_for_a_title else 0
         parent = self._parent_session(header) if header.subagent else None
         self._session, self._subagent = parent or header.thread, parent and header.subagent
         if parent:
