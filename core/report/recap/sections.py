@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..analysis.alerts import Alert
-from ..analysis.breakdown import UNATTRIBUTED, Spending
-from ..analysis.recap_events import GAP, MODEL, RESTART, Event
-from ..analysis.recap_misses import Cause
-from ..analysis.totals import Totals
-from ..model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
-from ..wording import figures, phrases
-from ..wording.i18n import later, tr, trn
-from .recap_figures import Figures, dollars, length, percent, quoted, strong, tokens
-from .recap_layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
+from ...analysis.alerts import Alert
+from ...analysis.breakdown import UNATTRIBUTED, Spending
+from ...analysis.recap.events import GAP, MODEL, RESTART, Event
+from ...analysis.recap.misses import Cause
+from ...analysis.totals import Totals
+from ...model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
+from ...wording import figures, phrases
+from ...wording.i18n import later, tr, trn
+from .amounts import Figures, dollars, length, percent, quoted, strong, tokens
+from .layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
 
 _MOST_EVENTS = 20
 _FIRST_ROWS = 5  # of a list; the rest come after every event

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..analysis.recap import Payoff
-from ..analysis.scores import PAYOFF, Score
-from ..analysis.states import AgentState
-from ..live.snapshot import Snapshot
-from ..wording import agent_phrases, figures, phrases
-from ..wording.i18n import later, tr, trn
-from .recap_figures import Figures, quoted, strong
-from .recap_layout import Phrase, Span, Tone, phrase
+from ...analysis.recap.facts import Payoff
+from ...analysis.scores import PAYOFF, Score
+from ...analysis.states import AgentState
+from ...live.snapshot import Snapshot
+from ...wording import agent_phrases, figures, phrases
+from ...wording.i18n import later, tr, trn
+from .amounts import Figures, quoted, strong
+from .layout import Phrase, Span, Tone, phrase
 
 
 def outcome(said: Figures) -> list[Phrase]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..analysis.recap import Period, Recap, joint_period, recap_of
-from ..analysis.summary import Summary
-from ..analysis.totals import Totals, total_of
-from ..live.snapshot import Snapshot
-from ..wording import agent_phrases, figures, phrases
-from ..wording.i18n import later, tr, trn
-from .recap_advice import next_time
-from .recap_figures import Figures, dollars, period_words, quoted, strong, tokens
-from .recap_layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
-from .recap_lead import outcome, standing
-from .recap_sections import alert_words, happenings, notable_rows, spent_on
+from ...analysis.recap.facts import Period, Recap, joint_period, recap_of
+from ...analysis.summary import Summary
+from ...analysis.totals import Totals, total_of
+from ...live.snapshot import Snapshot
+from ...wording import agent_phrases, figures, phrases
+from ...wording.i18n import later, tr, trn
+from .advice import next_time
+from .amounts import Figures, dollars, period_words, quoted, strong, tokens
+from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
+from .lead import outcome, standing
+from .sections import alert_words, happenings, notable_rows, spent_on
 
 MOST_LOOPS = 50
 _ALWAYS_SHOWN_LOOPS = 3

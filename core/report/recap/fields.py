@@ -1,12 +1,12 @@
 """The recap for programs: `summary` in the JSON. docs/recap.md describes the fields."""
 
-from ..analysis.cost import Cost
-from ..analysis.recap import Recap, recap_of
-from ..analysis.recap_spending import Spent
-from ..analysis.summary import Summary
-from ..model.trace import STATUSES
-from ..model.values import Record
-from ..wording import figures
+from ...analysis.cost import Cost
+from ...analysis.recap.facts import Recap, recap_of
+from ...analysis.recap.spending import Spent
+from ...analysis.summary import Summary
+from ...model.trace import STATUSES
+from ...model.values import Record
+from ...wording import figures
 
 _BEST_KEEPS = 5
 

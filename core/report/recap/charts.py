@@ -6,17 +6,17 @@ from decimal import Decimal
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..analysis.contexts import context_sizes
-from ..analysis.measures import Measure
-from ..analysis.recap import Recap
-from ..analysis.scores import Score
-from ..analysis.summary import Summary
-from ..wording.i18n import later, tr
-from .recap_figures import quoted
-from .recap_layout import Phrase, phrase
+from ...analysis.contexts import context_sizes
+from ...analysis.measures import Measure
+from ...analysis.recap.facts import Recap
+from ...analysis.scores import Score
+from ...analysis.summary import Summary
+from ...wording.i18n import later, tr
+from .amounts import quoted
+from .layout import Phrase, phrase
 
 if TYPE_CHECKING:
-    from ..analysis.compare import Comparison
+    from ...analysis.compare import Comparison
 
 _POINTS = 100
 # Mermaid's first colour is too pale to see. These show on GitHub's light and dark pages.

@@ -1,4 +1,4 @@
-"""The facts of a recap: what a loop cost, what it bought, and what happened on the way.
+"""What a loop cost, what it bought, and what happened on the way.
 
 Whatever takes a pass over the rows is a fold, so that the recap after one more row costs little at any length.
 """
@@ -8,15 +8,15 @@ from heapq import nlargest
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..model.fields import KEEP
-from .cost import Cost
-from .measures import DOLLARS, TOKENS, Measure
-from .recap_events import Events
-from .recap_misses import CacheMisses, cache_misses
-from .recap_spending import Spent, costliest, spent_by_status
-from .streaks import one_where
-from .summary import Summary
-from .totals import Totals
+from ...model.fields import KEEP
+from ..cost import Cost
+from ..measures import DOLLARS, TOKENS, Measure
+from ..streaks import one_where
+from ..summary import Summary
+from ..totals import Totals
+from .events import Events
+from .misses import CacheMisses, cache_misses
+from .spending import Spent, costliest, spent_by_status
 
 MOST_LISTED = 10
 _IS_KEEP = one_where(KEEP)

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 
-from ..analysis.cost import Cost
-from ..analysis.recap import Period, Recap
-from ..wording import figures, phrases
-from ..wording.i18n import tr
-from .recap_layout import Span
+from ...analysis.cost import Cost
+from ...analysis.recap.facts import Period, Recap
+from ...wording import figures, phrases
+from ...wording.i18n import tr
+from .layout import Span
 
 _DAY = 86_400
 _TOLD_BY_WEEKDAY = 6 * _DAY

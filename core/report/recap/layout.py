@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ..wording.i18n import tr
-from ..wording.phrases import DOT
+from ...wording.i18n import tr
+from ...wording.phrases import DOT
 
 Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
 

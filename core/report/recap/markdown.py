@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..analysis.recap import Recap, recap_of
-from ..live.snapshot import Snapshot
-from ..wording.i18n import later, tr
-from .markdown_charts import Chart, chart_of, comparison_chart
-from .recap import loops_page, price_notes, recap_page
-from .recap_figures import quoted
-from .recap_layout import Page, Phrase, Section, Span, joined, more, phrase
+from ...analysis.recap.facts import Recap, recap_of
+from ...live.snapshot import Snapshot
+from ...wording.i18n import later, tr
+from .amounts import quoted
+from .charts import Chart, chart_of, comparison_chart
+from .layout import Page, Phrase, Section, Span, joined, more, phrase
+from .pages import loops_page, price_notes, recap_page
 
 if TYPE_CHECKING:
-    from ..analysis.compare import Comparison
+    from ...analysis.compare import Comparison
 
 _MOST_CHARTS = 8  # a pull request's text has a limit
 _LONGEST_QUOTE = 200

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..analysis.pace import suggested_ceiling
-from ..analysis.recap_misses import Cause
-from ..analysis.rules.same_error import SAME_ERROR
-from ..wording import figures
-from ..wording.i18n import later, tr
-from .recap_figures import Figures, dollars, percent, quoted, strong
-from .recap_layout import ESSENTIAL, USUAL, Item, Phrase, Section, phrase
-from .recap_sections import heading
+from ...analysis.pace import suggested_ceiling
+from ...analysis.recap.misses import Cause
+from ...analysis.rules.same_error import SAME_ERROR
+from ...wording import figures
+from ...wording.i18n import later, tr
+from .amounts import Figures, dollars, percent, quoted, strong
+from .layout import ESSENTIAL, USUAL, Item, Phrase, Section, phrase
+from .sections import heading
 
 _ENOUGH_ROWS = 10  # to speak of nine in ten
 _WORTH_SAVING = 0.2  # of the spend

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..model.trace import Trace
-from .contexts import context_size, context_sizes
-from .summary import Summary
+from ...model.trace import Trace
+from ..contexts import context_size, context_sizes
+from ..summary import Summary
 
 # Seconds that a cache lives unused. Anthropic states both; OpenAI gives the first as the least.
 CACHE_LIFE, LONG_CACHE_LIFE = 300, 3600

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, islice, pairwise
 from typing import NamedTuple, TypeVar
 
-from ..model.fields import ERROR, RUNNING
-from ..model.trace import Trace
-from .alerts import Alert
-from .pace import RECENT_ROWS, SHORTEST_PATIENCE, UNTIMED_CYCLE, patience_for
-from .rules import RULES, Rule
-from .rules.silence import Silence
-from .summary import Summary
+from ...model.fields import ERROR, RUNNING
+from ...model.trace import Trace
+from ..alerts import Alert
+from ..pace import RECENT_ROWS, SHORTEST_PATIENCE, UNTIMED_CYCLE, patience_for
+from ..rules import RULES, Rule
+from ..rules.silence import Silence
+from ..summary import Summary
 
 Item = TypeVar("Item")
 # What a fold found, a part for each stretch of rows: its checkpoints share the parts, and do not copy them.
