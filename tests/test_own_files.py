@@ -2,9 +2,10 @@
 
 import csv
 import io
+import random
 
 import pytest
-from helpers import CASES, SAMPLES, jsonl, read, report
+from helpers import CASES, SAMPLES, jsonl, pieces, read, report
 
 from looptop.core.model.fields import FIELDS
 from looptop.core.model.trace import Trace
@@ -131,6 +132,66 @@ def test_a_row_that_gives_its_start_ends_after_its_duration():
     assert trace.time[0] == moment("2027-01-02T05:13:00Z")
 
 
+def test_a_row_that_gives_its_start_and_its_end_has_a_duration():
+    assert read("cycle,status,start_time,end_time\n1,keep,1800000000,1800000090\n").seconds[0] == 90
+
+
+def test_a_date_and_a_time_of_day_may_have_a_column_each():
+    assert read("date,time,tokens_in,tokens_out\n2027-01-02,05:12,1,2\n").time[0] == moment("2027-01-02T05:12")
+
+
+@pytest.mark.parametrize(
+    ("held", "tokens"),
+    [
+        ({"tokens": {"in": 9, "out": 1}}, 10),
+        ({"usage": {"total_tokens": 10}}, 10),
+        ({"metrics": {"input_tokens": 9, "output_tokens": 1}}, 10),
+        ({"result": {"text": "CANARY", "usage": {"input_tokens": 9, "output_tokens": 1}}}, 10),
+        ({"limits": {"input_tokens": 9}, "running_total": {"input_tokens": 9}}, None),
+    ],
+)
+def test_a_cycle_may_hold_its_counts_in_an_object(held, tokens):
+    result = report(jsonl({"cycle": 1, "status": "keep"} | held))
+    assert (result["totals"]["tokens"], result["unread"], "CANARY" in str(result)) == (tokens, [], False)
+
+
+@each_way
+def test_a_numbered_cost_is_a_cycle(write):
+    result = report(write({"iteration": 1, "cost_usd": 0.5}, {"iteration": 2, "cost_usd": 0.25}))
+    assert (result["unit"], result["totals"]["usd"]) == ("cycle", 0.75)
+
+
+@each_way
+def test_a_rounded_count_is_unknown_and_listed(write):
+    trace = read(write({"cycle": 1, "status": "keep", "tokens": " 1.2k"}))
+    assert (trace.unsplit[0], len(trace.unread)) == (None, 1)
+
+
+@each_way
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("largest", [1, 1000])
+def test_a_quoted_cell_may_hold_line_breaks(write, place, largest):
+    cells = [("cycle", 1), ("status", "error"), ("tokens", 5)]
+    cells.insert(place, ("reason", 'Traceback:\n  File "a.py"\n7, 8\nOSError'))
+    data, reader = write(dict(cells), dict(cells) | {"cycle": 2, "reason": "plain"}), Reader(Trace())
+    for piece in pieces(data if write is jsonl else data.encode(), random.Random(1), largest):
+        reader.feed(piece)
+        reader.settle()
+    trace = reader.trace
+    assert (trace.rows, trace.unsplit.values(0, 2), len(trace.unread)) == (2, [5, 5], 0)
+    assert trace.reason.values(0, 2) == ['Traceback:   File "a.py" 7, 8 OSError', "plain"]
+
+
+def test_a_quote_that_never_closes_costs_no_row():
+    data = 'commit\tstatus\tdescription\na\tkeep\t"wide head\nb\tTIMEOUT\tby 5"\nc\tkeep\tx\n'
+    assert read(data).label.values(0, 3) == ['"wide head', 'by 5"', "x"]
+
+
+def test_spaces_and_a_full_stop_change_nothing():
+    row = read("cycle, status, label\n1, Keep., first try\n").row(0)
+    assert (row.status, row.label) == ("keep", "first try")
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -172,6 +233,24 @@ def test_values_as_people_type_them(read_value, meant):
 )
 def test_times_as_people_type_them(written):
     assert typed_moment(written) == moment("2027-01-02T05:12:00Z")
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("13/01/2027 22:00", "2027-01-13T22:00"),
+        ("1/13/2027, 10:00:00 PM", "2027-01-13T22:00"),
+        ("1/13/2027 12:05 am", "2027-01-13T00:05"),
+        ("02.01.2027", "2027-01-02"),
+        ("02/01/2027", None),
+    ],
+)
+def test_a_date_in_figures_is_read_only_if_it_can_be_one_day(written, meant):
+    assert typed_moment(written) == moment(meant)
+
+
+def test_a_spreadsheets_serial_day_is_listed():
+    assert len(read("cycle,status,timestamp\n1,keep,46400.9\n").unread) == 1
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,8 @@ def test_what_a_format_passes_over_on_purpose_is_not_listed():
     ("line", "row"),
     [
         ("Step 2/20: 3900 input, 300 output", {"n": 2, "input": 3900}),
+        ("[Step 2] 3900 input, 300 output", {"n": 2, "input": 3900}),
+        ("step 2 - 3900 input, 300 output", {"n": 2, "input": 3900}),
         ("step 2 of 20: 3900 input, 300 output", {"n": 2, "input": 3900}),
         ("Step 2: 1,200 input (1,000 cached), 300 output", {"input": 1200, "cache_read": 1000, "output": 300}),
         ("Step 2: 200 input tokens (cached: 1000), 300 output", {"input": 1200, "cache_read": 1000}),
@@ -153,6 +155,7 @@ def test_other_step_lines(line, row):
 def test_a_step_line_worded_some_other_way_is_listed_and_a_plan_is_not():
     result = report(STEP + b"Step 10: input=30 output=3\nStep 1: 3 files to change in the input and output folders\n")
     assert [each["line"] for each in result["unread"]] == [2]
+    assert report(STEP + b"Step 1: read input, write output\n")["totals"]["rows"] == 1
 
 
 PROSE = [b"\x1b[1mThe answer\x1b[0m\n", b"\n", b"Traceback (most recent call last):\n", b'{"answer": 42}\n']

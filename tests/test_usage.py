@@ -25,6 +25,16 @@ SPELLINGS = {
     "Agents SDK": PLAIN | {"input_tokens_details": [{"cached_tokens": 600, "cache_write_tokens": 100}]},
     "printed details": PLAIN | {"input_tokens_details": "Details(cache_write_tokens=100, cached_tokens=600)"},
     "AI SDK": CAMEL | {"inputTokenDetails": {"noCacheTokens": 300, "cacheReadTokens": 600, "cacheWriteTokens": 100}},
+    "AI SDK's providers": {
+        "inputTokens": {"total": 1000, "noCache": 300, "cacheRead": 600, "cacheWrite": 100},
+        "outputTokens": {"total": 50, "text": 45, "reasoning": 5},
+    },
+    "Bedrock's metrics": {"inputTokenCount": 300, "outputTokenCount": 50}
+    | {"cacheReadInputTokenCount": 600, "cacheWriteInputTokenCount": 100},
+    "early pydantic-ai": {"request_tokens": 1000, "response_tokens": 50, "details": THEIRS},
+    "uncached": {"uncached_input_tokens": 300, "output_tokens": 50, "cached_tokens": 600, "cache_write_tokens": 100},
+    "beside a running sum": {"total_input_tokens": 9000, "input_tokens": 300, "output_tokens": 50} | THEIRS,
+    "opencode": {"input": 300, "output": 50, "cache": {"read": 600, "write": 100}},
     "pi": {"input": 300, "output": 50, "cacheRead": 600, "cacheWrite": 100, "totalTokens": 1050},
 }
 
@@ -123,6 +133,40 @@ def test_keys_beside_the_usage_are_read_under_any_name():
     assert (row.model, row.usd, row.seconds) == ("m", 0.5, 1.5)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"event": "reply", "data": {"model": "m", "usage": PLAIN}},
+        {"type": "ai", "response_metadata": {"model_name": "m", "token_usage": OPENAI}},
+        {"model": "m", "usage": {"billed_units": PLAIN, "tokens": {"input_tokens": 9999}}},
+        {"model": "m", "usage": {"total_input_tokens": 1000, "total_output_tokens": 40, "total_thought_tokens": 10}},
+        {"model": "m", "usage": {"total_tokens": 1050}},
+        {"model": "m", "usage": {"completion_tokens": 50, "total_tokens": 1050}},
+    ],
+)
+def test_usage_is_found_where_people_put_it(line):
+    result = report(jsonl(line))
+    assert (result["totals"]["tokens"], result["rows"][0]["model"]) == (1050, "m")
+
+
+def test_a_closing_line_of_sums_is_not_counted_again():
+    result = report(jsonl(PLAIN, {"total_input_tokens": 1000, "total_output_tokens": 50}, {"totals": PLAIN}))
+    assert result["totals"]["tokens"] == 1050
+
+
+def test_a_flat_line_has_the_loops_own_status_and_a_response_has_not():
+    lines = [PLAIN | {"status": "success"}, PLAIN | {"status": "timeout"}, {"usage": PLAIN, "status": "incomplete"}]
+    assert column(jsonl(*lines), "status") == ["ok", "timeout", "ok"]
+
+
+def test_a_stream_names_its_tools_before_its_usage():
+    named = {"id": "a", "choices": [{"delta": {"tool_calls": [{"function": {"name": "read"}}]}}], "usage": None}
+    start = {"type": "message_start", "message": {"id": "b", "usage": PLAIN}}
+    block = {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "grep"}}
+    lines = [start, block, {"type": "message_delta", "usage": PLAIN}, named, {"id": "a", "usage": OPENAI}]
+    assert column(jsonl(*lines), "tools") == [["grep"], ["read"]]
+
+
 def test_streamed_usage_replaces_and_compaction_adds():
     start = {
         "type": "message_start",
@@ -172,6 +216,7 @@ def test_a_providers_error_body_is_an_error_row(body):
         {"timestamp": "2027-01-01T00:00:00Z", "error": {"message": "SECRET"}},
         {"usage": OPENAI, "tool": "bash", "error": {"message": "SECRET"}},
         {"usage": OPENAI, "tool": "bash", "error": "SECRET"},
+        OPENAI | {"tool_name": "bash", "error": "SECRET"},
     ],
 )
 def test_any_other_error_is_never_shown(line):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple, cast
 
 from ..wording import figures
 from ..wording.i18n import later
@@ -109,12 +110,16 @@ def by_distinct_value(read: Callable[[Any], Any]) -> ReadColumn:
     return read_column
 
 
+def _as_written(cells: Sequence[Any]) -> Sequence[Any]:
+    return cells
+
+
 def _count(names: str, loose_names: str = "") -> Input:
     return Input(values.counts, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
 
 
 def _text(names: str, loose_names: str = "") -> Input:
-    return Input(lambda cells: cells, names, loose_names)  # `Texts` cleans it, a page at a time
+    return Input(_as_written, names, loose_names)  # `Texts` cleans it, a page at a time
 
 
 def _name(names: str) -> Input:
@@ -122,7 +127,7 @@ def _name(names: str) -> Input:
 
 
 def _tools(cell: Any) -> tuple[str, ...] | None:
-    listed: Any = cell.split() if type(cell) is str else cell if type(cell) is list else ()
+    listed = cell.split() if type(cell) is str else cast(list[Any], cell) if type(cell) is list else ()
     return tuple(tool for tool in map(values.name, listed) if tool and not tool.isdigit()) or None
 
 
@@ -154,7 +159,7 @@ FIELDS = {each.name: each for each in (
     Field("output", Numbers, later("out"), figures.short, _LARGEST, "always",
           given=_count("tokens saida, output tokens, completion tokens, tokens out", "output, saida, out")),
     Field("seconds", _reals, later("took"), figures.duration, _LARGEST, "always",
-          given=Input(lambda cells: values.amounts(cells, values.seconds), "segundos, seconds",
+          given=Input(partial(values.amounts, read=values.seconds), "segundos, seconds",
                       "duration, duracao, elapsed, took, runtime, wall, wall time, wall clock, elapsed time, secs",
                       values.SECONDS_IN, UnreadCause.BAD_VALUE)),
     Field("label", Texts, later("label"), str, _A_TO_Z, "always",
@@ -170,7 +175,7 @@ FIELDS = {each.name: each for each in (
     Field("cache_read", Numbers, export=_ANY,
           given=_count("cache read input tokens, cache read tokens, cached input tokens, cached tokens, cache read")),
     Field("usd", _reals, later("cost"), figures.dollars, _LARGEST, _ANY,
-          given=Input(lambda cells: values.amounts(cells, values.dollars), "cost usd, usd, custo usd, response cost",
+          given=Input(partial(values.amounts, read=values.dollars), "cost usd, usd, custo usd, response cost",
                       "cost, dollars, custo, spend", {"usd": 1, "dollars": 1, "cents": 0.01}, UnreadCause.BAD_VALUE)),
     Field("time", _reals, later("time"), figures.clock, _LARGEST, _ANY, figures.utc,
           given=Input(_each(values.typed_moment), "timestamp, ended at, finished at, completed at, end time",

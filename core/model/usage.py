@@ -154,7 +154,7 @@ def _read_nested(role: str, value: Any, found: Record) -> None:
 
 
 def _read_details(details: Any, found: Record, may_nest: bool = True) -> None:
-    inner: Record = details if type(details) is dict else _unwrapped_details(details)
+    inner = record(details) or _unwrapped_details(details)
     for role, key in layout_of(tuple(inner)).parts:
         if (value := inner[key]) is None:
             continue
@@ -169,7 +169,7 @@ def _unwrapped_details(details: Any) -> Record:
     """The Agents SDK wraps them in a list of one, or `json.dumps(..., default=str)` has printed them."""
     if type(details) is str:
         return dict(re.findall(r"\b(\w+)=(\d+)", details[:500]))
-    return next(iter(records(details)), {})
+    return record(next(iter(records(details)), None))
 
 
 def call_of(found: Record, is_cache_beside: bool = False) -> Call:

@@ -41,6 +41,7 @@ _COUNTS = frozenset({"input", "output", "uncached", "tool_input", "thoughts"})
 PARTS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
 _HOLDER = r"(llm|api|tokens?)?usage(metadata|stats)?|tokens|tokencounts|billedunits|amazonbedrockinvocationmetrics"
 _APART = r"cache(read|creation|write)inputtoken(s|count)"  # Anthropic's and Bedrock's
+_INSIDE = ("prompttokens", "cachedinputtokens")  # LiteLLM's and Codex's, who use those names too
 
 
 @lru_cache(maxsize=4096)
@@ -72,10 +73,7 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
     own_roles = {role for role, key in roles if not _is_a_sum(key)}
     roles = [(role, key) for role, key in roles if not (_is_a_sum(key) and role in own_roles)]
     plain = set(map(plain_key, keys))
-    # Codex and LiteLLM use the names of those who count the cache apart, but beside names of their own.
-    is_apart = any(re.fullmatch(_APART, key) for key in plain) and plain.isdisjoint(
-        ("prompttokens", "cachedinputtokens")
-    )
+    is_apart = any(re.fullmatch(_APART, key) for key in plain) and plain.isdisjoint(_INSIDE)
     count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
     parts = tuple((role, key) for role, key in roles if role in PARTS or role == "details")
     return Layout(tuple(roles), parts, count_keys, not all(map(_is_a_sum, count_keys)), is_apart)

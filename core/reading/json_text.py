@@ -5,7 +5,7 @@ import re
 import sys
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import orjson
 
@@ -77,7 +77,7 @@ def _one_a_line(block: bytes | bytearray) -> list[Record] | None:
 class _Scanner:
     def __init__(self, found: ScannedBlock, shortcut: Shortcut | None) -> None:
         self._found = found
-        self._shortcut = shortcut or Shortcut(sys.maxsize, lambda *_: None)
+        self._shortcut = shortcut or Shortcut(sys.maxsize, lambda data, start, stop: None)
         self._lines: list[int] = []
         found.lines = self._lines
 
@@ -95,7 +95,7 @@ class _Scanner:
             except orjson.JSONDecodeError:
                 value = None
             if type(value) is dict:
-                records.append(value)
+                records.append(cast(Record, value))
                 lines.append(number)
                 number += 1
             else:

@@ -8,9 +8,9 @@ from typing import Any
 from ..model.fields import ASIDE, COMPACTED, FIELDS
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
-from ..model.usage import Call, Usage, held_usage, read_call, tier_of, unsplit_of
+from ..model.usage import Call, Usage, find_usage, held_usage, read_call, tier_of, unsplit_of
 from ..model.usage_keys import holders_among, role_of
-from ..model.values import amount, is_nothing, plain_key, real, text
+from ..model.values import Record, amount, is_nothing, plain_key, real, record, text
 from .vocabulary import Meaning, meaning_of, yes_or_no
 
 Columns = dict[str, Sequence[Any]]
@@ -21,12 +21,13 @@ _STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
 _BLANK = re.compile(r"\s*(?:[-–—?]*|n/?a|nan)\s*", re.IGNORECASE)
 _LOOKS_LIKE_A_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
 _TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
+_OF_MANY_ROWS = re.compile("total|sum|cum|running|limit|budget|max|quota|remain|pric", re.IGNORECASE)
 
 
 class Shape:
     """What a set of keys, or a header, holds."""
 
-    def __init__(self, keys: Sequence[str]) -> None:
+    def __init__(self, keys: Sequence[str], is_whole_row: bool = True) -> None:
         self.keys = keys
         meant = sorted(((meaning, key) for key in keys if (meaning := meaning_of(key))), key=lambda pair: pair[0].rank)
         self.sources: dict[str, tuple[Meaning, str]] = {}
@@ -36,6 +37,9 @@ class Shape:
         self.is_export = tuple(keys[: len(_EXPORTED_FIRST)]) == _EXPORTED_FIRST
         self._holders = holders_among(tuple(keys))
         self.holds_usage = any(not meaning_of(key) for key in self._holders)  # `tokens` is more often a number
+        if is_whole_row and not (self.holds_usage or self.surely_has("input", "output")):
+            # A row with no counts of its own may hold them in a response or a result, under any name.
+            self._holders += tuple(key for key in keys if key not in self._holders and not _OF_MANY_ROWS.search(key))
         self._date = next((key for key in keys if plain_key(key) == "date"), None)
         self._parts_of_counts = [key for key in keys if self._is_part_of_a_count(key)]
 
@@ -68,8 +72,8 @@ class Shape:
         keys = {key for _, key in (*self.sources.values(), *self._statuses)} | {*self._parts_of_counts}
         return keys.union(self._holders, filter(None, [self._date]))
 
-    def status_of(self, record: Mapping[str, Any]) -> str:
-        return self._read_status({key: [record[key]] for key in self.wanted_keys}, 1)[0]
+    def status_of(self, line: Mapping[str, Any]) -> str:
+        return self._read_status({key: [line[key]] for key in self.wanted_keys}, 1)[0]
 
     def read(
         self, cells: Mapping[str, Sequence[Any]], rows: int, unread: Callable[[int, UnreadCause], None]
@@ -138,7 +142,7 @@ class Shape:
 
     def _settle_counts(self, cells: Mapping[str, Sequence[Any]], columns: Columns, rows: int) -> None:
         """Puts the cache and the reasoning inside the counts, and leaves of a total only what they do not explain."""
-        holders = [key for key in self._holders if dict in map(type, cells[key])]
+        holders = [key for key in self._holders if type(cells[key]) is list and dict in map(type, cells[key])]
         if holders or self._parts_of_counts:
             self._read_calls(cells, columns, holders, rows)
         if "unsplit" in columns and ("input" in columns or "output" in columns):
@@ -159,7 +163,7 @@ class Shape:
         totals = list(columns.get("unsplit") or [None] * rows)
         calls: list[Call] = []
         for index, values in enumerate(zip(*flat.values(), strict=True) if flat else [()] * rows):
-            held = held_usage({key: cells[key][index] for key in holders}) if holders else None
+            held = _usage_among({key: cells[key][index] for key in holders}) if holders else None
             calls.append(read_call(held or dict(zip(flat, values, strict=True))))
             if held and None in calls[-1].usage[:2]:
                 totals[index] = unsplit_of(held, Usage()) or totals[index]
@@ -183,6 +187,10 @@ def mark_subagents(columns: Columns, main_agent: Any) -> None:
         columns["flags"] = [
             each | ASIDE if agent else each for each, agent in zip(flags, columns["agent"], strict=True)
         ]
+
+
+def _usage_among(cells: Record) -> Record | None:
+    return held_usage(cells) or next(filter(None, (find_usage(record(cell)) for cell in cells.values())), None)
 
 
 def _settle_times(columns: Columns, started: Sequence[Any]) -> None:
@@ -211,11 +219,11 @@ def _read_column(meaning: Meaning, cells: Sequence[Any]) -> Sequence[Any]:
 def _is_damaged_number(cell: Any) -> bool:
     """A number that does not fit or a spreadsheet's `#REF!`, and not text under a key that means another thing."""
     return type(cell) in (int, float) or (
-        type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}[kKmM]?", cell))
+        type(cell) is str and bool(re.fullmatch(r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}[kKmM]?", cell.strip()))
     )
 
 
 def _is_an_error(cell: Any) -> bool:
     if type(cell) is not str:
-        return cell is True or (type(cell) is dict and bool(cell))
+        return cell is True or bool(record(cell))
     return not (is_nothing(cell) or _BLANK.fullmatch(cell) or yes_or_no(cell) is False or amount(cell) is not None)

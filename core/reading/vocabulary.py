@@ -34,7 +34,7 @@ _SYNONYMS = {
     }.items()
     for word in words.split()
 }
-_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+_YES_OR_NO = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
 
 class Meaning(NamedTuple):

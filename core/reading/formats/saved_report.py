@@ -62,7 +62,7 @@ class SavedReport(RecordFormat):
 def _mark_what_is_unsure(columns: Columns, rows: int, totals: Record) -> None:
     """A report says this of its totals alone, so the last row stands for all."""
     flags = list(columns.get("flags") or [0] * rows)
-    if totals.get("tokens_are_floor") and not totals.get("rows_without_tokens"):
+    if totals.get("tokens_are_floor"):
         flags[-1] |= INPUT_IS_FLOOR
     if "steps" in columns and totals.get("usd_is_estimate"):
         flags = [each | USD_IS_ESTIMATE for each in flags]

@@ -149,7 +149,7 @@ class TableFormat(TextFormat):
             layout, opened, is_odd = self.layout, self._open_row, line.count('"') % 2
             self._open_row = None
             is_a_row = layout and line.count(layout.separator) >= layout.width - 1
-            if layout and opened and not (is_a_row and layout.separator in opened.text):
+            if layout and opened and (not is_a_row or opened.text.startswith('"')):
                 joined = f"{opened.text} {line}" if line else opened.text
                 if not is_odd:
                     self._open_row = opened._replace(text=joined) if len(joined) < _LONGEST_LINE else None

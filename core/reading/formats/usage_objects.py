@@ -17,11 +17,14 @@ from .base import RecordFormat
 _AI_SDK_STEP = {"stepNumber", "usage"}  # a step even where its counts are unknown, and so have vanished
 _ERROR_BODY = {"type", "error", "request_id", "user_id"}
 _BESIDE_A_MODEL = _ERROR_BODY | {"model", "timestamp", "created", "id"}
-_IN_AN_ERROR = {"message", "type", "code", "param", "status", "details", "errors", "metadata", "innererror"}
-_IN_AN_ERROR |= {"inner_error", "failed_generation", "provider_specific_fields", "request_id"}
+_IN_AN_ERROR = {
+    *("message", "type", "code", "param", "status", "details", "errors", "metadata", "innererror", "inner_error"),
+    *("failed_generation", "provider_specific_fields", "request_id"),
+}
 _RESPONSES = ("response", "chat.completion", "chat.completion.chunk")
 _OPEN_STREAMS = 1024
 _READ_WITH_THE_USAGE = {*Usage._fields, "unsplit", "compacted"}
+_WENT_WELL = ("ok", "success", "succeeded", "completed", "done", "200")
 _MODEL_KEYS = ("model", "model_name", "modelVersion", "model_version")
 
 
@@ -134,7 +137,7 @@ def _beside_usage(keys: tuple[str, ...]) -> Shape:
             return has_own_error or "err" not in meaning.name
         return not (meaning.field == "n" and meaning.is_loose)  # a request's `n` is how many replies it asks for
 
-    return Shape(tuple(filter(is_own, keys)))
+    return Shape(tuple(filter(is_own, keys)), is_whole_row=False)
 
 
 def _with_hidden_output(call: Call, usage: Record) -> Call:
@@ -174,9 +177,9 @@ class UsageObjects(RecordFormat):
     ) -> None:
         cells = {key: [record[key] for record in records] for key in shape.wanted_keys}
         columns = shape.read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
-        is_flat = is_usage(records[0])  # else a status may be the provider's, such as `completed`
+        is_flat = is_usage(records[0])  # else a status is the provider's word, and not the loop's
         for row, status in zip(rows, columns.pop("status"), strict=True):
-            if status != "ok" and row.status == "ok":
+            if status not in _WENT_WELL and row.status == "ok":
                 row.status = status if is_flat else known_status(status)
         for field, column in columns.items():
             for row, value in zip(rows, column, strict=True):
