@@ -58,7 +58,7 @@ class Prices:
             estimates[position - start] = sum(known) if known else None
         return estimates
 
-    def _of_whole_rows(self, trace: Trace, start: int, stop: int, reported: bytes) -> list[float | None]:
+    def _of_whole_rows(self, trace: Trace, start: int, stop: int, reported: bytearray) -> list[float | None]:
         now, is_steps = time.time(), trace.unit == "step"
         tariffs: dict[object, Tariff | None] = {}
         estimates: list[float | None] = []

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 HALF_HOUR = 1800  # no price changes at any finer time of day
 _DAY = 86_400
 _LONG_WINDOW = "[1m]"
+_TIER_KEYS: list[str] = ["speed", "service_tier", "processing"]
 _LOCAL = re.compile(r"ollama|lm[ _-]?studio|llama[._-]?cpp|llamafile|(hosted_)?vllm|mlx|local")
 _ROUTES = re.compile(r":(free|batch|nitro|floor|online|thinking|exacto|extended|beta)$")  # OpenRouter's
 _BEDROCK_MAKER = re.compile(r"(?:[a-z-]+\.){1,2}(?=[a-z])")  # as in `us.anthropic.claude-…`
@@ -87,7 +88,7 @@ def _tariff(model: str, provider: str | None, tier: str | None, at: int) -> Tari
     seller, info = found
     # Each maker names its tiers under a key of its own. A reseller's entry that is the maker's has none of them.
     has_tier = tier is not None and any(info is each for each in seller.models)
-    context = dict.fromkeys(("speed", "service_tier", "processing"), tier) if tier and has_tier else None
+    context = dict.fromkeys(_TIER_KEYS, tier) if tier and has_tier else None
     listed = info.get_prices(datetime.fromtimestamp(at, UTC), context)
     if listed.input_mtok is None:
         return None

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
@@ -77,19 +76,20 @@ def _one_a_line(block: bytes | bytearray) -> list[Record] | None:
 class _Scanner:
     def __init__(self, found: ScannedBlock, shortcut: Shortcut | None) -> None:
         self._found = found
-        self._shortcut = shortcut or Shortcut(sys.maxsize, lambda data, start, stop: None)
+        self._shortcut = shortcut
         self._lines: list[int] = []
         found.lines = self._lines
 
     def scan(self, block: bytes | bytearray, first_line: int, more_to_come: bool) -> None:
         start, number, view = 0, first_line, memoryview(block)
-        long_line, stand_in = self._shortcut
+        shortcut = self._shortcut
         records, lines = self._found.records, self._lines
         while start < len(block):
             stop = block.index(b"\n", start) + 1
             value = None
-            if stop - start > long_line and block.startswith(b"{", start) and block.endswith(b"}\n", start, stop):
-                value = stand_in(block, start, stop - 1)
+            is_long = shortcut and stop - start > shortcut.long_line
+            if shortcut and is_long and block.startswith(b"{", start) and block.endswith(b"}\n", start, stop):
+                value = shortcut.stand_in(block, start, stop - 1)
             try:
                 value = orjson.loads(view[start:stop]) if value is None and stop - start > 2 else value
             except orjson.JSONDecodeError:
