@@ -64,6 +64,17 @@ def checked(*lines):
     return trace
 
 
+def as_files(format_name, *files):
+    """Several files' lines, read into one trace one file after the other."""
+    trace = Trace()
+    for index, lines in enumerate(files):
+        reader = Reader(trace, format_name, f"file {index}")
+        reader.feed(jsonl(*lines))
+        reader.finish()
+    assert_private(trace)
+    return trace
+
+
 def drain(feed):
     while feed.pump():
         pass

@@ -76,7 +76,7 @@ def test_calls_beside_the_conversation_count_and_a_summary_without_usage_is_miss
         entry("compaction", 6, summary=SECRET),
         answer(7, 800),
     )
-    assert [row.flags for row in rows(trace)] == [0, ASIDE, ASIDE, ASIDE, COMPACTED, COMPACTED | INPUT_IS_FLOOR]
+    assert [row.flags for row in rows(trace)] == [0, ASIDE, ASIDE, ASIDE, COMPACTED | INPUT_IS_FLOOR, COMPACTED]
     assert totals(trace) == (4000, 60)
 
 

@@ -17,6 +17,7 @@ class Recorder:
 
     def __init__(self, trace: Trace, session: str, subagent: str | None = None) -> None:
         self.trace, self.session, self.subagent = trace, session, subagent
+        self.last_step: int | None = None  # of the main agent
         self._callers: dict[str, tuple[int | None, str]] = {}  # the row and the tool of each call without an answer
         self._next_flags = 0
         self._next_starts_run = False
@@ -48,7 +49,8 @@ class Recorder:
         self.retried(row.time)
         self.turn(row.time).model_answered()
         row.flags, self._next_flags = row.flags | self._next_flags, 0
-        return self._append(row, key)
+        self.last_step = self._append(row, key)
+        return self.last_step
 
     def aside(self, row: Row, agent: str, key: str | None = None) -> int:
         """A call outside the main conversation."""
@@ -56,15 +58,16 @@ class Recorder:
         row.agent, row.flags = agent, row.flags | ASIDE
         return self.trace.append(row, key, self.session)
 
-    def compacted(self, is_counted: bool) -> None:
-        """Marks the next step. `is_counted` says whether the log has the usage of the calls that wrote the summary."""
+    def compacted(self) -> None:
+        """Marks the next step."""
         self._next_flags |= COMPACTED
-        if not is_counted:
-            self.left_out_a_call()
 
-    def left_out_a_call(self) -> None:
-        """The client has made a call that it logs nowhere. The next row says so."""
-        self._next_flags |= INPUT_IS_FLOOR
+    def left_out_a_call(self, after_last_step: bool = False) -> None:
+        """The client has made a call that it logs nowhere, such as one for a summary. The step beside it says so."""
+        if after_last_step and self.last_step is not None:
+            self.trace.edit(self.last_step).flags |= INPUT_IS_FLOOR
+        else:
+            self._next_flags |= INPUT_IS_FLOOR
 
     def tool_called(
         self, position: int | None, call: str, tool: str, time: float | None, delegates: bool = False

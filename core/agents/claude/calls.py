@@ -9,7 +9,7 @@ from ...reading.formats.base import RecordFormat
 from .account import Settlements
 from .conversation import Call, Conversation, is_from_stream
 from .counts import read_counts
-from .failures import SYNTHETIC, Failure
+from .failures import SYNTHETIC, Failure, end_with
 from .subagent_names import SubagentNames
 from .tools import Tools
 
@@ -88,7 +88,7 @@ class Calls:
         row = self._trace.edit(position)
         row.status, row.reason = "error", failure.reason
         if agent is None:
-            conversation.turn(time).end(*failure)
+            end_with(failure, conversation.turn(time), self._trace)
         return True
 
     def compacted(self, conversation: Conversation, agent: str | None) -> None:

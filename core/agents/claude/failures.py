@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple, cast
 
-from ...model.sessions import Ending, Quota
+from ...model.sessions import Ending, Quota, Turn
 from ...model.trace import Trace
 from ...model.values import Record, amount, moment, record, records, text
 
@@ -43,6 +43,17 @@ def _by_its_words(reason: str) -> Failure:
     if found := _PLAN_LIMIT.search(reason):
         return Failure(Ending.OUT_OF_QUOTA, reason, moment(found[1]))
     return Failure(Ending.STOPPED, reason)
+
+
+def end_with(failure: Failure, turn: Turn, trace: Trace) -> None:
+    """Where a refusal does not say when the quota resets, the reading that came just before it may."""
+    resets = failure.resets
+    if failure.ending is Ending.OUT_OF_QUOTA and resets is None:
+        full = (each for each in trace.sessions.quota[-len(_WINDOW_MINUTES) :] if each.used >= 1)
+        resets = max(
+            (each.resets for each in full if each.resets and each.resets > (turn.last_line or 0)), default=None
+        )
+    turn.end(failure.ending, failure.reason, resets)
 
 
 def retry_reason(line: Record) -> str | None:

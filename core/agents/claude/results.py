@@ -8,7 +8,7 @@ from ...model.values import Record, amount, moment, name, records
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
 from .counts import read_counts
-from .failures import Failure, failed_result, read_quota
+from .failures import Failure, end_with, failed_result, read_quota
 from .meter import Meter, Spent, running_total
 
 
@@ -33,14 +33,14 @@ def result_row(result: Record, spent: Spent, failure: Failure | None) -> Row:
     return spent.usage.fill(row)
 
 
-def end_turn(turn: Turn, result: Record, failure: Failure | None) -> None:
+def end_turn(turn: Turn, result: Record, failure: Failure | None, trace: Trace) -> None:
     for denial in records(result.get("permission_denials")):
         if tool := name(denial.get("tool_name")):
             turn.tool_denied(tool)
     if failure is None:
         turn.end(Ending.FINISHED)
     elif turn.ending is not Ending.OUT_OF_QUOTA:  # the refused call said more: when the quota resets
-        turn.end(*failure)
+        end_with(failure, turn, trace)
 
 
 def is_set_off_by_task(line: Record) -> bool:
@@ -57,7 +57,6 @@ class ClaudeResults(RecordFormat):
     def __init__(self, trace: Trace, file: str | None = None) -> None:
         super().__init__(trace, file)
         self._latest: tuple[str, int] | None = None  # the session and the position of this file's last row
-        self._resets: float | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -71,14 +70,10 @@ class ClaudeResults(RecordFormat):
         if kind == "result" and (spent := read_result(record, self.trace)):
             self._read_result(record, spent)
         elif kind == "rate_limit_event":
-            limits = as_record(record.get("rate_limit_info"))
-            self._resets = moment(limits.get("resetsAt"))
-            read_quota(self.trace, limits, moment(record.get("written_at")))
+            read_quota(self.trace, as_record(record.get("rate_limit_info")), moment(record.get("written_at")))
 
     def _read_result(self, result: Record, spent: Spent) -> None:
         sessions, failure = self.trace.sessions, failed_result(result)
-        if failure and failure.ending is Ending.OUT_OF_QUOTA:
-            failure = failure._replace(resets=failure.resets or self._resets)
         session, row = name(result.get("session_id")) or "", result_row(result, spent, failure)
         adds_nothing = not (row.input or row.output or failure)
         if self._latest and self._latest[0] == session and (adds_nothing or is_set_off_by_task(result)) and session:
@@ -92,11 +87,11 @@ class ClaudeResults(RecordFormat):
             self._latest = session, self.trace.append(row)
             if len(spent.by_model) > 1 and len(shares := spent.shares) > 1:
                 self.trace.shares[self._latest[1]] = shares
-        end_turn(turn, result, failure)
+        end_turn(turn, result, failure, self.trace)
 
     def _continue_row(self, position: int, more: Row, spent: Spent) -> None:
         row = self.trace.edit(position)
-        so_far = Usage(row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h)
+        so_far = Usage.of(row)
         if shares := spent.shares:
             self.trace.shares[position] = (
                 *self.trace.shares.get(position, [so_far.share(row.model, row.usd)]),

@@ -281,7 +281,7 @@ class ClaudeSteps(RecordFormat):
             row = result_row(result, spent, failure)
             row.flags |= ASIDE  # a whole turn's input is not the size of a context
             self.trace.append(row, conversation=conversation.id)
-        end_turn(turn, result, failure)
+        end_turn(turn, result, failure, self.trace)
 
 
 def _time(line: Record) -> float | None:

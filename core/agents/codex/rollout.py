@@ -52,6 +52,7 @@ class CodexRollout(RecordFormat):
         self._open_calls: dict[str, _ToolCall] = {}
         self._uncounted_calls: list[_ToolCall] = []
         self._next_flags = 0
+        self._last_step: int | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -79,8 +80,13 @@ class CodexRollout(RecordFormat):
             if key not in self.trace.keys:
                 self._add(record, self._recorded.fill(Row(model=name(payload.get("model")))), key)
         elif kind == "compacted":
-            # Only a `token_usage_record` is sure to hold the call that wrote the summary.
-            self._next_flags |= COMPACTED if self._has_records else COMPACTED | INPUT_IS_FLOOR
+            self._read_compaction()
+
+    def _read_compaction(self) -> None:
+        """Only a `token_usage_record` is sure to hold the call that wrote the summary."""
+        self._next_flags |= COMPACTED
+        if not self._has_records and self._last_step is not None:
+            self.trace.edit(self._last_step).flags |= INPUT_IS_FLOOR
 
     def _turn(self, line: Record) -> Turn:
         return self.trace.sessions.current(self._session, moment(line.get("timestamp")))
@@ -231,7 +237,7 @@ class CodexRollout(RecordFormat):
         row.tier, row.provider = self._tier, self._header.provider
         row.flags = self._next_flags | (ASIDE if self._subagent else 0)
         self.trace.sessions.current(self._session, row.time)
-        position = self.trace.append(row, key, self._session)
+        position = self._last_step = self.trace.append(row, key, self._session)
         if calls := self._uncounted_calls:
             row.tools = tuple([call.tool for call in calls])
             row.failed_tools = tuple([call.tool for call in calls if call.has_failed]) or None

@@ -55,7 +55,8 @@ class GeminiChats(RecordFormat):
                 self._take_prompt()
         elif "$patch" in record:
             if "removeIds" in as_record(record["$patch"]) and (self._has_copies or self._prompts):
-                self._session().compacted(is_counted=False)
+                self._session().compacted()
+                self._session().left_out_a_call()
             self._prompts, self._has_copies = [], False
         elif "$rewindTo" in record:
             self._read_rewind()

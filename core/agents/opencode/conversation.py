@@ -93,7 +93,7 @@ class Conversation:
             recorder.failed(row, answer.error)
         elif answer.is_summary and was_billed:
             recorder.aside(row, "compaction")
-            recorder.compacted(is_counted=True)
+            recorder.compacted()
         elif was_billed:
             recorder.step(row)
         if answer.has_error or (not answer.is_summary and ends_the_turn(answer.finish, answer.tools)):

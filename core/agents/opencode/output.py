@@ -24,7 +24,6 @@ class _Session(Recorder):
         super().__init__(trace, session)
         self.message: str | None = None  # of the step that is under way
         self.tools: list[Tool] = []
-        self.last_step: int | None = None
 
 
 class OpencodeOutput(RecordFormat):
@@ -84,7 +83,7 @@ class OpencodeOutput(RecordFormat):
         row.time = time
         if RUNS_A_SUBAGENT in (row.tools or ()):
             row.flags |= INPUT_IS_FLOOR  # a subagent's calls are not in the output
-        session.last_step = session.step(row, key)
+        session.step(row, key)
         if ends_the_turn(part.get("reason"), tools):
             session.finished(time)
 
@@ -94,7 +93,7 @@ class OpencodeOutput(RecordFormat):
             row = self.trace.edit(session.last_step)
             row.agent, row.flags = "compaction", row.flags | ASIDE
         session.turn(time).model_answered()
-        session.compacted(is_counted=True)
+        session.compacted()
 
     def _read_error(self, session: _Session, reason: str | None, time: float | None) -> None:
         if not session.is_open:

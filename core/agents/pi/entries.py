@@ -111,10 +111,11 @@ class PiEntries(RecordFormat):
             session.finished(row.time)
 
     def _read_compaction(self, compaction: Record, time: float | None) -> None:
-        session = self._session
         if "usage" in compaction:
             self._read_side_call(compaction, "compaction", time)
-        session.compacted(is_counted="usage" in compaction)
+        else:
+            self._session.left_out_a_call(after_last_step=True)
+        self._session.compacted()
 
     def _read_side_call(self, entry: Record, agent: str, time: float | None) -> None:
         if "usage" in entry:

@@ -69,7 +69,9 @@ class QwenChats(RecordFormat):
                 self._read_telemetry(session, as_record(as_record(record.get("systemPayload")).get("uiEvent")), time)
             case "system", "chat_compression":
                 self._count_unclaimed(session)
-                session.compacted(is_counted=self._follows_a_side_call())
+                session.compacted()
+                if not self._follows_a_side_call():
+                    session.left_out_a_call(after_last_step=True)
             case _:
                 pass
 

@@ -139,8 +139,7 @@ class QwenOutput(RecordFormat):
         """What subagents and side calls used. A result's usage runs on through a session that is continued."""
         counted = Usage()
         for position in session.steps:
-            row = self.trace.edit(position)
-            counted = counted.plus(Usage(row.input, row.output, row.cache_read))
+            counted = counted.plus(Usage.of(self.trace.edit(position)))
         before = session.reported
         if reported.input:
             session.reported = reported

@@ -1,0 +1,294 @@
+"""Codex's rollouts and what `codex exec --json` prints."""
+
+import pytest
+from agent_logs import (
+    SECRET,
+    START,
+    at,
+    checked,
+    counts,
+    endings,
+    is_lower_bound,
+    rows,
+    save,
+    stored,
+    summary,
+    totals,
+)
+
+from looptop.core.agents.codex.agent import Codex
+from looptop.core.model.fields import ASIDE, COMPACTED
+
+RESETS = START + 7200
+LIMIT = "You’ve hit your usage limit."
+
+
+def uuid7(order):
+    return f"01a2e0ad-{order:04}-7000-8000-000000000000"
+
+
+def line(kind, time, /, **payload):
+    return {"timestamp": at(time), "type": kind, "payload": payload}
+
+
+def meta(thread="t", time=0, **more):
+    return line("session_meta", time, **{"id": thread, "cwd": "/w", "source": "exec", "instructions": SECRET} | more)
+
+
+def event(kind, time, /, **more):
+    return line("event_msg", time, type=kind, **more)
+
+
+def started(time, **more):
+    return event("task_started", time, **more)
+
+
+def complete(time, error=None):
+    return event("task_complete", time, last_agent_message=SECRET, error=error and {"message": error})
+
+
+def usage(tokens, output=10):
+    parts = {"cached_input_tokens": tokens // 2, "reasoning_output_tokens": output // 2}
+    return {"input_tokens": tokens, "output_tokens": output, "total_tokens": tokens + output} | parts
+
+
+def counted(time, tokens, total=None, output=10, **more):
+    info = {"total_token_usage": usage(tokens if total is None else total), "last_token_usage": usage(tokens, output)}
+    return event("token_count", time, info=info | {"model_context_window": 258_400}, **more)
+
+
+def recorded(time, tokens, key=None):
+    return line("token_usage_record", time, response_id=key or f"r{time}", model="gpt-5", usage=usage(tokens))
+
+
+def call(time, tool="exec"):
+    return line("response_item", time, type="custom_tool_call", name=tool, call_id=tool, input=SECRET)
+
+
+def output(time, tool="exec", words=SECRET):
+    return line("response_item", time, type="custom_tool_call_output", call_id=tool, output=words)
+
+
+def ran(time, status):
+    return event("item_completed", time, item={"type": "CommandExecution", "status": status, "command": SECRET})
+
+
+def limits(percent, **more):
+    return {"primary": {"used_percent": percent, "window_minutes": 300, "resets_at": RESETS}} | more
+
+
+def test_a_count_is_a_step_only_if_the_total_moved_and_it_is_not_empty():
+    repeat, estimate, overflow = counted(2, 1000), counted(4, 0, 2500, output=0), counted(5, 0, 0, output=0)
+    empty = event("token_count", 0, info=None)
+    trace = checked(
+        meta(), empty, counted(1, 1000), repeat, counted(3, 1000, 2000), estimate, overflow, counted(6, 700)
+    )
+    assert (counts(trace), trace.row(0).cache_read) == ([(1000, 10), (1000, 10), (700, 10)], 500)
+
+
+def test_a_call_that_is_written_both_ways_is_one_step_and_the_compaction_call_counts():
+    lines = [counted(1, 500), recorded(2, 1000), counted(3, 1000, 1500), recorded(4, 1200), line("compacted", 5)]
+    trace = checked(meta(), *lines, recorded(4, 1200), recorded(6, 300), counted(7, 300, 1800))
+    assert [(row.input, row.flags) for row in rows(trace)] == [(500, 0), (1000, 0), (1200, 0), (300, COMPACTED)]
+
+
+def test_a_relay_that_gives_every_reply_one_id():
+    assert counts(checked(meta(), recorded(1, 1000, "x"), recorded(2, 2000, "x"))) == [(1000, 10), (2000, 10)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_short"),
+    [
+        ([meta(), counted(1, 9000), line("compacted", 2, message=SECRET), counted(3, 300, 9300)], True),
+        ([meta(), counted(1, 9000), line("compacted", 2, message=SECRET)], True),
+        ([meta(source="cli", originator="codex-tui"), recorded(1, 1000)], True),
+        ([meta(), recorded(1, 1000), complete(2, "Overloaded")], False),
+    ],
+    ids=["a summary", "a summary at the end", "a title", "a refused call"],
+)
+def test_a_call_that_the_rollout_leaves_out_makes_a_lower_bound(lines, is_short):
+    assert is_lower_bound(checked(*lines)) == is_short
+
+
+def test_the_model_its_tier_and_its_window():
+    settings = line("turn_context", 0, model="gpt-5", service_tier="priority")
+    trace = checked(meta(model_provider="azure"), settings, counted(1, 1000))
+    assert [(row.model, row.tier, row.provider) for row in rows(trace)] == [("gpt-5", "priority", "azure")]
+    assert trace.windows == {"gpt-5": 258_400}
+
+
+@pytest.mark.parametrize(
+    ("lines", "failed"),
+    [
+        ([call(1), recorded(2, 1000), ran(3, "failed"), output(4)], ("exec",)),
+        ([call(1), ran(2, "failed"), ran(3, "failed"), output(4), counted(5, 1000)], ("exec",)),
+        ([call(1), counted(2, 1000), output(3, words=f"Exit code: 2\n{SECRET}")], ("exec",)),
+        ([call(1), counted(2, 1000), output(3, words=f"Exit code: 0\n{SECRET}\nExit code: 2")], None),
+        ([call(1), recorded(2, 1000), ran(3, "completed"), output(4)], None),
+    ],
+)
+def test_a_command_that_failed(lines, failed):
+    assert [(row.tools, row.failed_tools) for row in rows(checked(meta(), *lines))] == [(("exec",), failed)]
+
+
+HISTORY = [meta(uuid7(1)), started(0, turn_id=uuid7(2)), counted(1, 1000), event("turn_aborted", 2)]
+OWN_WORK = [started(3, turn_id=uuid7(4)), counted(4, 1000), counted(5, 700, 1700), complete(6)]
+
+
+def test_a_fork_skips_its_copied_history_by_ordinals_or_else_by_turn_ids():
+    numbered = [meta("f", subagent_history_start_ordinal=5), *HISTORY, *OWN_WORK]
+    by_ordinal = checked(*(each | {"ordinal": index} for index, each in enumerate(numbered)))
+    by_turn_id = checked(meta(uuid7(3), forked_from_id=uuid7(1)), *HISTORY, *OWN_WORK)
+    for trace in (by_ordinal, by_turn_id):
+        assert (counts(trace), endings(trace)) == ([(700, 10)], ["FINISHED"])
+
+
+def subagent(thread, parent, time):
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": parent, "agent_nickname": thread.title()}}}
+    return [meta(thread, time, source=source), started(time), recorded(time + 1, 500), complete(time + 5)]
+
+
+def test_subagents_at_any_depth_work_in_their_parents_turn(tmp_path):
+    agent = Codex({"CODEX_HOME": str(tmp_path)})
+    day = agent.root / "2027/01/02"
+    save(day / "rollout-t.jsonl", meta(), started(0), call(1, "wait_agent"), recorded(1, 1000))
+    child = save(day / "rollout-ada.jsonl", *subagent("ada", "t", 2))
+    save(day / "rollout-bo.jsonl", *subagent("bo", "ada", 4))
+    trace = stored(agent)
+    assert [(row.agent, row.flags, row.turn) for row in rows(trace)] == [
+        (None, 0, 0),
+        ("Ada", ASIDE, 0),
+        ("Bo", ASIDE, 0),
+    ]
+    assert (summary(trace).state, agent.about(str(child))) == ("working", ("ada", "/w", START + 2, "t"))
+
+
+def test_turns_begin_at_a_prompt_or_a_hook_and_not_at_a_background_tasks_end():
+    set_off = started(3, turn_id="b", root_turn_id="a")
+    hook = event("item_completed", 5, item={"type": "HookPrompt", "text": SECRET})
+    lines = [
+        started(0, turn_id="a"),
+        recorded(1, 1000),
+        complete(2),
+        set_off,
+        recorded(4, 1000),
+        hook,
+        recorded(6, 1000),
+    ]
+    trace = checked(meta(source="cli"), *lines)
+    assert ([row.turn for row in rows(trace)], trace.sessions.has_unattended) == ([0, 0, 1], True)
+
+
+def test_an_old_rollout_has_only_messages_for_its_turns():
+    said = [event(kind, time, message=SECRET) for time, kind in enumerate(["user_message", "agent_message"] * 2)]
+    trace = checked(meta(source="cli"), said[0], counted(0, 1000), *said[1:3], counted(2, 700, 1700))
+    assert ([row.turn for row in rows(trace)], endings(trace)) == ([0, 1], ["FINISHED", None])
+
+
+@pytest.mark.parametrize(
+    ("source", "lines", "state", "errors"),
+    [
+        ("exec", [], "working", 0),
+        ("exec", [complete(3)], "finished", 0),
+        ("exec", [complete(3, "Overloaded")], "failed", 1),
+        ("exec", [complete(3, LIMIT)], "limited", 1),
+        ("exec", [event("turn_aborted", 3)], "failed", 1),
+        ("cli", [event("turn_aborted", 3)], "finished", 0),
+        ("cli", [call(3, "request_user_input")], "waiting", 0),
+        ("cli", [call(3, "request_user_input"), output(4, "request_user_input")], "working", 0),
+    ],
+)
+def test_the_state_of_a_rollout(source, lines, state, errors):
+    found = summary(checked(meta(source=source), started(0), call(1), recorded(2, 1000), *lines))
+    assert (found.state, found.totals.errors) == (state, errors)
+
+
+@pytest.mark.parametrize(
+    ("source", "policy", "tool", "may_wait"),
+    [
+        ("cli", "on-request", "exec", True),
+        ("cli", "never", "exec", False),
+        ("cli", "on-request", "wait_agent", False),
+        ("exec", "on-request", "exec", False),
+    ],
+)
+def test_a_call_with_no_answer_may_be_waiting_for_approval(source, policy, tool, may_wait):
+    settings = line("turn_context", 0, approval_policy=policy)
+    trace = checked(meta(source=source), started(0), settings, call(1, tool), recorded(2, 1000))
+    assert bool(summary(trace).status.unanswered) == may_wait
+
+
+def test_the_quota_of_each_window_and_until_when_it_is_spent():
+    week = {"used_percent": 40, "window_minutes": 10_080, "resets_in_seconds": 9000}
+    of_one_model = counted(2, 1000, rate_limits=limits(5, limit_id="other"))
+    lines = [meta(), started(0), counted(1, 1000, rate_limits=limits(93, secondary=week)), of_one_model]
+    assert [each[:3] for each in summary(checked(*lines)).quota] == [(0.93, 300, RESETS), (0.4, 10_080, START + 9001)]
+    spent = checked(*lines, event("token_count", 3, info=None, rate_limits=limits(100)), complete(4, LIMIT))
+    assert spent.sessions.turns[0].resets == RESETS
+
+
+def thread(key):
+    return [{"type": "thread.started", "thread_id": key}, {"type": "turn.started"}]
+
+
+def done(tokens, output=10):
+    return {"type": "turn.completed", "usage": usage(tokens, output)}
+
+
+def item(kind, status="completed"):
+    return {"type": "item.completed", "item": {"id": "item_0", "type": kind, "status": status, "text": SECRET}}
+
+
+def test_a_turn_counts_what_it_added_to_its_thread():
+    trace = checked(
+        *thread("a"), done(1000), *thread("b"), done(400), *thread("a"), done(3000, 30), *thread("a"), done(200)
+    )
+    assert (trace.unit, counts(trace)) == ("cycle", [(1000, 10), (400, 10), (2000, 20), (200, 10)])
+    assert (is_lower_bound(trace), summary(trace).state) == (False, "finished")
+
+
+@pytest.mark.parametrize(
+    ("first", "statuses"),
+    [
+        ([item("command_execution")], ["error", "ok"]),
+        ([{"type": "turn.failed", "error": {"message": "Overloaded"}}], ["error", "ok"]),
+        ([item("collab_tool_call"), done(0, 0)], ["ok", "ok"]),
+    ],
+    ids=["killed", "failed", "with a subagent"],
+)
+def test_a_turn_whose_calls_the_output_leaves_out_makes_a_lower_bound(first, statuses):
+    trace = checked(*thread("a"), *first, *thread("b"), done(1000))
+    assert ([row.status for row in rows(trace)], totals(trace), is_lower_bound(trace)) == (statuses, (1000, 10), True)
+
+
+def test_two_processes_that_write_to_one_file_were_not_killed():
+    trace = checked(*thread("a"), *thread("b"), done(1000), done(2000))
+    assert ([row.status for row in rows(trace)], totals(trace), is_lower_bound(trace)) == (
+        ["ok"] * 2,
+        (3000, 20),
+        False,
+    )
+
+
+def test_a_failed_command_and_a_warning_do_not_fail_the_turn():
+    lines = [item("error"), item("command_execution", "failed"), item("file_change", "declined"), item("agent_message")]
+    trace = checked(*thread("a"), *lines, {"type": "error", "message": "Slow"}, done(1000))
+    assert [(row.status, row.failed_tools) for row in rows(trace)] == [("ok", ("command_execution", "file_change"))]
+    assert trace.sessions.turns[0].denied == ("file_change",)
+
+
+RECONNECTING = {"type": "error", "message": "Reconnecting... 1/5 (status 503)"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "state"),
+    [
+        ([], "working"),
+        ([RECONNECTING], "retrying"),
+        ([RECONNECTING, item("reasoning")], "working"),
+        ([RECONNECTING, {"type": "turn.failed", "error": {"message": "status 503"}}], "failed"),
+        ([{"type": "turn.failed", "error": {"message": LIMIT}}], "limited"),
+    ],
+)
+def test_the_state_of_the_output(lines, state):
+    assert summary(checked(*thread("a"), done(1000), *thread("b"), *lines)).state == state
