@@ -15,9 +15,9 @@ from ...core.wording.i18n import tr
 from .night_plan import TASKS, Call, Task, calls_of
 from .script import ScriptedSource
 
-SPEED = 1_400  # the night in about twenty seconds
+SPEED = 1_550  # the night in about twenty seconds
 _QUOTA_PERIOD = 5 * 3600
-_PAUSE, _PAUSE_AFTER_AN_ERROR = 150, 900  # the loop's own, in seconds
+_PAUSE, _PAUSE_AFTER_AN_ERROR = 60, 900  # the loop's own, in seconds
 _WINDOW = 200_000
 
 

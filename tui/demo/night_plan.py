@@ -46,6 +46,7 @@ TASKS = (
     Task(17, later("Log slow queries")),
     Task(23, slow_tests=True),
     Task(21, later("Fix the stock race")),
+    Task(22),
     *[Task(0)] * 4,
     Task(19, later("Send receipts once")),
     Task(22),
@@ -54,7 +55,6 @@ TASKS = (
     Task(21, subagent_steps=9),
     Task(17, later("Test empty carts")),
     Task(26, slow_tests=True),
-    Task(20),
     Task(23),
     Task(19, later("Batch the mail queue")),
     Task(24),
@@ -91,7 +91,7 @@ class _Conversation:
         output = rng.randrange(500, 1_900) if tool == "Edit" else rng.randrange(90, 520)
         row = Row(input=size, output=output, cache_read=cached, cache_write=size - cached, model=self._model)
         row.usd = round(self._price * usd_with_cache(size - cached, cached, output), 6)
-        running = _CACHE_LIFE + rng.uniform(20, 90) if is_slow else rng.uniform(20, 110) if tool == "Bash" else 1
+        running = _CACHE_LIFE + rng.uniform(20, 90) if is_slow else rng.uniform(20, 90) if tool == "Bash" else 1
         self._size += output + (rng.randrange(1_500, 7_500) if tool == "Read" else rng.randrange(150, 1_900))
         self._cached = 0 if is_slow else size
         return Call(row, 4 + output / 55, tool, running, tool == "Bash" and rng.random() < 0.2, delegated)

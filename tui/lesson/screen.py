@@ -1,5 +1,6 @@
 """`looptop demo context`: plays the lesson's beats."""
 
+import time
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -40,23 +41,28 @@ class LessonScreen(Page):
         self.picture, self.choices, self.more_choices = Pane(), Footer(), Footer()
         self._index = 0
         self._beat = BEATS[0]()
-        self._next_step: Timer | None = None
+        self._player: Timer | None = None
 
     def on_mount(self) -> None:
         self._show(self._beat.shown)
 
     def _show(self, steps: int) -> None:
-        if self._next_step:
-            self._next_step.stop()
-        beat = self._beat
+        """Plays on from there, by the clock: a slow terminal skips frames."""
+        if self._player:
+            self._player.stop()
+        beat, began = self._beat, time.monotonic()
+
+        def play_on() -> None:
+            if beat is self._beat and beat.is_playing:
+                beat.shown = min(beat.length, steps + round((time.monotonic() - began) / beat.pace))
+                self.redraw()
+            else:
+                player.stop()
+
         beat.shown = steps
         if beat.is_playing:
-            self._next_step = self.set_timer(beat.pace, self._play_on)
+            player = self._player = self.set_interval(beat.pace, play_on)
         self.redraw()
-
-    def _play_on(self) -> None:
-        if self._beat.is_playing:
-            self._show(self._beat.shown + 1)
 
     def _turn_to(self, index: int) -> None:
         if 0 <= index < len(BEATS):
