@@ -36,11 +36,11 @@ class Event(NamedTuple):
         return self.first, self.time or 0
 
 
-class Kind(NamedTuple):
+class _Kind(NamedTuple):
     """All the events of one rule, or of one other kind."""
 
     newest_first: Iterator[Event]
-    how_many: Callable[[list[Event]], int]  # given the latest ones, without going through the rest
+    how_many: Callable[[], int]  # without going through them
 
 
 class Events:
@@ -57,12 +57,12 @@ class Events:
         ranked, total = list[tuple[int, Event]](), 0
         for kind in self._kinds():
             latest = list(islice(kind.newest_first, _LOOKED_AT))
-            total += len(latest) if len(latest) < _LOOKED_AT else max(_LOOKED_AT, kind.how_many(latest))
+            total += len(latest) if len(latest) < _LOOKED_AT else max(_LOOKED_AT, kind.how_many())
             ranked += enumerate(sorted(latest, key=_weight, reverse=True))
         ranked.sort(key=lambda each: (-each[0], _weight(each[1])[:2]), reverse=True)
         return [event for _, event in ranked[:count]], total
 
-    def _kinds(self) -> Iterator[Kind]:
+    def _kinds(self) -> Iterator[_Kind]:
         summary, steps = self._summary, self._summary.of_steps
         time = summary.trace.time
 
@@ -75,12 +75,12 @@ class Events:
         yield _kind(_restarts(summary), lambda row: Event(RESTART, row, row, time[row]))
         yield _kind(_changes_of_model(steps), change_of_model)
 
-    def _alerts(self, rule: Rule) -> Kind:
+    def _alerts(self, rule: Rule) -> _Kind:
         """As in a report, some kinds count only while they last."""
         summary, now = self._summary, self._summary.clock()
         alerts = rule.backwards(summary, summary.rows) if rule.is_listed_when_past else rule.active(summary)
         events = (Event(each.kind, each.first, each.last, each.time, each.as_of(now)) for each in alerts)
-        return Kind(events, lambda latest: 1 + (summary.earlier(latest[0].alert) if latest[0].alert else 0))
+        return _Kind(events, lambda: 1 + summary.earlier(next(rule.backwards(summary, summary.rows))))
 
 
 def _weight(event: Event) -> tuple[bool, int, float, float]:
@@ -89,9 +89,9 @@ def _weight(event: Event) -> tuple[bool, int, float, float]:
     return alert.active, alert.rule.severity, alert.used, alert.rows
 
 
-def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> Kind:
+def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> _Kind:
     items = (item for part in reversed(parts) for item in reversed(part))
-    return Kind(map(as_event, items), lambda _: sum(map(len, parts)))
+    return _Kind(map(as_event, items), lambda: sum(map(len, parts)))
 
 
 def _with(parts: Parts[Item], part: Sequence[Item]) -> Parts[Item]:
@@ -192,5 +192,5 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
 
 
 def _is_attended(trace: Trace, row: int) -> bool:
-    turn, sessions = trace.turn[row], trace.sessions
-    return turn is not None and not sessions.get(sessions.turns[turn].session).is_unattended
+    turn: int | None = trace.turn[row]
+    return turn is not None and not trace.sessions.get(trace.sessions.turns[turn].session).is_unattended

@@ -162,7 +162,7 @@ def _period_of(summary: Summary) -> Period | None:
     trace = summary.trace
 
     def extended(so_far: Period | None, start: int, stop: int) -> Period | None:
-        times = trace.time.span(start, stop)
+        times: list[float] = trace.time.span(start, stop).tolist()
         if not (end := max(times, default=0)):
             return so_far
         first_end = min(filter(None, times))

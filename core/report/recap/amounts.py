@@ -8,14 +8,16 @@ from ...analysis.cost import Cost
 from ...analysis.recap.facts import Period, Recap
 from ...wording import figures, phrases
 from ...wording.i18n import tr
-from .layout import Span
+from .layout import Span, Tone, cut
 
 _DAY = 86_400
+_LONGEST_QUOTE = 130
 _TOLD_BY_WEEKDAY = 6 * _DAY
 
 
-def quoted(text: str) -> Span:
-    return Span(text, is_quoted=True)
+def quoted(text: str, tone: Tone = "plain") -> Span:
+    """A trace's text, short enough to leave room for the rest."""
+    return cut([Span(text, tone, is_quoted=True)], _LONGEST_QUOTE)[0]
 
 
 def strong(text: str) -> Span:

@@ -144,10 +144,10 @@ class _Block:
         hidden = section.total - len(shown)
         if hidden == 1 and len(section.items) == section.total:
             shown, hidden = self._items, 0  # it takes the line that would have counted it
-        body = [line for lines in shown for line in lines] + ([_cut(more(hidden), self._room)] if hidden > 0 else [])
+        body = [line for lines in shown for line in lines] + ([cut(more(hidden), self._room)] if hidden > 0 else [])
         indented = [[Span(" " * (self._gutter or 1)), *line] for line in body]
         if (rest := self._gutter - cell_len(section.heading.text)) < len(_GAP):
-            return [_cut([section.heading], self._width), *indented]
+            return [cut([section.heading], self._width), *indented]
         return [[section.heading, Span(" " * rest), *body[0]], *indented[1:]]
 
 
@@ -159,11 +159,11 @@ def _item_lines(item: Item, widths: dict[int, int], room: int) -> list[Phrase]:
     ]
     indent = _width(cells)
     if not any(item.parts):
-        return [_cut(cells[:-1], room)]
+        return [cut(cells[:-1], room)]
     lines = _flowed(item.parts, room - indent, hanging="" if cells else _HANGING)
     if len(lines) > item.most_lines:
         last = [*lines[item.most_lines - 1], Span(" …")] if item.most_lines > 1 else joined(item.parts)
-        lines[item.most_lines - 1 :] = [_cut(last, room - indent)]
+        lines[item.most_lines - 1 :] = [cut(last, room - indent)]
     return [cells + lines[0], *([Span(" " * indent), *line] for line in lines[1:])]
 
 
@@ -171,7 +171,7 @@ def _width(spans: Iterable[Span]) -> int:
     return cell_len(text_of(spans))
 
 
-def _cut(spans: Phrase, width: int) -> Phrase:
+def cut(spans: Phrase, width: int) -> Phrase:
     if _width(spans) <= width:
         return spans
     kept: Phrase = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...analysis.recap.facts import Payoff
+from ...analysis.recap.facts import Payoff, Recap
 from ...analysis.scores import PAYOFF, Score
 from ...analysis.states import AgentState
 from ...live.snapshot import Snapshot
@@ -106,8 +106,25 @@ def _without_verdicts(said: Figures) -> Iterator[Phrase]:
     if said.summary.rows_are_steps:
         return
     if counted > 1 and (each := said.spend(totals, shared_by=counted)):
-        yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
-    yield phrase(later("No cycle is marked as a keep or a discard."))
+        if counted == totals.rows:
+            yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
+        else:
+            yield phrase(later("A cycle with counts cost {spend} on average."), spend=strong(each))
+    if totals.rows == 1 and said.summary.steps:
+        yield from _context(Figures(Recap(said.summary.steps)))
+
+
+def of_keeps(snapshot: Snapshot) -> list[Phrase]:
+    """What the rows themselves do not tell: the keeps behind steps, or why there are none."""
+    summary = snapshot.summary
+    if summary.rows_are_steps:
+        cycles = snapshot.cycles
+        return outcome(Figures(Recap(cycles)))[:1] if cycles and cycles.totals.keeps else []
+    if summary.has_verdicts or summary.rows < 2:
+        return []
+    if snapshot.range and not snapshot.notes:
+        return [phrase(later("No cycle made a commit, so there are no keeps."))]
+    return [phrase(later("No cycle is marked as a keep or a discard."))]
 
 
 def _context(said: Figures) -> Iterator[Phrase]:
@@ -142,7 +159,7 @@ def _context(said: Figures) -> Iterator[Phrase]:
 def standing(said: Figures, snapshot: Snapshot) -> Phrase:
     """How an agent's loop stands, unless it has simply finished."""
     if snapshot.is_broken:
-        return phrase(later("It cannot be read: {why}"), why=Span(snapshot.problem or "", "bad", is_quoted=True))
+        return phrase(later("It cannot be read: {why}"), why=quoted(snapshot.problem or "", "bad"))
     status = said.summary.status
     if status is None or status.state is AgentState.FINISHED:
         return []

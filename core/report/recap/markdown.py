@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ...analysis.compare import Comparison
 
 _MOST_CHARTS = 8  # a pull request's text has a limit
-_LONGEST_QUOTE = 200
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$|#@]")
 _BACKTICKS = re.compile("`+")
 
@@ -110,8 +109,6 @@ def _pieces(spans: Phrase, in_table: bool) -> Iterator[str]:
 def _code(text: str) -> str:
     """Backslashes would not stop GitHub from making mentions, links and emoji of a trace's text. A code span does."""
     text = " ".join(text.split())
-    if len(text) > _LONGEST_QUOTE:
-        text = text[: _LONGEST_QUOTE - 1] + "…"
     fence = "`" * (1 + max(map(len, _BACKTICKS.findall(text)), default=0))
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""

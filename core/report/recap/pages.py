@@ -11,7 +11,7 @@ from ...wording.i18n import later, tr, trn
 from .advice import next_time
 from .amounts import Figures, dollars, period_words, quoted, strong, tokens
 from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
-from .lead import outcome, standing
+from .lead import of_keeps, outcome, standing
 from .sections import alert_words, happenings, notable_rows, spent_on
 
 MOST_LOOPS = 50
@@ -22,15 +22,13 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
     """`notes` say what was counted, in place of the snapshot's own."""
     said = Figures(recap_of(snapshot.summary))
     title = [
-        [Span(snapshot.name, "heading", is_quoted=True)],
+        [quoted(snapshot.name, "heading")],
         *_period(said.recap.period, snapshot.now, is_dated),
         [Span(said.rows(snapshot.rows))],
         *_cost(said.totals),
     ]
     sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), happenings(said), next_time(said))
-    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said)
-    if said.summary.rows_are_steps and snapshot.cycles and snapshot.cycles.totals.keeps:
-        lead = outcome(Figures(Recap(snapshot.cycles)))[:1] + lead
+    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(snapshot)
     return Page(
         title=title if snapshot.name else title[1:],
         lead=list(filter(None, (*lead, standing(said, snapshot)))),
@@ -114,7 +112,7 @@ def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
     mark = "✖" if snapshot.is_broken else phrases.symbol(snapshot.worst())
     tone = "bad" if mark == "✖" else "warning" if _needs_a_look(snapshot) else "heading"
     mark = "▲" if tone == "warning" else mark
-    return Section(Span(f"{mark} {snapshot.name}", tone, is_quoted=True), items)
+    return Section(quoted(f"{mark} {snapshot.name}", tone), items)
 
 
 def _figures(said: Figures) -> list[Phrase]:

@@ -247,15 +247,21 @@ def alert_words(said: Figures, alert: Alert) -> Phrase:
         return [Span(tr("spend passed 80% of the budget, and is now at {percent}%", percent=alert.percent), tone)]
     detail, is_error = phrases.detail(summary, alert), alert.kind in _ERROR_KINDS
     title = phrases.title(summary, alert)
+    if alert.kind == "quota":
+        title = tr("quota passed 80% and reached {percent}%", percent=alert.percent)
     short = title.removesuffix(phrases.DOT + phrases.row_range(said.trace, max(0, alert.first), max(0, alert.last)))
     if short != title and not detail and not is_error:
         return [Span(phrases.message(summary, alert), tone)]  # without its rows, the title would say too little
     words = _with_its_end(said, alert, Span(short, tone))
-    return [*words, Span(": "), Span(detail, is_quoted=is_error)] if detail and detail not in title else words
+    return (
+        [*words, Span(": "), quoted(detail) if is_error else Span(detail)] if detail and detail not in title else words
+    )
 
 
 def _with_its_end(said: Figures, alert: Alert, title: Span) -> Phrase:
-    if alert.ends_at is not None or not alert.rule.is_listed_when_past:
+    if reset := said.time(alert.ends_at):
+        return phrase(later("{alert}, reset at {time}"), alert=title, time=reset)
+    if not alert.rule.is_listed_when_past:
         return [title]
     if alert.active:
         return phrase(later("{alert}, still active"), alert=title)
