@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from ..core.analysis.compare import Comparison
-from ..core.analysis.fold import Summary
 from ..core.analysis.series import Point, Series, costs
+from ..core.analysis.summary import Summary
 from ..core.wording.i18n import later, tr
-from .curve_modes import Mode, modes_of
+from .curve_modes import Mode, best_so_far, modes_of
 from .drawing.chart import Chart, Content, Plot
 from .drawing.lines import Line, clip_start, left, paragraph, right
 from .drawing.ticks import numbered
@@ -32,8 +32,8 @@ def shared_modes(comparison: Comparison) -> list[Mode]:
 
 def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
     trace, rows = side.trace, range(side.rows)
-    if mode is Mode.SCORE:
-        return Series(trace, side.best_scores or trace.score).points(rows, room)
+    if mode is Mode.SCORE and side.score:
+        return best_so_far(side.score, rows, room)
     series = Series(trace, costs(side) if mode in _IN_DOLLARS else trace.input or trace.unsplit)
     return (series.running_total if mode in (Mode.RUNNING_COST, Mode.RUNNING_TOTAL) else series.points)(rows, room)
 

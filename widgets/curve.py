@@ -7,10 +7,11 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
-from ..core.analysis.fold import Summary
 from ..core.analysis.series import Point, SeriesCache
+from ..core.analysis.summary import Summary
 from ..core.model.fields import ERROR, KEEP
 from ..core.model.trace import Trace
+from ..core.wording import phrases
 from ..core.wording.i18n import tr
 from .curve_modes import Charted, Mode, Plotter, modes_of, value_at
 from .drawing.chart import Chart
@@ -49,19 +50,27 @@ class Curve(Pane):
         self.mode = modes[(modes.index(self.mode_for(summary)) + 1) % len(modes)]
 
     def draw(
-        self, summary: Summary, earlier: Trace | None, cursor: int | None, size: tuple[int, int], braille: bool
+        self,
+        summary: Summary,
+        earlier: Trace | None,
+        cursor: int | None,
+        size: tuple[int, int],
+        braille: bool,
+        note: str = "",
     ) -> None:
         """`cursor` is the selected row, if the user has chosen one."""
         trace, mode, drawn = summary.trace, self.mode_for(summary), self._drawn
         position = summary.rows - 1 if cursor is None else cursor
         colourless = bool(self.palette and self.palette.colourless)
         conversation = trace.conversation[position] if summary.rows_are_steps else None
-        asked = (conversation, earlier, mode, size, braille, colourless)
-        if not drawn or drawn.summary is not summary or drawn.asked != asked or position not in drawn.charted.rows:
+        asked = (conversation, earlier, mode, size, braille, colourless, note)
+        is_in_other_run = drawn and summary.rows_are_steps and position not in drawn.charted.rows
+        if not drawn or drawn.summary is not summary or drawn.asked != asked or is_in_other_run:
             charted = Plotter(summary, position, size[0], self._series).charted(mode, earlier)
             content, settings = charted.content, summary.settings
             if colourless:  # so that the two lines can still be told apart
                 content.plots = [plot._replace(marker="·") if plot.role == "out" else plot for plot in content.plots]
+            content.note = phrases.DOT.join(filter(None, [content.note, note]))
             has_ceiling = summary.ceiling or settings.ceiling_usd
             if (
                 self._offers_ceiling
@@ -72,7 +81,8 @@ class Curve(Pane):
             drawn = self._drawn = _Drawn(summary, asked, charted, Chart(content, *size, braille))
             if charted.spend_rows is None:
                 _mark(drawn, mode)
-        self.show(drawn.chart.lines(None if cursor is None else _point_of(drawn, mode, cursor)))
+        is_on_it = cursor is not None and cursor in drawn.charted.rows  # scores of an earlier metric are not
+        self.show(drawn.chart.lines(_point_of(drawn, mode, position) if is_on_it else None))
 
     def clear(self) -> None:
         self._drawn = None

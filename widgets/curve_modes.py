@@ -3,8 +3,18 @@
 from enum import Enum
 from typing import NamedTuple
 
-from ..core.analysis.fold import Summary
-from ..core.analysis.series import EVERY_ROW, Point, Series, SeriesCache, Subset, conversation_around, costs
+from ..core.analysis.scores import Score
+from ..core.analysis.series import (
+    EVERY_ROW,
+    Point,
+    Series,
+    SeriesCache,
+    Subset,
+    conversation_around,
+    costs,
+    costs_depend_on,
+)
+from ..core.analysis.summary import Summary
 from ..core.model.columns import Numbers
 from ..core.model.fields import ASIDE
 from ..core.model.trace import Trace
@@ -23,9 +33,9 @@ _SPEND_POSITIONS = 2000
 
 class Mode(Enum):
     COST = "cost"
-    TOKENS = "tokens"
     SCORE = "score"
     PAYOFF = "best score against spend"
+    TOKENS = "tokens"
     OWN_AXES = "own axes"
     RUNNING_COST = "running cost"
     RUNNING_TOTAL = "running total"
@@ -39,12 +49,13 @@ def modes_of(summary: Summary) -> list[Mode]:
         unwanted |= {Mode.COST, Mode.RUNNING_COST}
     if totals.tokens is None:
         unwanted |= {Mode.TOKENS, Mode.OWN_AXES, Mode.RUNNING_TOTAL}
-    if not summary.trace.score:
+    if summary.score is None:
         unwanted.add(Mode.SCORE)
     if summary.best_score is None or not (totals.usd or totals.tokens):
         unwanted.add(Mode.PAYOFF)
-    if summary.rows_are_steps or summary.ceiling:  # the window and the ceiling are lines among the tokens
-        modes.sort(key=lambda mode: mode not in (Mode.TOKENS, Mode.OWN_AXES, Mode.RUNNING_TOTAL))
+    # The window and a ceiling in tokens are lines among the tokens.
+    if summary.rows_are_steps or summary.ceiling or not totals.usd:
+        modes.sort(key=lambda mode: mode is not Mode.TOKENS)
     return [mode for mode in modes if mode not in unwanted] or [Mode.TOKENS]
 
 
@@ -74,10 +85,11 @@ class Plotter:
         self._position = position
 
     def charted(self, mode: Mode, earlier: Trace | None) -> Charted:
-        if mode is Mode.SCORE:
-            return self._scores()
-        if mode is Mode.PAYOFF:
-            return self._payoff()
+        score = self._summary.score
+        if score and mode is Mode.SCORE:
+            return self._scores(score)
+        if score and mode is Mode.PAYOFF:
+            return self._payoff(score)
         if mode in (Mode.COST, Mode.RUNNING_COST):
             return self._cost(mode is Mode.RUNNING_COST)
         return self._tokens(mode, earlier)
@@ -87,7 +99,7 @@ class Plotter:
         return self._cache.of(self._trace, column, name, subset or self._subset)
 
     def _costs(self) -> Series:
-        return self._cache.of(self._trace, costs(self._summary), self._summary.settings)
+        return self._cache.of(self._trace, costs(self._summary), costs_depend_on(self._summary))
 
     def _content(self, plots: list[Plot], note: str = "") -> Content:
         return Content(self._rows, timed(self._trace, self._rows, self._rows), plots, note=note)
@@ -170,39 +182,37 @@ class Plotter:
             content.plots.insert(0, Plot(dots, "muted", tr("forecast"), joined=False))
             content.rows = range(rows.start, max(content.rows.stop, latest.position + left + 1))
 
-    def _scores(self) -> Charted:
-        trace, best = self._trace, self._summary.best_scores
-        self._rows = rows = scored_rows(self._summary, self._position)
+    def _scores(self, score: Score) -> Charted:
+        self._rows = rows = range(score.start, self._summary.rows)
         series = self._series("score")
         scores = [point for point in series.points(rows, self._room) if point]
         keeps = [point.value for point in self._series("score", Subset(keeps_only=True)).points(rows, 1) if point]
         low, high = fitted_range(keeps, [point.value for point in scores])
-        sampled = sorted({*rows[:: max(1, len(rows) // (4 * self._room))], rows[-1]})
-        bests = _staircase([Point(at, best[at]) for at in sampled if best[at] is not None])
+        bests = best_so_far(score, rows, self._room)
         shown = [point for point in scores if low <= point.value <= high]
-        name = trace.score_name[rows[-1]] or tr("score")
-        content = self._content([Plot(shown, "in", name, joined=False), Plot(bests, "good", tr("best so far"))])
+        plots = [Plot(shown, "in", score.name or tr("score"), joined=False), Plot(bests, "good", tr("best so far"))]
+        content = self._content(plots)
         content.from_zero = False
         content.off_scale = [point for point in scores if not low <= point.value <= high]
         return Charted(content, rows, series)
 
-    def _payoff(self) -> Charted:
-        summary, best = self._summary, self._summary.best_scores
-        rows, in_dollars = scored_rows(summary, self._position), bool(summary.totals.usd)
+    def _payoff(self, score: Score) -> Charted:
+        rows, in_dollars = range(score.start, self._summary.rows), bool(self._summary.totals.usd)
         parts = [self._costs()] if in_dollars else [self._series(name) for name in ("input", "output", "unsplit")]
         columns = zip(*(each.running_total(rows, 4 * self._room) for each in parts), strict=True)
         spent = [Point(column[0].position, sum(point.value for point in column)) for column in columns]
         total = spent[-1].value or 1
         places = [Point(round(value / total * (_SPEND_POSITIONS - 1)), position) for position, value in spent]
-        bests = [Point(place, best[int(row)]) for place, row in places if best[int(row)] is not None]
+        bests = _staircase([(place, score.best_before(int(row) + 1)) for place, row in places])
         ticks = amounts(total, _SPEND_POSITIONS, dollar_label if in_dollars else tick_label)
         name = tr("best score by dollars spent") if in_dollars else tr("best score by tokens spent")
-        content = Content(range(_SPEND_POSITIONS), ticks, [Plot(_staircase(bests), "good", name)], from_zero=False)
+        content = Content(range(_SPEND_POSITIONS), ticks, [Plot(bests, "good", name)], from_zero=False)
         return Charted(content, rows, parts[0], places)
 
 
-def scored_rows(summary: Summary, position: int) -> range:
-    return range(summary.rows)
+def best_so_far(score: Score, rows: range, room: int) -> list[Point]:
+    sampled = sorted({*rows[:: max(1, len(rows) // (4 * room))], rows[-1]})
+    return _staircase([(position, score.best_before(position + 1)) for position in sampled])
 
 
 def fitted_range(keeps: list[float], scores: list[float]) -> tuple[float, float]:
@@ -217,8 +227,9 @@ def fitted_range(keeps: list[float], scores: list[float]) -> tuple[float, float]
     return low - margin, high + margin
 
 
-def _staircase(points: list[Point]) -> list[Point]:
+def _staircase(bests: list[tuple[int, float | None]]) -> list[Point]:
     """A best holds until the next, so its line is level up to there."""
+    points = [Point(position, best) for position, best in bests if best is not None]
     stairs = points[:1]
     for point in points[1:]:
         if point.value != stairs[-1].value:

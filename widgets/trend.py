@@ -2,8 +2,8 @@
 
 from itertools import compress
 
-from ..core.analysis.fold import Summary
 from ..core.analysis.series import costs
+from ..core.analysis.summary import Summary
 from ..core.model.trace import IS_MAIN
 from .curve_modes import Mode, modes_of
 
@@ -12,11 +12,10 @@ def latest_values(summary: Summary, count: int) -> list[float | None]:
     """What its curve starts with; for scores, the best so far as a height above the lowest."""
     trace, mode = summary.trace, modes_of(summary)[0]
     start, stop = max(0, summary.rows - 4 * count), summary.rows
-    columns = {Mode.COST: costs(summary), Mode.SCORE: summary.best_scores}
-    column = columns.get(mode, trace.input or trace.unsplit)
-    values = list(compress(column.values(start, stop), trace.flags[start:stop].translate(IS_MAIN)))[-count:]
-    known = [value for value in values if value is not None]
-    if mode is not Mode.SCORE or not known:
-        return values
-    foot = min(known) - (max(known) - min(known)) / 8
-    return [None if value is None else value - foot for value in values]
+    if mode is Mode.SCORE and summary.score:
+        bests = [summary.score.best_before(position + 1) for position in range(start, stop)[-count:]]
+        known = [best for best in bests if best is not None] or [0]
+        foot = min(known) - (max(known) - min(known)) / 8
+        return [None if best is None else best - foot for best in bests]
+    column = costs(summary) if mode is Mode.COST else trace.input or trace.unsplit
+    return list(compress(column.values(start, stop), trace.flags[start:stop].translate(IS_MAIN)))[-count:]

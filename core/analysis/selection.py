@@ -16,7 +16,7 @@ from ..model.fields import DISCARD, ERROR, FIELDS, KEEP, OK, OTHER, RUNNING
 from ..model.trace import STATUSES, Trace
 from ..wording import phrases
 from .fold import Summary
-from .series import column_of
+from .series import column_of, costs_depend_on
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class Selection:
     def update(self, summary: Summary) -> None:
         """Takes any summary. Of a later one of the same trace, it looks only at the rows that are new or revised."""
         trace, rows = summary.trace, summary.rows
-        made_from = trace.identity, trace.kind, summary.settings  # settings hold prices
+        made_from = trace.identity, trace.kind, self._column == "usd" and costs_depend_on(summary)
         is_continued = made_from == self._made_from and trace.version >= self._version
         start = trace.revised_from(self._version, min(self._rows, rows)) if is_continued else 0
         if start < self._rows:

@@ -1,9 +1,10 @@
 """A column of any length as the few points a curve has room for. Thinning keeps every spike and every dip."""
 
+from array import array
 from collections.abc import Callable, Hashable, Iterator
 from itertools import accumulate, compress, pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..model.columns import Column, Numbers, both
 from ..model.fields import KEEP
@@ -131,8 +132,34 @@ def conversation_around(trace: Trace, position: int, rows: int) -> range:
     return range(first, rows - codes.index(code))
 
 
+class _SettledDollars(Numbers):
+    """Each row's dollars, where a client's own total has been shared out among some of the rows."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._summary, self.is_used = summary, summary.totals.usd is not None
+
+    def __getitem__(self, position: int) -> float | None:
+        return self.values(position, position + 1)[0]
+
+    def values(self, start: int, stop: int) -> list[float | None]:
+        return self._summary.dollars(start, stop)
+
+    def span(self, start: int, stop: int) -> "array[Any]":
+        return array("d", [usd or 0 for usd in self.values(start, stop)])
+
+    def known(self, start: int, stop: int) -> bytearray:
+        return bytearray(usd is not None for usd in self.values(start, stop))
+
+
 def costs(summary: Summary) -> Numbers:
-    return summary.annotations.ledger.usd
+    ledger = summary.annotations.ledger
+    return _SettledDollars(summary) if ledger.entries else ledger.usd
+
+
+def costs_depend_on(summary: Summary) -> Hashable:
+    """Besides the rows: the prices, and a client's totals, which reach back over earlier rows."""
+    entries = summary.annotations.ledger.entries
+    return summary.settings, len(entries), entries[-1].adjustment if entries else None
 
 
 def column_of(summary: Summary, field: str) -> Column:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...core.analysis.series import Point
-from ...core.wording.figures import brief
+from ...core.wording.figures import brief, score_column
 from .lines import Line, Span, merged, spread, width_of
 from .raster import Stroke, rasterise
 from .scale import Scale, dollar_label, tick_label
 from .ticks import Ticker
 
 _AXIS_FROM_HEIGHT, _LEAST_WITH_AXIS = 10, 6
+_LEAST_FOR_ROUND_TICKS = 8  # rows, on an axis that does not start at zero
 _LEGEND_ORDER = ("in", "good", "out", "warn", "bad", "faint", "muted")
 
 
@@ -50,10 +51,7 @@ class Chart:
         self._height = max(1, height - (3 if self.has_axis else 2))
         self._left = self._scale(own_axis=False)
         self._right = self._scale(own_axis=True) if any(plot.own_axis for plot in content.plots) else None
-        label = dollar_label if content.in_dollars else tick_label
-        self._labels = [
-            scale.labels(self._height, label) if scale else [""] * self._height for scale in (self._left, self._right)
-        ]
+        self._labels = [self._labels_of(scale) for scale in (self._left, self._right)]
         for guide in content.guides:  # or its line would seem to be at the nearest tick
             self._labels[0][self._row(guide.value)] = (dollar_label if content.in_dollars else brief)(guide.value)
         self._margins = [max(map(len, labels)) + 1 if any(labels) else 0 for labels in self._labels]
@@ -116,15 +114,23 @@ class Chart:
             body.append([(" " * margin + "└", "faint"), *merged(self._axis), ("┘" if self._right else "", "faint")])
         return [self._legend(), *body, self._ticks]
 
+    def _labels_of(self, scale: Scale | None) -> list[str]:
+        ticks: list[float | None] = scale.ticks(self._height) if scale else [None] * self._height
+        if self._content.in_dollars:
+            label = dollar_label
+        else:
+            label = tick_label if self._content.from_zero else score_column(ticks)
+        return ["" if tick is None else label(tick) for tick in ticks]
+
     def _scale(self, own_axis: bool) -> Scale:
         content = self._content
         values = [point.value for plot in content.plots if plot.own_axis == own_axis for point in plot.points if point]
         if not own_axis:
             values += [guide.value for guide in content.guides]
-        low = 0 if content.from_zero else min(values, default=0)
-        return Scale.covering(
-            low, max(values, default=1), self._height, whole=content.from_zero and not content.in_dollars
-        )
+        low, high = 0 if content.from_zero else min(values, default=0), max(values, default=1)
+        if not content.from_zero and 1 < self._height < _LEAST_FOR_ROUND_TICKS and low < high:
+            return Scale.between(low, high, self._height)
+        return Scale.covering(low, high, self._height, whole=content.from_zero and not content.in_dollars)
 
     def _x(self, position: float) -> float:
         rows = self._content.rows

@@ -8,7 +8,9 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 Span = tuple[str, str]
 Line = list[Span]
 
-_FIGURE = re.compile(r"((?<![\w.-])[<≥~+−$]*\d[\d.,]*[kMB%×]?\??|(?<=[\u3000-\u9fff])[<≥~+−$]*\d[\d.,]*[kMB%×]?)")
+_FIGURE = re.compile(
+    r"((?<![\w.-])[<≥~+−$]*\d(?:[\d.,]|:\d)*[kMB%×]?\??|(?<=[\u3000-\u9fff])[<≥~+−$]*\d[\d.,]*[kMB%×]?)"
+)
 # A word with its spaces, or one wide character with the punctuation that must not start a line.
 _BREAKABLE = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]+[，。：；、！？）]*\s*|\S[，。：；、！？）]*\s*|\s+")
 _LEVELS = " ▁▂▃▄▅▆▇█"

@@ -67,10 +67,15 @@ class Scale(NamedTuple):
                     break
         return max(choices, key=lambda scale: scale.rows_a_step / scale.step)
 
+    @classmethod
+    def between(cls, low: float, high: float, height: int) -> "Scale":
+        """With a tick at each end, for a few rows, half of which round ticks could leave unused."""
+        return cls(low, high - low, height - 1)
+
     def y(self, value: float) -> float:
         return _FOOT + (value - self.bottom) / self.step * self.rows_a_step
 
-    def labels(self, height: int, label: Callable[[float], str] = tick_label) -> list[str]:
+    def ticks(self, height: int) -> list[float | None]:
         """For each row, from the top."""
-        ticks = (divmod(row, self.rows_a_step) for row in reversed(range(height)))
-        return ["" if between else label(self.bottom + steps * self.step) for steps, between in ticks]
+        rows = (divmod(row, self.rows_a_step) for row in reversed(range(height)))
+        return [None if between else round(self.bottom + steps * self.step, 12) + 0.0 for steps, between in rows]
