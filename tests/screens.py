@@ -4,10 +4,12 @@ import asyncio
 import os
 import time
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from textual.strip import Strip
 
 from looptop.core.live.monitor import Monitor
+from looptop.core.live.opening import Request, open_request
 from looptop.core.model.settings import Settings
 from looptop.core.sources.file import FileSource
 from looptop.tui.cli.settings import Appearance
@@ -82,4 +84,11 @@ async def running(app, size=(40, 24)):
 
 
 def watching(*paths, size=(40, 24), appearance=Appearance(), finders=(), **settings):  # noqa: B008
-    return running(watch_app(Monitor(list(map(FileSource, paths)), Settings(**settings), finders), appearance), size)
+    sources = [FileSource(each) if isinstance(each, Path) else each for each in paths]
+    return running(watch_app(Monitor(sources, Settings(**settings), finders), appearance), size)
+
+
+def opening(*paths, agents=(), everywhere=False, size=(40, 24), **settings):
+    """As the command line would, in the current folder."""
+    opened = open_request(Request(paths, agents, everywhere), Settings(**settings), follows=True)
+    return watching(*opened.sources, size=size, finders=opened.finders, **settings)

@@ -12,7 +12,7 @@ from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
 from looptop.core.wording.figures import short
 from looptop.widgets.drawing.lines import wrapped
-from looptop.widgets.drawing.scale import Scale
+from looptop.widgets.drawing.scale import Scale, tick_label
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_ticks_are_round_and_everything_fits(seed):
     rng = random.Random(seed)
     top, height = int(10 ** rng.uniform(0, 11)), rng.randint(3, 40)
     scale = Scale.covering(0, top, height, whole=True)
-    labels = [label for label in scale.labels(height) if label]
+    labels = [tick_label(tick) for tick in scale.ticks(height) if tick is not None]
     assert 0 < scale.y(0) < scale.y(top) < height
     assert labels[-1] == "0"
     assert len(set(labels)) == len(labels) > 1

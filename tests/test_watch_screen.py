@@ -2,9 +2,8 @@ import os
 
 import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles, steps
-from screens import watching
+from screens import opening, watching
 
-from looptop.core.sources.folder import TraceFinder
 from looptop.tui.cli.settings import Appearance
 
 
@@ -25,7 +24,9 @@ async def test_rows_curve_cost_and_alerts_come_as_the_file_grows(tmp_path, size)
         for n, line in enumerate(REHEARSAL.splitlines(keepends=True), 1):
             append(path, line)
             await screen.selects(n)
-        await screen.shows("per keep 62.2k", "╭─ ✖ same error ×3 · cycles 4–6", "△ cycle 3 used 88% of the ceiling")
+        await screen.shows("per keep 62.2k", "╭─ ✖ same error ×3 · cycles 4–6")
+        await screen.shows("cycle 3  ceiling 88%" if size == (160, 48) else "△ cycle 3 used 88% of the ceiling")
+        assert ("△" in screen.text) is (size != (160, 48))  # where the recap tells of it, nothing else does
         await screen.shows("ceiling 50k", "41.0k", "not a bad idea", "live")
         assert has_braille(screen.text)
         assert "".join(screen.written).count("\a") == 2
@@ -54,7 +55,7 @@ async def test_the_table_holds_once_the_user_moves(path):
         await screen.shows("33 new")
         await screen.selects(4)
         await screen.press("enter")
-        await screen.shows("cycle 4", "(limite da sessão)")
+        await screen.shows("cycle 4", "sem resposta do modelo (limite")
         await screen.press("escape", "home")
         await screen.selects(1)
         await screen.press("end")
@@ -160,7 +161,7 @@ async def test_quiet_and_guesses_do_not_ring(path):
     async with watching(path) as screen:
         await screen.selects(0)
         append(path, steps(170_000, first=1))
-        await screen.shows("85% full if the window is 200k")
+        await screen.shows("context at 85% of 200k?")
         append(path, steps(210_000, first=2))
         await screen.shows("window unknown")
         await screen.press("m")
@@ -200,7 +201,7 @@ async def test_the_curve_follows_the_theme(path):
 
 async def test_scores_are_drawn_where_there_are_no_tokens():
     async with watching(CASES / "agents/autoresearch-results.tsv") as screen:
-        await screen.shows("best val_bpb 1.19", "best so far", "1.2┤")
+        await screen.shows("val_bpb 1.21 → 1.19", "best so far", "1.20┤")
 
 
 async def test_the_overview(tmp_path):
@@ -208,12 +209,12 @@ async def test_the_overview(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "rastros.jsonl").write_bytes(data)
     os.utime(tmp_path / "old/rastros.jsonl", (0, os.path.getmtime(tmp_path) - 6 * 3600))
-    async with watching(finders=[TraceFinder(tmp_path)]) as screen:
-        await screen.shows("3 loops", "65.2k tokens · 4 keeps", "6h")
-        assert [line[1:].split()[:3] for line in screen.lines[3:6]] == [
-            ["✖", "looping", "error"], ["●", "healthy", "live"], ["○", "old", "idle"]
+    async with opening(tmp_path) as screen:
+        await screen.shows("3 loops", "4 keeps · 65.2k tokens", "6h")
+        assert [line[1:].split()[:3] for line in screen.lines[4:7]] == [
+            ["✖", "looping", "error"], ["○", "old", "idle"], ["●", "healthy", "live"]
         ]  # fmt: skip
-        await screen.press("down", "enter")
+        await screen.press("down", "down", "enter")
         await screen.selects(2)
         (tmp_path / "new.log").write_bytes(FIVE_STEPS)
         await screen.press("escape")

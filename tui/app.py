@@ -9,8 +9,8 @@ from textual.binding import Binding
 from textual.driver import Driver
 from textual.message import Message
 
-from ..core.live.loop import Snapshot
 from ..core.live.monitor import Monitor
+from ..core.live.snapshot import Snapshot
 from ..core.model.settings import Settings
 from ..widgets.drawing import raster
 from ..widgets.drawing.palette import THEMES, Palette
@@ -42,7 +42,7 @@ class Looptop(App[None], inherit_bindings=False):
         self._first_screen = first_screen
         self._announcer = Announcer(lambda sequence: self.write_to_terminal(sequence))
         self._change_is_posted = False
-        self._last_frame = 0.0
+        self._last_frame = self._frame_cost = 0.0
         self._next_tick: asyncio.TimerHandle | None = None
         for theme in THEMES:
             self.register_theme(theme)
@@ -52,6 +52,10 @@ class Looptop(App[None], inherit_bindings=False):
     @property
     def page(self) -> Page | None:
         return self.screen if self.screen_stack and isinstance(self.screen, Page) else None
+
+    @property
+    def is_loading(self) -> bool:
+        return bool(self.monitor and self.monitor.has_backlog)
 
     def get_default_screen(self) -> Page:
         return self._first_screen()
@@ -104,15 +108,18 @@ class Looptop(App[None], inherit_bindings=False):
 
     def on_looptop_changed(self) -> None:
         pause = _FRAME_IN_A_FLOOD if self.monitor and self.monitor.is_behind else _SHORTEST_FRAME
+        pause = max(pause, 3 * self._frame_cost)
         if (wait := self._last_frame + pause - time.monotonic()) > 0:
             self.set_timer(min(wait, _FLOOD_RECHECK), self.on_looptop_changed)
             return
         self._change_is_posted, self._last_frame = False, time.monotonic()
         if self.monitor:
+            started = time.thread_time()
             self.bring_page_up_to_date()
             fired = self.monitor.fired
             self._announcer.announce([fired.popleft() for _ in range(len(fired))], self.appearance.quiet)
             self._announcer.set_title(self.monitor.snapshots)
+            self._frame_cost = time.thread_time() - started
 
     def bring_page_up_to_date(self) -> None:
         if self.monitor and self.page:
@@ -145,10 +152,6 @@ class Looptop(App[None], inherit_bindings=False):
     async def action_quit(self) -> None:
         self._announcer.restore_title()
         self.exit()
-
-    def action_suspend_process(self) -> None:
-        if not (self.monitor and self.monitor.pipes):
-            super().action_suspend_process()
 
     def action_next_theme(self) -> None:
         names = sorted(self.available_themes, key=lambda name: name not in ("dark", "light"))

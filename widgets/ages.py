@@ -15,6 +15,9 @@ class Ages:
     def since(self, moment: float) -> str:
         age = max(0, self.now - moment)
         step = next((step for below, step in _STEPS if age < below), _DAY)
-        wait = step - age % step
-        self.next_change = wait if self.next_change is None else min(self.next_change, wait)
+        self.changes_at(self.now + step - age % step)
         return figures.span(age // step * step)
+
+    def changes_at(self, moment: float | None) -> None:
+        if moment is not None and (wait := moment - self.now) > 0:
+            self.next_change = wait if self.next_change is None else min(self.next_change, wait)

@@ -1,16 +1,15 @@
-"""What fills the context window, and where the tokens went."""
+"""What fills the context window."""
 
 from itertools import accumulate, pairwise
 
 from rich.cells import cell_len
 
-from ..core.analysis.breakdown import UNATTRIBUTED, Spending
-from ..core.analysis.fold import Summary
 from ..core.analysis.growth import Makeup
+from ..core.analysis.summary import Summary
 from ..core.wording import figures, phrases
 from ..core.wording.figures import short
 from ..core.wording.i18n import later, tr
-from .drawing.lines import Line, bar, figured, heading, left, paragraph, right, spread
+from .drawing.lines import Line, bar, figured, heading, left, paragraph, right, spread, wrapped
 
 # The shades differ too, for a screen without colour.
 PARTS = (
@@ -18,13 +17,12 @@ PARTS = (
     ("▓", "out", later("its own earlier output")),
     ("▒", "in", later("tool results and the rest")),
 )
-_LISTED = 12
 
 
 def stacked(makeup: Makeup, full: int, width: int) -> Line:
     """A bar of the three parts, `width` long at `full` tokens. A part that exists always shows."""
     edges = [round(width * size / max(1, full)) for size in accumulate(makeup, initial=0)]
-    cells = [max(size > 0, stop - start) for size, (start, stop) in zip(makeup, pairwise(edges), strict=True)]
+    cells = [max(1 if size else 0, stop - start) for size, (start, stop) in zip(makeup, pairwise(edges), strict=True)]
     cells[cells.index(max(cells))] -= max(0, sum(cells) - width)
     return [(shade * count, role) for count, (shade, role, _) in zip(cells, PARTS, strict=True)]
 
@@ -42,14 +40,20 @@ def gauge(summary: Summary, width: int) -> list[Line]:
     return lines
 
 
-def context_view(summary: Summary, width: int) -> list[Line]:
+def context_view(summary: Summary, width: int, is_brief: bool = False) -> list[Line]:
+    """A brief one leaves out what the headline says."""
     if not summary.rows_are_steps or summary.growth.makeup is None:
         return paragraph(tr("The context view needs steps: a cycle is many model calls."), width, "muted")
     outlook = phrases.joined([phrases.window_use(summary), phrases.forecast(summary)], width)
-    lines = [figured(outlook or tr("window unknown: l sets it")), *gauge(summary, width)]
+    lines = [] if is_brief else [figured(outlook or tr("window unknown: l sets it"))]
+    lines += gauge(summary, width)
     lines += paragraph(tr("The split is an estimate, from the counts alone."), width, "muted")
-    if history := phrases.history(summary):
-        lines += [[], figured(phrases.joined(history, width))]
+    if resent := summary.growth.resent_share:
+        said = tr(
+            "Each step sends the whole context again: {percent} of the input so far was a repeat.",
+            percent=figures.percent(resent),
+        )
+        lines += [[], *map(figured, wrapped(said, width))]
     jumps, trace = summary.growth.jumps, summary.trace
     if jumps:
         lines += [[], heading(tr("Biggest jumps"), width)]
@@ -71,40 +75,3 @@ def context_view(summary: Summary, width: int) -> list[Line]:
                 )
             )
     return lines
-
-
-def _grid(titles: list[str], rows: list[list[str]], width: int) -> list[Line]:
-    sizes = [max(map(cell_len, column)) + 2 for column in list(zip(titles, *rows, strict=True))[1:]]
-    first = max(4, min(32, width - sum(sizes)))
-    return [
-        [
-            (left(name, first), "" if index else "title"),
-            ("".join(map(right, cells, sizes)), "bold" if index else "muted"),
-        ]
-        for index, (name, *cells) in enumerate([titles, *rows[:_LISTED]])
-    ] + ([[(tr("+{count} more", count=len(rows) - _LISTED), "muted")]] if len(rows) > _LISTED else [])
-
-
-def _spending(title: str, table: dict[str | None, Spending], names: dict[str | None, str], width: int) -> list[Line]:
-    total = sum(each.tokens for each in table.values()) or 1
-    rows = [
-        [names.get(key) or key or "", short(each.input), short(each.output), figures.percent(each.tokens / total)]
-        for key, each in sorted(table.items(), key=lambda item: -item[1].tokens)
-        if each.tokens
-    ]
-    return _grid([title, tr("in"), tr("out"), "%"], rows, width) if rows else []
-
-
-def breakdown_view(summary: Summary, width: int) -> list[Line]:
-    breakdown, trace = summary.breakdown, summary.trace
-    agents = {None: tr("main"), UNATTRIBUTED: tr("unattributed")}
-    tools = [
-        [name, str(use.calls), str(use.failures), short(use.context_added if summary.rows_are_steps else None)]
-        for name, use in breakdown.busiest_tools()
-    ]
-    sections = [
-        _spending(tr("model"), breakdown.models, {None: tr("unnamed")}, width) if trace.model else [],
-        _spending(tr("agent"), breakdown.agents, agents, width) if len(breakdown.agents) > 1 else [],
-        _grid([tr("tool"), tr("calls"), "✖", tr("added")], tools, width) if tools else [],
-    ]
-    return [line for section in sections if section for line in [[], *section]][1:]

@@ -4,20 +4,22 @@ import time
 from collections.abc import Sequence
 from itertools import islice
 
-from ..core.analysis.fold import Summary
 from ..core.analysis.navigation import history
-from ..core.live.loop import Snapshot
-from ..core.model.fields import OUTPUT_IS_FLOOR
+from ..core.analysis.summary import Summary
+from ..core.live.snapshot import Snapshot
+from ..core.model.fields import FIELDS, INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS_FLOOR, Field
+from ..core.model.trace import Trace
 from ..core.reading.registry import FORMATS
 from ..core.sources.base import State
 from ..core.wording import figures, phrases
 from ..core.wording.figures import UNKNOWN
 from ..core.wording.i18n import tr, trn
-from .context import breakdown_view
+from .breakdown import breakdown_view
 from .drawing.lines import Line, labelled, paragraph, wrapped
-from .notices import alert_spans
+from .notices import alert_spans, began
 
 _LISTED = 200
+_IN_FULL = ("n", "time", "usd", "unsplit", "input", "output", "score", "tools", "agent", "label", "reason")
 
 
 def _exact(count: int | None, is_floor: bool = False) -> str:
@@ -28,54 +30,58 @@ def _known(pairs: Sequence[tuple[str, object]], width: int) -> list[Line]:
     return labelled([(name, value) for name, value in pairs if value and isinstance(value, str)], width)
 
 
+def _other_fields(trace: Trace) -> list[Field]:
+    return [field for name, field in FIELDS.items() if field.title and trace.columns[name] and name not in _IN_FULL]
+
+
 def row_details(summary: Summary, position: int, width: int) -> list[Line]:
-    row, ceiling = summary.trace.row(position), summary.ceiling
-    tokens = (row.input or 0) + (row.output or 0)
-    cached = row.cache_read and row.input and figures.percent(min(1, row.cache_read / row.input))
-    counted = row.input is not None or row.output is not None or not summary.trace.score
-    pairs = [
-        (tr("status"), phrases.status(row.status)),
-        (
-            tr("input"),
-            counted and _exact(row.input) + (phrases.DOT + tr("{percent} cached", percent=cached) if cached else ""),
-        ),
-        (tr("output"), counted and _exact(row.output, bool(row.flags & OUTPUT_IS_FLOOR))),
-        (
-            tr("ceiling"),
-            ceiling
-            and tokens
-            and tr("{percent} of {window}", percent=figures.percent(tokens / ceiling), window=figures.brief(ceiling)),
-        ),
-        (row.score_name or tr("score"), row.score is not None and figures.score(row.score)),
-        (tr("dollars"), phrases.row_usd(summary, position)),
-        (tr("seconds"), row.seconds is not None and f"{row.seconds:g}"),
+    trace, ceiling = summary.trace, summary.ceiling
+    row, tokens = trace.row(position), trace.tokens(position, position + 1)[0]
+    status, given = [phrases.status(row.status)], [_exact(row.input, bool(row.flags & INPUT_IS_FLOOR))]
+    if row.flags & KEEP_IS_GUESS:
+        status.append(tr("a guess: other cycles were open at the commit"))
+    if row.cache_read and row.input:
+        given.append(tr("{percent} cached", percent=figures.percent(min(1, row.cache_read / row.input))))
+    is_split = bool(trace.input or trace.output)
+    of_ceiling = ceiling and tokens and figures.percent(tokens / ceiling)
+    pairs: list[tuple[str, object]] = [
+        (tr("status"), phrases.DOT.join(status)),
         (tr("time"), row.time and time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(row.time))),
-        (tr("model"), row.model),
-        (tr("tools"), phrases.activity(summary.trace, position)),
-        (tr("label"), row.label),
-        (tr("reason"), row.reason),
+        (tr("cost"), phrases.row_usd(summary, position)),
+        (tr("tokens"), row.unsplit is not None and _exact(row.unsplit)),
+        (tr("input"), is_split and phrases.DOT.join(given)),
+        (tr("output"), is_split and _exact(row.output, bool(row.flags & (OUTPUT_IS_FLOOR | INPUT_IS_FLOOR)))),
+        (tr("ceiling"), of_ceiling and tr("{percent} of {window}", percent=of_ceiling, window=figures.brief(ceiling))),
+        (row.score_name or tr("score"), row.score is not None and figures.score(row.score)),
     ]
+    for field in _other_fields(trace):
+        value = trace.columns[field.name][position]
+        pairs.append((tr(field.title or ""), value is not None and field.cell(value)))
+    pairs += [(tr("tools"), phrases.activity(trace, position)), (tr("label"), row.label), (tr("reason"), row.reason)]
     return _known(pairs, width)
 
 
 def usual_height(summary: Summary) -> int:
     """Room for any row's details, so that the layout holds still as the selection moves."""
     trace = summary.trace
-    extras = (trace.seconds, trace.time, trace.model, trace.tools, trace.label, trace.reason, trace.reason, trace.score)
-    return 3 + sum(map(bool, (*extras, summary.ceiling, summary.totals.usd is not None)))
+    extras = (trace.time, trace.tools, trace.label, trace.reason, trace.score, summary.ceiling, summary.totals.usd)
+    return 3 + len([*filter(None, extras), *_other_fields(trace)])
 
 
 def totals_details(summary: Summary, width: int) -> list[Line]:
-    totals, judged = summary.totals, summary.has_verdicts
-    rate = totals.rows and judged and f"{totals.keeps} ({figures.percent(totals.keeps / totals.rows)})"
+    totals, settings = summary.totals, summary.settings
+    is_judged, is_split = summary.has_verdicts, totals.input is not None or totals.output is not None
     pairs = [
-        (tr("input"), totals.tokens is not None and _exact(totals.input, totals.with_input < totals.rows)),
-        (tr("output"), totals.tokens is not None and _exact(totals.output, totals.is_floor)),
-        (tr("keeps"), rate),
-        (tr("cost per keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
+        (tr("cost"), totals.usd is not None and phrases.DOT.join(phrases.money(summary, roomy=True))),
+        (tr("no price"), ", ".join(summary.unpriced_models)),
+        (tr("tokens"), totals.unsplit and _exact(totals.tokens, totals.is_floor)),
+        (tr("input"), is_split and _exact(totals.input, totals.with_input < totals.rows)),
+        (tr("output"), is_split and _exact(totals.output, totals.is_floor)),
+        (tr("keeps"), is_judged and f"{totals.keeps} ({figures.percent(totals.keeps / totals.rows)})"),
+        (tr("tokens a keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
+        (tr("no keep"), is_judged and tr("at most {count} in a row", count=totals.longest_dry_spell)),
         (tr("errors"), totals.errors and str(totals.errors)),
-        (tr("dollars"), totals.usd is not None and phrases.DOT.join(phrases.money(summary, roomy=True))),
-        (tr("budget"), summary.settings.budget and totals.tokens and phrases.burn_rate(summary)),
+        (tr("budget"), (settings.budget or settings.budget_usd) and totals.tokens and phrases.burn_rate(summary)),
     ]
     return _known(pairs, width)
 
@@ -84,16 +90,17 @@ def totals_and_breakdown(summary: Summary, width: int) -> list[Line]:
     return [*totals_details(summary, width), [], *breakdown_view(summary, width)]
 
 
-def alert_history(snapshot: Snapshot, width: int, most: int = _LISTED) -> list[Line]:
-    alerts = list(islice(history(snapshot), most + 1))
+def alert_history(snapshot: Snapshot, width: int) -> list[Line]:
+    alerts = list(islice(history(snapshot), _LISTED + 1))
     lines: list[Line] = []
-    for alert in alerts[:most]:
+    for alert in alerts[:_LISTED]:
         (mark, mark_role), (words, role) = alert_spans(snapshot, alert)
-        said = wrapped(words + ("" if alert.active else phrases.DOT + tr("past")), width - 2)
+        parts = [began(snapshot, alert), words, None if alert.active else tr("past")]
+        said = wrapped(phrases.DOT.join(filter(None, parts)), width - 2)
         lines += [[("  " if index else f"{mark} ", mark_role), (part, role)] for index, part in enumerate(said)]
         if detail := phrases.detail(snapshot.summary, alert):
             lines += [[("  " + part, "muted")] for part in wrapped(detail, width - 2, most=2)]
-    if len(alerts) > most:
+    if len(alerts) > _LISTED:
         lines += paragraph(tr("Earlier ones: N in the table goes back through them."), width, "muted")
     return lines or paragraph(tr("no alert"), width, "muted")
 
@@ -108,7 +115,12 @@ def unread_lines(snapshot: Snapshot, width: int) -> list[Line]:
 
 def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
     """Why there are no rows, and what to try."""
-    if snapshot.state is State.WAITING:
+    if snapshot.progress is not None:
+        return []
+    if snapshot.agent and not snapshot.is_broken:
+        said = [tr("No {agent} steps yet. They will show here as they come.", agent=snapshot.agent)]
+        said += filter(None, [snapshot.problem])
+    elif snapshot.state is State.WAITING:
         said = [tr("Waiting for {name}. Rows will show here as soon as it is written.", name=snapshot.name)]
         said += filter(None, [snapshot.problem])
     elif snapshot.is_broken:
@@ -122,9 +134,11 @@ def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
     lines = [
         line for index, each in enumerate(said) for line in [[], *paragraph(each, width, "muted" if index else "bold")]
     ]
-    return [
-        *lines,
-        [],
-        *paragraph(tr("To see it work on made-up data:"), width, "muted"),
-        [("  looptop demo", "title")],
-    ]
+    return lines + what_to_try(width, offers_agents=snapshot.state is State.WAITING or bool(snapshot.agent))
+
+
+def what_to_try(width: int, offers_agents: bool) -> list[Line]:
+    offers = [(tr("To see it work on made-up data:"), "looptop demo")]
+    if offers_agents:
+        offers.insert(0, (tr("To see every coding agent at work on this machine, with no trace:"), "looptop --agents"))
+    return [line for said, call in offers for line in [[], *paragraph(said, width, "muted"), [("  " + call, "title")]]]

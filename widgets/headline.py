@@ -1,100 +1,106 @@
-"""The top of a screen: which loop, in what state, and the figures that matter."""
+"""The top of a screen: which loop it is, and the figures that matter."""
 
-from ..core.analysis.alerts import Alert
-from ..core.analysis.fold import Summary
-from ..core.live.loop import Snapshot
-from ..core.sources.base import State
-from ..core.wording import figures, phrases
+from rich.cells import cell_len
+
+from ..core.analysis.quota import ALARM
+from ..core.analysis.summary import Summary
+from ..core.live.snapshot import Snapshot
+from ..core.wording import agent_phrases, figures, phrases
 from ..core.wording.figures import short
 from ..core.wording.i18n import tr
-from ..core.wording.phrases import at_least
-from .ages import Ages
-from .drawing.lines import Line, Span, figured, fitted, spread
+from .drawing.lines import Line, Span, clip, figured, fitted, spread
 
 ROOMY = 60
-
-
-def alert_role(alert: Alert) -> str:
-    return "bad" if alert.is_critical else "warn"
-
-
-def health(snapshot: Snapshot) -> Span:
-    """The symbol and colour of a loop's state."""
-    if snapshot.is_broken:
-        return "✖", "bad"
-    if worst := snapshot.worst():
-        return phrases.symbol(worst), alert_role(worst)
-    return ("●", "good") if snapshot.state is State.OPEN and not snapshot.is_idle else ("○", "muted")
-
-
-def activity(snapshot: Snapshot) -> Span:
-    """What the source is doing, in a word."""
-    if snapshot.progress is not None:
-        return tr("loading {percent}", percent=figures.percent(snapshot.progress)), "in"
-    if snapshot.state is State.OPEN:
-        return (tr("idle"), "muted") if snapshot.is_idle else (tr("live"), "good")
-    return {
-        State.WAITING: (tr("waiting"), "muted"),
-        State.GONE: (tr("removed"), "warn"),
-        State.REPLACED: (tr("replaced"), "warn"),
-        State.ENDED: (tr("ended"), "muted"),
-        State.UNREADABLE: (tr("unreadable"), "bad"),
-        State.FAILED: (tr("failed"), "bad"),
-    }[snapshot.state]
-
-
-def live_status(snapshot: Snapshot, ages: Ages) -> Line:
-    word = activity(snapshot)
-    if snapshot.last_row_at is None or snapshot.progress is not None:
-        return [word]
-    age = ages.since(snapshot.last_row_at)
-    is_idle = snapshot.state is State.OPEN and snapshot.is_idle
-    return [word, (f" {age}" if is_idle else phrases.DOT + tr("{time} ago", time=age), "muted")]
+_BETWEEN_GROUPS = "  │  "
+Group = list[str | None]  # figures that share a line, the most telling first
 
 
 def title_line(name: str, mark: Span, status: Line, width: int) -> Line:
     return spread([(mark[0] + " ", mark[1]), (name, "bold")], status, width)
 
 
-def _of_cycles(summary: Summary, roomy: bool) -> list[list[str | None]]:
+def full_name(snapshot: Snapshot) -> str:
+    """With its agent, unless the name has that already to tell it from another loop's."""
+    is_named = not snapshot.agent or snapshot.agent in snapshot.name.split()[1:] or snapshot.name == snapshot.agent
+    return snapshot.name if is_named else f"{snapshot.name}{phrases.DOT}{snapshot.agent}"
+
+
+def _count(snapshot: Snapshot, summary: Summary) -> str:
+    count = phrases.rows(summary.trace.unit, summary.rows, phrases.tally(summary.rows))
+    since = snapshot.range.since if snapshot.range else None
+    return tr("{rows} since {time}", rows=count, time=figures.moment(since, snapshot.now)) if since else count
+
+
+def _each(summary: Summary) -> str | None:
+    """What a keep costs or, where nothing is judged, a cycle."""
     totals = summary.totals
-    count = phrases.rows("cycle", totals.rows, phrases.tally(totals.rows))
+    if summary.has_verdicts:
+        if totals.usd is None and totals.tokens is None:
+            return None
+        return phrases.dollars_per_keep(summary) or phrases.per_keep(summary)
+    if totals.usd is not None:
+        return tr("{dollars} a cycle", dollars=phrases.usd(summary, totals.usd / totals.rows))
+    return tr("{tokens} a cycle", tokens=short(totals.tokens_per_row)) if totals.tokens else None
+
+
+def _of_cycles(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
+    totals, dollars = summary.totals, phrases.total_dollars(summary.totals, roomy=False)
+    tokens = None if totals.tokens is None and (summary.score or dollars) else phrases.tokens(summary)
+    keeps = phrases.keeps(totals.keeps) if summary.has_verdicts else None
     errors = phrases.errors(totals.errors) if totals.errors else None
-    tokens = None if totals.tokens is None and summary.trace.score else phrases.tokens(summary)
-    money = phrases.money(summary, roomy)
-    if not summary.has_verdicts:
-        average = tr("{tokens} a cycle", tokens=short(totals.tokens_per_row)) if totals.tokens else None
-        return [[count, tokens, errors], [*money, average]]
-    first = [count, phrases.keeps(totals.keeps), tokens, errors]
-    dry = tr("longest dry spell {count}", count=totals.longest_dry_spell) if roomy else None
-    if totals.tokens is None:
-        return [first, [phrases.best_score(summary), tr("{count} since keep", count=totals.dry_rows), dry]]
-    since = tr("since keep {tokens}", tokens=at_least(short(totals.tokens_since_keep), totals.dry_without_tokens > 0))
-    second = [phrases.per_keep(summary), since if totals.keeps else None, phrases.best_score(summary), dry]
-    return [first, second, list(money)]
+    counts = [_count(snapshot, summary), keeps, None if dollars else tokens, errors]
+    spent = [dollars, _each(summary), phrases.since_keep(summary), tokens if dollars else None, phrases.cached(summary)]
+    context = phrases.window_use(summary) if summary.status and summary.status.is_open else None
+    if context and (width >= ROOMY or not agent_phrases.doing(snapshot)):
+        context = tr("context {use}", use=context)
+    if dollars is None and totals.tokens is None:
+        return [counts, [_score(summary, width), *spent], *_of_agent(snapshot, context, width)]
+    return [counts, spent, [_score(summary, width)], *_of_agent(snapshot, context, width)]
 
 
-def _of_steps(summary: Summary, width: int) -> list[list[str | None]]:
-    run, roomy = summary.rows - summary.growth.run_start, width >= ROOMY
-    window = phrases.window_use(summary)
-    if window is None and summary.outgrown:
-        window = tr("window unknown: l sets it")
-    spent: list[str | None] = [phrases.tokens(summary), *phrases.money(summary, roomy)]
-    if run < summary.rows:
-        spent[0] = tr("all runs: {tokens}", tokens=spent[0])
-    first = [phrases.rows("step", run, phrases.tally(run)), phrases.multiple(summary), phrases.per_step(summary)]
-    return [first, [window, phrases.forecast(summary)], spent + phrases.history(summary)]
+def _score(summary: Summary, width: int) -> str | None:
+    """A long name gives way to the figures."""
+    named = phrases.score(summary)
+    if named and cell_len(named) > width and (way := phrases.score(summary, named=False)):
+        return f"{clip(named.removesuffix(way), width - cell_len(way) - 1)} {way}"
+    return named
 
 
-def figure_lines(summary: Summary, width: int) -> list[Line]:
-    if not summary.rows:
-        return []
-    groups = _of_steps(summary, width) if summary.rows_are_steps else _of_cycles(summary, width >= ROOMY)
+def _of_steps(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
+    window = phrases.window_use(summary) or (tr("window unknown: l sets it") if summary.outgrown else None)
+    spent = [phrases.total_dollars(summary.totals, roomy=False), phrases.tokens(summary), phrases.cached(summary)]
+    growth = [phrases.multiple(summary), phrases.per_step(summary)]
+    outlook, agent = [window, phrases.forecast(summary)], _of_agent(snapshot, None, width)
+    if snapshot.range or summary.growth.steps < summary.rows:
+        # The count and the cost are of all runs, and the rest of the latest.
+        return [[_count(snapshot, summary), *spent], [*outlook, *reversed(growth)], *agent]
+    return [[_count(snapshot, summary), *growth], outlook, spent, *agent]
+
+
+def _of_agent(snapshot: Snapshot, context: str | None, width: int) -> list[Group]:
+    """What it is doing, and its quota. One that is running out takes a line of its own rather than lose its reset."""
+    group, reading = [agent_phrases.doing(snapshot), context], agent_phrases.tightest_quota(snapshot)
+    if reading is None:
+        return [group]
+    whole = agent_phrases.quota(snapshot)
+    if cell_len(phrases.DOT.join(filter(None, [*group, whole]))) <= width:
+        return [[*group, whole]]
+    if reading.used > ALARM:
+        return [group, [agent_phrases.quota(snapshot, width)]]
+    brief = agent_phrases.quota_use(reading.used, None)
+    return [[phrases.joined(group, width - cell_len(phrases.DOT + brief)), brief]]
+
+
+def figure_lines(snapshot: Snapshot, summary: Summary, width: int) -> list[Line]:
+    """Of `summary`, which is the snapshot's cycles or its steps."""
+    if snapshot.progress is not None:
+        return [fitted([(tr("still counting the totals…"), "muted")], width)]
+    of_rows = _of_steps if summary.rows_are_steps else _of_cycles
+    groups = of_rows(snapshot, summary, width) if summary.rows else _of_agent(snapshot, None, width)
     lines: list[str] = []
-    for group in groups:
-        said = phrases.joined(group, width)
-        if lines and said and len(f"{lines[-1]}   {said}") < width // 1.2 and width >= ROOMY:
-            lines[-1] += phrases.DOT + said
-        elif said:
+    for said in filter(None, (phrases.joined(group, width) for group in groups)):
+        if lines and width >= ROOMY and cell_len(lines[-1] + _BETWEEN_GROUPS + said) <= width:
+            lines[-1] += _BETWEEN_GROUPS + said
+        else:
             lines.append(said)
     return [fitted(figured(line), width) for line in lines]

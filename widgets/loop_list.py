@@ -1,5 +1,6 @@
 """The overview's list: a line for each loop."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -7,39 +8,176 @@ from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
-from ..core.analysis.fold import Summary
-from ..core.live.loop import Snapshot
-from ..core.wording import figures, phrases
-from ..core.wording.i18n import later, tr
+from ..core.analysis.quota import ALARM
+from ..core.analysis.states import AgentState
+from ..core.analysis.summary import Summary
+from ..core.live.snapshot import Snapshot
+from ..core.wording import agent_phrases, figures, phrases
+from ..core.wording.figures import UNKNOWN
+from ..core.wording.i18n import tr
 from .ages import Ages
-from .drawing.lines import Line, Span, clip, dotted_sparkline, left, right, scrolled_to
-from .headline import activity, alert_role, health
+from .cells import dollar_cells
+from .drawing.grid import Column, figures_column, fitting, laid_out
+from .drawing.lines import (
+    Line,
+    Span,
+    clip,
+    clip_start,
+    dotted_sparkline,
+    figured,
+    fitted,
+    highlighted,
+    scrolled_to,
+    spread,
+    width_of,
+)
+from .headline import ROOMY, full_name
 from .pane import Pane
+from .status import activity, alert_role, health, held_up_by, live_status
 from .trend import latest_values
 
-_ONE_WORD = {
-    "ceiling": later("ceiling"),
-    "no_keep": later("no keep"),
-    "same_error": later("error"),
-    "errors": later("errors"),
-    "context": later("context"),
-    "budget": later("budget"),
-    "silence": later("silent"),
-}
+_ORDER = ("name", "agent", "state", "rows", "keeps", "cost", "per keep", "score", "context", "quota", "trend", "age")
+_MARGIN = 3  # for the selection's bar and the state's symbol
+_LEAST_NAME, _USUAL_NAME, _LEAST_TREND, _LONGEST_TREND = 7, 16, 8, 60
 
 
 def _state(snapshot: Snapshot, roomy: bool) -> Span:
     worst = snapshot.worst()
-    if worst is None or snapshot.is_broken:
-        return activity(snapshot)
-    return phrases.label(worst) if roomy else tr(_ONE_WORD[worst.kind]), alert_role(worst)
+    if worst is None or snapshot.is_broken or held_up_by(snapshot):
+        return activity(snapshot, is_narrow=not roomy)
+    return phrases.label(worst) if roomy else tr(worst.rule.word), alert_role(worst)
 
 
 def _name(name: str, width: int) -> str:
     """Names differ most at their end, and least in their suffix."""
     if cell_len(name) > width:
         name = name.removesuffix(PurePath(name).suffix)
-    return left(name if cell_len(name) <= width or "/" not in name else clip(name[::-1], width)[::-1], width)
+    return clip_start(name, width) if "/" in name else clip(name, width)
+
+
+def _share(share: float | None, is_guess: bool = False) -> Span | None:
+    if share is None:
+        return None
+    role = "bad" if share >= 1 else "warn" if share > 0.8 else ""
+    return phrases.guessed(figures.percent(share), is_guess), role
+
+
+def _context(summary: Summary) -> Span | None:
+    window, latest = summary.window, summary.growth.latest
+    return _share(latest.input / window.tokens, window.is_guess) if window and latest else None
+
+
+def _quota(snapshot: Snapshot, roomy: bool) -> Span | None:
+    reading = agent_phrases.tightest_quota(snapshot)
+    share = _share(reading.used if reading else None)
+    if share and reading and reading.resets and reading.used > ALARM and roomy and not held_up_by(snapshot):
+        return tr("{percent} until {time}", percent=share[0], time=figures.moment(reading.resets, snapshot.now)), share[
+            1
+        ]
+    return share
+
+
+def _keeps(summary: Summary) -> Span | None:
+    return (phrases.tally(summary.totals.keeps), "") if summary.rows and summary.has_verdicts else None
+
+
+def _tokens(summary: Summary, count: int | None) -> Span | None:
+    return None if count is None else (phrases.at_least(figures.short(count), summary.totals.is_floor), "")
+
+
+def _spending(summaries: Sequence[Summary], per_keep: bool) -> list[Span | None]:
+    """Dollars where they are known, and else tokens."""
+    totals = [each.totals for each in summaries]
+    amounts = [each.usd_per_keep if per_keep else each.usd for each in totals]
+    cells: list[Span | None] = []
+    for summary, amount, text in zip(summaries, amounts, dollar_cells(amounts), strict=True):
+        if amount is None:
+            cells.append(_tokens(summary, summary.totals.tokens_per_keep if per_keep else summary.totals.tokens))
+        else:
+            cells.append((phrases.at_least(text, summary.totals.usd_is_floor), "bold"))
+    return cells
+
+
+def _figures(shown: Sequence[Snapshot], roomy: bool) -> dict[str, Column]:
+    """The columns for which any of these loops has a figure."""
+    summaries = [each.summary for each in shown]
+    has_dollars = any(each.totals.usd is not None for each in summaries)
+    estimate = "~" if any(each.totals.usd_is_estimate for each in summaries) else ""
+    scores = [each.best_score for each in summaries]
+
+    def each(cell: Callable[[Summary], Span | None]) -> list[Span | None]:
+        return list(map(cell, summaries))
+
+    columns: dict[str, tuple[str, list[Span | None]]] = {
+        "rows": ("#", each(lambda summary: (figures.brief(summary.rows), "muted"))),
+        "keeps": (tr("keeps"), each(_keeps)),
+        "cost": (estimate + tr("cost") if has_dollars else tr("tokens"), _spending(summaries, per_keep=False)),
+        "per keep": (tr("a keep"), _spending(summaries, per_keep=True)),
+        "score": (tr("best"), [None if score is None else (figures.score(score), "good") for score in scores]),
+        "context": (tr("ctx"), each(_context)),
+        "quota": (tr("quota"), [_quota(snapshot, roomy) for snapshot in shown]),
+    }
+    return {
+        name: figures_column(name, title, [cell or (UNKNOWN, "faint") for cell in cells])
+        for name, (title, cells) in columns.items()
+        if any(cells)
+    }
+
+
+def _by_need(shown: Sequence[Snapshot], ages: Ages, roomy: bool) -> Iterator[Column]:
+    def words(name: str, title: str, cells: list[Span]) -> Column:
+        return figures_column(name, title, cells)._replace(is_text=True)
+
+    names, columns = words("name", tr("loop"), [(each.name, "bold") for each in shown]), _figures(shown, roomy)
+    times = [UNKNOWN if each.last_row_at is None else ages.since(each.last_row_at) for each in shown]
+    columns["age"] = figures_column("age", tr("age"), [(text, "muted") for text in times])
+    columns["more name"] = names._replace(width=min(names.width, _USUAL_NAME))
+    columns["all name"] = names
+    columns["trend"] = Column("trend", "", [], _LEAST_TREND, is_text=True, grows_to=_LONGEST_TREND)
+    if any(each.agent for each in shown):
+        columns["agent"] = words("agent", tr("agent"), [(each.agent or "", "muted") for each in shown])
+        needed = ("cost", "quota", "context", "age", "more name", "agent", "score", "rows", "keeps", "per keep")
+    else:
+        needed = ("age", "cost", "score", "more name", "per keep", "rows", "keeps", "context", "quota")
+    yield words("state", tr("state"), [_state(each, roomy) for each in shown])
+    yield names._replace(width=min(names.width, _LEAST_NAME), grows_to=names.width)
+    yield from (columns[name] for name in (*needed, "all name", "trend") if name in columns)
+
+
+def _table(shown: Sequence[Snapshot], ages: Ages, width: int) -> tuple[Line, list[list[Line]]]:
+    """The titles, and a line for each loop."""
+    gap = 2 if width >= 100 else 1
+    columns = fitting(_by_need(shown, ages, width >= ROOMY), _ORDER, width, gap)
+    titles = laid_out(columns, [(each.title, "muted") for each in columns], gap)
+    cells = ([_cell(column, index, snapshot) for column in columns] for index, snapshot in enumerate(shown))
+    return titles, [[laid_out(columns, each, gap)] for each in cells]
+
+
+def _card(snapshot: Snapshot, ages: Ages, width: int) -> list[Line]:
+    """Two lines, where one is too narrow for an agent's state and its figures."""
+    name, summary, worst = full_name(snapshot), snapshot.summary, snapshot.worst()
+    status = live_status(snapshot, ages, width - 1 - min(cell_len(name), width // 2))
+    spent = phrases.total_dollars(summary.totals, roomy=False) or (phrases.tokens(summary) if summary.rows else None)
+    context, reading = _context(summary), agent_phrases.tightest_quota(snapshot)
+    said = [spent, context and tr("ctx {percent}", percent=context[0])]
+    trouble = phrases.label(worst) if worst and worst.kind != "quota" and not held_up_by(snapshot) else None
+    if reading:
+        needs_reset = reading.used > ALARM and held_up_by(snapshot) is not AgentState.LIMITED
+        quota = agent_phrases.quota_use(reading.used, reading.resets if needs_reset else None, snapshot.now)
+        said = [phrases.joined([trouble, *said], width - cell_len(phrases.DOT + quota)), quota]
+    else:
+        said = [trouble, *said, phrases.keeps(summary.totals.keeps) if _keeps(summary) else None]
+    name = _name(name, max(1, width - 1 - width_of(status))) if "/" in name else name
+    return [spread([(name, "bold")], status, width), figured(phrases.joined(said, width))]
+
+
+def _has_cards(snapshots: Sequence[Snapshot], width: int, height: int) -> bool:
+    return width < ROOMY and 2 * len(snapshots) <= height and any(each.agent_state for each in snapshots)
+
+
+def height_of(snapshots: Sequence[Snapshot], width: int, room: int) -> int:
+    """The lines that it takes to list them all."""
+    return 2 * len(snapshots) if _has_cards(snapshots, width, room) else len(snapshots) + 1
 
 
 class LoopList(Pane):
@@ -54,55 +192,43 @@ class LoopList(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._top = 0
-        self._trends: dict[str, tuple[Summary, int, str]] = {}
+        self._loop_on_line: list[int | None] = []
 
-    def _trend(self, snapshot: Snapshot, width: int) -> str:
-        """The ages change every second; a sparkline only with a new row."""
-        drawn = self._trends.get(snapshot.name)
-        if drawn is None or drawn[0] is not snapshot.summary or drawn[1] != width:
-            drawn = self._trends[snapshot.name] = (
-                snapshot.summary,
-                width,
-                left(dotted_sparkline(latest_values(snapshot.summary, 2 * width + 1)[1:]), width),
-            )
-        return drawn[2]
-
-    def draw(self, snapshots: list[Snapshot], selected: int, ages: Ages, width: int, height: int) -> None:
-        room, roomy = max(1, height - 1), width >= 60
-        self._top = scrolled_to(selected, self._top, room, len(snapshots))
-        shown = snapshots[self._top : self._top + room]
-        states = [_state(each, roomy) for each in shown]
-        counts = [figures.brief(each.rows) for each in shown]
-        costs = [
-            phrases.at_least(figures.short(totals.tokens_per_keep), totals.is_floor)
-            for totals in (each.summary.totals for each in shown)
-        ]
-        titles = [tr("state"), "#", tr("/keep")]
-        gap = " " * (1 + roomy)
-        state, count, cost = (
-            max(map(cell_len, [title, *cells]))
-            for title, cells in zip(titles, ([s for s, _ in states], counts, costs), strict=True)
-        )
-        spare = width - 3 - state - count - cost - 4 - 5 * len(gap)
-        name = max(1, min(max((cell_len(each.name) for each in shown), default=0), max(spare - 4, spare * 2 // 3)))
-        trend = max(0, spare - name)
-        header = ["   " + left(tr("loop"), name), left(titles[0], state), right("#", count), right(titles[2], cost)]
-        lines: list[Line] = [[(gap.join([*header, " " * trend, right(tr("age"), 4)]), "muted")]]
-        for index, each in enumerate(shown):
-            (mark, role), is_selected = health(each), self._top + index == selected
-            age = figures.UNKNOWN if each.last_row_at is None else ages.since(each.last_row_at)
-            line: Line = [
-                ("▌" if is_selected else " ", "in"),
-                (mark + " ", role),
-                (_name(each.name, name) + gap, "bold"),
-                (left(states[index][0], state) + gap, states[index][1]),
-                (right(counts[index], count) + gap + right(costs[index], cost) + gap, ""),
-                (self._trend(each, trend) + gap, "in"),
-                (right(age, 4), "muted"),
-            ]
-            lines.append([(text, f"{shade} selected") for text, shade in line] if is_selected else line)
-        self.show(lines)
+    def draw(self, snapshots: Sequence[Snapshot], selected: int, ages: Ages, width: int, height: int) -> None:
+        lines: list[Line] = []
+        if _has_cards(snapshots, width, height):
+            self._top, shown = 0, snapshots
+            entries = [_card(each, ages, width - _MARGIN) for each in shown]
+        else:
+            room = max(1, height - 1)
+            self._top = scrolled_to(selected, self._top, room, len(snapshots))
+            shown = snapshots[self._top : self._top + room]
+            titles, entries = _table(shown, ages, width - _MARGIN)
+            lines.append([(" " * _MARGIN, ""), *titles])
+        self._loop_on_line = [None] * len(lines)
+        for index, (snapshot, entry) in enumerate(zip(shown, entries, strict=True), self._top):
+            mark, role = health(snapshot)
+            for said in entry:
+                line: Line = [(mark + " " if said is entry[0] else "  ", role), *said]
+                lines.append(highlighted(line, width) if index == selected else [(" ", ""), *line])
+                self._loop_on_line.append(index)
+        self.show([fitted(line, width) for line in lines])
 
     def on_click(self, event: events.Click) -> None:
-        if 0 < event.y < len(self.lines):
-            self.post_message(self.Clicked(self._top + event.y - 1))
+        if 0 <= event.y < len(self._loop_on_line) and (index := self._loop_on_line[event.y]) is not None:
+            self.post_message(self.Clicked(index))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Wheeled(1))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Wheeled(-1))
+
+
+def _cell(column: Column, index: int, snapshot: Snapshot) -> Span:
+    """Two columns are written only once their width is known."""
+    if column.name == "trend":
+        return dotted_sparkline(latest_values(snapshot.summary, 2 * column.width)), "in"
+    if column.name == "name":
+        return _name(snapshot.name, column.width), "bold"
+    return column.cells[index]

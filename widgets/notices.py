@@ -1,16 +1,16 @@
 """Alert panels, and the one-line notes about the source that go with them."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Sequence
 
 from rich.cells import cell_len
 
 from ..core.analysis.alerts import Alert
-from ..core.live.loop import Snapshot
+from ..core.live.snapshot import Snapshot
 from ..core.sources.base import Change, State
-from ..core.wording import phrases
+from ..core.wording import figures, phrases
 from ..core.wording.i18n import later, tr, trn
 from .drawing.lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
-from .headline import alert_role
+from .status import alert_role
 
 _CHANGES = {
     Change.SAVED: later("saved anew: read on from there"),
@@ -34,9 +34,19 @@ def alert_spans(snapshot: Snapshot, alert: Alert) -> tuple[Span, Span]:
     return ("△", role), (words, "muted")
 
 
+def began(snapshot: Snapshot, alert: Alert) -> str | None:
+    """With a date only if it is far from the latest row's, like the times in the table."""
+    latest = snapshot.last_row_at if snapshot.agent_state else snapshot.trace.time.last_before(snapshot.rows)
+    return figures.moment(alert.time, latest or snapshot.now) if alert.time else None
+
+
 def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
+    """With when it began, unless that would cut into an active alert's words."""
     (mark, role), words = alert_spans(snapshot, alert)
-    return fitted([(f" {mark} ", role), words], width)
+    line: Line = [(f" {mark} ", role), words]
+    if (time := began(snapshot, alert)) and (not alert.active or width_of(line) + cell_len(time) < width):
+        line.insert(1, (time + " ", "muted"))
+    return fitted(line, width)
 
 
 def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, filler: str) -> Line:
@@ -52,7 +62,9 @@ def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> li
     title = clip(f"{phrases.symbol(alert)} {phrases.title(snapshot.summary, alert)}", inner)
     lead = "╭─ " if cell_len(title) < inner else "╭ "
     top = _with_earlier(snapshot, alert, [(lead, role), (title, f"{role} bold"), (" ", role)], width - 1, "─")
-    if detail := phrases.detail(snapshot.summary, alert):
+    time = began(snapshot, alert)
+    since = tr("since {time}", time=time) if time and alert.first != alert.last else time
+    if detail := phrases.DOT.join(filter(None, [phrases.detail(snapshot.summary, alert), since])):
         body = [(line, "") for line in wrapped(detail, inner, detail_lines)]
         bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
     else:
@@ -82,16 +94,26 @@ def source_notes(snapshot: Snapshot, dismissed: Container[Hashable], width: int)
     return [fitted([(f" {mark} ", role), (said, role)], width) for mark, said, role in notes]
 
 
-def notice_lines(snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int) -> list[Line]:
+def notice_lines(
+    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, with_past: bool = True
+) -> list[Line]:
     """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
     notes = source_notes(snapshot, dismissed, width)
     alerts = [alert for alert in snapshot.alerts() if alert.identity not in dismissed]
     lines: list[Line] = []
     for index, alert in enumerate(alerts):
-        waiting = sum(each.active for each in alerts[index + 1 :]) + len(notes)
+        waiting = sum(1 for each in alerts[index + 1 :] if each.active) + len(notes)
         spare = room - len(lines) - waiting
         if alert.active and spare >= 3 and width >= 20:
             lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
-        elif alert.active or spare >= 1:
+        elif alert.active or (with_past and spare >= 1):
             lines.append(_with_earlier(snapshot, alert, alert_line(snapshot, alert, width), width, " "))
     return lines[: max(room - len(notes), 1)] + notes
+
+
+def note_lines(notes: Sequence[str], width: int) -> list[Line]:
+    """Small print, on one line if it fits."""
+    together = phrases.DOT.join(notes)
+    if notes and cell_len(together) < width:
+        notes = [together]
+    return [[(" " + line, "muted")] for note in notes for line in wrapped(note, width - 1, most=2)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable
 
-from ..core.live.loop import Snapshot
+from ..core.live.snapshot import Snapshot
 from .details import nothing_yet
 from .drawing.lines import Line, sparkline
 from .notices import alert_line, source_notes

@@ -33,10 +33,11 @@ class Table(Pane):
         self._columns: list[Column] = []
         self._positions: list[int] = []  # of the lines below the titles
 
-    def draw(self, view: TableView, width: int, height: int) -> None:
+    def draw(self, view: TableView, width: int, height: int, has_numbers: bool = True) -> None:
+        """The last rows of a trace that is still being read have no numbers, unless the trace gives them."""
         in_view, selected = view.window(max(1, height - 1)), view.selected
         self._positions = [view.position_at(line[-1]) for line in in_view]
-        cells = Cells(view.summary, self._positions)
+        cells = Cells(view.summary, self._positions, has_numbers)
         self._columns = columns = cells.columns(max(1, width - 1), view.sort.column if view.sort else None)
         titles = [(each.title, "muted") for each in columns]
         for index, column in enumerate(columns):

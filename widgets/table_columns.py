@@ -6,9 +6,9 @@ Any field with a title gets a column. Those that are named here also have a plac
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..core.analysis.fold import Summary
 from ..core.analysis.pace import spike_level
 from ..core.analysis.series import column_of
+from ..core.analysis.summary import Summary
 from ..core.model import fields
 from ..core.model.columns import Numbers
 from ..core.model.fields import ERROR, FIELDS, KEEP, OTHER, RUNNING
@@ -37,7 +37,7 @@ _WORDS = ("words", "reason")
 _IN_THE_WORDS = ("label", "tools", "agent")
 # What a narrow table shows first.
 _CYCLES_NEED = (
-    *("score", "words", "time", "tokens", "input", "output", "costly", "more words"),
+    *("score", "words", "time", "costly", "more words", "tokens", "input", "output"),
     *("steps", "bar", "reason", "seconds", "model"),
 )
 _STEPS_NEED = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
@@ -53,7 +53,8 @@ def sort_title(column: str) -> str:
 class Cells:
     """Of the rows in view."""
 
-    def __init__(self, summary: Summary, positions: Sequence[int]) -> None:
+    def __init__(self, summary: Summary, positions: Sequence[int], has_numbers: bool) -> None:
+        self._has_numbers, self._has_reason_column = has_numbers, False
         self._summary, self._trace, self._positions = summary, summary.trace, positions
         self._costly_from = alarm_level(summary.ceiling) if summary.ceiling else spike_level(summary)
         self._makers: dict[str, Callable[[], Column | None]] = {
@@ -82,10 +83,16 @@ class Cells:
         if self._summary.rows_are_steps:
             needed += _STEPS_NEED
         elif self._summary.totals.usd is None or self._summary.ceiling:
-            needed += ["tokens", "input", *_CYCLES_NEED]
+            needed += ["tokens", "input", "score", "words", "output", *_CYCLES_NEED]
         else:
             needed += _CYCLES_NEED
-        return fitting(self._made(list(dict.fromkeys([*needed, *others])), sorted_by), order, width)
+        needed = list(dict.fromkeys([*needed, *others]))
+        self._has_reason_column = True
+        columns = fitting(self._made(needed, sorted_by), order, width)
+        if any(column.name == "reason" for column in columns):
+            return columns
+        self._has_reason_column = False
+        return fitting(self._made(needed, sorted_by), order, width)
 
     def folded(self, columns: Sequence[Column], index: int, count: int) -> Line:
         """One line for a run of identical errors, which ends with this row."""
@@ -131,7 +138,9 @@ class Cells:
     def _is_costly(self, position: int) -> bool:
         return self._costly_from is not None and self._tokens(position) > self._costly_from
 
-    def _number(self) -> Column:
+    def _number(self) -> Column | None:
+        if not self._has_numbers:
+            return None
         trace, rows = self._trace, self._summary.rows
         cells = self._each(lambda at: (str(trace.number(at)), "title" if self.starts_run(at) else "muted"))
         return self._named("n", cells, max(2, len(str(rows))))
@@ -223,7 +232,7 @@ class Cells:
 
     def _share_of_window(self, position: int) -> float:
         trace = self._trace
-        window = self._summary.annotations.window(trace.model[position])
+        window = self._summary.annotations.window(trace.model[position], trace.provider[position])
         return (trace.context[position] or trace.input[position] or 0) / window.tokens if window else 0
 
     def _score(self) -> Column | None:
@@ -264,6 +273,8 @@ class Cells:
         if code == RUNNING:
             steps = trace.steps[position]
             words = phrases.DOT.join(filter(None, [tr("running"), steps and phrases.rows("step", steps), label]))
+        elif self._has_reason_column:
+            words = label or ""
         elif code == ERROR and reason:
             words = reason
         elif self._summary.rows_are_steps:
@@ -275,15 +286,11 @@ class Cells:
         return words, _WORDS_ROLES.get(code, "" if words == label else "muted")
 
     def _reason(self) -> Column | None:
-        """Beside the words, where they are a label."""
+        """Beside the words, where they are a label and there is room. Otherwise a reason may take their place."""
         trace = self._trace
-
-        def cell(at: int) -> Span:
-            label, reason = trace.label[at], trace.reason[at]
-            return ((label if trace.status[at] == ERROR else reason) or "") if label and reason else "", "muted"
-
-        cells = self._each(cell)
-        needed = widest(text for text, _ in cells)
-        if not needed:
+        if not (self._has_reason_column and trace.label and trace.reason) or self._summary.rows_are_steps:
             return None
-        return Column("reason", tr(FIELDS["reason"].title or ""), cells, 20, True, needed, "reason")
+        cells = self._each(lambda at: (trace.reason[at] or "", "bad" if trace.status[at] == ERROR else "muted"))
+        needed = widest(text for text, _ in cells)
+        title = tr(FIELDS["reason"].title or "")
+        return Column("reason", title, cells, max(min(needed, 20), widest([title])), True, needed, "reason")

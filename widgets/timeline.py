@@ -5,8 +5,8 @@ from functools import partial
 from textual import events
 from textual.message import Message
 
-from ..core.analysis.fold import Summary
 from ..core.analysis.navigation import first_alert_from
+from ..core.analysis.summary import Summary
 from ..core.model.fields import KEEP
 from .drawing.lines import Span, merged
 from .drawing.scale import marked_columns

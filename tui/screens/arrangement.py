@@ -8,7 +8,17 @@ STRIP_BELOW = 12  # rows
 SIDE_BY_SIDE_FROM = 100  # columns
 LEAST_CURVE = 6  # rows
 _LEAST_TABLE, _LEAST_WITH_DETAILS = 5, 18
+_LEAST_WITH_ASIDE, _LEAST_WITH_TWO_CURVES = 26, 36  # rows of the body
 _NOWHERE = Region()
+
+
+class Needs(NamedTuple):
+    """How many lines each part could fill."""
+
+    notices: int
+    table: int
+    details: int
+    has_second_curve: bool = False
 
 
 class Arrangement(NamedTuple):
@@ -16,6 +26,7 @@ class Arrangement(NamedTuple):
     curve: Region
     table: Region
     details: Region = _NOWHERE
+    second_curve: Region = _NOWHERE
     aside: Region = _NOWHERE
 
 
@@ -24,24 +35,33 @@ def _right_column(body: Region) -> Region:
     return Region(body.x + table + 2, body.y, body.width - table - 2, body.height)
 
 
+def has_aside(body: Region) -> bool:
+    return body.width >= SIDE_BY_SIDE_FROM and body.height >= _LEAST_WITH_ASIDE
+
+
 def room_for_notices(body: Region) -> tuple[int, int]:
     """Their width, and the most rows they may take."""
     if body.width >= SIDE_BY_SIDE_FROM:
-        return _right_column(body).width, max(1, body.height * 2 // 5)
+        return _right_column(body).width, max(1, body.height // (4 if has_aside(body) else 3))
     return body.width, max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE))
 
 
-def arrange(body: Region, notice_rows: int, table_rows: int, detail_rows: int) -> Arrangement:
-    """`table_rows` and `detail_rows` are how many lines those parts could fill."""
+def arrange(body: Region, needs: Needs) -> Arrangement:
     if body.width < SIDE_BY_SIDE_FROM:
-        notices, rest = body.split_horizontal(notice_rows)
-        curve = min(18, max(rest.height * 11 // 20, rest.height - max(table_rows, 7)), rest.height - _LEAST_TABLE)
+        notices, rest = body.split_horizontal(needs.notices)
+        curve = min(18, max(rest.height * 11 // 20, rest.height - max(needs.table, 7)), rest.height - _LEAST_TABLE)
         return Arrangement(notices, *rest.split_horizontal(curve if curve >= LEAST_CURVE else 0))
     column = _right_column(body)
-    notices, rest = column.split_horizontal(notice_rows)
-    curve, aside = rest.split_horizontal(rest.height if rest.height < 20 else min(26, max(12, rest.height - 17)))
     left = Region(body.x, body.y, column.x - body.x - 2, body.height)
-    table, details = left.split_horizontal(min(table_rows, left.height - min(detail_rows, left.height // 3)))
+    table, details = left.split_horizontal(min(needs.table, left.height - min(needs.details, left.height // 3)))
     if left.height < _LEAST_WITH_DETAILS:
         table, details = left, _NOWHERE
-    return Arrangement(notices, curve, table, details, aside)
+    notices, rest = column.split_horizontal(needs.notices + 1 if needs.notices else 0)
+    if not has_aside(body):
+        return Arrangement(notices, rest, table, details)
+    if needs.has_second_curve and body.height >= _LEAST_WITH_TWO_CURVES:
+        curves, aside = rest.split_horizontal(rest.height - rest.height * 2 // 5)
+        first, second = curves.split_horizontal(curves.height // 2)
+        return Arrangement(notices, first, table, details, second, aside)
+    curve, aside = rest.split_horizontal(min(26, max(10, rest.height - 20)))
+    return Arrangement(notices, curve, table, details, aside=aside)

@@ -1,10 +1,11 @@
 """A page with a table of a snapshot's rows, and the keys and clicks that move through them."""
 
 from ...core.analysis import navigation
-from ...core.analysis.fold import Summary
+from ...core.analysis.summary import Summary
 from ...core.analysis.table_view import TableView
-from ...core.live.loop import Snapshot
+from ...core.live.snapshot import Snapshot
 from ...core.model.trace import Unit
+from ...core.wording import phrases
 from ...widgets.curve import Curve
 from ...widgets.table import Table
 from .asking import AskingPage, Question
@@ -50,6 +51,14 @@ class BrowsingPage(AskingPage):
             return None if cycle is None else min(cycle, cycles.rows - 1)
         step = cycles.trace.last_step.last_before(position + 1)
         return min(step or 0, steps.rows - 1)
+
+    def whose_step(self) -> str:
+        """The cycle that the selected step is in, where there are several."""
+        cycles, position = self.snapshot.cycles, self.view.position
+        if cycles is None or cycles.rows < 2 or position is None or not self.shown.rows_are_steps:
+            return ""
+        cycle = self._counterpart(position, self.shown)
+        return "" if cycle is None else phrases.row(cycles.trace, cycle)
 
     def action_switch_rows(self) -> None:
         if not self.has_both_units:
@@ -115,7 +124,10 @@ class BrowsingPage(AskingPage):
 
     async def action_filter(self) -> None:
         self.open_sheet = None
-        await self.ask([Question("/", self.view.query, lambda query: self.view.filter(query), as_typed=True)])
+        await self.ask([Question("/", self.view.query, self._filter, as_typed=True)])
+
+    def _filter(self, query: str) -> None:
+        self.view.filter(query)
 
     # A click tells of what was drawn, and the rows may have changed since.
 

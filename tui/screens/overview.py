@@ -2,26 +2,48 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from textual.geometry import Region
 
-from ...core.live.loop import Snapshot
-from ...core.wording import phrases
-from ...core.wording.i18n import tr
+from ...core.analysis.totals import Totals, total_of
+from ...core.live.snapshot import Snapshot
+from ...core.wording import figures, phrases
+from ...core.wording.i18n import tr, trn
 from ...widgets.ages import Ages
 from ...widgets.curve import Curve
-from ...widgets.drawing.lines import Line, figured, heading, paragraph
-from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.loop_list import LoopList
+from ...widgets.details import what_to_try
+from ...widgets.drawing.lines import Line, figured, fitted, heading, paragraph
+from ...widgets.headline import figure_lines, full_name, title_line
+from ...widgets.loop_list import LoopList, height_of
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
+from ...widgets.status import health, held_up_by
 from . import keys
 from .arrangement import LEAST_CURVE
-from .page import Page, Placed
+from .background import Background
+from .page import Page, Placed, SheetText
 from .watch import WatchScreen
 
 _LEAST_PREVIEW = 5
-_FOOTER_FROM, _TOTALS_FROM = 8, 6  # rows
+_MOST_AT_ONCE = 200  # loops; more are ranked and added up away from the keys
+_AIRY_FROM, _FOOTER_FROM, _TOTALS_FROM = 20, 8, 6  # rows
+
+
+class _Standings(NamedTuple):
+    order: list[Snapshot]  # those that need a person first
+    totals: Totals
+    waiting: int
+    in_trouble: int
+
+
+def _standings(snapshots: Sequence[Snapshot]) -> _Standings:
+    order = sorted(sorted(snapshots, key=lambda each: each.name), key=lambda each: each.urgency, reverse=True)
+    totals = total_of([each.summary for each in order], any(each.is_broken for each in order))
+    others = [each for each in order if not each.needs_person]
+    in_trouble = sum(1 for each in others if each.is_broken or each.worst() or held_up_by(each))
+    return _Standings(order, totals, len(order) - len(others), in_trouble)
 
 
 class OverviewScreen(Page):
@@ -31,33 +53,76 @@ class OverviewScreen(Page):
     def __init__(self) -> None:
         super().__init__()
         self.loop_list, self.preview, self.curve = LoopList(), Pane(), Curve()
-        self._order: list[Snapshot] = []
-        self._totals = phrases.grand_total([])
-        self._in_trouble = 0
+        self._snapshots: Sequence[Snapshot] = ()
+        self._standings = _standings(())
+        self._ranking = Background[_Standings](self, self._rank)
+        self._recap = Background[list[Line]](self, self.redraw)
         self._chosen: object = None  # a loop's identity; until the user picks one, it is the worst
+
+    @property
+    def _order(self) -> list[Snapshot]:
+        return self._standings.order
 
     @property
     def _index(self) -> int:
         return next((index for index, each in enumerate(self._order) if each.identity == self._chosen), 0)
 
     def catch_up(self, snapshots: Sequence[Snapshot]) -> None:
-        by_name = sorted(snapshots, key=lambda each: each.name)
-        self._order = sorted(by_name, key=lambda each: each.urgency, reverse=True)
-        self._totals = phrases.grand_total([each.summary for each in snapshots])
-        self._in_trouble = sum(1 for each in snapshots if each.worst() or each.is_broken)
+        self._snapshots = snapshots
+        self._rank()
+
+    def _rank(self) -> None:
+        rank = partial(_standings, self._snapshots)
+        latest = rank() if len(self._snapshots) <= _MOST_AT_ONCE else self._ranking.latest(self._snapshots, rank)
+        self._standings = latest or self._standings
         self.redraw()
 
     def tick(self) -> None:
         self.redraw()
 
+    def _status(self) -> Line:
+        waiting, in_trouble = self._standings.waiting, self._standings.in_trouble
+        said: Line = []
+        if waiting:
+            said.append((trn("{count} needs you", "{count} need you", waiting), "out bold"))
+        if in_trouble:
+            said += [(phrases.DOT, "muted")] if said else []
+            said.append((tr("{count} in trouble", count=in_trouble), "warn bold"))
+        return said or [(tr("no alert") if self._order else "", "muted")]
+
+    def _totals(self, width: int) -> Line:
+        totals = self._standings.totals
+        if self.looptop.is_loading:
+            return [(tr("still counting the totals…"), "muted")]
+        tokens = phrases.at_least(figures.short(totals.tokens), totals.is_floor)
+        said = [
+            phrases.total_dollars(totals, roomy=False),
+            phrases.keeps(totals.keeps) if totals.keeps else None,
+            None if totals.tokens is None else tr("{count} tokens", count=tokens),
+        ]
+        return figured(phrases.joined(said, width))
+
+    def sheets(self) -> dict[str, SheetText]:
+        return super().sheets() | {"recap": SheetText(tr("Recap"), self._write_recap)}
+
+    def _write_recap(self, width: int) -> list[Line]:
+        from ...widgets.recap import recap_of_all
+
+        if not self._order or self.looptop.is_loading:
+            return [self._totals(width)]
+        write = partial(recap_of_all, self._order, width)
+        if len(self._order) <= _MOST_AT_ONCE:
+            return write()
+        return self._recap.latest((id(self._order), width), write) or [[(tr("still counting the totals…"), "muted")]]
+
     def draw(self, width: int, height: int) -> Iterator[Placed]:
-        loops, (count, *totals) = self._order, self._totals
-        status: Line = [(tr("no alert"), "muted")]
-        if self._in_trouble:
-            status = [(tr("{count} in trouble", count=self._in_trouble), "warn bold")]
-        head = [title_line(count, health(loops[0]) if loops else ("○", "muted"), status, width)]
+        loops = self._order
+        count = trn("{count} loop", "{count} loops", len(self._snapshots))
+        head = [title_line(count, health(loops[0]) if loops else ("○", "muted"), self._status(), width)]
         if height >= _TOTALS_FROM:
-            head.append(figured(phrases.joined(totals, width)))
+            head.append(fitted(self._totals(width), width))
+        if height >= _AIRY_FROM:
+            head.append([])
         self.head.show(head)
         yield self.head, Region(0, 0, width, len(head))
         if height >= _FOOTER_FROM:
@@ -66,11 +131,11 @@ class OverviewScreen(Page):
         if self.open_sheet:
             yield from self.draw_sheet(body)
         elif not loops:
-            said = tr("No traces here yet. New ones appear by themselves.")
-            self.preview.show([[], *paragraph(said, width, "muted")])
+            said = paragraph(tr("No loop yet. New ones appear by themselves."), width, "bold")
+            self.preview.show([] if self.looptop.is_loading else said + what_to_try(width, offers_agents=False))
             yield self.preview, body
         else:
-            listed, ages = len(loops) + 2, Ages(time.time())
+            listed, ages = height_of(loops, width, body.height) + 1, Ages(time.time())
             above, below = body.split_horizontal(listed if body.height - listed >= _LEAST_PREVIEW else body.height)
             self.loop_list.draw(loops, self._index, ages, *above.size)
             self.looptop.tick_in(ages.next_change)
@@ -80,7 +145,7 @@ class OverviewScreen(Page):
 
     def _draw_preview(self, snapshot: Snapshot, region: Region) -> Iterator[Placed]:
         width = region.width
-        lines = [heading(snapshot.name, width), *figure_lines(snapshot.summary, width)]
+        lines = [heading(full_name(snapshot), width), *figure_lines(snapshot, snapshot.summary, width)]
         lines += notice_lines(snapshot, (), width, max(1, min(5, region.height - len(lines))))
         self.preview.show(lines)
         words, rest = region.split_horizontal(min(len(lines), region.height))

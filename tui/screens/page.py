@@ -1,6 +1,7 @@
 """What all screens share: panes placed by hand, the footer, sheets and help."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from textual.app import ComposeResult
@@ -9,7 +10,7 @@ from textual.layout import ArrangeResult, Layout, WidgetPlacement
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ...core.live.loop import Snapshot
+from ...core.live.snapshot import Snapshot
 from ...core.wording.i18n import tr
 from ...widgets.drawing.lines import Line, heading
 from ...widgets.footer import Footer, Key
@@ -111,7 +112,7 @@ class Page(Screen[None], inherit_bindings=False):
         """Time has passed, as this page asked with `Looptop.tick_in`."""
 
     def sheets(self) -> dict[str, SheetText]:
-        return {"help": SheetText(tr("Keys"), lambda width: help_lines(self.KEYS, self.EXPLAINS_TERMS, width))}
+        return {"help": SheetText(tr("Keys"), partial(help_lines, self.KEYS, self.EXPLAINS_TERMS))}
 
     def draw_sheet(self, region: Region, otherwise: SheetText | None = None) -> list[Placed]:
         sheets = self.sheets()

@@ -33,7 +33,7 @@ class ReplayScreen(TraceScreen):
     def on_mount(self) -> None:
         self._go(self._replay.shown)
 
-    def status(self) -> Line:
+    def status(self, room: int) -> Line:
         replay = self._replay
         state = (f"▶ {replay.speed:g}×", "good") if replay.playing else (f"{tr('paused')} {replay.speed:g}×", "warn")
         return [state, (f"{phrases.DOT}{replay.shown}/{replay.length}", "muted")]

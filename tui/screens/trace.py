@@ -3,40 +3,49 @@
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
+from rich.cells import cell_len
 from textual.geometry import Region
 
-from ...core.live.loop import Snapshot
+from ...core.live.snapshot import Snapshot
 from ...core.model.settings import Settings
 from ...core.wording import phrases
-from ...core.wording.i18n import later, tr
+from ...core.wording.i18n import later, tr, trn
 from ...widgets import details
-from ...widgets.context import breakdown_view, context_view
-from ...widgets.drawing.lines import Line, clip, heading
+from ...widgets.breakdown import breakdown_view
+from ...widgets.context import context_view
+from ...widgets.curve import Curve
+from ...widgets.curve_modes import Mode, modes_of
+from ...widgets.drawing.lines import Line, clip, heading, paragraph
 from ...widgets.footer import Key
-from ...widgets.headline import figure_lines, health, title_line
-from ...widgets.notices import change_key, notice_lines
+from ...widgets.headline import figure_lines, full_name, title_line
+from ...widgets.notices import change_key, note_lines, notice_lines
 from ...widgets.pane import Pane
+from ...widgets.status import health
 from ...widgets.strip import strip_lines
 from ...widgets.table_columns import sort_title
 from . import keys
-from .arrangement import STRIP_BELOW, Arrangement, arrange, room_for_notices
+from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, has_aside, room_for_notices
+from .background import Background
 from .browsing import BrowsingPage
 from .limits import limit_questions
 from .page import Placed, SheetText
 
 _TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curve would otherwise hold up
-_AIRY_FROM = 30  # rows
+_AIRY_FROM, _NOTES_FROM = 30, 20  # rows
+_NOTES = "notes"  # among the dismissed
 
 
 class TraceScreen(BrowsingPage):
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__(snapshot)
-        self.notices, self.details, self.aside = Pane(), Pane(), Pane()
+        self.notices, self.details, self.aside, self.small_print = Pane(), Pane(), Pane(), Pane()
+        self.second_curve = Curve()
+        self._earlier_sessions = Background[int](self, self.redraw)
         self.dismissed: set[Hashable] = set()
         self._parts: Arrangement | None = None
         self._slow_parts_due = False
 
-    def status(self) -> Line:
+    def status(self, room: int) -> Line:
         raise NotImplementedError
 
     def offered_keys(self) -> list[Key]:
@@ -52,37 +61,53 @@ class TraceScreen(BrowsingPage):
         return []
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        if snapshot.trace.identity != self.snapshot.trace.identity:
+        if snapshot.trace.identity != self.snapshot.trace.identity and not self.snapshot.is_preview:
             self.dismissed.clear()
         self.snapshot = snapshot
         self.redraw()
 
     def title_line(self, width: int) -> Line:
-        return title_line(self.snapshot.name, health(self.snapshot), self.status(), width)
+        name = full_name(self.snapshot)
+        return title_line(name, health(self.snapshot), self.status(width - 3 - min(cell_len(name), width // 2)), width)
 
-    def tick(self) -> None:
+    def redraw_title(self) -> None:
         self.head.show([self.title_line(self.looptop.size.width), *self.head.lines[1:]])
 
     def draw(self, width: int, height: int) -> Iterator[Placed]:
         snapshot, shown, self._parts = self.snapshot, self.shown, None
-        head = [self.title_line(width), *figure_lines(shown, width), *self.banner(width)]
+        head = [self.title_line(width), *figure_lines(snapshot, shown, width), *self.banner(width)]
         if height < STRIP_BELOW and not self.open_sheet and not self.questions:
             self.head.show(strip_lines(snapshot, head, self.dismissed, width, height))
             yield self.head, Region(0, 0, width, height)
             return
-        head = head[:1] if height < STRIP_BELOW else head
+        head = head[:1] if height < STRIP_BELOW or self.open_sheet == "recap" else head  # it gives the figures itself
         self.head.show(head)
         yield self.head, Region(0, 0, width, len(head))
         foot = self.draw_question(width, height) or self._draw_foot(width, height)
         yield from foot
-        top = len(head) + (1 if height >= _AIRY_FROM else 0)
-        body = Region(0, top, width, max(0, min(region.y for _, region in foot) - top))
-        yield from self._draw_reading(body) if self.open_sheet or not shown.rows else self._draw_rows(body)
+        top, bottom = len(head) + (1 if height >= _AIRY_FROM else 0), min(region.y for _, region in foot)
+        if self.open_sheet or not shown.rows:
+            yield from self._draw_reading(Region(0, top, width, max(0, bottom - top)))
+            return
+        notes = note_lines(self._notes(), width) if height >= _NOTES_FROM and _NOTES not in self.dismissed else []
+        self.small_print.show(notes)
+        yield self.small_print, Region(0, bottom - len(notes), width, len(notes))
+        yield from self._draw_rows(Region(0, top, width, max(0, bottom - len(notes) - top)))
+
+    def _notes(self) -> list[str]:
+        """What to know of how the rows were made, and of what they leave out."""
+        notes, stretch = list(self.snapshot.notes), self.snapshot.range
+        may_count = stretch and self.snapshot.progress is None and self.looptop.can_plot  # the rows come first
+        if stretch and may_count and (earlier := self._earlier_sessions.latest(stretch, stretch.count_earlier)):
+            notes.append(trn("{count} earlier session left out", "{count} earlier sessions left out", earlier))
+        return notes
 
     def _draw_reading(self, body: Region) -> Iterator[Placed]:
-        """A sheet. Alerts stay in view, a line each, whatever is being read."""
+        """A sheet. Alerts stay in view, a line each, unless it tells of them itself."""
         snapshot = self.snapshot
-        notices = [] if self.open_sheet == "alerts" else notice_lines(snapshot, self.dismissed, body.width, room=2)
+        notices = (
+            [] if self.open_sheet in ("alerts", "recap") else notice_lines(snapshot, self.dismissed, body.width, room=2)
+        )
         above, below = body.split_horizontal(min(len(notices), body.height))
         self.notices.show(notices)
         yield self.notices, above
@@ -90,14 +115,28 @@ class TraceScreen(BrowsingPage):
 
     def _draw_rows(self, body: Region) -> Iterator[Placed]:
         view = self.view
-        notices = notice_lines(self.snapshot, self.dismissed, *room_for_notices(body))
-        self._parts = parts = arrange(body, len(notices), view.summary.rows + 1, details.usual_height(view.summary) + 2)
+        # Where the recap is in view, it tells of the alerts that are past.
+        with_past = not has_aside(body) or view.summary.rows_are_steps
+        notices = notice_lines(self.snapshot, self.dismissed, *room_for_notices(body), with_past=with_past)
+        needs = Needs(
+            len(notices), view.summary.rows + 1, details.usual_height(view.summary) + 2, bool(self._second_mode())
+        )
+        self._parts = parts = arrange(body, needs)
         self.notices.show(notices)
-        self.table.draw(view, *parts.table.size)
-        yield from zip((self.notices, self.curve, self.table, self.details, self.aside), parts, strict=True)
+        self.table.draw(view, *parts.table.size, has_numbers=not self.snapshot.is_preview or bool(view.summary.trace.n))
+        yield from zip(
+            (self.notices, self.curve, self.table, self.details, self.second_curve, self.aside), parts, strict=True
+        )
         if not self._slow_parts_due:
             # The new row reaches the screen first; the curve follows a frame later.
             self._slow_parts_due = self.call_after_refresh(self.set_timer, _TIME_TO_FLUSH, self.draw_slow_parts)
+
+    def _second_mode(self) -> Mode | None:
+        """Where there is room for two curves, one is of the score and one of what it cost."""
+        modes, first = modes_of(self.shown), self.curve.mode_for(self.shown)
+        if Mode.SCORE not in modes:
+            return None
+        return next((mode for mode in modes if mode is not first), None) if first is Mode.SCORE else Mode.SCORE
 
     def draw_slow_parts(self) -> None:
         self._slow_parts_due = False
@@ -105,30 +144,52 @@ class TraceScreen(BrowsingPage):
         summary, position = view.summary, view.position
         if parts is None or not summary.rows:
             return
-        if position is None:
-            self.details.show([])
-        elif parts.details:
-            title = heading(phrases.row(summary.trace, position), parts.details.width)
-            self.details.show([[], title, *details.row_details(summary, position, parts.details.width)])
         if snapshot.progress is not None:
             self.curve.clear()
-        elif parts.curve and self.looptop.can_plot:
-            cursor = position if view.cursor is not None or view.sort else None
-            self.curve.draw(summary, snapshot.earlier, cursor, parts.curve.size, self.looptop.appearance.braille)
-        if parts.aside:
+            self.second_curve.clear()
+            self.details.show([])
+            self.aside.show([])
+            return
+        if parts.details:
+            self.details.show(self._below_table(*parts.details.size))
+        self.second_curve.mode = self._second_mode()
+        cursor = position if view.cursor is not None or view.sort else None
+        for curve, region in ((self.curve, parts.curve), (self.second_curve, parts.second_curve)):
+            if region and self.looptop.can_plot:
+                curve.draw(
+                    summary, snapshot.earlier, cursor, region.size, self.looptop.appearance.braille, self.whose_step()
+                )
+        if parts.aside and self.looptop.can_plot:
             self.aside.show(self._aside(*parts.aside.size))
+
+    def _below_table(self, width: int, height: int) -> list[Line]:
+        """The selected row and, if a short table leaves room, where the money went."""
+        summary, position = self.shown, self.view.position
+        if position is None:
+            return []
+        lines = [
+            [],
+            heading(phrases.row(summary.trace, position), width),
+            *details.row_details(summary, position, width),
+        ]
+        steady = details.usual_height(summary) + 2
+        if height > steady + 4 and not summary.rows_are_steps and (tables := breakdown_view(summary, width)):
+            lines += [[]] * (steady - len(lines)) + [[], heading(tr("Spent on"), width), *tables]
+        return lines
 
     def _aside(self, width: int, height: int) -> list[Line]:
         summary = self.shown
         if summary.rows_are_steps:
-            return [
-                [],
-                heading(tr("Context"), width),
-                *context_view(summary, width),
-                [],
-                *breakdown_view(summary, width),
-            ]
-        return [[], heading(tr("Totals"), width), *details.totals_details(summary, width)]
+            context = context_view(summary, width, is_brief=True)
+            return [[], heading(tr("Context"), width), *context, [], *breakdown_view(summary, width)]
+        from ...widgets.recap import recap_beside_headline
+
+        return [[], heading(tr("Recap"), width), *recap_beside_headline(self.snapshot, width, height - 2)]
+
+    def _write_recap(self, width: int) -> list[Line]:
+        from ...widgets.recap import recap_lines
+
+        return recap_lines(self.snapshot, self._notes(), width, self.looptop.size.height - 3)
 
     def _draw_foot(self, width: int, height: int) -> list[Placed]:
         view, said = self.view, list[str]()
@@ -168,9 +229,15 @@ class TraceScreen(BrowsingPage):
         if shown.rows:
             position = shown.rows - 1 if position is None else position
             sheets["row"] = SheetText(phrases.row(shown.trace, position), partial(details.row_details, shown, position))
-            sheets["context"] = SheetText(tr("Context"), partial(context_view, snapshot.steps or shown))
-            sheets["breakdown"] = SheetText(tr("Totals"), partial(details.totals_and_breakdown, snapshot.summary))
-        return sheets
+        of_all_rows = {
+            "recap": SheetText(tr("Recap"), self._write_recap),
+            "context": SheetText(tr("Context"), partial(context_view, snapshot.steps or shown)),
+            "breakdown": SheetText(tr("Totals"), partial(details.totals_and_breakdown, snapshot.summary)),
+        }
+        if snapshot.progress is not None:
+            counting = partial(paragraph, tr("still counting the totals…"), role="muted")
+            return sheets | {name: sheet._replace(write=counting) for name, sheet in of_all_rows.items()}
+        return sheets | of_all_rows if shown.rows else sheets
 
     def _dismissible(self) -> list[Hashable]:
         shown: list[Hashable] = [alert.identity for alert in self.snapshot.alerts()]
@@ -179,12 +246,12 @@ class TraceScreen(BrowsingPage):
         return [key for key in shown if key not in self.dismissed]
 
     def action_dismiss_alert(self) -> None:
-        self.dismissed.update(self._dismissible()[:1])
+        self.dismissed.update(self._dismissible()[:1] or [_NOTES])
         self.redraw()
 
     def action_next_curve(self) -> None:
         self.curve.next_mode(self.shown)
-        self.draw_slow_parts()
+        self.redraw()
 
     async def action_limits(self) -> None:
         await self.ask(limit_questions(self.snapshot.summary, self.change_settings))

@@ -3,15 +3,15 @@
 import time
 from collections.abc import Callable, Sequence
 
-from ...core.analysis.fold import Summary
-from ...core.live.loop import Snapshot
+from ...core.analysis.summary import Summary
+from ...core.live.snapshot import Snapshot
 from ...core.model.settings import Settings
 from ...core.wording import phrases
 from ...core.wording.i18n import later, tr
 from ...widgets.ages import Ages
-from ...widgets.drawing.lines import Line
+from ...widgets.drawing.lines import Line, width_of
 from ...widgets.footer import Key
-from ...widgets.headline import live_status
+from ...widgets.status import live_status
 from . import keys
 from .trace import TraceScreen
 
@@ -28,34 +28,38 @@ class WatchScreen(TraceScreen):
 
     def catch_up(self, snapshots: Sequence[Snapshot]) -> None:
         latest = next((each for each in snapshots if each.identity == self._latest.identity), self._latest)
-        shown, self._latest = self.snapshot, latest
+        shown, before, self._latest = self.snapshot, self._latest, latest
         if latest.summary.settings == self._asked_for:
             self._asked_for = None
-        if latest is shown:
+        if latest is before:
             return
         if self._paused and latest.summary.settings == shown.summary.settings:
-            self.tick()
+            self.redraw_title()
         elif latest.progress and shown.progress and latest.trace.identity == shown.trace.identity:
             self.snapshot = latest  # rows that fly past cannot be read, and drawing them slows the loading
-            self.tick()
+            self.redraw_title()
         else:
             self.show_snapshot(latest)
+
+    def tick(self) -> None:
+        if not self._paused:
+            self.show_snapshot(self._latest._replace(now=time.time()))
 
     def usual_rows(self) -> Summary:
         """One cycle makes no table and no curve, so its steps stand in until there is a second."""
         summary, steps = self.snapshot.summary, self.snapshot.steps
         return steps if steps is not None and steps.rows and summary.rows <= 1 else summary
 
-    def status(self) -> Line:
+    def status(self, room: int) -> Line:
         shown, latest = self.snapshot, self._latest
         if self._paused:
             arrived = latest.rows - shown.rows if latest.trace.identity == shown.trace.identity else latest.rows
             said = tr("{count} new", count=phrases.tally(max(0, arrived)))
             return [(tr("paused"), "warn bold"), (phrases.DOT + said, "muted")]
-        ages = Ages(time.time())
-        status = live_status(shown, ages)
+        ages, muted = Ages(time.time()), [(tr("muted") + phrases.DOT, "muted")] if self.looptop.appearance.quiet else []
+        status = live_status(shown, ages, room - width_of(muted))
         self.looptop.tick_in(ages.next_change)
-        return [(tr("muted") + phrases.DOT, "muted"), *status] if self.looptop.appearance.quiet else status
+        return [*muted, *status]
 
     def offered_keys(self) -> list[Key]:
         back = [keys.BACK.saying(later("loops"))] if len(self.looptop.screen_stack) > 1 else []

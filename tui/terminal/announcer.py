@@ -11,7 +11,7 @@ from ...core.analysis.alerts import Alert
 from ...core.live.snapshot import Snapshot
 from ...core.wording import phrases
 from ...core.wording.i18n import tr
-from ...widgets.headline import activity, health
+from ...widgets.status import activity, health
 from .notifications import notification
 from .tmux import without_styles
 

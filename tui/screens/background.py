@@ -1,0 +1,46 @@
+"""Work that is too slow for the screen's thread."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from textual.message_pump import MessagePump
+
+Result = TypeVar("Result")
+
+
+class Background(Generic[Result]):
+    """Does one job at a time, and calls `on_done` on the screen's thread after each."""
+
+    def __init__(self, screen: MessagePump, on_done: Callable[[], None]) -> None:
+        self._screen, self._on_done = screen, on_done
+        self._result: Result | None = None
+        self._subject: object = None  # of the latest job
+        self._is_busy = False
+
+    def latest(self, subject: object, work: Callable[[], Result]) -> Result | None:
+        """The last result. Unless that was for the same `subject`, `work` is set going."""
+        if not self._is_busy and not _is_same(subject, self._subject):
+            self._subject, self._is_busy = subject, True
+            # A daemon, unlike a worker of Textual's, cannot keep `q` waiting.
+            threading.Thread(target=self._run, args=(work,), name="background", daemon=True).start()
+        return self._result
+
+    def _run(self, work: Callable[[], Result]) -> None:
+        try:
+            self._screen.call_later(self._finish, work())
+        except Exception as error:
+            self._screen.call_later(_raise, error)
+
+    def _finish(self, result: Result) -> None:
+        self._result, self._is_busy = result, False
+        self._on_done()
+
+
+def _is_same(a: object, b: object) -> bool:
+    """A list stands for itself, since comparing what is in it could be the slow part."""
+    return a is b or (not isinstance(a, list) and a == b)
+
+
+def _raise(error: Exception) -> None:
+    raise error
