@@ -1,4 +1,4 @@
-"""Keeping up with a trace that grows and is revised: the same as starting afresh, and old summaries stay as they were."""
+"""Keeping up with a trace that grows and is revised, and what its rows come to."""
 
 import random
 

@@ -23,6 +23,7 @@ from made_traces import NOON, STEPS, add, drawn, listed, prompt, step, summed, t
 
 from looptop.core.analysis import checkpoints, navigation
 from looptop.core.analysis.fold import analyse
+from looptop.core.analysis.measures import DOLLARS
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
 from looptop.core.analysis.rules.same_error import without_incidentals
 from looptop.core.live.replay import Replay
@@ -195,6 +196,11 @@ def test_a_budget_alert_gives_the_burn_rate():
 def test_with_no_ceiling_costly_rows_are_marked_and_one_is_suggested():
     summary = analyse(read(cycles(range(1, 20), tokens=9000) + cycle(20, 90_000)), Settings()).summary
     assert (spike_level(summary), suggested_ceiling(summary)) == (27_000, 25_000)
+
+
+@pytest.mark.parametrize(("usd", "ceiling"), [(0.9, 2.5), (0.4, 1), (0.0001, 0.01), (None, None)])
+def test_a_ceiling_in_dollars_is_suggested(usd, ceiling):
+    assert suggested_ceiling(summed(traced([step(5, usd=usd)])), DOLLARS) == ceiling
 
 
 def test_the_context_is_split_and_its_jumps_are_ranked():

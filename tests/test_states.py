@@ -1,6 +1,7 @@
 """An agent's state and quota, the alerts that come of them, and their words."""
 
 import time
+from itertools import pairwise
 
 import pytest
 from helpers import Watched
@@ -88,7 +89,7 @@ def test_a_loop_that_is_over_has_no_forecast():
 
 def test_loops_that_need_a_person_come_first_and_finished_ones_last():
     loops = [seen(agent(each)) for each in (asks, retries, ends(Ending.STOPPED), works, ends(Ending.FINISHED))]
-    assert sorted(loops[::-1], key=lambda each: each.urgency, reverse=True) == loops
+    assert all(a.urgency > b.urgency for a, b in pairwise(loops))
 
 
 def test_retries_are_listed_only_while_they_last():

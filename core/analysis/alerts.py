@@ -48,5 +48,8 @@ class Alert(NamedTuple):
     def urgency(self) -> tuple[bool, bool, int, int]:
         return self.active, self.rule.needs_person, self.level, self.rule.severity
 
+    def between(self, time: float | None, last_time: float | None) -> "Alert":
+        return self._replace(time=time, last_time=last_time)
+
     def as_of(self, now: float) -> "Alert":
         return self._replace(active=False) if self.ends_at is not None and now >= self.ends_at else self

@@ -1,7 +1,7 @@
 """What some rows and adjustments come to. Every total is a sum of these, so grouping rows changes none."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Self
 
 from ..model.fields import INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR, Row
@@ -37,14 +37,15 @@ class Cost:
     peak_input: int | None = None
 
     def __add__(self, other: "Cost") -> Self:
-        mine, theirs = vars(self), vars(other)
-        peaks = [peak for peak in (self.peak_input, other.peak_input) if peak is not None]
-        return replace(
-            self,
-            **{name: mine[name] + theirs[name] for name in _SUMMED if theirs[name]},
-            unpriced_models=self.unpriced_models | other.unpriced_models,
-            peak_input=max(peaks, default=None),
-        )
+        # Much quicker than `replace`, and a night takes some for each of its cycles.
+        total = object.__new__(type(self))
+        summed, theirs = vars(total), vars(other)
+        summed.update(vars(self))
+        summed.update({name: summed[name] + theirs[name] for name in _SUMMED if theirs[name]})
+        summed["unpriced_models"] = self.unpriced_models | other.unpriced_models
+        if other.peak_input is not None:
+            summed["peak_input"] = max(self.peak_input or 0, other.peak_input)
+        return total
 
     def __sub__(self, part: "Cost") -> "Cost":
         """What the other rows come to. Their peak and their unpriced models cannot be told."""

@@ -48,7 +48,8 @@ class Analysis:
         """A later line can show that a person is, or is not, in a session. That bears on all its cycles."""
         attended = {session.id for session in trace.sessions.by_id.values() if not session.is_unattended}
         switched, self._attended = attended ^ self._attended, attended
-        for position, turn in enumerate(trace.turn.values(0, max(0, changed)) if switched else ()):
+        turns: list[int | None] = trace.turn.values(0, max(0, changed)) if switched else []
+        for position, turn in enumerate(turns):
             if turn is not None and trace.sessions.turns[turn].session in switched:
                 return position
         return changed

@@ -1,7 +1,6 @@
 """What a limit can be set in: tokens or dollars."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ..model.settings import Settings, alarm_level
 from ..model.trace import Unit
@@ -10,47 +9,77 @@ from .annotations import Annotations
 from .cost import Cost
 
 
-class Measure(NamedTuple):
+class Measure:
     is_dollars: bool
-    ceiling: Callable[[Settings, Unit], float]
-    budget: Callable[[Settings], float]
-    alarm_level: Callable[[float], float]  # the most that stays within 80% of a limit
-    of_cost: Callable[[Cost], float]
-    of_rows: Callable[[Annotations, int, int], tuple[Sequence[float], bytes]]  # with a 1 where it is known
-    written: Callable[[float], str]
+
+    def ceiling(self, settings: Settings, unit: Unit) -> float:
+        raise NotImplementedError
+
+    def budget(self, settings: Settings) -> float:
+        raise NotImplementedError
+
+    def alarm_level(self, limit: float) -> float:
+        """The most that stays within 80% of a limit."""
+        raise NotImplementedError
+
+    def of_cost(self, cost: Cost) -> float:
+        raise NotImplementedError
+
+    def of_rows(self, annotations: Annotations, start: int, stop: int) -> tuple[Sequence[float], bytes]:
+        """What each row used, and a 1 where that is known."""
+        raise NotImplementedError
+
+    def written(self, amount: float) -> str:
+        raise NotImplementedError
 
 
-def _tokens_of_rows(annotations: Annotations, start: int, stop: int) -> tuple[Sequence[float], bytes]:
-    return annotations.trace.tokens(start, stop), annotations.trace.has_tokens(start, stop)
+class _Tokens(Measure):
+    is_dollars = False
+
+    def ceiling(self, settings: Settings, unit: Unit) -> float:
+        return settings.ceiling_for(unit)
+
+    def budget(self, settings: Settings) -> float:
+        return settings.budget or 0
+
+    def alarm_level(self, limit: float) -> float:
+        return alarm_level(int(limit))
+
+    def of_cost(self, cost: Cost) -> float:
+        return cost.tokens or 0
+
+    def of_rows(self, annotations: Annotations, start: int, stop: int) -> tuple[Sequence[float], bytes]:
+        return annotations.trace.tokens(start, stop), annotations.trace.has_tokens(start, stop)
+
+    def written(self, amount: float) -> str:
+        return figures.brief(amount)
 
 
-def _dollars_of_rows(annotations: Annotations, start: int, stop: int) -> tuple[Sequence[float], bytes]:
-    dollars = annotations.ledger.dollars(start, stop)
-    return [usd or 0 for usd in dollars], bytes([usd is not None for usd in dollars])
+class _Dollars(Measure):
+    is_dollars = True
+
+    def ceiling(self, settings: Settings, unit: Unit) -> float:
+        return 0 if settings.ceiling_is_for_cycles and unit == "step" else settings.ceiling_usd or 0
+
+    def budget(self, settings: Settings) -> float:
+        return settings.budget_usd or 0
+
+    def alarm_level(self, limit: float) -> float:
+        # The last term makes up for sums that are not exact in binary.
+        return round(limit * 0.8, 8) + 1e-9
+
+    def of_cost(self, cost: Cost) -> float:
+        return cost.usd or 0
+
+    def of_rows(self, annotations: Annotations, start: int, stop: int) -> tuple[Sequence[float], bytes]:
+        dollars = annotations.ledger.dollars(start, stop)
+        return [usd or 0 for usd in dollars], bytes([usd is not None for usd in dollars])
+
+    def written(self, amount: float) -> str:
+        return figures.dollars(amount)
 
 
-def _ceiling_in_dollars(settings: Settings, unit: Unit) -> float:
-    return 0 if settings.ceiling_is_for_cycles and unit == "step" else settings.ceiling_usd or 0
-
-
-TOKENS = Measure(
-    is_dollars=False,
-    ceiling=Settings.ceiling_for,
-    budget=lambda settings: settings.budget or 0,
-    alarm_level=lambda limit: alarm_level(int(limit)),
-    of_cost=lambda cost: cost.tokens or 0,
-    of_rows=_tokens_of_rows,
-    written=figures.brief,
-)
-DOLLARS = Measure(
-    is_dollars=True,
-    ceiling=_ceiling_in_dollars,
-    budget=lambda settings: settings.budget_usd or 0,
-    alarm_level=lambda limit: round(limit * 0.8, 8) + 1e-9,
-    of_cost=lambda cost: cost.usd or 0,
-    of_rows=_dollars_of_rows,
-    written=figures.dollars,
-)
+TOKENS, DOLLARS = _Tokens(), _Dollars()
 
 
 def budget_measure(settings: Settings) -> Measure:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.fields import ERROR, RUNNING
 from ..model.trace import Trace
-from .measures import Measure, budget_measure
+from .measures import TOKENS, Measure, budget_measure
 
 if TYPE_CHECKING:
     from .summary import Summary
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 RECENT_ROWS = 20
 SHORTEST_PATIENCE = 300
 _SAMPLE = 500
+_CENT = 0.01
 # Where nothing tells how long a cycle takes, assume autoresearch's five minutes rather than cry wolf.
 UNTIMED_CYCLE = 300
 
@@ -79,21 +80,23 @@ def burn(summary: "Summary", measure: Measure | None = None) -> Burn:
     )
 
 
-def _sizes(summary: "Summary") -> list[int]:
-    return sorted(filter(None, summary.trace.tokens(max(0, summary.rows - _SAMPLE), summary.rows)))
+def _sizes(summary: "Summary", measure: Measure) -> list[float]:
+    sizes, _ = measure.of_rows(summary.annotations, max(0, summary.rows - _SAMPLE), summary.rows)
+    return sorted(size for size in sizes if size > 0)
 
 
 def spike_level(summary: "Summary") -> float | None:
     """With no ceiling, a cycle over this is marked as costly."""
-    sizes = [] if summary.ceiling or summary.rows_are_steps else _sizes(summary)
+    sizes = [] if summary.ceiling or summary.rows_are_steps else _sizes(summary, TOKENS)
     return 3 * _median(sizes) if sizes else None
 
 
-def suggested_ceiling(summary: "Summary") -> int | None:
+def suggested_ceiling(summary: "Summary", measure: Measure = TOKENS) -> float | None:
     """A round number whose 80% is at least twice the median, and clear of nine rows in ten."""
-    sizes = _sizes(summary)
+    sizes = _sizes(summary, measure)
     if not sizes:
         return None
     needed = max(2 * _median(sizes), sizes[(len(sizes) - 1) * 9 // 10]) / 0.8
-    step = max(1, 10 ** int(math.log10(needed)) // 2)
-    return math.ceil(needed / step) * step
+    step = max(_CENT if measure.is_dollars else 1, 10 ** math.floor(math.log10(needed)) / 2)
+    ceiling = math.ceil(round(needed / step, 8)) * step
+    return round(ceiling, 2) if measure.is_dollars else round(ceiling)

@@ -140,7 +140,7 @@ class Scores(NamedTuple):
             bases = trace.base.values(start, keeps[0] + 1 if keeps else stop) if trace.base else []
             baseline = next((each for each in (*bases, *values[:1]) if each is not None), None)
         latest = baseline if scores.latest is None else scores.latest
-        before = [latest, *values]
+        before = [] if latest is None else [latest, *values]
         stated = [each for each in trace.better.values(start, stop) if each] if trace.better else []
         return scores._replace(
             has_any=scores.has_any or 1 in has_score,

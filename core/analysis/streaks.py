@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from ..model.columns import put
 
 # A row that is PASSED_OVER lies in an episode and says nothing: it neither adds to it nor ends it.
-MISS, HIT, START, PASSED_OVER = range(4)
+MISS, HIT, START, PASSED_OVER, _FIRES = range(5)
 _LONGEST = 2**31  # that a regular expression can count to
 
 
@@ -18,7 +18,7 @@ def one_where(*codes: int) -> bytes:
     return bytes(code in codes for code in range(256))
 
 
-_IS_HIT, _IS_START = one_where(HIT, START), one_where(START)
+_IS_HIT, _IS_FIRING = one_where(HIT, START), one_where(_FIRES)
 
 
 class Streaks:
@@ -45,15 +45,19 @@ class Streaks:
         put(self.fires, start, self._fires(start, start + len(hits)))
 
     def _fires(self, start: int, stop: int) -> bytearray:
-        if self.needed == 1:
-            return self.marks[start:stop].translate(_IS_START)
-        fires = bytearray(stop - start)
+        marks = self.marks[start:stop]
+        if PASSED_OVER in marks or self.needed > len(marks):
+            fires = bytearray(len(marks))
+            for found in self._opening.finditer(marks):
+                fires[found.end() - 1] = 1
+        else:
+            # The same with no step in Python for each episode, of which a large trace has a hundred thousand.
+            opening = bytes([START]) + bytes([HIT]) * (self.needed - 1)
+            fires = marks.replace(opening, opening[:-1] + bytes([_FIRES])).translate(_IS_FIRING)
         earlier = self.marks.rfind(START, 0, start)
         carried = self._opening.match(self.marks, earlier, stop) if earlier >= 0 else None
         if carried and carried.end() > start:
             fires[carried.end() - 1 - start] = 1
-        for found in self._opening.finditer(self.marks[start:stop]):
-            fires[found.end() - 1] = 1
         return fires
 
     def first_of(self, position: int) -> int:

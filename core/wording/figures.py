@@ -29,9 +29,10 @@ def brief(count: float) -> str:
     return short(count).replace(".0", "")
 
 
-def exact(count: int) -> str:
+def exact(count: float) -> str:
     """As short as it can be written and still read back the same."""
-    return f"{count // 10**6}M" if count % 10**6 == 0 else f"{count // 1000}k" if count % 1000 == 0 else str(count)
+    whole = round(count)
+    return f"{whole // 10**6}M" if whole % 10**6 == 0 else f"{whole // 1000}k" if whole % 1000 == 0 else str(whole)
 
 
 def grouped(count: int) -> str:

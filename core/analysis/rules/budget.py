@@ -26,8 +26,8 @@ class Budget(Rule):
         if not limit or (used := measure.of_cost(summary.totals)) <= measure.alarm_level(limit):
             return []
         first = min(last, summary.rows_within(measure.of_cost, measure.alarm_level(limit)))
-        times = {"time": summary.time_of(first), "last_time": summary.time_of(last)}
-        return [Alert(self, first, last, first, True, last - first + 1, used, limit, subject=self.kind, **times)]
+        alert = Alert(self, first, last, first, rows=last - first + 1, used=used, limit=limit, subject=self.kind)
+        return [alert.between(summary.time_of(first), summary.time_of(last))]
 
     def label(self, alert: Alert) -> str:
         return tr("budget {percent}%", percent=alert.percent)

@@ -36,13 +36,10 @@ class NoKeep(StreakRule):
         status, sessions = trace.status[start:stop], trace.sessions
         heard = status.translate(IS_CLOSED)
         # A person's prompt need not end in a commit.
-        for index, turn in enumerate(trace.turn.values(start, stop) if trace.turn else ()):
-            if (
-                turn is not None
-                and status[index] != KEEP
-                and not sessions.get(sessions.turns[turn].session).is_unattended
-            ):
-                heard[index] = 0
+        turns: list[int | None] = trace.turn.values(start, stop) if trace.turn else []
+        for index, turn in enumerate(turns):
+            if turn is not None and not sessions.get(sessions.turns[turn].session).is_unattended:
+                heard[index] = status[index] == KEEP
         streaks.write(start, status.translate(_IS_NO_KEEP), heard)
 
     def applies(self, summary: "Summary") -> bool:

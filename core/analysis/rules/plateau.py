@@ -38,9 +38,9 @@ class Plateau(Rule):
         if rows - first < _FEWEST_CYCLES or (bought := bought_from(first)) >= little:
             return []
         last = rows - 1
-        times = {"time": summary.time_of(first), "last_time": summary.time_of(last)}
         # A plateau that ends and comes back is the same one, unless the keep that ended it mattered.
-        return [Alert(self, first, last, last, True, rows - first, bought, gain, subject=score.payoff, **times)]
+        alert = Alert(self, first, last, last, rows=rows - first, used=bought, limit=gain, subject=score.payoff)
+        return [alert.between(summary.time_of(first), summary.time_of(last))]
 
     def is_critical(self, alert: Alert) -> bool:
         return False

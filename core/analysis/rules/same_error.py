@@ -92,10 +92,11 @@ class Retries(Rule):
         turn, needed, row = summary.status and summary.status.retrying, summary.settings.same_errors, summary.rows - 1
         if not turn or not 0 < needed <= turn.retries:
             return []
-        times = {"time": turn.retrying_since, "last_time": turn.last_line}
         # An answer ends a run of retries, and is a step.
         subject = turn.index, turn.retrying_since or summary.of_steps.rows
-        return [Alert(self, row, row, row, rows=turn.retries, subject=subject, **times)]
+        return [
+            Alert(self, row, row, row, rows=turn.retries, subject=subject).between(turn.retrying_since, turn.last_line)
+        ]
 
     def is_critical(self, alert: Alert) -> bool:
         return True

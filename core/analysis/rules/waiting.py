@@ -61,8 +61,8 @@ class Waiting(Rule):
         occasion = (len(turn.tool_times), tuple(turn.open_calls)[:1]) if wait.is_certain else wait.since
         subject, row = _Subject(wait.turn, wait.tool, wait.is_certain, occasion), summary.rows - 1
         since = ongoing.time or wait.since if ongoing and ongoing.subject == subject else wait.since
-        times = {"time": since, "last_time": wait.known_from}
-        return Alert(self, row, row, row, used=max(0, int(watch.now - since)), subject=subject, **times)
+        alert = Alert(self, row, row, row, used=max(0, int(watch.now - since)), subject=subject)
+        return alert.between(since, wait.known_from)
 
     def is_critical(self, alert: Alert) -> bool:
         return False
