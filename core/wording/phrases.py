@@ -1,7 +1,7 @@
 """The words for totals, growth and alerts, shared by the screen, the report, the title and notifications."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -20,6 +20,8 @@ from .i18n import later, tr, trn
 
 if TYPE_CHECKING:
     from ..analysis.summary import Summary
+
+Written = Callable[[float], str]
 
 DOT = " · "
 STATUS_WORDS = {
@@ -81,10 +83,12 @@ def errors(count: int) -> str:
     return trn("{errors} error", "{errors} errors", count, errors=tally(count))
 
 
-def row_usd(summary: "Summary", position: int) -> str | None:
+def row_usd(summary: "Summary", position: int, written: Written = figures.dollars) -> str | None:
     if (priced := summary.row_usd(position)) is None:
         return None
-    return _marked(priced[0], is_estimate=priced[1], is_floor=bool(summary.trace.flags[position] & USD_IS_FLOOR))
+    return _marked(
+        written(priced[0]), is_estimate=priced[1], is_floor=bool(summary.trace.flags[position] & USD_IS_FLOOR)
+    )
 
 
 def activity(trace: Trace, position: int) -> str:
@@ -112,13 +116,13 @@ def at_least(figure: str, is_floor: bool) -> str:
     return "≥" + figure if is_floor and figure != figures.UNKNOWN else figure
 
 
-def _marked(usd: float, is_estimate: bool, is_floor: bool) -> str:
-    return ("≥" if is_floor else "~" if is_estimate else "") + figures.dollars(usd)
+def _marked(figure: str, is_estimate: bool, is_floor: bool) -> str:
+    return ("≥" if is_floor else "~" if is_estimate else "") + figure
 
 
-def dollars(cost: Cost, value: float) -> str:
+def dollars(cost: Cost, value: float, written: Written = figures.dollars) -> str:
     """A figure made from `cost`. `≥` marks one that leaves something out, and otherwise `~` an estimate."""
-    return _marked(value, cost.usd_is_estimate, cost.usd_is_floor)
+    return _marked(written(value), cost.usd_is_estimate, cost.usd_is_floor)
 
 
 def total_dollars(cost: Cost, roomy: bool) -> str | None:
@@ -134,8 +138,8 @@ def total_dollars(cost: Cost, roomy: bool) -> str | None:
     return tr("{dollars} estimated", dollars=plain) if cost.usd_is_estimate else plain
 
 
-def usd(summary: "Summary", value: float) -> str:
-    return dollars(summary.totals, value)
+def usd(summary: "Summary", value: float, written: Written = figures.dollars) -> str:
+    return dollars(summary.totals, value, written)
 
 
 def tokens(summary: "Summary") -> str:
