@@ -19,13 +19,14 @@ from helpers import (
     report,
     steps,
 )
-from made_traces import NOON, STEPS, add, drawn, listed, prompt, step, summed, traced
+from made_traces import NOON, STEPS, MadeSource, add, drawn, listed, prompt, step, summed, traced
 
 from looptop.core.analysis import checkpoints, navigation
 from looptop.core.analysis.fold import analyse
 from looptop.core.analysis.measures import DOLLARS
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
 from looptop.core.analysis.rules.same_error import without_incidentals
+from looptop.core.live.loop import read_once
 from looptop.core.live.replay import Replay
 from looptop.core.live.snapshot import snapshot_of
 from looptop.core.model.fields import ASIDE
@@ -37,6 +38,10 @@ from looptop.core.wording import phrases
 @pytest.fixture(autouse=True)
 def many_checkpoints(monkeypatch):
     monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 7)
+
+
+def replayed(data, settings):
+    return Replay(read_once(MadeSource(read(data)), settings))
 
 
 def size(row):
@@ -92,7 +97,7 @@ def test_a_replay_at_row_k_is_a_fresh_analysis_of_k_rows(seed):
     rng = random.Random(seed)
     lines = (random_cycles if seed % 2 else random_steps)(rng, 40)
     settings = Settings(ceiling=10_000, window=None if seed % 4 else 12_000, budget=120_000)
-    replay = Replay("", analyse(read(b"".join(lines)), settings))
+    replay = replayed(b"".join(lines), settings)
     for rows in rng.sample(range(1, 41), 25):
         replay.seek(rows)
         shown, fresh = replay.snapshot(), snapshot_of("", analyse(read(b"".join(lines[:rows])), settings).summary)
@@ -113,9 +118,7 @@ def test_a_replay_of_an_agents_log_does_not_look_ahead(name):
 
 
 def test_replay_paces_by_the_trace_within_bounds():
-    replay = Replay(
-        "", analyse(read(cycle(1) + cycle(2, seconds=0) + cycle(3, seconds=1) + cycle(4, seconds=90)), Settings())
-    )
+    replay = replayed(cycle(1) + cycle(2, seconds=0) + cycle(3, seconds=1) + cycle(4, seconds=90), Settings())
     waits = []
     while replay.playing:
         shown, wait = replay.next_frame(0.01)
