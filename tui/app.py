@@ -15,6 +15,7 @@ from ..core.model.settings import Settings
 from ..widgets.drawing import raster
 from ..widgets.drawing.palette import THEMES, Palette
 from .cli.settings import Appearance
+from .screens.background import call_in
 from .screens.page import Page
 from .terminal.announcer import Announcer
 from .terminal.driver import SleepingDriver
@@ -110,7 +111,7 @@ class Looptop(App[None], inherit_bindings=False):
         pause = _FRAME_IN_A_FLOOD if self.monitor and self.monitor.is_behind else _SHORTEST_FRAME
         pause = max(pause, 3 * self._frame_cost)
         if (wait := self._last_frame + pause - time.monotonic()) > 0:
-            self.set_timer(min(wait, _FLOOD_RECHECK), self.on_looptop_changed)
+            call_in(min(wait, _FLOOD_RECHECK), self, self.on_looptop_changed)
             return
         self._change_is_posted, self._last_frame = False, time.monotonic()
         if self.monitor:
@@ -135,7 +136,7 @@ class Looptop(App[None], inherit_bindings=False):
         if self._next_tick:
             self._next_tick.cancel()
         if seconds is not None:
-            self._next_tick = asyncio.get_running_loop().call_later(seconds + _JUST_AFTER, self.call_later, self._tick)
+            self._next_tick = call_in(seconds + _JUST_AFTER, self, self._tick)
 
     def _tick(self) -> None:
         if self.page:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..core.live.snapshot import Snapshot
-from ..core.report.recap import loops_page, recap_page
-from ..core.report.recap_layout import Page, page_lines
+from ..core.report.recap.layout import Page, page_lines
+from ..core.report.recap.pages import loops_page, recap_page
 from .drawing.lines import Line
 
 _ROLES = {

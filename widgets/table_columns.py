@@ -221,19 +221,36 @@ class Cells:
         if summary.ceiling:
             title, shares = tr("ceiling"), [self._tokens(at) / summary.ceiling for at in self._positions]
         elif window:
-            title, shares = tr("context"), list(map(self._share_of_window, self._positions))
+            title = tr("context") if summary.rows_are_steps else tr("peak context")
+            shares = list(map(self._share_of_window, self._positions))
         else:
             return None
         cells: list[Span] = []
         for share in shares:
             role = "bad" if share >= 1 else "warn" if share > 0.8 else "in"
             cells.append((f"{figures.percent(min(share, 9.99)):>4} {bar(share, _BAR - 5, '┈')}" if share else "", role))
-        return Column("bar", title, cells, _BAR, is_text=True, sort="tokens")
+        return Column(
+            "bar",
+            title,
+            cells,
+            _BAR,
+            is_text=True,
+            sort="tokens" if summary.ceiling or summary.rows_are_steps else "peak_input",
+        )
 
     def _share_of_window(self, position: int) -> float:
         trace = self._trace
-        window = self._summary.annotations.window(trace.model[position], trace.provider[position])
-        return (trace.context[position] or trace.input[position] or 0) / window.tokens if window else 0
+        steps = self._summary.of_steps
+        step = position if steps is self._summary else trace.last_step[position]
+        if step is None:
+            return 0
+        window = steps.annotations.window(steps.trace.model[step], steps.trace.provider[step])
+        size = (
+            trace.context[position] or trace.input[position]
+            if self._summary.rows_are_steps
+            else trace.peak_input[position]
+        )
+        return (size or 0) / window.tokens if window else 0
 
     def _score(self) -> Column | None:
         trace = self._trace
@@ -280,7 +297,10 @@ class Cells:
         elif self._summary.rows_are_steps:
             words = phrases.activity(trace, position) or label or reason or ""
         else:
-            words = label or reason or phrases.activity(trace, position)
+            steps = trace.steps[position]
+            words = (
+                label or reason or phrases.activity(trace, position) or (phrases.rows("step", steps) if steps else "")
+            )
         if code == OTHER:
             words = trace.status_word(position) + (phrases.DOT + words if words else "")
         return words, _WORDS_ROLES.get(code, "" if words == label else "muted")

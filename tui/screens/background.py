@@ -1,5 +1,6 @@
-"""Work that is too slow for the screen's thread."""
+"""Work that is put off: until a time, or to another thread because it is too slow for the screen's."""
 
+import asyncio
 import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -7,6 +8,11 @@ from typing import Generic, TypeVar
 from textual.message_pump import MessagePump
 
 Result = TypeVar("Result")
+
+
+def call_in(seconds: float, screen: MessagePump, callback: Callable[[], None]) -> asyncio.TimerHandle:
+    """Textual's own `set_timer` never fires if its delay is over before its task first runs, as on a busy machine."""
+    return asyncio.get_running_loop().call_later(seconds, screen.call_later, callback)
 
 
 class Background(Generic[Result]):

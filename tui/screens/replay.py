@@ -1,9 +1,10 @@
 """A finished trace, played back."""
 
+from asyncio import TimerHandle
 from collections.abc import Callable
+from functools import partial
 
 from textual.geometry import Region
-from textual.timer import Timer
 
 from ...core.analysis import navigation
 from ...core.live.replay import Replay
@@ -14,6 +15,7 @@ from ...widgets.drawing.lines import Line
 from ...widgets.footer import Key
 from ...widgets.timeline import Timeline
 from . import keys
+from .background import call_in
 from .page import Placed
 from .trace import TraceScreen
 
@@ -28,7 +30,7 @@ class ReplayScreen(TraceScreen):
         super().__init__(replay.snapshot())
         self.timeline = Timeline()
         self._replay = replay
-        self._next_frame: Timer | None = None
+        self._next_frame: TimerHandle | None = None
 
     def on_mount(self) -> None:
         self._go(self._replay.shown)
@@ -54,11 +56,16 @@ class ReplayScreen(TraceScreen):
         replay = self._replay
         replay.seek(shown)
         if self._next_frame:
-            self._next_frame.stop()
+            self._next_frame.cancel()
         if replay.playing:
             following, wait = replay.next_frame(_SHORTEST_FRAME)
-            self._next_frame = self.set_timer(wait, lambda: self._go(following))
+            self._next_frame = call_in(wait, self, partial(self._play_on, shown=replay.shown, following=following))
         self.show_snapshot(replay.snapshot())
+
+    def _play_on(self, shown: int, following: int) -> None:
+        """Unless a key came while this frame was in the queue."""
+        if self._replay.playing and self._replay.shown == shown:
+            self._go(following)
 
     def _stop_at(self, shown: int) -> None:
         self._replay.playing, self.view.cursor = False, None

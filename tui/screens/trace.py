@@ -25,7 +25,7 @@ from ...widgets.strip import strip_lines
 from ...widgets.table_columns import sort_title
 from . import keys
 from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, has_aside, room_for_notices
-from .background import Background
+from .background import Background, call_in
 from .browsing import BrowsingPage
 from .limits import limit_questions
 from .page import Placed, SheetText
@@ -129,7 +129,10 @@ class TraceScreen(BrowsingPage):
         )
         if not self._slow_parts_due:
             # The new row reaches the screen first; the curve follows a frame later.
-            self._slow_parts_due = self.call_after_refresh(self.set_timer, _TIME_TO_FLUSH, self.draw_slow_parts)
+            self._slow_parts_due = self.call_after_refresh(self._after_frame)
+
+    def _after_frame(self) -> None:
+        call_in(_TIME_TO_FLUSH, self, self.draw_slow_parts)
 
     def _second_mode(self) -> Mode | None:
         """Where there is room for two curves, one is of the score and one of what it cost."""
