@@ -60,8 +60,8 @@ def thinker() -> Iterator[Action]:
         yield Action(rng.randrange(1_200, 2_600), rng.randrange(100, 400))
 
 
-if __name__ == "__main__":
-    samples = {
+def samples() -> dict[str, Iterator[str]]:
+    return {
         "night.jsonl": night(),
         "read-heavy.log": steps(busy_agent()),
         "pruned.log": steps(busy_agent(), EVERY_STEP),
@@ -72,5 +72,8 @@ if __name__ == "__main__":
         "agent-c.jsonl": priced_steps(busy_agent(), NOW_AND_THEN),
         "agent-d.jsonl": priced_steps(busy_agent(), EVERY_STEP),
     }
-    for name, lines in samples.items():
+
+
+if __name__ == "__main__":
+    for name, lines in samples().items():
         (FOLDER / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -1,10 +1,9 @@
 """The lesson and its simulation."""
 
 import re
-from itertools import islice
 
 import pytest
-from helpers import SAMPLES, jsonl, read
+from helpers import jsonl, read
 from rich.cells import cell_len
 from screens import running
 
@@ -21,7 +20,6 @@ from looptop.tui.lesson.simulation import (
     WINDOW,
     Action,
     attempt,
-    busy_agent,
     play,
     task,
     tokens_of,
@@ -163,9 +161,3 @@ async def test_every_scene_fits_whole(size, language):
                 assert len(lines) <= region.height, lines
                 assert max(map(cell_len, lines)) <= region.width, lines
                 assert "…" not in "".join(lines), lines
-
-
-@pytest.mark.parametrize(("name", "prune_over"), [("read-heavy.log", None), ("pruned.log", EVERY_STEP)])
-def test_the_samples_are_the_lessons_task(name, prune_over):
-    trace = read((SAMPLES / name).read_bytes())
-    assert list(trace.input.values(0, trace.rows)) == [s.input for s in islice(play(busy_agent(), prune_over), 30)]
