@@ -89,7 +89,7 @@ class Night(ScriptedSource):
         if self.clock() >= self._resets:
             self._spent, self._resets = 0.0, self._resets + _QUOTA_PERIOD
         self._spent += usd
-        used, position = round(self._spent / self._allowance, 2), self.trace.next_position - 1
+        used, position = round(self._spent / self._allowance, 4), self.trace.next_position - 1
         self.trace.sessions.read_quota(Quota(used, _QUOTA_PERIOD // 60, self._resets, self.clock(), position))
 
     def _commit(self, turn: int, task: Task) -> None:
