@@ -1,7 +1,7 @@
 """What happens in the made-up night: an agent works through a shop's to-do list, a fresh session each time."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.model.fields import Row
@@ -97,7 +97,7 @@ class _Conversation:
         return Call(row, 4 + output / 55, tool, running, tool == "Bash" and rng.random() < 0.2, delegated)
 
 
-def _tools(count: int, rng: random.Random) -> list[str]:
+def _tools(count: int, rng: random.Random) -> Sequence[str]:
     """It looks around first, and then edits and runs the tests."""
     looking = count // 3
     reads = rng.choices(("Read", "Grep"), (2, 1), k=looking)
