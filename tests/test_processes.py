@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from subprocess import PIPE
 
 import pytest
@@ -21,14 +22,18 @@ def run(*args, **how):
 
 @pytest.fixture
 def start():
-    started = []
+    started, deadlines = [], []
 
     def start(*args, **how):
         started.append(subprocess.Popen([*COMMAND, *args], **{"stdout": PIPE, "stderr": PIPE} | how))
+        # Every read of its output then has a deadline.
+        deadlines.append(threading.Timer(60, started[-1].kill))
+        deadlines[-1].start()
         return started[-1]
 
     yield start
-    for process in started:
+    for process, deadline in zip(started, deadlines, strict=True):
+        deadline.cancel()
         process.kill()
         process.wait()
 

@@ -53,12 +53,7 @@ class LaterRows(Follower):
         position = self._here(adjustment.position)
         if position is None:
             return None
-        settles = tuple(here for here in map(self._here, adjustment.settles) if here is not None)
-        if len(settles) == len(adjustment.settles):
-            return adjustment._replace(position=position, settles=settles)
-        # Its dollars are also those of rows that are left out, so the rest stay at their estimates.
-        shares = tuple(share._replace(usd=None) for share in adjustment.shares)
-        return adjustment._replace(position=position, settles=settles, shares=shares, usd=None)
+        return adjustment.moved(position, [here for here in map(self._here, adjustment.settles) if here is not None])
 
 
 class Start:

@@ -1,9 +1,11 @@
 """The rows of one loop. A format may append rows, revise one, start a run or adjust the totals; positions stay."""
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import fields
+from itertools import compress
 from operator import add, attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -79,6 +81,14 @@ class Adjustment(NamedTuple):
     settles: tuple[int, ...] = ()  # rows whose floors, and with `usd` whose estimated prices, it replaces
     turn: int | None = None  # whose usage it is, if not the turn's of the row at `position`
     flags: int = 0  # as a row's, where it stands for steps
+
+    def moved(self, position: int, settles: Sequence[int]) -> "Adjustment":
+        """For a trace of only some of the rows."""
+        moved = self._replace(position=position, settles=tuple(settles))
+        if len(settles) == len(self.settles):
+            return moved
+        # Its dollars are also those of rows that are left out, so the rest stay at their estimates.
+        return moved._replace(shares=tuple(share._replace(usd=None) for share in self.shares), usd=None)
 
 
 class Trace:
@@ -206,16 +216,22 @@ class Trace:
             "starts_run": self.starts_run[start:stop],
         }
 
-    def part(self, rows: range) -> "Trace":
-        """Some rows as a trace of their own."""
-        part, start = Trace(), rows.start
+    def part(self, rows: Sequence[int]) -> "Trace":
+        """Some rows, in rising order, as one run in a trace of their own. It has no sessions, and no steps."""
+        part, here = Trace(), {position: index for index, position in enumerate(rows)}
         part.kind, part.windows = self.kind, self.windows
-        part.extend(len(rows), **self.cells(start, rows.stop) | {"starts_run": bytes(len(rows))})
-        part.shares = {position - start: shares for position, shares in self.shares.items() if position in rows}
+        if not rows:
+            return part
+        cells = self.cells(rows[0], rows[-1] + 1)
+        turns = {self.turn[position] for position in rows} if self.turn else set[int | None]()
+        is_taken = [position in here for position in range(rows[0], rows[-1] + 1)]
+        wanted = cells.keys() - {"starts_run", "turn", "last_step"}
+        part.extend(len(rows), **{name: list(compress(cells[name], is_taken)) for name in wanted})
+        part.shares = {here[position]: shares for position, shares in self.shares.items() if position in here}
         part.adjustments = [
-            each._replace(position=each.position - start, settles=tuple(p - start for p in each.settles if p in rows))
+            each.moved(max(0, bisect_right(rows, each.position) - 1), [here[p] for p in each.settles if p in here])
             for each in self.adjustments
-            if each.position in rows
+            if (each.turn in turns if turns and each.turn is not None else max(0, each.position) in here)
         ]
         return part
 

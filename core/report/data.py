@@ -3,15 +3,16 @@
 import csv
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import orjson
 
-from ..analysis.compare import MEASURES, Comparison
-from ..analysis.fold import Summary
 from ..model.values import Record
 from .model import Overview, Report
-from .rows import BATCH, Columns
+from .rows import BATCH, Columns, names_of
+
+if TYPE_CHECKING:
+    from ..analysis.compare import Comparison
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -41,12 +42,11 @@ def _write_list(items: Iterable[Record], out: TextIO) -> None:
     out.write("]")
 
 
-def write_json(subject: Report | Overview | Summary, out: TextIO) -> None:
+def write_json(subject: Report | Overview, out: TextIO) -> None:
     if isinstance(subject, Overview):
         _write_overview(subject, out)
     else:
-        report = subject if isinstance(subject, Report) else Report.of(subject)
-        _write_object(report.fields(with_rows=True), out)
+        _write_object(subject.fields(with_rows=True), out)
     out.write("\n")
 
 
@@ -57,18 +57,17 @@ def _write_overview(overview: Overview, out: TextIO) -> None:
         problem = report.snapshot.problem if report.snapshot.is_broken else None
         _write_object({"name": report.name, "problem": problem} | report.fields(), out)
     out.write("],\n ")
-    _write_members({"totals": overview.totals}, out)
+    _write_members({"totals": overview.total_fields()}, out)
     out.write("}")
 
 
-def write_comparison(comparison: Comparison, out: TextIO) -> None:
+def write_comparison(comparison: "Comparison", out: TextIO) -> None:
     out.write("{")
     for key, side in (("a", comparison.a), ("b", comparison.b)):
         out.write(f'"{key}": ')
         _write_object(Report.of(side).fields(), out)
         out.write(",\n ")
-    change = {measure.key: comparison.change(measure) for measure in MEASURES}
-    _write_members({"change": change, "note": comparison.note()}, out)
+    _write_members({"change": comparison.changes(), "note": comparison.note()}, out)
     out.write("}\n")
 
 
@@ -90,7 +89,7 @@ def _csv_rows(columns: Columns, names: list[str]) -> Iterator[tuple[Any, ...]]:
 def write_csv(subject: Report | Overview, out: TextIO) -> None:
     """For several loops, the rows of all, with the loop's name and the fields that any of them has."""
     reports, first = ([subject], []) if isinstance(subject, Report) else (subject.reports, ["loop"])
-    names = [*first, *dict.fromkeys(name for report in reports for name in report.rows.names)]
+    names = [*first, *names_of(report.rows for report in reports)]
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(names)
     for report in reports:

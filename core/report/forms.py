@@ -1,5 +1,7 @@
 """The forms that a report is printed in. Each loads only its own code, since start-up is most of `--line`'s time."""
 
+import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
 from .model import Overview, Report
@@ -8,19 +10,23 @@ if TYPE_CHECKING:
     from ..analysis.compare import Comparison
 
 FORMS = ("summary", "markdown", "json", "csv", "line")  # each is a flag; with none, the form is text
+_USUAL_WIDTH, _WIDEST_RECAP = 80, 100
 
 
-def write(subject: Report | Overview, form: str | None, out: TextIO) -> None:
+def write(subject: Report | Overview, form: str | None, out: TextIO, escape: Callable[[str], str] = str) -> None:
+    """`escape` makes text harmless to a status bar."""
     if form == "line":
-        from . import line
+        from .line import status_line
 
-        out.write((line.status_line(subject) if isinstance(subject, Report) else line.overview_line(subject)) + "\n")
+        out.write(status_line(subject, escape=escape) + "\n")
     elif form in ("json", "csv"):
         from . import data
 
         (data.write_json if form == "json" else data.write_csv)(subject, out)
-    elif form:
-        out.write(_recap(subject, as_markdown=form == "markdown"))
+    elif form == "markdown":
+        out.write(_markdown(subject))
+    elif form == "summary":
+        out.write(_summary(subject, _width_of(out)))
     else:
         from . import text
 
@@ -31,18 +37,33 @@ def write_comparison(comparison: "Comparison", form: str | None, out: TextIO) ->
     from . import data, text
 
     if form == "markdown":
-        from .markdown import comparison_markdown
+        from .recap.markdown import comparison_markdown
 
         out.write(comparison_markdown(comparison))
     else:
         (data.write_comparison if form else text.write_comparison)(comparison, out)
 
 
-def _recap(subject: Report | Overview, as_markdown: bool) -> str:
-    from . import markdown, recap
+def _summary(subject: Report | Overview, width: int) -> str:
+    from .recap.pages import loops_page, recap_page
+    from .recap.layout import page_text
+    from .scope import scope_notes
+
+    notes = scope_notes(subject)
+    page = recap_page(subject.snapshot, notes) if isinstance(subject, Report) else loops_page(subject.snapshots, notes)
+    return page_text(page, width)
+
+
+def _markdown(subject: Report | Overview) -> str:
+    from .recap.markdown import loops_markdown, recap_markdown
+    from .scope import scope_notes
 
     if isinstance(subject, Report):
-        one = subject.name, subject.recap
-        return markdown.recap_markdown(*one) if as_markdown else recap.page_text(recap.recap_page(*one))
-    loops = [(report.name, report.recap) for report in subject.reports]
-    return markdown.loops_markdown(loops) if as_markdown else recap.page_text(recap.loops_page(loops))
+        return recap_markdown(subject.snapshot, scope_notes(subject))
+    return loops_markdown(subject.snapshots, scope_notes(subject))
+
+
+def _width_of(out: TextIO) -> int:
+    """A terminal that has not been told its size has 0 columns."""
+    columns = os.get_terminal_size(out.fileno()).columns if out.isatty() else 0
+    return min(columns, _WIDEST_RECAP) or _USUAL_WIDTH

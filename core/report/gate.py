@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ..analysis.alerts import Alert
-from ..analysis.fold import Summary
 from ..analysis.rules import KINDS
 from ..wording.i18n import tr
+from .model import Report
 
 
 class Gate(NamedTuple):
@@ -20,8 +20,8 @@ class Gate(NamedTuple):
             and (alert.is_critical or not self.only_critical)
         )
 
-    def fails(self, summary: Summary) -> bool:
-        return bool(self.kinds) and any(map(self.matches, summary.reported_alerts()))
+    def fails(self, report: Report) -> bool:
+        return bool(self.kinds) and any(map(self.matches, report.alerts()))
 
 
 _NAMED = {

@@ -1,34 +1,115 @@
 """One line for a status bar. It holds no label, subject or reason."""
 
-import time
+from collections.abc import Callable, Iterable
 
-from ..wording import figures, phrases
+from rich.cells import cell_len, set_cell_size
+
+from ..analysis.states import AgentState
+from ..live.snapshot import Snapshot
+from ..wording import agent_phrases, figures, phrases
 from ..wording.i18n import tr, trn
-from ..wording.phrases import at_least
+from ..wording.standing import HELD_UP_SYMBOLS, held_up_by, needs_a_look
 from .model import Overview, Report
 
 LINE_WIDTH = 60
+_SHORTEST_NAME = 8
+
+Escape = Callable[[str], str]  # it is applied before a part is measured
 
 
-def status_line(report: Report) -> str:
-    snapshot = report.snapshot
-    worst, (rows, *rest) = snapshot.worst(), phrases.one_line(snapshot.summary)
-    idle = f"{tr('idle')} {figures.span(time.time() - (snapshot.last_row_at or 0))}" if snapshot.is_idle else None
-    unread = phrases.unread_count(snapshot.unread) if snapshot.unread else None
-    parts = [worst and phrases.label(worst), rows, *rest[:1], idle, unread, *rest[1:]]
-    mark = "○ " if idle and not worst else phrases.symbol(worst) + " "
-    return mark + phrases.joined(parts, LINE_WIDTH - len(mark))
+def status_line(subject: Report | Overview, width: int = LINE_WIDTH, escape: Escape = str) -> str:
+    if isinstance(subject, Report):
+        return _fitted(_symbol(subject.snapshot), _of_one(subject.snapshot), width, escape)
+    if not subject.reports:
+        return _fitted("○", grand_total(subject)[:1], width, escape)
+    return _fitted(_symbol(subject.snapshots[0]), _of_several(subject, width, escape), width, escape)
 
 
 def grand_total(overview: Overview) -> list[str]:
-    totals = overview.totals
-    tokens = at_least(figures.short(totals["tokens"]), totals["tokens_are_floor"])
-    return [
+    """Loops, tokens, keeps and dollars, as far as they are known."""
+    total = overview.total
+    tokens = phrases.at_least(figures.short(total.tokens), total.is_floor)
+    has_verdicts = any(report.summary.has_verdicts for report in overview.reports)
+    parts = (
         trn("{count} loop", "{count} loops", len(overview.reports)),
-        tr("{count} tokens", count=tokens),
-        phrases.keeps(totals["keeps"]),
-    ]
+        phrases.total_dollars(total, roomy=False),
+        None if total.tokens is None else tr("{count} tokens", count=tokens),
+        phrases.keeps(total.keeps) if has_verdicts else None,
+    )
+    return list(filter(None, parts))
 
 
-def overview_line(overview: Overview) -> str:
-    return "● " + phrases.joined(grand_total(overview), LINE_WIDTH - 2)
+def _fitted(symbol: str, parts: Iterable[str | None], width: int, escape: Escape) -> str:
+    return f"{symbol} {phrases.joined(map(escape, filter(None, parts)), width - 2)}"
+
+
+def _symbol(snapshot: Snapshot) -> str:
+    if snapshot.is_broken:
+        return "✖"
+    if state := held_up_by(snapshot):
+        return HELD_UP_SYMBOLS[state]
+    worst = snapshot.worst()
+    return "○" if not worst and (snapshot.is_idle or snapshot.summary.is_over) else phrases.symbol(worst)
+
+
+def _standing(snapshot: Snapshot) -> list[str]:
+    """The agent's state and the worst alert. Of the two, the one that asks more of a person comes first."""
+    if snapshot.is_broken:
+        return [tr("unreadable")]
+    worst, state = snapshot.worst(), agent_phrases.state(snapshot)
+    # The state and `_quota` tell of a quota already.
+    alert = phrases.label(worst) if worst and worst.kind != "quota" else None
+    return list(dict.fromkeys(filter(None, (state, alert) if held_up_by(snapshot) else (alert, state))))
+
+
+def _quota(snapshot: Snapshot) -> str | None:
+    reading = agent_phrases.tightest_quota(snapshot)
+    if reading is None or (reading.resets and reading.resets == _waits_until(snapshot)):
+        return None
+    return agent_phrases.quota_use(reading.used, reading.resets, snapshot.now)
+
+
+def _waits_until(snapshot: Snapshot) -> float | None:
+    return agent_phrases.limited_until(snapshot) if snapshot.agent_state is AgentState.LIMITED else None
+
+
+def _of_one(snapshot: Snapshot) -> list[str | None]:
+    if snapshot.is_broken:
+        return [*_standing(snapshot)]
+    standing, (rows, *rest) = _standing(snapshot), phrases.one_line(snapshot.summary)
+    idle = agent_phrases.idle(snapshot) if snapshot.is_idle and snapshot.agent_state is None else None
+    unread = phrases.unread_count(snapshot.unread) if snapshot.unread else None
+    return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, *rest[1:]]
+
+
+def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | None]:
+    """The worst loop by name, if it needs a look; then what holds for all."""
+    snapshots = overview.snapshots
+    loops, *spent = grand_total(overview)
+    quota = _tightest_quota(snapshots)
+    if not (troubled := list(filter(needs_a_look, snapshots))):
+        working = sum(each.agent_state is AgentState.WORKING for each in snapshots)
+        return [loops, tr("{count} working", count=working) if working else None, quota, *spent]
+    worst, others = troubled[0], len(troubled) - 1
+    said = _what_is_wrong(worst)
+    name = _clipped(escape(worst.name), max(_SHORTEST_NAME, width - 4 - cell_len(said)))
+    more = trn("{count} more needs a look", "{count} more need a look", others) if others else None
+    return [f"{name}: {said}", more, None if quota == said else quota, loops, *spent]
+
+
+def _what_is_wrong(snapshot: Snapshot) -> str:
+    worst = snapshot.worst()
+    if worst and worst.kind == "quota" and not held_up_by(snapshot):
+        return phrases.label(worst)
+    return next(iter(_standing(snapshot)), None) or agent_phrases.idle(snapshot)
+
+
+def _tightest_quota(snapshots: list[Snapshot]) -> str | None:
+    """Loops of one agent share its plan, so the newest reading of each agent stands for all of them."""
+    readings = [(reading, each) for each in snapshots if (reading := agent_phrases.tightest_quota(each))]
+    newest = {each.agent: (reading, each) for reading, each in sorted(readings, key=lambda pair: pair[0].time or 0)}
+    return _quota(max(newest.values(), key=lambda pair: pair[0].used)[1]) if newest else None
+
+
+def _clipped(name: str, width: int) -> str:
+    return name if cell_len(name) <= width else set_cell_size(name, width - 1) + "…"

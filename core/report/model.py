@@ -5,18 +5,42 @@ from functools import cached_property
 
 from ..analysis.alerts import Alert
 from ..analysis.breakdown import UNATTRIBUTED, Spending
-from ..analysis.fold import Summary
 from ..analysis.pace import burn
+from ..analysis.summary import Summary
+from ..analysis.totals import Totals, total_of
 from ..live.snapshot import Snapshot, snapshot_of
 from ..model.values import Record
 from ..wording import figures, phrases
+from ..wording.i18n import tr
 from .rows import Rows
 
-_SUMMED = ("rows", "keeps", "errors", "input", "output", "tokens", "rows_without_tokens", "usd")
 
-
-def utc(moment: float | None) -> str | None:
+def _utc(moment: float | None) -> str | None:
     return None if moment is None else figures.utc(moment)
+
+
+def _total_fields(totals: Totals, unpriced: list[str], has_streaks: bool, best_score: float | None) -> Record:
+    return {
+        "rows": totals.rows,
+        "keeps": totals.keeps,
+        "errors": totals.errors,
+        "input": totals.input,
+        "output": totals.output,
+        "tokens": totals.tokens,
+        "tokens_per_keep": totals.tokens_per_keep,
+        "tokens_since_keep": totals.tokens_since_keep if has_streaks else None,
+        "rows_without_tokens": totals.rows_without_tokens,
+        "usd": totals.usd,
+        "usd_per_keep": totals.usd_per_keep,
+        "usd_is_estimate": totals.usd_is_estimate,
+        "usd_is_floor": totals.usd_is_floor,
+        "unpriced_models": unpriced,
+        "tokens_are_floor": totals.tokens_are_floor,
+        "peak_input": totals.peak_input,
+        "cached_share": totals.cached_share,
+        "longest_dry_spell": totals.longest_dry_spell if has_streaks else None,
+        "best_score": best_score,
+    }
 
 
 class Report:
@@ -35,70 +59,87 @@ class Report:
         return Rows(self.summary)
 
     @property
-    def of_steps(self) -> Summary | None:
-        """What growth and the window are about."""
-        return self.summary if self.summary.rows_are_steps else self.summary.steps
+    def has_steps(self) -> bool:
+        """Growth and the window are about steps, also where the rows are made of them."""
+        return self.summary.of_steps.rows_are_steps
 
     @property
     def since(self) -> float | None:
-        return self.snapshot.range.since if self.snapshot.range else None
+        """From when it counts, if that is not simply the first row."""
+        if self.snapshot.range:
+            return self.snapshot.range.since
+        asked = self.summary.settings.since
+        is_in_vain = self.summary.rows and not self.trace.time
+        return asked if isinstance(asked, float | int) and not is_in_vain else None
 
-    def earlier_sessions(self, seconds: float | None = None) -> int | None:
-        """None if that does not apply, or takes over `seconds` to count."""
-        if not (stretch := self.snapshot.range):
-            return None
-        if seconds is None:
-            return stretch.count_earlier()
-        import threading
+    def earlier_sessions(self) -> int | None:
+        """Counting them can take a while."""
+        return self.snapshot.range.count_earlier() if self.snapshot.range else None
 
-        counted: list[int] = []
-        counter = threading.Thread(target=lambda: counted.append(stretch.count_earlier()), daemon=True)
-        counter.start()
-        counter.join(seconds)
-        return counted[0] if counted else None
+    def alerts(self) -> Iterator[Alert]:
+        return self.summary.reported_alerts(self.snapshot.now)
 
-    @cached_property
-    def totals(self) -> Record:
-        summary = self.summary
-        totals, judged = summary.totals, summary.has_verdicts
+    def alert_fields(self, alert: Alert, message: str) -> Record:
         return {
-            "rows": totals.rows,
-            "keeps": totals.keeps,
-            "errors": totals.errors,
-            "input": totals.input,
-            "output": totals.output,
-            "tokens": totals.tokens,
-            "tokens_per_keep": totals.tokens_per_keep,
-            "tokens_since_keep": totals.tokens_since_keep if judged else None,
-            "rows_without_tokens": totals.rows_without_tokens,
-            "usd": totals.usd,
-            "usd_per_keep": totals.usd_per_keep,
-            "usd_is_estimate": totals.with_estimated_usd > 0,
-            "usd_is_floor": totals.usd_is_floor,
-            "tokens_are_floor": totals.tokens is not None and totals.is_floor,
-            "peak_input": totals.peak_input,
-            "cached_share": totals.cached_share,
-            "longest_dry_spell": totals.longest_dry_spell if judged else None,
-            "best_score": summary.best_score,
+            "kind": alert.kind,
+            "first": self._number(alert.first),
+            "last": self._number(alert.last),
+            "message": message,
+            "active": alert.active,
+            "critical": alert.is_critical,
+            "time": _utc(alert.time),
         }
 
-    def growth(self) -> Record | None:
-        if not (steps := self.of_steps):
-            return None
-        growth = steps.growth
+    def fields(self, with_rows: bool = False) -> Record:
+        """Everything. The lists that can be long are iterators."""
+        from .recap.fields import recap_fields
+
+        summary, kind = self.summary, self.trace.kind
+        has_budget = summary.settings.budget or summary.settings.budget_usd
+        return {
+            "format": kind.name if kind else None,
+            "unit": kind.unit if kind else None,
+            **({"rows": self._row_fields()} if with_rows else {}),
+            "totals": _total_fields(summary.totals, summary.unpriced_models, summary.has_verdicts, summary.best_score),
+            "state": summary.state,
+            "quota": [{"used": q.used, "minutes": q.minutes, "resets": _utc(q.resets)} for q in summary.quota],
+            "since": _utc(self.since),
+            "earlier_sessions": self.earlier_sessions(),
+            "growth": self._growth() if self.has_steps else None,
+            "window": summary.window._asdict() if summary.window else None,
+            "budget": burn(summary)._asdict() if has_budget else None,
+            "breakdown": self._breakdown(),
+            "summary": recap_fields(summary),
+            "alerts": (self.alert_fields(alert, phrases.message(summary, alert)) for alert in self.alerts()),
+            "unread": (each._asdict() for each in self.trace.unread.listed()),
+            "notes": self.notes,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know of how the rows were made."""
+        is_in_vain = isinstance(self.summary.settings.since, float | int) and self.since is None
+        return [*self.snapshot.notes, *([tr("--since leaves out nothing, as no row has a time")] if is_in_vain else [])]
+
+    def _number(self, position: int) -> int | None:
+        """An alert on a quota or on retries can come before any row."""
+        return self.trace.number(position) if position >= 0 else None
+
+    def _growth(self) -> Record:
+        growth = self.summary.growth
         return {
             "multiple": growth.multiple,
             "per_step": growth.per_step,
-            "steps_left": steps.steps_left,
+            "steps_left": self.summary.steps_left,
             "resent": growth.resent if growth.first else None,
             "resent_share": growth.resent_share,
             "shape": growth.shape,
             "drops": growth.drops,
         }
 
-    def breakdown(self) -> Record:
-        breakdown = (self.of_steps or self.summary).breakdown
-        unknown = {} if self.of_steps else {"context_added": None}
+    def _breakdown(self) -> Record:
+        breakdown = self.summary.breakdown
+        unknown = {} if self.has_steps else {"context_added": None}
         return {
             "models": self._spending(breakdown.models, {}),
             "agents": self._spending(breakdown.agents, {None: "main", UNATTRIBUTED: "unattributed"}),
@@ -106,48 +147,13 @@ class Report:
         }
 
     def _spending(self, table: dict[str | None, Spending], names: dict[str | None, str]) -> list[Record]:
-        known = self.totals["tokens"] is not None
+        known = self.summary.totals.tokens is not None
         return [
             {"name": names.get(key, key), "rows": each.rows}
             | {field: getattr(each, field) if known else None for field in ("input", "output", "tokens")}
+            | {"usd": each.usd}
             for key, each in sorted(table.items(), key=lambda item: -item[1].tokens)
         ]
-
-    def alerts(self) -> Iterator[Alert]:
-        return self.summary.reported_alerts()
-
-    def alert_time(self, alert: Alert) -> float | None:
-        return alert.time
-
-    def alert_fields(self, alert: Alert, message: str) -> Record:
-        return {
-            "kind": alert.kind,
-            "first": self.trace.number(alert.first),
-            "last": self.trace.number(alert.last),
-            "message": message,
-            "active": alert.active,
-            "critical": alert.is_critical,
-            "time": utc(self.alert_time(alert)),
-        }
-
-    def fields(self, with_rows: bool = False) -> Record:
-        """Everything. The lists that can be long are iterators."""
-        summary, kind, steps = self.summary, self.trace.kind, self.of_steps
-        has_budget = summary.settings.budget or summary.settings.budget_usd
-        return {
-            "format": kind.name if kind else None,
-            "unit": kind.unit if kind else None,
-            **({"rows": self._row_fields()} if with_rows else {}),
-            "totals": self.totals,
-            "since": utc(self.since),
-            "earlier_sessions": self.earlier_sessions(),
-            "growth": self.growth(),
-            "window": steps.window._asdict() if steps and steps.window else None,
-            "budget": burn(summary)._asdict() if has_budget else None,
-            "breakdown": self.breakdown(),
-            "alerts": (self.alert_fields(alert, phrases.message(summary, alert)) for alert in self.alerts()),
-            "unread": (each._asdict() for each in self.trace.unread.listed()),
-        }
 
     def _row_fields(self) -> Iterator[Record]:
         for columns in self.rows.batches():
@@ -155,36 +161,28 @@ class Report:
                 yield dict(zip(columns, values, strict=False))
 
 
+def _badness(snapshot: Snapshot) -> tuple[object, ...]:
+    """As on screen, but an alert that has ended also sets the exit code, so it beats merely being at work."""
+    *trouble, is_going = snapshot.urgency
+    return *trouble, snapshot.summary.has_alerts, is_going
+
+
 class Overview:
     """Several loops, worst first."""
 
     def __init__(self, snapshots: Iterable[Snapshot]) -> None:
-        worst_first = sorted(snapshots, key=lambda each: (each.urgency, each.summary.has_alerts), reverse=True)
-        self.reports = [Report(snapshot) for snapshot in worst_first]
+        self.snapshots = sorted(snapshots, key=_badness, reverse=True)
+        self.reports = [Report(snapshot) for snapshot in self.snapshots]
 
     @cached_property
-    def totals(self) -> Record:
-        """The fields of one loop's totals. Those that cannot be added up over loops are None."""
-        each = [report.totals for report in self.reports if report.summary.rows]
-        has_lost_one = any(report.snapshot.is_broken for report in self.reports)
+    def total(self) -> Totals:
+        has_lost_one = any(each.is_broken for each in self.snapshots)
+        return total_of((each.summary for each in self.snapshots), has_lost_one)
 
-        def known(field: str) -> list[float]:
-            return [totals[field] for totals in each if totals[field] is not None]
+    @property
+    def unpriced_models(self) -> list[str]:
+        return sorted({model for each in self.snapshots for model in each.summary.unpriced_models})
 
-        def is_short(field: str, flag: str) -> bool:
-            return bool(known(field)) and (has_lost_one or len(known(field)) < len(each) or any(known(flag)))
-
-        sums: Record = {field: round(sum(known(field)), 8) if known(field) else None for field in _SUMMED}
-        sums |= {field: sums[field] or 0 for field in ("rows", "keeps", "errors", "rows_without_tokens")}
-        keeps, tokens, usd = sums["keeps"], sums["tokens"], sums["usd"]
-        cached = [totals["cached_share"] * totals["input"] for totals in each if totals["cached_share"] is not None]
-        return sums | {
-            "tokens_per_keep": tokens // keeps if keeps and tokens is not None else None,
-            "usd_per_keep": round(usd / keeps, 8) if keeps and usd is not None else None,
-            "usd_is_estimate": any(known("usd_is_estimate")),
-            "usd_is_floor": is_short("usd", "usd_is_floor"),
-            "tokens_are_floor": is_short("tokens", "tokens_are_floor"),
-            "peak_input": max(known("peak_input"), default=None),
-            "cached_share": sum(cached) / sums["input"] if cached else None,
-            **dict.fromkeys(("tokens_since_keep", "longest_dry_spell", "best_score")),
-        }
+    def total_fields(self) -> Record:
+        """Those of one loop's totals. What cannot be added up over loops is None."""
+        return _total_fields(self.total, self.unpriced_models, has_streaks=False, best_score=None)

@@ -1,33 +1,38 @@
 """A report's rows, as the table of fields says to export them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from ..analysis.fold import Summary
+from ..analysis.summary import Summary
 from ..model.fields import COMPACTED, FIELDS, Field
 from ..model.trace import Trace
 
 BATCH = 4096
-_STATUS_FOLLOWS = "seconds"
+_OF_AN_AGENTS_CYCLES = ("time", "commit", "steps", "peak_input")
+# What is exported but is no field, by the field that it follows.
+_FOLLOWING = {"seconds": "status", "usd": "compacted"}
+_ORDER = [name for field in FIELDS for name in (field, _FOLLOWING.get(field)) if name]
 
 Columns = dict[str, list[Any]]
+_Reader = Callable[[int, int], list[Any]]
 
 
 class Rows:
     """They come some thousands at a time, as a list for each field, so that a million are never objects at once."""
 
     def __init__(self, summary: Summary) -> None:
-        trace = summary.trace
-        self._count = summary.rows
-        self._readers: dict[str, Callable[[int, int], list[Any]]] = {}
-        for name, field in FIELDS.items():
-            if field.export == "always" or (field.export and trace.columns[name]):
-                self._readers[name] = partial(_numbers, trace) if name == "n" else partial(_values, trace, field)
-            if name == _STATUS_FOLLOWS:
-                self._readers["status"] = trace.status_words
+        trace, always = summary.trace, _OF_AN_AGENTS_CYCLES if summary.steps else ()
+        readers: dict[str, _Reader] = {
+            name: partial(_values, trace, field)
+            for name, field in FIELDS.items()
+            if field.export == "always" or name in always or (field.export and trace.columns[name])
+        }
+        readers |= {"n": partial(_numbers, trace), "status": trace.status_words}
         if trace.model and summary.rows_are_steps:
-            self._readers["compacted"] = partial(_compacted, trace)
+            readers["compacted"] = partial(_compacted, trace)
+        self._readers = {name: readers[name] for name in _ORDER if name in readers}
+        self._count = summary.rows
 
     @property
     def names(self) -> list[str]:
@@ -43,6 +48,12 @@ class Rows:
     def batches(self) -> Iterator[Columns]:
         for start, stop in self.spans():
             yield {name: read(start, stop) for name, read in self._readers.items()}
+
+
+def names_of(several: Iterable[Rows]) -> list[str]:
+    """The fields that any of them has."""
+    names = {name for rows in several for name in rows.names}
+    return [name for name in _ORDER if name in names]
 
 
 def _numbers(trace: Trace, start: int, stop: int) -> list[int]:

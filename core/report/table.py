@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, TextIO
 
 from rich.cells import cell_len
 
-from ..model.fields import INPUT_IS_FLOOR, OUTPUT_IS_FLOOR
-from ..wording import phrases
-from ..wording.figures import UNKNOWN
+from ..model.fields import INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS_FLOOR
+from ..wording import figures, phrases
 from ..wording.i18n import tr
 from ..wording.phrases import DOT, at_least
 from .model import Report
+from .rows import BATCH
 
 _DAY = 86_400
-_STATUS_WIDTH = 7
+_STATUS_WIDTH, _COMMIT_WIDTH = 7, 8
 
 
 class _Column(NamedTuple):
@@ -81,15 +81,18 @@ def _columns(report: Report) -> list[_Column]:
         columns.append(_Column(tr("output"), 7, partial(_counts, report, "output", INPUT_IS_FLOOR | OUTPUT_IS_FLOOR)))
     if trace.unsplit:
         columns.append(_Column(tr("tokens"), 9, trace.unsplit.values))
-    if trace.usd and not summary.rows_are_steps:
-        columns.append(_Column(tr("cost"), 9, partial(_dollars, report)))
+    if summary.totals.usd is not None:
+        written = figures.dollar_column(summary.dollars(0, min(summary.rows, BATCH)))
+        columns.append(_Column(tr("cost"), 9, partial(_dollars, report, written)))
     if trace.score:
         columns.append(exported("score", tr("score"), 9))
+    if trace.commit:
+        columns.append(_Column(tr("commit"), _COMMIT_WIDTH, partial(_commits, report)))
     return columns
 
 
 def _known(values: Sequence[Any]) -> Sequence[Any]:
-    return [UNKNOWN if value is None else value for value in values] if None in values else values
+    return [figures.UNKNOWN if value is None else value for value in values] if None in values else values
 
 
 def _statuses(report: Report, start: int, stop: int) -> list[str]:
@@ -118,8 +121,16 @@ def _counts(report: Report, name: str, short_if: int, start: int, stop: int) -> 
     ]
 
 
-def _dollars(report: Report, start: int, stop: int) -> list[str | None]:
-    return [phrases.row_usd(report.summary, position) for position in range(start, stop)]
+def _dollars(report: Report, written: Callable[[float], str], start: int, stop: int) -> list[str | None]:
+    summary = report.summary
+    if summary.totals.usd_is_estimate or summary.totals.usd_is_floor:
+        return [phrases.row_usd(summary, position, written) for position in range(start, stop)]
+    return [None if usd is None else written(usd) for usd in summary.dollars(start, stop)]
+
+
+def _commits(report: Report, start: int, stop: int) -> list[str | None]:
+    """A cell can also be a word, such as `baseline`."""
+    return [commit and commit[:_COMMIT_WIDTH] for commit in report.rows.column("commit", start, stop)]
 
 
 def _notes(report: Report, start: int, stop: int) -> list[str]:
@@ -128,6 +139,9 @@ def _notes(report: Report, start: int, stop: int) -> list[str]:
     if summary.rows_are_steps:
         drop = "▼ " + tr("drop")
         parts.append([drop if dropped else None for dropped in summary.annotations.drops[start:stop]])
+    if summary.steps:
+        guess = tr("this keep is a guess")
+        parts.append([guess if flags & KEEP_IS_GUESS else None for flags in trace.flags[start:stop]])
     if trace.tools or trace.agent:
         parts.append([phrases.activity(trace, position) for position in range(start, stop)])
     return ["  " + note if (note := DOT.join(filter(None, each))) else "" for each in zip(*parts, strict=True)]

@@ -1,24 +1,24 @@
 """Reports for people."""
 
-import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
 from rich.cells import cell_len
 
-from ..wording import figures, i18n, phrases
+from ..wording import agent_phrases, figures, i18n, phrases
 from ..wording.i18n import tr, trn
 from ..wording.phrases import DOT, at_least
-from .line import status_line
+from .line import grand_total, status_line
 from .model import Overview, Report
+from .scope import scope_notes
 from .table import clock_of, left, right, write_rows
 
 if TYPE_CHECKING:
     from ..analysis.compare import Comparison
 
 _LISTED_UNREAD = 20
-_PATIENCE_FOR_COUNTING = 0.2  # seconds
+_LOOP_LINE_WIDTH = 100
 
 
 def _digits(count: int) -> str:
@@ -31,55 +31,70 @@ def _tokens(count: int | None, is_floor: bool) -> str:
 
 
 def _totals(report: Report) -> Iterator[str]:
-    summary, totals, unit = report.summary, report.totals, report.trace.unit
-    rows, keeps, is_floor = totals["rows"], totals["keeps"], totals["tokens_are_floor"]
-    tokens = _tokens(totals["tokens"], is_floor)
+    summary, totals = report.summary, report.summary.totals
+    tokens = _tokens(totals.tokens, totals.is_floor)
     if summary.has_verdicts:
-        values = {"count": _digits(rows), "keeps": phrases.keeps(keeps, _digits(keeps)), "tokens": tokens}
         yield trn(
             "total: {count} cycle · {keeps} · {tokens} tokens",
             "total: {count} cycles · {keeps} · {tokens} tokens",
-            rows,
-            **values,
+            totals.rows,
+            **{"count": _digits(totals.rows), "keeps": phrases.keeps(totals.keeps, _digits(totals.keeps))},
+            tokens=tokens,
         )
-        if keeps:
-            yield tr("cost per keep: {tokens} tokens", tokens=_tokens(totals["tokens_per_keep"], is_floor))
+        if totals.keeps:
+            yield tr("cost per keep: {tokens} tokens", tokens=_tokens(totals.tokens_per_keep, totals.is_floor))
         else:
             yield tr("cost per keep: no keep yet")
         yield tr(
             "since the last keep: {tokens} tokens · longest stretch with no keep: {rows}",
-            tokens=_tokens(totals["tokens_since_keep"], summary.totals.dry_without_tokens > 0),
-            rows=phrases.rows(unit, totals["longest_dry_spell"]),
+            tokens=_tokens(totals.tokens_since_keep, totals.since_keep.is_floor),
+            rows=_rows(report, totals.longest_dry_spell),
         )
     else:
-        yield tr("total: {rows} · {tokens} tokens", rows=phrases.rows(unit, rows, _digits(rows)), tokens=tokens)
-    if totals["rows_without_tokens"] and totals["tokens"] is not None:
-        yield tr("without token counts: {rows}", rows=phrases.rows(unit, totals["rows_without_tokens"]))
-    yield from filter(None, [DOT.join(phrases.money(summary, roomy=True)), phrases.best_score(summary)])
+        yield tr("total: {rows} · {tokens} tokens", rows=_rows(report, totals.rows), tokens=tokens)
+    if totals.rows_without_tokens and totals.tokens is not None:
+        yield tr("without token counts: {rows}", rows=_rows(report, totals.rows_without_tokens))
+
+
+def _rows(report: Report, count: int) -> str:
+    return phrases.rows(report.trace.unit, count, _digits(count))
+
+
+def _money_and_score(report: Report) -> Iterator[str]:
+    summary = report.summary
+    since_keep = phrases.since_keep(summary) if summary.totals.usd_since_keep else None
+    money = (phrases.total_dollars(summary.totals, roomy=True), phrases.dollars_per_keep(summary), since_keep)
+    yield _listed(*money, phrases.cached(summary), phrases.unpriced(summary))
+    if (score := summary.score) and (best := phrases.best_score(summary)):
+        yield _listed(best, tr("began at {score}", score=figures.score(score.first)) if score.gain else None)
+
+
+def _listed(*parts: str | None) -> str:
+    return DOT.join(filter(None, parts))
 
 
 def _growth(report: Report) -> Iterator[str]:
-    steps = report.of_steps
-    if steps and steps.growth.first:
-        said = (phrases.multiple(steps), phrases.per_step(steps), *phrases.history(steps))
-        if any(said):
-            yield tr("growth: {figures}", figures=DOT.join(filter(None, said)))
-        outlook = (phrases.window_use(steps), phrases.forecast(steps))
-        yield tr("window: {figures}", figures=DOT.join(filter(None, outlook)) or tr("unknown; give it with --window"))
+    summary = report.summary
+    if summary.growth.first:
+        if growth := _listed(phrases.multiple(summary), phrases.per_step(summary), *phrases.history(summary)):
+            yield tr("growth: {figures}", figures=growth)
+        outlook = _listed(phrases.window_use(summary), phrases.forecast(summary))
+        yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
 
 
-def _scope(report: Report) -> Iterator[str]:
-    """What was counted, and how the rows were made."""
-    if report.since:
-        counted = tr("counted since {time}", time=time.strftime("%Y-%m-%d %H:%M", time.localtime(report.since)))
-        earlier = report.earlier_sessions(_PATIENCE_FOR_COUNTING)
-        if earlier:
-            left_out = trn("{count} earlier session left out", "{count} earlier sessions left out", earlier)
-            counted += DOT + left_out + " (--since all)"
-        elif earlier is None and report.snapshot.range:
-            counted += DOT + tr("any earlier sessions are left out") + " (--since all)"
-        yield counted
-    yield from report.snapshot.notes
+def _state(report: Report) -> Iterator[str]:
+    snapshot, status = report.snapshot, report.summary.status
+    if status:
+        why = status.turn.retry_reason if status.is_open else status.turn.reason
+        yield tr("state: {state}", state=_listed(agent_phrases.state(snapshot), agent_phrases.doing(snapshot), why))
+    for reading in report.summary.quota:
+        used = figures.percent(reading.used)
+        if reading.minutes:
+            used = tr("{percent} of the {length} limit", percent=used, length=figures.span(60 * reading.minutes))
+        reset = agent_phrases.resets(reading.resets, snapshot.now)
+        if reading.resets and reading.resets <= (snapshot.now or 0):
+            reset = tr("was reset {time}", time=figures.moment(reading.resets, snapshot.now))
+        yield tr("quota: {figures}", figures=_listed(used, reset))
 
 
 def _unread(report: Report) -> Iterator[str]:
@@ -93,8 +108,8 @@ def _unread(report: Report) -> Iterator[str]:
 def _alerts(report: Report) -> Iterator[str]:
     prefix, clock = tr("ALERT: "), clock_of(report)
     for alert in report.alerts():
-        at = report.alert_time(alert)
-        yield prefix + phrases.message(report.summary, alert) + (f" ({clock(at)})" if at else "")
+        at = tr("at {time}", time=clock(alert.time)) if alert.time else None
+        yield prefix + _listed(phrases.message(report.summary, alert), at)
     if not report.summary.has_alerts:
         yield tr("no alert")
 
@@ -109,19 +124,21 @@ def write_text(subject: Report | Overview, out: TextIO) -> None:
 def _write_report(report: Report, out: TextIO) -> None:
     if report.summary.rows:
         write_rows(report, out)
-    for part in (_totals, _growth, _scope, _unread, _alerts):
-        out.writelines(f"{line}\n" for line in part(report))
+    for part in (_totals, _money_and_score, _growth, _state, scope_notes, _unread, _alerts):
+        out.writelines(f"{line}\n" for line in part(report) if line)
 
 
 def _write_overview(overview: Overview, out: TextIO) -> None:
     width = max((cell_len(report.name) for report in overview.reports), default=0)
     for report in overview.reports:
-        line = status_line(report)
+        line = status_line(report, _LOOP_LINE_WIDTH)
         # The line tells of active alerts only, yet a past one also sets the exit code.
         if not report.snapshot.worst() and (past := next(report.alerts(), None)):
             line += DOT + tr("earlier: {alert}", alert=phrases.label(past))
         out.write(f"{left(report.name, width)}  {line}\n")
-    out.write(DOT.join(phrases.grand_total([report.summary for report in overview.reports])) + "\n")
+    models = overview.unpriced_models
+    unpriced = tr("no price for {models}", models=", ".join(models)) if models else None
+    out.writelines(f"{line}\n" for line in (_listed(*grand_total(overview), unpriced), *scope_notes(overview)))
 
 
 def write_comparison(comparison: "Comparison", out: TextIO) -> None:

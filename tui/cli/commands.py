@@ -1,22 +1,19 @@
 """What each command does. Textual is imported only once a screen is sure to open."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ...core.live.loop import Unreadable
 from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
 from ...core.wording.i18n import tr
+from ..terminal.tmux import without_styles
 from .choices import choose
 from .inputs import STDIN, Call, Inputs, stdin_has_data
 from .options import Refusal
 from .output import is_terminal, printing, say
-
-if TYPE_CHECKING:
-    from ...core.analysis.compare import Comparison
 
 
 @click.pass_obj
@@ -45,12 +42,13 @@ def report(call: Call, paths: tuple[str, ...], fail_on: Gate | None, **given: An
 
 def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: Gate) -> int:
     snapshots, is_overview = inputs.load_all(paths)
+    subject = Overview(snapshots) if is_overview else Report(snapshots[0])
     with printing() as out:
-        forms.write(Overview(snapshots) if is_overview else Report(snapshots[0]), form, out)
+        forms.write(subject, form, out, escape=without_styles)
     broken = [snapshot for snapshot in snapshots if snapshot.is_broken]
     for snapshot in broken:
         say(f"{snapshot.name}: {snapshot.problem}")
-    return 2 if broken else int(any(gate.fails(snapshot.summary) for snapshot in snapshots))
+    return 2 if broken else int(any(gate.fails(Report(snapshot)) for snapshot in snapshots))
 
 
 @click.pass_obj
@@ -65,11 +63,14 @@ def replay(call: Call, path: str | None, speed: float, paused: bool, **given: An
 
 @click.pass_obj
 def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **given: Any) -> int:
+    from ...core.analysis.compare import Incomparable
+    from ...core.live.sides import last_two_runs, two_loops
+
     inputs, form = Inputs(call, given), _one_of(("json", "markdown"), given)
     try:
-        comparison = _comparison(inputs, a, b)
+        comparison = two_loops(*inputs.load_pair(a, b)) if a and b else last_two_runs(inputs.load_one(a).snapshot)
         risen = [] if max_rise is None else comparison.risen_over(max_rise)
-    except Unreadable as error:
+    except Incomparable as error:
         raise Refusal(str(error)) from None
     if not form and max_rise is None and is_terminal():
         from .. import launch
@@ -80,16 +81,6 @@ def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **
     if risen:
         say(tr("over --max-rise: {measures}", measures=", ".join(risen)))
     return int(bool(risen))
-
-
-def _comparison(inputs: Inputs, a: str | None, b: str | None) -> "Comparison":
-    from ...core.analysis.compare import last_two_runs, two_traces
-
-    if a is None or b is None:
-        whole = inputs.load_one(a).snapshot
-        return last_two_runs(whole.summary, whole.name)
-    before, after = inputs.load_pair(a, b)
-    return two_traces(before.summary, after.summary, (before.name, after.name))
 
 
 @click.pass_obj

@@ -5,15 +5,15 @@ import select
 import stat
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 import orjson
 
 from ...core.analysis.alerts import Alert
-from ...core.live.loop import Snapshot
 from ...core.live.monitor import Monitor
+from ...core.live.snapshot import Snapshot
 from ...core.report.gate import Gate
 from ...core.report.model import Report
 from ...core.sources.base import State
@@ -46,32 +46,40 @@ class _Follower:
     def run(self, out: TextIO) -> None:
         monitor = self._monitor
         monitor.on_change = self._changed.set
-        threading.Thread(target=self._wait_for_reader_to_go, args=(out,), name="reader", daemon=True).start()
         monitor.start()
         monitor.listen()
         try:
-            while self._changed.wait() and not self._reader_has_gone.is_set():
-                self._changed.clear()
-                snapshots = monitor.snapshots  # first, so that their alerts are in `fired`
-                for snapshot, alert in self._news(snapshots):
-                    self.failed = self._gate is None or self._gate.matches(alert)
-                    out.write(_line(snapshot, alert))
-                    out.flush()
-                    if self._gate and self.failed:
-                        return
-                self._tell_of_problems(snapshots)
-                if self._all_pipes_ended(snapshots):
-                    return
+            with _noticing_hang_up(out, self._note_that_reader_has_gone):
+                self._print_alerts(out)
         finally:
             monitor.stop()
 
+    def _note_that_reader_has_gone(self) -> None:
+        self._reader_has_gone.set()
+        self._changed.set()
+
+    def _print_alerts(self, out: TextIO) -> None:
+        while self._changed.wait() and not self._reader_has_gone.is_set():
+            self._changed.clear()
+            has_backlog = self._monitor.has_backlog
+            snapshots = self._monitor.snapshots  # before `fired` is read, so that their alerts are in it
+            # Until the backlog is read, an alert may only seem active.
+            for snapshot, alert in self._news([] if has_backlog else [s for s in snapshots if s.progress is None]):
+                self.failed = self._gate is None or self._gate.matches(alert)
+                out.write(_line(snapshot, alert))
+                out.flush()
+                if self._gate and self.failed:
+                    return
+            self._tell_of_problems(snapshots)
+            if self._all_pipes_ended(snapshots):
+                return
+
     def _news(self, snapshots: list[Snapshot]) -> Iterator[tuple[Snapshot, Alert]]:
+        """What has fired, and then what is active in these snapshots and fails the gate."""
         while self._monitor.fired:
             yield self._monitor.fired.popleft()
-        if self._gate:
-            # Until the backlog is read, an alert may only seem active.
-            for snapshot in (each for each in snapshots if each.progress is None):
-                yield from ((snapshot, each) for each in snapshot.alerts() if each.active and self._gate.matches(each))
+        if gate := self._gate:
+            yield from ((each, alert) for each in snapshots for alert in each.active_alerts() if gate.matches(alert))
 
     def _tell_of_problems(self, snapshots: list[Snapshot]) -> None:
         hopeless = {loop.snapshot.identity for loop in self._monitor.loops if loop.source.is_hopeless}
@@ -91,16 +99,30 @@ class _Follower:
             return False
         return all(snapshot.state is State.ENDED for snapshot in snapshots)
 
-    def _wait_for_reader_to_go(self, out: TextIO) -> None:
-        """A write would tell, but the next alert may be hours away."""
-        with suppress(OSError):
-            mode = os.fstat(out.fileno()).st_mode
-            if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-                poller = select.poll()
-                poller.register(out, select.POLLERR | select.POLLHUP)
-                poller.poll()
-                self._reader_has_gone.set()
-                self._changed.set()
+
+@contextmanager
+def _noticing_hang_up(out: TextIO, then: Callable[[], None]) -> Generator[None]:
+    """A write would tell that the reader has gone, but the next alert may be hours away."""
+    try:
+        mode = os.fstat(out.fileno()).st_mode
+    except OSError:
+        mode = 0
+    if not stat.S_ISFIFO(mode) and not stat.S_ISSOCK(mode):
+        yield
+        return
+    called_off, call_off = os.pipe()
+    poller = select.poll()
+    poller.register(out, select.POLLERR | select.POLLHUP)
+    poller.register(called_off, select.POLLIN)
+    waiter = threading.Thread(target=lambda: poller.poll() and then(), name="reader", daemon=True)
+    waiter.start()
+    try:
+        yield
+    finally:
+        # A poll that goes on would hold the output open, and the reader would never see its end.
+        os.close(call_off)
+        waiter.join()
+        os.close(called_off)
 
 
 def _line(snapshot: Snapshot, alert: Alert) -> str:

@@ -58,31 +58,32 @@ class Inputs:
         """The loops, and whether they are an overview. In a search, one that is broken does not hide the others."""
         opened = self._open(paths, follows=False)
         is_search = opened.is_overview and (not paths or any(map(os.path.isdir, paths)))
-        return [self._snapshot(source, may_be_broken=is_search) for source in opened.sources], opened.is_overview
+        snapshots = [
+            self._read_if_possible(each) if is_search else self._read(each).snapshot for each in opened.sources
+        ]
+        return snapshots, opened.is_overview
 
     def load_one(self, path: str | None) -> Reading:
         return self._read(self._only_source(path))
 
-    def load_pair(self, a: str, b: str) -> list[Snapshot]:
+    def load_pair(self, a: str, b: str) -> list[Reading]:
         self.choices = self.choices.for_other_traces()
         sources = [self._only_source(path) for path in (a, b)]
         give_names(sources)
-        return [self._read(source).snapshot for source in sources]
+        return [self._read(source) for source in sources]
 
     def _read(self, source: Source) -> Reading:
         try:
             return read_once(source, self.choices.settings)
         except Unreadable as error:
-            raise Refusal(f"{source.name}: {error}") from error
+            raise Refusal(f"{source.name}: {error}") from None
 
-    def _snapshot(self, source: Source, may_be_broken: bool) -> Snapshot:
+    def _read_if_possible(self, source: Source) -> Snapshot:
         try:
-            return self._read(source).snapshot
-        except Refusal as refusal:
-            if not may_be_broken:
-                raise
-            snapshot = snapshot_of(source.name, analyse(Trace(), self.choices.settings).summary)
-            return snapshot._replace(state=State.UNREADABLE, problem=str(refusal.__cause__))
+            return read_once(source, self.choices.settings).snapshot
+        except Unreadable as error:
+            nothing = snapshot_of(source.name, analyse(Trace(), self.choices.settings).summary)
+            return nothing._replace(state=State.UNREADABLE, problem=str(error))
 
     def _only_source(self, path: str | None) -> Source:
         """A folder will do if it holds one loop."""
