@@ -45,8 +45,8 @@ def write_comparison(comparison: "Comparison", form: str | None, out: TextIO) ->
 
 
 def _summary(subject: Report | Overview, width: int) -> str:
-    from .recap.pages import loops_page, recap_page
     from .recap.layout import page_text
+    from .recap.pages import loops_page, recap_page
     from .scope import scope_notes
 
     notes = scope_notes(subject)

@@ -1,5 +1,6 @@
 """One line for a status bar. It holds no label, subject or reason."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from rich.cells import cell_len, set_cell_size
@@ -88,8 +89,8 @@ def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | No
     loops, *spent = grand_total(overview)
     quota = _tightest_quota(snapshots)
     if not (troubled := list(filter(needs_a_look, snapshots))):
-        working = sum(each.agent_state is AgentState.WORKING for each in snapshots)
-        return [loops, tr("{count} working", count=working) if working else None, quota, *spent]
+        states = Counter(filter(None, map(agent_phrases.state, snapshots)))
+        return [loops, *(f"{count} {state}" for state, count in states.items()), quota, *spent]
     worst, others = troubled[0], len(troubled) - 1
     said = _what_is_wrong(worst)
     name = _clipped(escape(worst.name), max(_SHORTEST_NAME, width - 4 - cell_len(said)))

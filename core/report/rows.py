@@ -29,6 +29,8 @@ class Rows:
             if field.export == "always" or name in always or (field.export and trace.columns[name])
         }
         readers |= {"n": partial(_numbers, trace), "status": trace.status_words}
+        if summary.steps and "usd" in readers:
+            readers["usd"] = partial(_summed_dollars, trace)
         if trace.model and summary.rows_are_steps:
             readers["compacted"] = partial(_compacted, trace)
         self._readers = {name: readers[name] for name in _ORDER if name in readers}
@@ -64,6 +66,10 @@ def _numbers(trace: Trace, start: int, stop: int) -> list[int]:
 def _values(trace: Trace, field: Field, start: int, stop: int) -> list[Any]:
     values, exported = trace.columns[field.name].values(start, stop), field.exported
     return [None if value is None else exported(value) for value in values] if exported else values
+
+
+def _summed_dollars(trace: Trace, start: int, stop: int) -> list[float | None]:
+    return [usd and round(usd, 8) for usd in trace.usd.values(start, stop)]
 
 
 def _compacted(trace: Trace, start: int, stop: int) -> list[bool]:

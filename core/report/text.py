@@ -76,7 +76,10 @@ def _listed(*parts: str | None) -> str:
 def _growth(report: Report) -> Iterator[str]:
     summary = report.summary
     if summary.growth.first:
-        if growth := _listed(phrases.multiple(summary), phrases.per_step(summary), *phrases.history(summary)):
+        rise = _listed(phrases.per_step(summary), *phrases.history(summary))
+        if summary.steps and rise:
+            yield tr("growth in the newest conversation: {figures}", figures=rise)
+        elif not summary.steps and (growth := _listed(phrases.multiple(summary), rise)):
             yield tr("growth: {figures}", figures=growth)
         outlook = _listed(phrases.window_use(summary), phrases.forecast(summary))
         yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
