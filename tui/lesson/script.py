@@ -81,7 +81,7 @@ class Drive(Beat):
         if self.is_playing or self.is_driving:
             return self.opening, ""
         return (
-            tr("Input rose in a line, so the total bends upward. Agents this full forget things and go in circles."),
+            tr("Input rose in a line, so the total bends upward. By now, real agents forget things and go in circles."),
             tr("The next step does not fit."),
         )
 
@@ -103,7 +103,7 @@ def _five_steps() -> Beat:
     steps = list(play(_FIVE_STEPS))
     return Beat(
         1,
-        tr("Every step sends it all again"),
+        tr("Each step resends it all"),
         tr(
             "A step is one call to the model. A model remembers nothing, so each step sends the whole history as "
             "input. You pay for it in tokens, which are pieces of words."
