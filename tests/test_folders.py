@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -5,7 +6,8 @@ from pathlib import Path
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, append, cycle, cycles, jsonl, wait_until
 
-from looptop.core.sources import rescan, rotated_copies
+from looptop.core.reading.reader import Reader
+from looptop.core.sources import folder, rescan, rotated_copies
 from looptop.core.sources.base import BLOCK, Source
 from looptop.core.sources.folder import FolderSearch
 from looptop.core.sources.names import give_names
@@ -148,3 +150,26 @@ def test_names_are_short_and_differ(names):
 def test_sources_without_a_place_are_numbered_if_need_be():
     give_names(sources := [Source("stdin") for _ in range(3)])
     assert [source.name for source in sources] == ["stdin", "stdin (2)", "stdin (3)"]
+
+
+def test_a_json_file_is_a_trace_only_if_its_value_is_one(tmp_path, monkeypatch):
+    calls = [{"usage": {"input_tokens": 5, "output_tokens": 1}}] * 3
+    others = [{"id": n} for n in range(5000)]
+    documents = {"calls.json": calls, "one.json": calls[0], "list.json": others, "lock.json": {"packages": others}}
+    write(tmp_path, {name: json.dumps(value, indent=2).encode() for name, value in documents.items()})
+    write(tmp_path, {"lines.json": cycles([1, 2])})
+    fed, feed = [], Reader.feed
+    monkeypatch.setattr(Reader, "feed", lambda reader, data: fed.append(len(data)) or feed(reader, data))
+    assert Search(tmp_path).names() == ["calls.json", "lines.json", "one.json"]
+    assert sum(fed) < 2000
+
+
+def test_a_watch_reads_many_old_files_by_and_by_and_they_stay_old(tmp_path, monkeypatch):
+    write(tmp_path, {f"{n}.jsonl": cycle(1) for n in range(3)})
+    monkeypatch.setattr(folder, "_FIRST_SNIFFING_TIME", -1)
+    search = FolderSearch(tmp_path, follows=True)
+    assert search.look() == []
+    write(tmp_path, {"new.jsonl": cycle(1)})
+    found = {}
+    wait_until(lambda: found.update((each.path.stem, each.is_old) for each in search.look() or ()) or len(found) == 4)
+    assert found == {"0": True, "1": True, "2": True, "new": False}

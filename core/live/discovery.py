@@ -30,13 +30,17 @@ class FolderLoops:
     """A trace is a loop. So are an agent's logs of one working folder, and numbered files of one result each."""
 
     def __init__(
-        self, root: Path, format_name: str | None, environ: Mapping[str, str], open_file: Callable[[Path], Source]
+        self,
+        root: Path,
+        format_name: str | None,
+        environ: Mapping[str, str],
+        open_file: Callable[[Path], Source],
+        follows: bool,
     ) -> None:
-        self._search, self._open_file = FolderSearch(root, format_name), open_file
+        self._search, self._open_file = FolderSearch(root, format_name, follows), open_file
         self._agents = {flag: agent(environ) for flag, agent in AGENTS.items()}
         self._group_of: dict[Path, Hashable] = {}
         self._loops: dict[Hashable, Source] = {}
-        self._has_looked = False
 
     def look(self) -> list[Source] | None:
         found = self._search.look()
@@ -51,7 +55,6 @@ class FolderLoops:
         for group, logs in new.items():
             if isinstance(source := self._loops[group], FedSource):
                 source.take(str(path) for *_, path in sorted(logs))
-        self._has_looked = True
         return list(dict.fromkeys(self._loops[self._group_of[trace.path]] for trace in found))
 
     def _place(self, trace: FoundTrace) -> tuple[Hashable, float]:
@@ -61,19 +64,19 @@ class FolderLoops:
         if agent and is_stored and (about := agent.about(str(path))):
             folder = real_folder(about.folder)
             folder = home_folder(agent, folder) if folder else path.parent.parent if about.parent else path.parent
-            self._open((agent.flag, folder), partial(_sessions_source, agent, folder))
+            self._open((agent.flag, folder), trace, partial(_sessions_source, agent, folder))
             return (agent.flag, folder), about.started or 0
         if agent and trace.turns <= 1 and _DIGITS.search(path.name):
             pattern = path.with_name(_DIGITS.sub("*", path.name))
-            self._open((trace.kind, pattern), partial(_numbered_source, pattern, trace.kind.name))
+            self._open((trace.kind, pattern), trace, partial(_numbered_source, pattern, trace.kind.name))
             return (trace.kind, pattern), 0
-        self._open(path, partial(self._open_file, path))
+        self._open(path, trace, partial(self._open_file, path))
         return path, 0
 
-    def _open(self, group: Hashable, make: Callable[[], Source]) -> None:
+    def _open(self, group: Hashable, first: FoundTrace, make: Callable[[], Source]) -> None:
         if group not in self._loops:
             source = self._loops[group] = make()
-            source.has_backlog &= not self._has_looked
+            source.has_backlog &= first.is_old
 
 
 def _sessions_source(agent: Agent, folder: Path) -> FedSource:

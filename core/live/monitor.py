@@ -26,7 +26,13 @@ _FIRST_FRAME_WITHIN = 0.5  # seconds
 class Monitor:
     """Other threads read `snapshots` and `fired`, and call its methods, all but `advance`."""
 
-    def __init__(self, sources: Sequence[Source], settings: Settings, finders: Sequence[Finder] = ()) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        settings: Settings,
+        finders: Sequence[Finder] = (),
+        clock: Callable[[], float] = time.time,
+    ) -> None:
         self.settings = settings  # of loops that are yet to be found
         self.finders = list(finders)
         self.fired: deque[tuple[Snapshot, Alert]] = deque()  # for whoever announces them to take
@@ -38,7 +44,7 @@ class Monitor:
         self._loops: dict[Source, Loop] = {}
         self._preview: Snapshot | None = None
         self._requests: deque[Callable[[], None]] = deque()
-        self._started = time.time()
+        self._clock, self._started = clock, clock()
         self._has_caught_up = False
         self._events: FileEvents | None = None
         self._schedule: Schedule | None = None
@@ -191,7 +197,7 @@ class Monitor:
                 part.may_keep_open = len(sources) <= _MOST_KEPT_OPEN
         before = self._loops
         self._loops = {
-            source: before.get(source) or Loop(source, self.settings, began=self._started) for source in sources
+            source: before.get(source) or Loop(source, self.settings, self._clock, self._started) for source in sources
         }
         for source in before.keys() - sources:
             source.close()

@@ -68,7 +68,7 @@ def open_request(request: Request, settings: Settings, follows: bool) -> Opened:
     if folders or request.everywhere:
         from .discovery import AgentLoops, FolderLoops
 
-        finders += (FolderLoops(each, request.format_name, request.environ, open_trace) for each in folders)
+        finders += (FolderLoops(each, request.format_name, request.environ, open_trace, follows) for each in folders)
         finders += (AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in AGENTS if request.everywhere)
     elif not given:
         sources.append(_night(request, settings))

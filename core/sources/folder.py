@@ -23,7 +23,8 @@ _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", "
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
-_SNIFFING_TIME = 0.04  # seconds at one look, after the first: rows wait meanwhile
+# Seconds that a watch spends on reading new files at one look. Rows wait meanwhile.
+_FIRST_SNIFFING_TIME, _SNIFFING_TIME = 0.5, 0.1
 
 
 def _is_wanted_file(name: str) -> bool:
@@ -38,11 +39,12 @@ def _is_wanted_folder(entry: os.DirEntry[str], _depth: int) -> bool:
 
 
 class FolderSearch:
-    def __init__(self, root: Path, format_name: str | None = None) -> None:
-        self._format_name = format_name
+    def __init__(self, root: Path, format_name: str | None = None, follows: bool = False) -> None:
+        """With `follows`, a look may leave files for the next."""
+        self._format_name, self._follows = format_name, follows
         self._list = Rescan(Listing(root, _is_wanted_file, _is_wanted_folder).look, share_of_a_core=0.008)
         self._modified: Mapping[str, float] = {}
-        self._unsniffed: set[str] = set()
+        self._unsniffed: dict[str, bool] = {}  # and whether each has waited since the first look
         self._refused: dict[str, Stamp] = {}  # long files that are no traces
         self._traces: dict[str, FoundTrace] = {}
         self._copies = RotatedCopies()
@@ -58,7 +60,7 @@ class FolderSearch:
         has_changed = modified is not self._modified
         if has_changed:
             self._note_changes(modified)
-        self._sniff_for(math.inf if is_first else _SNIFFING_TIME)
+        self._sniff_for(math.inf if not self._follows else _FIRST_SNIFFING_TIME if is_first else _SNIFFING_TIME)
         if not (is_first or len(self._traces) > count or (has_changed and self._copies)):
             return None
         before, self._listed = self._listed, self._without_repeats()
@@ -70,27 +72,30 @@ class FolderSearch:
             if path in self._traces:
                 self._copies.note(path)
             else:
-                self._unsniffed.add(path)
+                self._unsniffed.setdefault(path, self._listed is None)
 
     def _sniff_for(self, seconds: float) -> None:
         deadline = time.thread_time() + seconds
-        # A project has many .json files, and few of them are traces.
-        for path in sorted(self._unsniffed, key=lambda path: (path.endswith(".json"), -self._modified.get(path, 0))):
+        for path in sorted(self._unsniffed, key=self._turn_of):
             if time.thread_time() > deadline:
                 break
-            if self._listed is None or not self._copies.may_be_half_rotated(path):
-                self._unsniffed.remove(path)
+            if self._unsniffed[path] or not self._copies.may_be_half_rotated(path):
+                is_old = self._unsniffed.pop(path)
                 with suppress(OSError), OpenFile(path) as file:
-                    self._sniff(path, file)
+                    self._sniff(path, file, is_old)
 
-    def _sniff(self, path: str, file: OpenFile) -> None:
+    def _turn_of(self, path: str) -> tuple[bool, bool, float]:
+        """New files first. A project has many .json files, and few of them are traces."""
+        return self._unsniffed[path], path.endswith(".json"), -self._modified.get(path, 0)
+
+    def _sniff(self, path: str, file: OpenFile, is_old: bool) -> None:
         refused = self._refused.pop(path, None)
         if refused and refused.inode == file.stamp.inode and refused.size < file.size:
             self._refused[path] = file.stamp  # it has only grown
             return
         verdict = sniff(file, self._format_name)
         if verdict.trace:
-            self._traces[path] = verdict.trace
+            self._traces[path] = verdict.trace._replace(is_old=is_old)
             self._copies.note(path)
         elif verdict.is_final:
             self._refused[path] = file.stamp

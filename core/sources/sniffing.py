@@ -1,16 +1,22 @@
 """Tells from its start whether a file is a trace, and of what."""
 
+import os
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import orjson
 
 from ..agents.registry import AGENTS
 from ..model.trace import Kind, Trace
+from ..model.values import record
 from ..reading.reader import Reader
+from ..reading.registry import record_formats
 from .base import BLOCK
 from .disk import OpenFile
 
 _FIRST_LOOK = 16 << 10
+_LARGEST_DOCUMENT, _ENOUGH_ELEMENTS = 4 << 20, 50
 # A session can open with a few huge lines, such as pasted pictures.
 _FEW_LINES, _FURTHEST = 100, 64 << 20
 
@@ -22,6 +28,7 @@ class FoundTrace(NamedTuple):
     rows: int  # in what was read to recognise it, as are `turns`
     turns: int
     first_row: tuple[object, ...]  # its number, label and status
+    is_old: bool = False  # it was there when the search began
 
 
 class Verdict(NamedTuple):
@@ -30,6 +37,8 @@ class Verdict(NamedTuple):
 
 
 def sniff(file: OpenFile, format_name: str | None) -> Verdict:
+    if not format_name and _is_other_json(file):
+        return Verdict(None, is_final=False)
     path, trace = Path(file.path), Trace()
     reader, offset = Reader(trace, format_name), 0
     while data := file.read(offset, BLOCK if offset else _FIRST_LOOK):
@@ -45,6 +54,19 @@ def sniff(file: OpenFile, format_name: str | None) -> Verdict:
     first_row = (trace.n[0], trace.label[0], trace.status[0]) if trace.rows else ()
     found = FoundTrace(path, trace.kind, _agent_of(trace.kind), trace.rows, len(trace.sessions.turns), first_row)
     return Verdict(found, is_final=True)
+
+
+def _is_other_json(file: OpenFile) -> bool:
+    """Whether it is one JSON value that no format knows. Most .json files are, and line by line they are slow."""
+    if not os.fspath(file.path).endswith(".json") or file.size > _LARGEST_DOCUMENT:
+        return False
+    try:
+        document = orjson.loads(file.read(0, file.size))
+    except orjson.JSONDecodeError:
+        return False
+    is_array = isinstance(document, list)
+    values = cast(list[object], document)[:_ENOUGH_ELEMENTS] if is_array else [document]
+    return not any(each.recognises(record(value), is_array) for each in record_formats() for value in values)
 
 
 def _is_trace(reader: Reader) -> bool:
