@@ -24,9 +24,9 @@ def write(subject: Report | Overview, form: str | None, out: TextIO, escape: Cal
 
         (data.write_json if form == "json" else data.write_csv)(subject, out)
     elif form == "markdown":
-        out.write(_markdown(subject))
+        out.write(_markdown(_alone_if_one(subject)))
     elif form == "summary":
-        out.write(_summary(subject, _width_of(out)))
+        out.write(_summary(_alone_if_one(subject), _width_of(out)))
     else:
         from . import text
 
@@ -42,6 +42,10 @@ def write_comparison(comparison: "Comparison", form: str | None, out: TextIO) ->
         out.write(comparison_markdown(comparison))
     else:
         (data.write_comparison if form else text.write_comparison)(comparison, out)
+
+
+def _alone_if_one(subject: Report | Overview) -> Report | Overview:
+    return subject.reports[0] if isinstance(subject, Overview) and len(subject.reports) == 1 else subject
 
 
 def _summary(subject: Report | Overview, width: int) -> str:
