@@ -69,7 +69,7 @@ def test_made_up_rows_go_through_the_catalogue(demo, monkeypatch):
 @pytest.mark.parametrize("size", [(40, 24), (80, 24)])
 async def test_the_rehearsal_ends_on_what_to_try_next(size):
     async with running(rehearsal_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "62,200 tokens per keep", "same error ×3", "next: looptop demo night")
+        await screen.shows("made-up", "62,200 tokens per keep", "same error ×3", "Next: looptop demo night")
         await screen.shows("cycle 3 used 88% of the ceiling")
 
 
@@ -127,7 +127,7 @@ def test_the_nights_last_quota_resets_in_the_future_at_any_hour(hour):
 @pytest.mark.parametrize("size", [(40, 24), (80, 24), (160, 48)])
 async def test_the_morning_on_screen(size):
     async with running(night_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "in your project: looptop --claude", "40 cycles", "18 keeps", "quota 85%")
+        await screen.shows("made-up", "looptop --claude", "working", "40 cycles", "18 keeps", "quota 85%")
         await screen.press("tab")
         await screen.shows("Tab cycles", "made-up")
         await screen.press("tab", "r")
@@ -157,7 +157,7 @@ def test_on_a_terminal_the_night_keeps_the_promises_and_leaves_the_next_step(tmp
     (tmp_path / ".git/logs").mkdir(parents=True)
     (tmp_path / ".git/logs/HEAD").touch()
     with Terminal([sys.executable, "-B", "-c", NIGHT_UNDER_AUDIT, "demo", "night"], tmp_path) as terminal:
-        terminal.until(lambda: "in your project" in terminal.text)
+        terminal.until(lambda: "Try Tab" in terminal.text)
         terminal.send("q")
         terminal.until(lambda: b"has worked: looptop --claude" in terminal.raw.rpartition(b"\x1b[?1049l")[2])
         assert terminal.process.wait(30) == 0

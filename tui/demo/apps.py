@@ -22,7 +22,7 @@ def rehearsal_app(appearance: Appearance, speed: float = 1) -> Looptop:
 def night_app(appearance: Appearance, speed: float = SPEED, start: float | None = None) -> Looptop:
     """At an infinite speed it shows the morning at once."""
     night = Night(speed, start)
-    monitor = Monitor([night], Settings())
+    monitor = Monitor([night], Settings(), clock=night.clock)
     return Looptop(lambda: NightScreen(monitor.snapshots[0]), appearance, monitor)
 
 

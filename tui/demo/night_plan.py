@@ -45,8 +45,8 @@ TASKS = (
     Task(20),
     Task(17, later("Log slow queries")),
     Task(23, slow_tests=True),
-    Task(21, later("Fix the stock race")),
-    Task(22),
+    Task(21),
+    Task(22, later("Fix the stock race")),
     *[Task(0)] * 4,
     Task(19, later("Send receipts once")),
     Task(22),
@@ -60,8 +60,8 @@ TASKS = (
     Task(24),
     Task(29, slow_tests=True),
     Task(20, later("Fix the coupon total")),
-    Task(27),
-    Task(25, subagent_steps=11),
+    Task(27, later("Inline the tax table")),
+    Task(25, subagent_steps=11, undoes_last_commit=True),
     Task(14),
 )
 
