@@ -210,6 +210,7 @@ def test_experiments_have_their_commit_base_and_time():
         read((CASES / "agents" / name).read_bytes()) for name in ("course-results.tsv", "pi-autoresearch-log.jsonl")
     )
     assert (course.commit.values(0, 3), course.base.values(0, 3)) == ([None, "ab12cd3", None], [0.6, 0.6, 0.8])
+    assert (course.score_name[0], course.better[0]) == (None, "higher")
     assert (pi.commit[0], pi.time[0], pi.segment[0] != pi.segment[3]) == ("abc0001", 1893834000, True)
 
 

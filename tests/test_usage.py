@@ -149,6 +149,11 @@ def test_usage_is_found_where_people_put_it(line):
     assert (result["totals"]["tokens"], result["rows"][0]["model"]) == (1050, "m")
 
 
+def test_a_step_may_be_a_name_and_a_requests_n_is_no_number():
+    trace = read(jsonl({"step": "plan", "usage": PLAIN}, {"step": 7, "usage": PLAIN}, {"n": 1, "usage": PLAIN}))
+    assert (trace.n.values(0, 3), len(trace.unread)) == ([None, 7, None], 0)
+
+
 def test_a_closing_line_of_sums_is_not_counted_again():
     result = report(jsonl(PLAIN, {"total_input_tokens": 1000, "total_output_tokens": 50}, {"totals": PLAIN}))
     assert result["totals"]["tokens"] == 1050

@@ -97,15 +97,23 @@ def _each(read: Callable[[Any], Any]) -> ReadColumn:
     return lambda cells: list(map(read, cells))
 
 
+class _Meanings(dict[Any, Any]):
+    def __init__(self, read: Callable[[Any], Any]) -> None:
+        self._read = read
+
+    def __missing__(self, cell: Any) -> Any:
+        self[cell] = meaning = self._read(cell)
+        return meaning
+
+
 def by_distinct_value(read: Callable[[Any], Any]) -> ReadColumn:
     """For columns with few values, each of which is read once."""
 
     def read_column(cells: Sequence[Any]) -> Sequence[Any]:
         try:
-            meant = {cell: read(cell) for cell in set(cells)}
-        except TypeError:
+            return list(map(_Meanings(read).__getitem__, cells))
+        except TypeError:  # a list or an object
             return list(map(read, cells))
-        return cells if all(cell == value for cell, value in meant.items()) else list(map(meant.__getitem__, cells))
 
     return read_column
 

@@ -107,9 +107,7 @@ def find_usage(value: Record) -> Record | None:
 
 
 def unsplit_of(usage: Record, counted: Usage) -> int | None:
-    """Where the input or the output is not given: what the total holds beyond the rest."""
-    if counted.input is not None and counted.output is not None:
-        return None
+    """What the total holds beyond the counts, for a usage object that lacks one of them."""
     total = next((count(usage[key]) for role, key in layout_of(tuple(usage)).roles if role == "total"), None)
     return (total and max(0, total - (counted.input or 0) - (counted.output or 0))) or None
 
@@ -129,7 +127,9 @@ def read_call(usage: Record) -> Call:
         value = usage[key]
         if value is None:
             continue
-        if role == "details" or (type(value) is dict and role not in ("raw", "usd")):
+        if role == "details":
+            _read_details(value, found)
+        elif type(value) is dict and role not in ("raw", "usd"):
             _read_nested(role, value, found)
         elif role not in found or not found[role]:
             found[role] = value
@@ -263,13 +263,6 @@ def _with_passes(call: Call, passes: list[Record]) -> Call:
         if kind == "advisor_message":
             advisors.append((name(each.get("model")), counts))
     return call._replace(usage=usage, context=None if context == usage.input else context, advisors=tuple(advisors))
-
-
-def first_count(values: Record, *keys: str) -> int | None:
-    for key in keys:
-        if (found := values.get(key)) is not None:
-            return count(found)
-    return None
 
 
 def _sum(*values: int | None) -> int | None:

@@ -30,6 +30,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u206
 _GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _NOTHING = frozenset({"", "undefined", "null", "none"})
 _PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
+_LARGEST_REAL = 1e18
 _LAST_MOMENT = 32_503_680_000  # the year 3000
 # Seldom needed, so left for `re` to compile on first use.
 _GROUPED_REAL = r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)"
@@ -41,7 +42,7 @@ _DATE_IN_FIGURES = r"(?i)(\d{1,4})([-/.年])(\d\d?)[-/.月](\d{1,4})日?(?:[T ,]
 
 
 def record(value: Any) -> Record:
-    return cast(Record, value) if type(value) is dict else {}
+    return value if type(value) is dict else {}  # pyright: ignore[reportUnknownVariableType]  # `cast` costs a call
 
 
 def records(value: Any) -> list[Record]:
@@ -95,7 +96,7 @@ def real(value: Any) -> float | None:
         number = value
     else:
         return None
-    return float(number) if abs(number) < 1e18 else None
+    return float(number) if abs(number) < _LARGEST_REAL else None
 
 
 def _typed_real(written: str) -> float:
@@ -147,9 +148,14 @@ def seconds(value: Any) -> float | None:
 
 def amounts(values: Sequence[Any], read: Callable[[Any], float | None]) -> Sequence[float | None]:
     """`read` of each value; an array where all are whole."""
-    if set(map(type, values)) == {int}:
-        with suppress(OverflowError):
+    kinds = set(map(type, values))
+    with suppress(OverflowError, ValueError):
+        if kinds == {int}:
             return array("I", values)
+        if kinds <= {int, float, str}:
+            numbers = list(map(float, values))
+            if min(numbers) >= 0 and sum(numbers) < _LARGEST_REAL:  # which NaN is not
+                return [int(number) if number.is_integer() else number for number in numbers]
     return list(map(read, values))
 
 
@@ -227,6 +233,8 @@ def encoded_lines(values: Sequence[Any]) -> bytes:
 
 def name(value: Any) -> str | None:
     """An id, or the name of a model, tool or agent."""
+    if value is None:
+        return None
     return (value if type(value) is str and value.isprintable() else text(value))[:200] or None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..model.fields import ASIDE, COMPACTED, FIELDS
+from ..model.fields import ASIDE, COMPACTED, FIELDS, by_distinct_value
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
 from ..model.usage import Call, Usage, find_usage, held_usage, read_call, tier_of, unsplit_of
@@ -97,7 +97,7 @@ class Shape:
             scored = zip(columns["score"], columns["status"], strict=True)
             columns["base"] = [score if status == "baseline" else None for score, status in scored]
         if "tier" in columns:
-            columns["tier"] = list(map(tier_of, columns["tier"]))
+            columns["tier"] = by_distinct_value(tier_of)(columns["tier"])
         if started := columns.pop("started", None):
             _settle_times(columns, started)
         if compacted := columns.pop("compacted", None):

@@ -52,7 +52,8 @@ class AutoresearchTable(TableFormat):
     def add_rows(self, columns: Columns, rows: int, layout: Layout) -> None:
         if "score" in columns:
             _, score_name = layout.shape.sources["score"]
-            columns.setdefault("score_name", [name(score_name)] * rows)
+            if plain_key(score_name) != "novo":  # which says only that it is the new score
+                columns.setdefault("score_name", [name(score_name)] * rows)
             columns.setdefault("better", [_DIRECTION.get(plain_key(score_name))] * rows)
         self.trace.extend(rows, **_as_experiments(columns, rows))
 

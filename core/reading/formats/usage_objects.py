@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ...model.fields import Row
 from ...model.trace import Kind, Trace
-from ...model.usage import Call, Usage, find_usage, first_count, held_usage, is_usage, tier_of, unsplit_of
+from ...model.unread import UnreadCause
+from ...model.usage import Call, Usage, find_usage, held_usage, is_usage, tier_of, unsplit_of
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
 from ..shape import Shape
@@ -115,7 +116,10 @@ def _described(line: Record, response: Record) -> Row:
         # In OpenRouter's responses it is whoever served the call for OpenRouter.
         provider = "openrouter" if text(response.get("id")).startswith("gen-") else response["provider"]
     row.provider = name(provider) if provider else None
-    row.tier = "batch" if "custom_id" in line else tier_of(response.get("service_tier") or about.get("service_tier"))
+    if "custom_id" in line:
+        row.tier = "batch"
+    elif response is not line or about:  # else it is among the line's own keys
+        row.tier = tier_of(response.get("service_tier") or about.get("service_tier"))
     if response.get("object") == "response":
         row.searches = sum(item.get("type") == "web_search_call" for item in records(response.get("output"))) or None
     if response is not line:
@@ -176,7 +180,12 @@ class UsageObjects(RecordFormat):
         self, shape: Shape, rows: Sequence[Row], records: Sequence[Record], lines: Sequence[int]
     ) -> None:
         cells = {key: [record[key] for record in records] for key in shape.wanted_keys}
-        columns = shape.read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
+
+        def unread(index: int, why: UnreadCause) -> None:
+            if why is not UnreadCause.BAD_COUNT:  # the usage has the counts, and a `step` may be a name
+                self.unread(lines[index], why)
+
+        columns = shape.read(cells, len(rows), unread)
         is_flat = is_usage(records[0])  # else a status is the provider's word, and not the loop's
         for row, status in zip(rows, columns.pop("status"), strict=True):
             if status not in _WENT_WELL and row.status == "ok":
@@ -195,8 +204,7 @@ class UsageObjects(RecordFormat):
         call = self.checked_call(found) if found else Call()
         if found and "choices" in response:
             call = _with_hidden_output(call, found)
-        n = first_count(record, "stepNumber", "step")
-        key = _key(response, call.usage) if n is None else None
+        key = None if "stepNumber" in record or "step" in record else _key(response, call.usage)
         earlier = self._last_start if record.get("type") == "message_delta" else self._by_id.get(key)
         # A stream repeats its running usage. Some servers reuse ids, so the input must be the same too.
         if earlier and (key is None or None in (call.usage.input, earlier.input) or call.usage.input == earlier.input):
@@ -205,11 +213,10 @@ class UsageObjects(RecordFormat):
             row.tools = row.tools or _tools(response)
         else:
             row = call.fill(_described(record, response))
-            row.n = n
             self._added[tuple(record)].append((row, record, self.line))
             position = self.trace.append(row, conversation=name(response.get("conversation_id")))
             self._remember(key, _Written(position, row.input))
-        row.unsplit = unsplit_of(found, Usage.of(row)) if found else None
+        row.unsplit = unsplit_of(found, Usage.of(row)) if found and None in (row.input, row.output) else None
         if self._streamed_tools:
             stream = None if record.get("type") == "message_delta" else name(response.get("id"))
             row.tools = row.tools or self._streamed_tools.pop(stream, None)
