@@ -202,6 +202,8 @@ NOTIFIED = [queued(4, words="<task-notification><task-id>x<"), prompt(5, turnOri
         (RETRIES, "retrying"),
         ([*RETRIES, reply(5, 1000, "Bash")], "working"),
         ([*RETRIES, refusal(5)], "failed"),
+        ([refusal(1, "API Error: 429 You have reached your rate limit")], "failed"),
+        ([refusal(1, "API Error: Request rejected (429) · The usage limit has been reached")], "limited"),
         ([refusal(1), prompt(2), reply(3, 1000)], "finished"),
         ([reply(1, 1000, "Agent"), *of_subagent("x", reply(2, 500))], "working"),
         ([reply(1, 1000, "Agent"), *of_subagent("x", refusal(2))], "working"),

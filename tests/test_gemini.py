@@ -116,3 +116,8 @@ def test_results_that_were_appended_to_one_file():
     assert [(row.input, row.output, row.reason) for row in rows(trace)] == [(1000, 10, None)] * 2 + [
         (None, None, "400")
     ]
+
+
+def test_a_gemini_model_has_the_clients_own_window():
+    trace = checked(header(), *prompt(0), answer(1, 1000) | {"model": "gemini-2.5-pro"}, answer(2, 2000))
+    assert trace.windows == {"gemini-2.5-pro": 1_048_576}

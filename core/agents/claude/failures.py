@@ -10,7 +10,10 @@ from ...model.values import Record, amount, moment, record, records, text
 SYNTHETIC = "<synthetic>"  # the model of a message that the client wrote itself
 
 _WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
-_PLAN_LIMIT = re.compile(r"hit your .{0,30}limit|(?:usage|hour|weekly|session) limit reached(?:\|(\d+))?", re.I)
+_PLAN_LIMIT = re.compile(
+    r"(?:hit|reached) your .{0,30}(?<!rate )limit|(?:usage|hour|weekly|session) limit (?:has been )?reached(?:\|(\d+))?",
+    re.IGNORECASE,
+)
 
 
 class Failure(NamedTuple):

@@ -12,6 +12,7 @@ from .places import Places
 RUNS_A_SUBAGENT = ("invoke_agent", "delegate_to_agent")
 _ANSWERED = ("success", "error", "cancelled")
 _CONTEXT_ID = "d04923d38bb0f6017037e74183378ef4"  # of the message that tells the model where it is, in every chat
+_WINDOW = 1_048_576  # what the client takes every Gemini model's to be; the price data lacks it for several
 _NO_PROMPTS = ("<session_context>", "<hook_context>")
 
 
@@ -107,7 +108,10 @@ class GeminiChats(RecordFormat):
         session, key = self._session(), name(message.get("id"))
         position = self.trace.keys.get(key) if key else None
         if position is None:
-            position = self._latest_step = session.step(Row(time=time, model=name(message.get("model"))), key)
+            model = name(message.get("model"))
+            position = self._latest_step = session.step(Row(time=time, model=model), key)
+            if model and model.startswith("gemini-"):
+                self.trace.set_window(model, _WINDOW)
             self._calls = set()
         elif position != self._latest_step:
             return
