@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from looptop.core.wording import i18n
-from looptop.tui.cli import main as cli
+from looptop.tui.cli import running as cli
 
 _SETTINGS_AND_HOMES = (
     *("RASTRO", "TETO_TOKENS", "NO_COLOR", "TMUX", "TEXTUAL_THEME", "XDG_"),

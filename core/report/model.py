@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..analysis.alerts import Alert
 from ..analysis.breakdown import UNATTRIBUTED, Spending
@@ -12,7 +13,9 @@ from ..live.snapshot import Snapshot, snapshot_of
 from ..model.values import Record
 from ..wording import figures, phrases
 from ..wording.i18n import tr
-from .rows import Rows
+
+if TYPE_CHECKING:
+    from .rows import Rows
 
 
 def _utc(moment: float | None) -> str | None:
@@ -55,7 +58,9 @@ class Report:
         return cls(snapshot_of(name, summary))
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> "Rows":
+        from .rows import Rows
+
         return Rows(self.summary)
 
     @property

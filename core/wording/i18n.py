@@ -2,8 +2,8 @@
 
 import gettext
 import os
-import re
 from collections.abc import Mapping
+from itertools import takewhile
 
 LANGUAGES = ("en", "pt", "zh")
 DOMAIN = "looptop"
@@ -16,7 +16,7 @@ _language = "en"
 def preferred(environ: Mapping[str, str]) -> str:
     """The first of our languages that gettext's variables ask for, whether or not its locale is installed."""
     asked = next(filter(None, map(environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    codes = (re.split(r"[_.@-]", name.lower())[0] for name in asked.split(":"))
+    codes = ("".join(takewhile(str.isalpha, name)).lower() for name in asked.split(":"))
     return next((code for code in codes if code in LANGUAGES), "en")
 
 

@@ -19,6 +19,7 @@ Layer = dict[str, Any]  # parsed values, by the names that Click gives the optio
 
 EVERY_AGENT = "agents"
 _DEFAULT_TRACE = "rastros.jsonl"
+_VARIABLES = ("RASTRO", "TETO_TOKENS", "TEXTUAL_THEME")
 _PLAIN_SETTINGS = ("no_keep", "same_errors", "window", "quiet_after", "by", "since")
 _PRICE_KEYS = ("input", "output", "cache-read", "cache-write", "window")
 _HIGHEST_PRICE = 10**9
@@ -44,7 +45,7 @@ class Choices(NamedTuple):
 
 def choose(given: Mapping[str, Any], files: SettingsFiles) -> Choices:
     flags = {name: value for name, value in given.items() if value is not None and value is not False}
-    environ, conf = filled_in(os.environ), loop_conf()
+    environ, conf = filled_in({name: os.environ.get(name, "") for name in _VARIABLES}), loop_conf()
     # A wrong TETO_TOKENS stands in nobody's way if it would not be used.
     needs_ceiling = "ceiling" in given and "ceiling" not in flags
     environment = _variables(environ, "", needs_ceiling)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +10,7 @@ from ...core.model.values import text
 from ...core.wording.i18n import tr
 
 LOOP_CONF = "loop.conf"
-_ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$", re.MULTILINE)
-_PLACEHOLDER = re.compile(r"<[^<>]*>")
+_ASSIGNMENT = r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$"
 
 
 class Appearance(NamedTuple):
@@ -55,8 +53,10 @@ def _read_toml(path: Path) -> SettingsFile:
 
 def read_conf(conf: str) -> dict[str, str]:
     """The keys that are ours. The file is a shell script's, but nothing in it is run."""
+    import shlex
+
     values: dict[str, str] = {}
-    for key, written in _ASSIGNMENT.findall(conf):
+    for key, written in re.findall(_ASSIGNMENT, conf, re.MULTILINE):
         try:
             value = shlex.split(written)[0] if written.startswith(("'", '"')) else re.split(r"(?:^|\s)#", written)[0]
         except ValueError:
@@ -74,4 +74,4 @@ def loop_conf() -> dict[str, str]:
 
 def filled_in(variables: Mapping[str, str]) -> dict[str, str]:
     """Without those that are empty, or still hold a template's `<placeholder>`."""
-    return {key: value for key, value in variables.items() if value and not _PLACEHOLDER.search(value)}
+    return {key: value for key, value in variables.items() if value and not re.search("<[^<>]*>", value)}
