@@ -25,8 +25,8 @@ async def test_rows_curve_cost_and_alerts_come_as_the_file_grows(tmp_path, size)
             append(path, line)
             await screen.selects(n)
         await screen.shows("per keep 62.2k", "╭─ ✖ same error ×3 · cycles 4–6")
-        await screen.shows("cycle 3  ceiling 88%" if size == (160, 48) else "△ cycle 3 used 88% of the ceiling")
-        assert ("△" in screen.text) is (size != (160, 48))  # where the recap tells of it, nothing else does
+        await screen.shows("△ cycle 3 used 88% of the ceiling", "Recap ──" if size == (160, 48) else "r recap")
+        assert screen.text.count("same error") == 1
         await screen.shows("ceiling 50k", "41.0k", "not a bad idea", "live")
         assert has_braille(screen.text)
         assert "".join(screen.written).count("\a") == 2

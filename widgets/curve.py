@@ -19,7 +19,8 @@ from .drawing.lines import Span, share_block
 from .drawing.scale import marked_columns, rows_by_column
 from .pane import Pane
 
-_MOST_ROWS_A_CHECK_MARK = 1.5  # a column
+# Beyond both of these, check marks would merge into a line that looks like constant success.
+_MOST_ROWS_A_CHECK_MARK, _FEW_KEEPS = 1.5, 0.25  # a column
 
 
 class _Drawn(NamedTuple):
@@ -38,6 +39,7 @@ class Curve(Pane):
         """With no `mode`, or one that the rows have no figures for, it takes the first that suits them."""
         super().__init__()
         self.mode, self._offers_ceiling = mode, offers_ceiling
+        self.least_margin = 0
         self._drawn: _Drawn | None = None
         self._series = SeriesCache()
 
@@ -63,7 +65,7 @@ class Curve(Pane):
         position = summary.rows - 1 if cursor is None else cursor
         colourless = bool(self.palette and self.palette.colourless)
         conversation = trace.conversation[position] if summary.rows_are_steps else None
-        asked = (conversation, earlier, mode, size, braille, colourless, note)
+        asked = (conversation, earlier, mode, size, braille, colourless, note, self.least_margin)
         is_in_other_run = drawn and summary.rows_are_steps and position not in drawn.charted.rows
         if not drawn or drawn.summary is not summary or drawn.asked != asked or is_in_other_run:
             charted = Plotter(summary, position, size[0], self._series).charted(mode, earlier)
@@ -78,7 +80,7 @@ class Curve(Pane):
                 and not (has_ceiling or summary.rows_are_steps)
             ):
                 content.note = content.note or tr("no ceiling: l sets one")
-            drawn = self._drawn = _Drawn(summary, asked, charted, Chart(content, *size, braille))
+            drawn = self._drawn = _Drawn(summary, asked, charted, Chart(content, *size, braille, self.least_margin))
             if charted.spend_rows is None:
                 _mark(drawn, mode)
         is_on_it = cursor is not None and cursor in drawn.charted.rows  # scores of an earlier metric are not
@@ -120,7 +122,7 @@ def _mark(drawn: _Drawn, mode: Mode) -> None:
             chart.mark(position, value_at(summary, mode, position) if chart.is_sparse else None, symbol)
 
     mark_each(summary.annotations.drops, 1, ("▼", "warn"))
-    if len(rows) < _MOST_ROWS_A_CHECK_MARK * chart.columns:
+    if len(rows) < _MOST_ROWS_A_CHECK_MARK * chart.columns or summary.totals.keeps <= _FEW_KEEPS * chart.columns:
         mark_each(status, KEEP, ("✔", "good"))
     elif summary.totals.keeps:
         chart.explained.append(("▂▅", tr("keeps"), "good"))

@@ -15,10 +15,10 @@ from ..core.wording import figures, phrases
 from ..core.wording.figures import UNKNOWN
 from ..core.wording.i18n import tr, trn
 from .breakdown import breakdown_view
-from .drawing.lines import Line, labelled, paragraph, wrapped
+from .drawing.lines import Line, labelled, paragraph, spread, wrapped
 from .notices import alert_spans, began
 
-_LISTED = 200
+_LISTED, _TWO_COLUMNS_FROM = 200, 76
 _IN_FULL = ("n", "time", "usd", "unsplit", "input", "output", "score", "tools", "agent", "label", "reason")
 
 
@@ -26,8 +26,8 @@ def _exact(count: int | None, is_floor: bool = False) -> str:
     return UNKNOWN if count is None else phrases.at_least(figures.grouped(count), is_floor)
 
 
-def _known(pairs: Sequence[tuple[str, object]], width: int) -> list[Line]:
-    return labelled([(name, value) for name, value in pairs if value and isinstance(value, str)], width)
+def _known(pairs: Sequence[tuple[str, object]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in pairs if value and isinstance(value, str)]
 
 
 def _other_fields(trace: Trace) -> list[Field]:
@@ -37,15 +37,13 @@ def _other_fields(trace: Trace) -> list[Field]:
 def row_details(summary: Summary, position: int, width: int) -> list[Line]:
     trace, ceiling = summary.trace, summary.ceiling
     row, tokens = trace.row(position), trace.tokens(position, position + 1)[0]
-    status, given = [phrases.status(row.status)], [_exact(row.input, bool(row.flags & INPUT_IS_FLOOR))]
-    if row.flags & KEEP_IS_GUESS:
-        status.append(tr("a guess: other cycles were open at the commit"))
+    given = [_exact(row.input, bool(row.flags & INPUT_IS_FLOOR))]
     if row.cache_read and row.input:
         given.append(tr("{percent} cached", percent=figures.percent(min(1, row.cache_read / row.input))))
     is_split = bool(trace.input or trace.output)
     of_ceiling = ceiling and tokens and figures.percent(tokens / ceiling)
     pairs: list[tuple[str, object]] = [
-        (tr("status"), phrases.DOT.join(status)),
+        (tr("status"), phrases.status(row.status)),
         (tr("time"), row.time and time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(row.time))),
         (tr("cost"), phrases.row_usd(summary, position)),
         (tr("tokens"), row.unsplit is not None and _exact(row.unsplit)),
@@ -57,15 +55,25 @@ def row_details(summary: Summary, position: int, width: int) -> list[Line]:
     for field in _other_fields(trace):
         value = trace.columns[field.name][position]
         pairs.append((tr(field.title or ""), value is not None and field.cell(value)))
-    pairs += [(tr("tools"), phrases.activity(trace, position)), (tr("label"), row.label), (tr("reason"), row.reason)]
-    return _known(pairs, width)
+    words = [(tr("tools"), phrases.activity(trace, position)), (tr("label"), row.label), (tr("reason"), row.reason)]
+    if row.flags & KEEP_IS_GUESS:
+        words.append((tr("keep"), tr("a guess: other cycles were open at the commit")))
+    if width < _TWO_COLUMNS_FROM:
+        return labelled(_known([*pairs, *words]), width)
+    known = _known(pairs)
+    half = (len(known) + 1) // 2
+    first, second = labelled([*known[:half], *_known(words)], width), labelled(known[half:], width // 2)
+    beside = [spread(start, [], width - width // 2) + end for start, end in zip(first, second, strict=False)]
+    return beside + first[len(beside) :]
 
 
-def usual_height(summary: Summary) -> int:
+def usual_height(summary: Summary, width: int) -> int:
     """Room for any row's details, so that the layout holds still as the selection moves."""
     trace = summary.trace
-    extras = (trace.time, trace.tools, trace.label, trace.reason, trace.score, summary.ceiling, summary.totals.usd)
-    return 3 + len([*filter(None, extras), *_other_fields(trace)])
+    extras = (trace.time, trace.score, summary.ceiling, summary.totals.usd)
+    pairs = 3 + len([*filter(None, extras), *_other_fields(trace)])
+    words = len([*filter(None, (trace.tools, trace.label, trace.reason))])
+    return words + (pairs if width < _TWO_COLUMNS_FROM else (pairs + 1) // 2)
 
 
 def totals_details(summary: Summary, width: int) -> list[Line]:
@@ -83,7 +91,7 @@ def totals_details(summary: Summary, width: int) -> list[Line]:
         (tr("errors"), totals.errors and str(totals.errors)),
         (tr("budget"), (settings.budget or settings.budget_usd) and totals.tokens and phrases.burn_rate(summary)),
     ]
-    return _known(pairs, width)
+    return labelled(_known(pairs), width)
 
 
 def totals_and_breakdown(summary: Summary, width: int) -> list[Line]:

@@ -20,9 +20,9 @@ def title_line(name: str, mark: Span, status: Line, width: int) -> Line:
 
 
 def full_name(snapshot: Snapshot) -> str:
-    """With its agent, unless the name has that already to tell it from another loop's."""
-    is_named = not snapshot.agent or snapshot.agent in snapshot.name.split()[1:] or snapshot.name == snapshot.agent
-    return snapshot.name if is_named else f"{snapshot.name}{phrases.DOT}{snapshot.agent}"
+    """With its agent, as the names of an overview have it already."""
+    has_agent = not snapshot.agent or phrases.DOT + snapshot.agent in snapshot.name
+    return snapshot.name if has_agent else f"{snapshot.name}{phrases.DOT}{snapshot.agent}"
 
 
 def _count(snapshot: Snapshot, summary: Summary) -> str:
@@ -70,7 +70,10 @@ def _of_steps(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
     window = phrases.window_use(summary) or (tr("window unknown: l sets it") if summary.outgrown else None)
     spent = [phrases.total_dollars(summary.totals, roomy=False), phrases.tokens(summary), phrases.cached(summary)]
     growth = [phrases.multiple(summary), phrases.per_step(summary)]
-    outlook, agent = [window, phrases.forecast(summary)], _of_agent(snapshot, None, width)
+    forecast, agent = phrases.forecast(summary), _of_agent(snapshot, None, width)
+    if summary.window and window and (width >= ROOMY or not forecast):
+        window = tr("context {use}", use=window)
+    outlook = [window, forecast]
     if snapshot.range or summary.growth.steps < summary.rows:
         # The count and the cost are of all runs, and the rest of the latest.
         return [[_count(snapshot, summary), *spent], [*outlook, *reversed(growth)], *agent]

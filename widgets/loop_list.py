@@ -36,20 +36,24 @@ from .pane import Pane
 from .status import activity, alert_role, health, held_up_by, live_status
 from .trend import latest_values
 
-_ORDER = ("name", "agent", "state", "rows", "keeps", "cost", "per keep", "score", "context", "quota", "trend", "age")
+_ORDER = ("name", "state", "rows", "keeps", "cost", "per keep", "score", "context", "quota", "trend", "age")
 _MARGIN = 3  # for the selection's bar and the state's symbol
 _LEAST_NAME, _USUAL_NAME, _LEAST_TREND, _LONGEST_TREND = 7, 16, 8, 60
 
 
 def _state(snapshot: Snapshot, roomy: bool) -> Span:
-    worst = snapshot.worst()
+    worst, until = snapshot.worst(), agent_phrases.limited_until(snapshot)
+    if not roomy and _is_out_of_quota(snapshot) and until and until > (snapshot.now or 0):
+        return tr("quota→{time}", time=figures.moment(until, snapshot.now)), "bad"
     if worst is None or snapshot.is_broken or held_up_by(snapshot):
-        return activity(snapshot, is_narrow=not roomy)
+        return activity(snapshot)
     return phrases.label(worst) if roomy else tr(worst.rule.word), alert_role(worst)
 
 
 def _name(name: str, width: int) -> str:
     """Names differ most at their end, and least in their suffix."""
+    if cell_len(name) > width:
+        name = name.partition(phrases.DOT)[0]  # the agent
     if cell_len(name) > width:
         name = name.removesuffix(PurePath(name).suffix)
     return clip_start(name, width) if "/" in name else clip(name, width)
@@ -67,10 +71,15 @@ def _context(summary: Summary) -> Span | None:
     return _share(latest.input / window.tokens, window.is_guess) if window and latest else None
 
 
+def _is_out_of_quota(snapshot: Snapshot) -> bool:
+    """Its state then gives the reset."""
+    return held_up_by(snapshot) is AgentState.LIMITED
+
+
 def _quota(snapshot: Snapshot, roomy: bool) -> Span | None:
     reading = agent_phrases.tightest_quota(snapshot)
     share = _share(reading.used if reading else None)
-    if share and reading and reading.resets and reading.used > ALARM and roomy and not held_up_by(snapshot):
+    if share and reading and reading.resets and reading.used > ALARM and roomy and not _is_out_of_quota(snapshot):
         return tr("{percent} until {time}", percent=share[0], time=figures.moment(reading.resets, snapshot.now)), share[
             1
         ]
@@ -135,8 +144,7 @@ def _by_need(shown: Sequence[Snapshot], ages: Ages, roomy: bool) -> Iterator[Col
     columns["all name"] = names
     columns["trend"] = Column("trend", "", [], _LEAST_TREND, is_text=True, grows_to=_LONGEST_TREND)
     if any(each.agent for each in shown):
-        columns["agent"] = words("agent", tr("agent"), [(each.agent or "", "muted") for each in shown])
-        needed = ("cost", "quota", "context", "age", "more name", "agent", "score", "rows", "keeps", "per keep")
+        needed = ("cost", "quota", "context", "age", "more name", "all name", "score", "rows", "keeps", "per keep")
     else:
         needed = ("age", "cost", "score", "more name", "per keep", "rows", "keeps", "context", "quota")
     yield words("state", tr("state"), [_state(each, roomy) for each in shown])
@@ -146,7 +154,7 @@ def _by_need(shown: Sequence[Snapshot], ages: Ages, roomy: bool) -> Iterator[Col
 
 def _table(shown: Sequence[Snapshot], ages: Ages, width: int) -> tuple[Line, list[list[Line]]]:
     """The titles, and a line for each loop."""
-    gap = 2 if width >= 100 else 1
+    gap = 2 if width >= ROOMY else 1
     columns = fitting(_by_need(shown, ages, width >= ROOMY), _ORDER, width, gap)
     titles = laid_out(columns, [(each.title, "muted") for each in columns], gap)
     cells = ([_cell(column, index, snapshot) for column in columns] for index, snapshot in enumerate(shown))
@@ -154,30 +162,35 @@ def _table(shown: Sequence[Snapshot], ages: Ages, width: int) -> tuple[Line, lis
 
 
 def _card(snapshot: Snapshot, ages: Ages, width: int) -> list[Line]:
-    """Two lines, where one is too narrow for an agent's state and its figures."""
+    """Two lines or three, where one is too narrow for an agent's state and its figures."""
     name, summary, worst = full_name(snapshot), snapshot.summary, snapshot.worst()
-    status = live_status(snapshot, ages, width - 1 - min(cell_len(name), width // 2))
-    spent = phrases.total_dollars(summary.totals, roomy=False) or (phrases.tokens(summary) if summary.rows else None)
-    context, reading = _context(summary), agent_phrases.tightest_quota(snapshot)
-    said = [spent, context and tr("ctx {percent}", percent=context[0])]
-    trouble = phrases.label(worst) if worst and worst.kind != "quota" and not held_up_by(snapshot) else None
-    if reading:
-        needs_reset = reading.used > ALARM and held_up_by(snapshot) is not AgentState.LIMITED
-        quota = agent_phrases.quota_use(reading.used, reading.resets if needs_reset else None, snapshot.now)
-        said = [phrases.joined([trouble, *said], width - cell_len(phrases.DOT + quota)), quota]
-    else:
-        said = [trouble, *said, phrases.keeps(summary.totals.keeps) if _keeps(summary) else None]
-    name = _name(name, max(1, width - 1 - width_of(status))) if "/" in name else name
-    return [spread([(name, "bold")], status, width), figured(phrases.joined(said, width))]
+    status = live_status(snapshot, ages, width - 2 - min(cell_len(name), width // 2))
+    totals, context, reading = summary.totals, _context(summary), agent_phrases.tightest_quota(snapshot)
+    parts: list[Line] = []
+    if worst and worst.kind != "quota" and not held_up_by(snapshot):
+        parts.append([(phrases.label(worst), alert_role(worst))])
+    if totals.usd is not None or totals.tokens is not None:
+        parts.append(figured(phrases.tokens(summary) if totals.usd is None else phrases.usd(summary, totals.usd)))
+    if context:
+        parts.append(figured(tr("ctx {percent}", percent=context[0]), context[1] or "bold"))
+    if reading and (share := _share(reading.used)):
+        until = reading.resets if reading.used > ALARM and not _is_out_of_quota(snapshot) else None
+        parts.append(figured(agent_phrases.quota_use(reading.used, until, snapshot.now), share[1] or "bold"))
+    elif _keeps(summary):
+        parts.append(figured(phrases.keeps(totals.keeps)))
+    lines = [spread([(_name(name, width - 1 - width_of(status)), "bold")], status, width), *parts[:1]]
+    for part in parts[1:]:
+        longer: Line = [*lines[-1], (phrases.DOT, "muted"), *part]
+        lines[-1:] = [longer] if width_of(longer) <= width else [lines[-1], part]
+    return lines
 
 
-def _has_cards(snapshots: Sequence[Snapshot], width: int, height: int) -> bool:
-    return width < ROOMY and 2 * len(snapshots) <= height and any(each.agent_state for each in snapshots)
-
-
-def height_of(snapshots: Sequence[Snapshot], width: int, room: int) -> int:
-    """The lines that it takes to list them all."""
-    return 2 * len(snapshots) if _has_cards(snapshots, width, room) else len(snapshots) + 1
+def _cards(snapshots: Sequence[Snapshot], ages: Ages, width: int, height: int) -> list[list[Line]]:
+    """None unless all fit."""
+    if width >= ROOMY or len(snapshots) > height or not any(each.agent_state for each in snapshots):
+        return []
+    cards = [_card(each._replace(now=ages.now), ages, width) for each in snapshots]
+    return cards if sum(map(len, cards)) <= height else []
 
 
 class LoopList(Pane):
@@ -195,14 +208,14 @@ class LoopList(Pane):
         self._loop_on_line: list[int | None] = []
 
     def draw(self, snapshots: Sequence[Snapshot], selected: int, ages: Ages, width: int, height: int) -> None:
+        """It takes only the lines that it needs."""
         lines: list[Line] = []
-        if _has_cards(snapshots, width, height):
+        if entries := _cards(snapshots, ages, width - _MARGIN, height):
             self._top, shown = 0, snapshots
-            entries = [_card(each, ages, width - _MARGIN) for each in shown]
         else:
             room = max(1, height - 1)
             self._top = scrolled_to(selected, self._top, room, len(snapshots))
-            shown = snapshots[self._top : self._top + room]
+            shown = [each._replace(now=ages.now) for each in snapshots[self._top : self._top + room]]
             titles, entries = _table(shown, ages, width - _MARGIN)
             lines.append([(" " * _MARGIN, ""), *titles])
         self._loop_on_line = [None] * len(lines)

@@ -49,22 +49,30 @@ def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
     return fitted(line, width)
 
 
-def _with_earlier(snapshot: Snapshot, alert: Alert, line: Line, width: int, filler: str) -> Line:
+def _with_aside(line: Line, asides: list[str | None], width: int, filler: Span) -> Line:
+    """With as many of `asides` at its right as fit."""
+    room = width - width_of(line) - 3
+    said = phrases.joined([each for each in asides if each and cell_len(each) <= room], room)
+    return spread(line, [(f" {said} ", "muted")] if said else [], width, filler)
+
+
+def _earlier(snapshot: Snapshot, alert: Alert) -> str | None:
     """A storm is one panel: it says how many of its kind came before."""
-    earlier = snapshot.summary.earlier(alert)
-    note = " " + tr("+{count} earlier", count=phrases.tally(earlier)) + " "
-    fits = earlier > 0 and width_of([*line, (note, "")]) < width
-    return spread(line, [(note, "muted")] if fits else [], width, (filler, alert_role(alert)))
+    count = snapshot.summary.earlier(alert)
+    return tr("+{count} earlier", count=phrases.tally(count)) if count > 0 else None
 
 
 def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
     role, inner, hint = alert_role(alert), width - 4, phrases.hint(alert)
-    title = clip(f"{phrases.symbol(alert)} {phrases.title(snapshot.summary, alert)}", inner)
-    lead = "╭─ " if cell_len(title) < inner else "╭ "
-    top = _with_earlier(snapshot, alert, [(lead, role), (title, f"{role} bold"), (" ", role)], width - 1, "─")
-    time = began(snapshot, alert)
-    since = tr("since {time}", time=time) if time and alert.first != alert.last else time
-    if detail := phrases.DOT.join(filter(None, [phrases.detail(snapshot.summary, alert), since])):
+    detail, time = phrases.detail(snapshot.summary, alert), began(snapshot, alert)
+    parts = [part for part in phrases.title(snapshot.summary, alert).split(phrases.DOT) if part != detail]
+    title = clip(f"{phrases.symbol(alert)} {phrases.joined(parts, inner - 2)}", inner)
+    start: Line = [("╭─ " if cell_len(title) < inner else "╭ ", role), (title, f"{role} bold"), (" ", role)]
+    since = time and tr("since {time}", time=time)
+    top = _with_aside(start, [since, _earlier(snapshot, alert)], width - 1, ("─", role))
+    if since and not any(since in text for text, _ in top):
+        detail = phrases.DOT.join(filter(None, [since, detail]))
+    if detail:
         body = [(line, "") for line in wrapped(detail, inner, detail_lines)]
         bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
     else:
@@ -95,7 +103,7 @@ def source_notes(snapshot: Snapshot, dismissed: Container[Hashable], width: int)
 
 
 def notice_lines(
-    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, with_past: bool = True
+    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, room_with_past: int | None = None
 ) -> list[Line]:
     """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
     notes = source_notes(snapshot, dismissed, width)
@@ -106,8 +114,8 @@ def notice_lines(
         spare = room - len(lines) - waiting
         if alert.active and spare >= 3 and width >= 20:
             lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
-        elif alert.active or (with_past and spare >= 1):
-            lines.append(_with_earlier(snapshot, alert, alert_line(snapshot, alert, width), width, " "))
+        elif alert.active or len(lines) + waiting < (room if room_with_past is None else room_with_past):
+            lines.append(_with_aside(alert_line(snapshot, alert, width), [_earlier(snapshot, alert)], width, (" ", "")))
     return lines[: max(room - len(notes), 1)] + notes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..core.live.snapshot import Snapshot
 from ..core.report.recap.layout import Page, page_lines
 from ..core.report.recap.pages import loops_page, recap_page
+from ..core.wording.i18n import tr
 from .drawing.lines import Line
 
 _ROLES = {
@@ -27,8 +28,10 @@ def recap_lines(snapshot: Snapshot, notes: Sequence[str], width: int, height: in
 
 
 def recap_beside_headline(snapshot: Snapshot, width: int, height: int) -> list[Line]:
-    """Without its title, which the headline gives."""
-    return _lines(recap_page(snapshot, ())._replace(title=()), width, height)
+    """Without its title and its events, since the headline and the alerts are in view."""
+    page = recap_page(snapshot, ())
+    sections = [section for section in page.sections if section.heading.text != tr("What happened")]
+    return _lines(page._replace(title=(), sections=sections), width, height)
 
 
 def recap_of_all(snapshots: Sequence[Snapshot], width: int) -> list[Line]:

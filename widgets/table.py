@@ -31,6 +31,7 @@ class Table(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._columns: list[Column] = []
+        self._gap = 1
         self._positions: list[int] = []  # of the lines below the titles
 
     def draw(self, view: TableView, width: int, height: int, has_numbers: bool = True) -> None:
@@ -39,16 +40,17 @@ class Table(Pane):
         self._positions = [view.position_at(line[-1]) for line in in_view]
         cells = Cells(view.summary, self._positions, has_numbers)
         self._columns = columns = cells.columns(max(1, width - 1), view.sort.column if view.sort else None)
+        self._gap = gap = cells.gap
         titles = [(each.title, "muted") for each in columns]
         for index, column in enumerate(columns):
             if view.sort and column.sort == view.sort.column:
                 titles[index] = ("↓" if view.sort.descending else "↑") + column.title, "title"
-        lines: list[Line] = [[(" ", ""), *laid_out(columns, titles)]]
+        lines: list[Line] = [[(" ", ""), *laid_out(columns, titles, gap)]]
         for index, (line, position) in enumerate(zip(in_view, self._positions, strict=True)):
             if len(line) > 1:
                 said = cells.folded(columns, index, len(line))
             else:
-                said = laid_out(columns, [column.cells[index] for column in columns])
+                said = laid_out(columns, [column.cells[index] for column in columns], gap)
             if line == selected:
                 lines.append(highlighted(said, width))
             else:
@@ -59,7 +61,7 @@ class Table(Pane):
 
     def on_click(self, event: events.Click) -> None:
         if event.y == 0:
-            column = column_at(self._columns, event.x - 1)
+            column = column_at(self._columns, event.x - 1, self._gap)
             if column and column.sort:
                 self.post_message(self.TitleClicked(column.sort))
         elif 0 < event.y <= len(self._positions):

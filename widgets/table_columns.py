@@ -6,8 +6,9 @@ Any field with a title gets a column. Those that are named here also have a plac
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..core.analysis.measures import DOLLARS
 from ..core.analysis.pace import spike_level
-from ..core.analysis.series import column_of
+from ..core.analysis.series import column_of, costs
 from ..core.analysis.summary import Summary
 from ..core.model import fields
 from ..core.model.columns import Numbers
@@ -32,16 +33,16 @@ _WORDS_ROLES = {KEEP: "good", ERROR: "bad", OTHER: "warn", RUNNING: "in"}
 SORT_TITLES = {"tokens": later("tokens"), "status": later("status")}
 
 # From left to right. Other fields go between the two.
-_FIGURES = ("n", "status", "time", "usd", "tokens", "input", "output", "costly", "rise", "bar", "score", "seconds")
+_FIGURES = ("n", "status", "time", "score", "usd", "tokens", "input", "output", "costly", "rise", "bar", "seconds")
 _WORDS = ("words", "reason")
 _IN_THE_WORDS = ("label", "tools", "agent")
 # What a narrow table shows first.
 _CYCLES_NEED = (
-    *("score", "words", "time", "costly", "more words", "tokens", "input", "output"),
+    *("score", "words", "time", "more words", "tokens", "input", "output", "costly"),
     *("steps", "bar", "reason", "seconds", "model"),
 )
 _STEPS_NEED = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
-_BAR = 12
+_BAR, _ROOMY_WORDS = 12, 30
 _SHORT_OF_TOKENS = fields.OUTPUT_IS_FLOOR | fields.INPUT_IS_FLOOR
 _SHORT_OF_DOLLARS = _SHORT_OF_TOKENS | fields.USD_IS_FLOOR
 
@@ -54,9 +55,13 @@ class Cells:
     """Of the rows in view."""
 
     def __init__(self, summary: Summary, positions: Sequence[int], has_numbers: bool) -> None:
+        self.gap = 1
         self._has_numbers, self._has_reason_column = has_numbers, False
         self._summary, self._trace, self._positions = summary, summary.trace, positions
-        self._costly_from = alarm_level(summary.ceiling) if summary.ceiling else spike_level(summary)
+        self._dollar_ceiling = DOLLARS.ceiling(summary.settings, summary.trace.unit)
+        self._costs = costs(summary)
+        spike = None if self._dollar_ceiling else spike_level(summary)
+        self._costly_from = alarm_level(summary.ceiling) if summary.ceiling else spike
         self._makers: dict[str, Callable[[], Column | None]] = {
             "n": self._number,
             "status": self._status,
@@ -83,23 +88,34 @@ class Cells:
         if self._summary.rows_are_steps:
             needed += _STEPS_NEED
         elif self._summary.totals.usd is None or self._summary.ceiling:
-            needed += ["tokens", "input", "score", "words", "output", *_CYCLES_NEED]
+            needed += ["tokens", "input", "score", "words", "output", "costly", *_CYCLES_NEED]
         else:
             needed += _CYCLES_NEED
         needed = list(dict.fromkeys([*needed, *others]))
         self._has_reason_column = True
         columns = fitting(self._made(needed, sorted_by), order, width)
-        if any(column.name == "reason" for column in columns):
+        if not any(column.name == "reason" for column in columns):
+            self._has_reason_column = False
+            columns = fitting(self._made(needed, sorted_by), order, width)
+        # Judged by the figures alone, so that the gaps hold still as longer and shorter words scroll by.
+        words = _ROOMY_WORDS // 2 if self._summary.rows_are_steps else _ROOMY_WORDS
+        airy_width = sum(words if each.name in _WORDS else each.width for each in columns) + 2 * len(columns)
+        if airy_width > width:
             return columns
-        self._has_reason_column = False
-        return fitting(self._made(needed, sorted_by), order, width)
+        self.gap = 2
+        return fitting(
+            self._made([*(name for name in needed if name in {each.name for each in columns})], sorted_by),
+            order,
+            width,
+            self.gap,
+        )
 
     def folded(self, columns: Sequence[Column], index: int, count: int) -> Line:
         """One line for a run of identical errors, which ends with this row."""
         kept = [column for column in columns if column.name in ("n", "status", "time")]
         reason = self._trace.reason[self._positions[index]] or phrases.status("error")
-        start = laid_out(kept, [column.cells[index] for column in kept])
-        return [*start, (f" ×{phrases.tally(count)} ", "bad bold"), (reason, "bad")]
+        start = laid_out(kept, [column.cells[index] for column in kept], self.gap)
+        return [*start, (f"{' ' * self.gap}×{phrases.tally(count)} ", "bad bold"), (reason, "bad")]
 
     def starts_run(self, position: int) -> bool:
         """Where each row is a session of its own, the mark would say nothing."""
@@ -136,6 +152,11 @@ class Cells:
         return self._trace.tokens(position, position + 1)[0]
 
     def _is_costly(self, position: int) -> bool:
+        if self._dollar_ceiling and (self._costs[position] or 0) > DOLLARS.alarm_level(self._dollar_ceiling):
+            return True
+        return self._is_large(position)
+
+    def _is_large(self, position: int) -> bool:
         return self._costly_from is not None and self._tokens(position) > self._costly_from
 
     def _number(self) -> Column | None:
@@ -158,12 +179,11 @@ class Cells:
         summary = self._summary
         if summary.totals.usd is None:
             return None
-        values, limit = column_of(summary, "usd"), summary.settings.ceiling_usd
+        values = self._costs
         texts = dollar_cells([values[at] for at in self._positions], summary.totals.usd / max(1, summary.rows))
         cells: list[Span] = []
         for position, text in zip(self._positions, texts, strict=True):
-            is_high = values[position] and limit and values[position] > 0.8 * limit
-            role = "warn bold" if is_high else "bold" if values[position] else "muted"
+            role = "warn bold" if self._is_costly(position) else "bold" if values[position] else "muted"
             cells.append((phrases.at_least(text, bool(self._trace.flags[position] & _SHORT_OF_DOLLARS)), role))
         title = ("~" if summary.totals.with_estimated_usd else "") + tr(FIELDS["usd"].title or "")
         return figures_column("usd", title, cells, 6, "usd")
@@ -179,7 +199,7 @@ class Cells:
 
         def cell(at: int) -> Span:
             tokens = self._tokens(at) if trace.has_tokens(at, at + 1)[0] else None
-            return self._count(tokens, False, "warn bold" if self._is_costly(at) else "in")
+            return self._count(tokens, False, "warn bold" if self._is_large(at) else "in")
 
         return figures_column("tokens", tr("tokens"), self._each(cell), 5, "tokens")
 
@@ -190,7 +210,7 @@ class Cells:
     def _input(self) -> Column | None:
         def cell(at: int) -> Span:
             is_floor = bool(self._trace.flags[at] & fields.INPUT_IS_FLOOR)
-            return self._count(self._trace.input[at], is_floor, "warn bold" if self._is_costly(at) else "in")
+            return self._count(self._trace.input[at], is_floor, "warn bold" if self._is_large(at) else "in")
 
         return self._named("input", self._each(cell), 5) if self._has_split() else None
 
@@ -201,7 +221,7 @@ class Cells:
 
     def _costly(self) -> Column | None:
         """The colour alone would not show on every terminal."""
-        if self._costly_from is None or self._summary.rows_are_steps:
+        if (self._costly_from is None and not self._dollar_ceiling) or self._summary.rows_are_steps:
             return None
         return Column("costly", "", self._each(lambda at: ("▲" if self._is_costly(at) else "", "warn")), 1)
 
@@ -218,10 +238,20 @@ class Cells:
     def _bar(self) -> Column | None:
         """How much of a limit a row takes: of the ceiling, or of the window."""
         summary, window = self._summary, self._summary.window
-        if summary.ceiling:
-            title, shares = tr("ceiling"), [self._tokens(at) / summary.ceiling for at in self._positions]
+        if self._dollar_ceiling:
+            title, sort, shares = (
+                tr("ceiling"),
+                "usd",
+                [(self._costs[at] or 0) / self._dollar_ceiling for at in self._positions],
+            )
+        elif summary.ceiling:
+            title, sort, shares = (
+                tr("ceiling"),
+                "tokens",
+                [self._tokens(at) / summary.ceiling for at in self._positions],
+            )
         elif window:
-            title = tr("context") if summary.rows_are_steps else tr("peak context")
+            title, sort = (tr("context"), "input") if summary.rows_are_steps else (tr("peak context"), "peak_input")
             shares = list(map(self._share_of_window, self._positions))
         else:
             return None
@@ -235,7 +265,7 @@ class Cells:
             cells,
             _BAR,
             is_text=True,
-            sort="tokens" if summary.ceiling or summary.rows_are_steps else "peak_input",
+            sort=sort,
         )
 
     def _share_of_window(self, position: int) -> float:

@@ -7,7 +7,8 @@ from textual.geometry import Region
 STRIP_BELOW = 12  # rows
 SIDE_BY_SIDE_FROM = 100  # columns
 LEAST_CURVE = 6  # rows
-_LEAST_TABLE, _LEAST_WITH_DETAILS = 5, 18
+_A_PANEL, _LEAST_TABLE, _LEAST_WITH_DETAILS = 3, 5, 18
+_USUAL_TABLE, _USUAL_CURVE = 7, 8
 _LEAST_WITH_ASIDE, _LEAST_WITH_TWO_CURVES = 26, 36  # rows of the body
 _NOWHERE = Region()
 
@@ -31,37 +32,49 @@ class Arrangement(NamedTuple):
 
 
 def _right_column(body: Region) -> Region:
-    table = min(110, body.width * 11 // 20)
+    table = left_width(body)
     return Region(body.x + table + 2, body.y, body.width - table - 2, body.height)
 
 
-def has_aside(body: Region) -> bool:
+def left_width(body: Region) -> int:
+    return min(110, body.width * 11 // 20)
+
+
+def _has_aside(body: Region) -> bool:
     return body.width >= SIDE_BY_SIDE_FROM and body.height >= _LEAST_WITH_ASIDE
 
 
-def room_for_notices(body: Region) -> tuple[int, int]:
-    """Their width, and the most rows they may take."""
+def room_for_notices(body: Region, table_rows: int) -> tuple[int, int, int]:
+    """Their width, the most rows they may take, and the most once past alerts are counted in."""
     if body.width >= SIDE_BY_SIDE_FROM:
-        return _right_column(body).width, max(1, body.height // (4 if has_aside(body) else 3))
-    return body.width, max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE))
+        room = max(1, body.height // (4 if _has_aside(body) else 3))
+        return _right_column(body).width, room, room
+    beside_a_curve = max(_A_PANEL, body.height - _LEAST_TABLE - LEAST_CURVE - 1)
+    room = max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE, beside_a_curve))
+    return body.width, room, min(room, body.height - min(table_rows, _USUAL_TABLE) - _USUAL_CURVE)
 
 
 def arrange(body: Region, needs: Needs) -> Arrangement:
     if body.width < SIDE_BY_SIDE_FROM:
         notices, rest = body.split_horizontal(needs.notices)
-        curve = min(18, max(rest.height * 11 // 20, rest.height - max(needs.table, 7)), rest.height - _LEAST_TABLE)
+        curve = min(
+            18,
+            max(rest.height * 11 // 20, LEAST_CURVE + 1, rest.height - max(needs.table, _USUAL_TABLE)),
+            rest.height - _LEAST_TABLE,
+        )
         return Arrangement(notices, *rest.split_horizontal(curve if curve >= LEAST_CURVE else 0))
     column = _right_column(body)
-    left = Region(body.x, body.y, column.x - body.x - 2, body.height)
+    left = Region(body.x, body.y, left_width(body), body.height)
     table, details = left.split_horizontal(min(needs.table, left.height - min(needs.details, left.height // 3)))
     if left.height < _LEAST_WITH_DETAILS:
         table, details = left, _NOWHERE
     notices, rest = column.split_horizontal(needs.notices + 1 if needs.notices else 0)
-    if not has_aside(body):
+    if not _has_aside(body):
         return Arrangement(notices, rest, table, details)
     if needs.has_second_curve and body.height >= _LEAST_WITH_TWO_CURVES:
-        curves, aside = rest.split_horizontal(rest.height - rest.height * 2 // 5)
+        curves, aside = rest.split_horizontal(rest.height - rest.height * 3 // 8)
         first, second = curves.split_horizontal(curves.height // 2)
+        first = first.shrink((0, 0, 1, 0))
         return Arrangement(notices, first, table, details, second, aside)
-    curve, aside = rest.split_horizontal(min(26, max(10, rest.height - 20)))
+    curve, aside = rest.split_horizontal(min(26, max(10, rest.height - 18)))
     return Arrangement(notices, curve, table, details, aside=aside)

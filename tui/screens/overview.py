@@ -16,7 +16,7 @@ from ...widgets.curve import Curve
 from ...widgets.details import what_to_try
 from ...widgets.drawing.lines import Line, figured, fitted, heading, paragraph
 from ...widgets.headline import figure_lines, full_name, title_line
-from ...widgets.loop_list import LoopList, height_of
+from ...widgets.loop_list import LoopList
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
 from ...widgets.status import health, held_up_by
@@ -119,9 +119,9 @@ class OverviewScreen(Page):
         loops = self._order
         count = trn("{count} loop", "{count} loops", len(self._snapshots))
         head = [title_line(count, health(loops[0]) if loops else ("○", "muted"), self._status(), width)]
-        if height >= _TOTALS_FROM:
+        if height >= _TOTALS_FROM and self.open_sheet != "recap":
             head.append(fitted(self._totals(width), width))
-        if height >= _AIRY_FROM:
+        if height >= _AIRY_FROM and not self.open_sheet:
             head.append([])
         self.head.show(head)
         yield self.head, Region(0, 0, width, len(head))
@@ -135,9 +135,10 @@ class OverviewScreen(Page):
             self.preview.show([] if self.looptop.is_loading else said + what_to_try(width, offers_agents=False))
             yield self.preview, body
         else:
-            listed, ages = height_of(loops, width, body.height) + 1, Ages(time.time())
+            ages = Ages(time.time())
+            self.loop_list.draw(loops, self._index, ages, *body.size)
+            listed = len(self.loop_list.lines) + 1
             above, below = body.split_horizontal(listed if body.height - listed >= _LEAST_PREVIEW else body.height)
-            self.loop_list.draw(loops, self._index, ages, *above.size)
             self.looptop.tick_in(ages.next_change)
             yield self.loop_list, above
             if below:

@@ -24,7 +24,7 @@ from ...widgets.status import health
 from ...widgets.strip import strip_lines
 from ...widgets.table_columns import sort_title
 from . import keys
-from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, has_aside, room_for_notices
+from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, left_width, room_for_notices
 from .background import Background, call_in
 from .browsing import BrowsingPage
 from .limits import limit_questions
@@ -32,6 +32,7 @@ from .page import Placed, SheetText
 
 _TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curve would otherwise hold up
 _AIRY_FROM, _NOTES_FROM = 30, 20  # rows
+_SHARED_MARGIN = 8  # columns, so that the axes of two curves are in line
 _NOTES = "notes"  # among the dismissed
 
 
@@ -68,7 +69,7 @@ class TraceScreen(BrowsingPage):
 
     def title_line(self, width: int) -> Line:
         name = full_name(self.snapshot)
-        return title_line(name, health(self.snapshot), self.status(width - 3 - min(cell_len(name), width // 2)), width)
+        return title_line(name, health(self.snapshot), self.status(width - 4 - min(cell_len(name), width // 2)), width)
 
     def redraw_title(self) -> None:
         self.head.show([self.title_line(self.looptop.size.width), *self.head.lines[1:]])
@@ -115,11 +116,12 @@ class TraceScreen(BrowsingPage):
 
     def _draw_rows(self, body: Region) -> Iterator[Placed]:
         view = self.view
-        # Where the recap is in view, it tells of the alerts that are past.
-        with_past = not has_aside(body) or view.summary.rows_are_steps
-        notices = notice_lines(self.snapshot, self.dismissed, *room_for_notices(body), with_past=with_past)
+        notices = notice_lines(self.snapshot, self.dismissed, *room_for_notices(body, view.summary.rows + 1))
         needs = Needs(
-            len(notices), view.summary.rows + 1, details.usual_height(view.summary) + 2, bool(self._second_mode())
+            len(notices),
+            view.summary.rows + 1,
+            details.usual_height(view.summary, left_width(body)) + 2,
+            bool(self._second_mode()),
         )
         self._parts = parts = arrange(body, needs)
         self.notices.show(notices)
@@ -156,6 +158,7 @@ class TraceScreen(BrowsingPage):
         if parts.details:
             self.details.show(self._below_table(*parts.details.size))
         self.second_curve.mode = self._second_mode()
+        self.curve.least_margin = self.second_curve.least_margin = _SHARED_MARGIN if parts.second_curve else 0
         cursor = position if view.cursor is not None or view.sort else None
         for curve, region in ((self.curve, parts.curve), (self.second_curve, parts.second_curve)):
             if region and self.looptop.can_plot:
@@ -175,7 +178,7 @@ class TraceScreen(BrowsingPage):
             heading(phrases.row(summary.trace, position), width),
             *details.row_details(summary, position, width),
         ]
-        steady = details.usual_height(summary) + 2
+        steady = details.usual_height(summary, width) + 2
         if height > steady + 4 and not summary.rows_are_steps and (tables := breakdown_view(summary, width)):
             lines += [[]] * (steady - len(lines)) + [[], heading(tr("Spent on"), width), *tables]
         return lines
@@ -184,7 +187,12 @@ class TraceScreen(BrowsingPage):
         summary = self.shown
         if summary.rows_are_steps:
             context = context_view(summary, width, is_brief=True)
-            return [[], heading(tr("Context"), width), *context, [], *breakdown_view(summary, width)]
+            title = (
+                tr("Context at {row}", row=phrases.row(summary.trace, latest.position))
+                if (latest := summary.growth.latest)
+                else tr("Context")
+            )
+            return [[], heading(title, width), *context, [], *breakdown_view(summary, width)]
         from ...widgets.recap import recap_beside_headline
 
         return [[], heading(tr("Recap"), width), *recap_beside_headline(self.snapshot, width, height - 2)]

@@ -8,7 +8,7 @@ from ...core.analysis.series import Point
 from ...core.wording.figures import brief, score_column
 from .lines import Line, Span, merged, spread, width_of
 from .raster import Stroke, rasterise
-from .scale import Scale, dollar_label, tick_label
+from .scale import Scale, dollar_label, dollar_labels, tick_label
 from .ticks import Ticker
 
 _AXIS_FROM_HEIGHT, _LEAST_WITH_AXIS = 10, 6
@@ -44,9 +44,10 @@ class Content:
 
 
 class Chart:
-    def __init__(self, content: Content, width: int, height: int, braille: bool) -> None:
+    def __init__(self, content: Content, width: int, height: int, braille: bool, least_margin: int = 0) -> None:
         self._content, self._width = content, width
-        self.is_sparse = 2 * len(content.rows) <= width  # each row has room for a mark of its own
+        # Each row has room for a mark of its own, and on a low chart the marks leave enough of the line to follow.
+        self.is_sparse = (2 if height >= _AXIS_FROM_HEIGHT else 4) * len(content.rows) <= width
         self.has_axis = height >= (_AXIS_FROM_HEIGHT if self.is_sparse else _LEAST_WITH_AXIS)
         self._height = max(1, height - (3 if self.has_axis else 2))
         self._left = self._scale(own_axis=False)
@@ -55,6 +56,7 @@ class Chart:
         for guide in content.guides:  # or its line would seem to be at the nearest tick
             self._labels[0][self._row(guide.value)] = (dollar_label if content.in_dollars else brief)(guide.value)
         self._margins = [max(map(len, labels)) + 1 if any(labels) else 0 for labels in self._labels]
+        self._margins[0] = max(self._margins[0], least_margin)
         self.columns = max(1, width - sum(self._margins))
         strokes = [
             Stroke(
@@ -68,6 +70,9 @@ class Chart:
         self._canvas = rasterise(strokes, self.columns, self._height, braille)
         for guide in content.guides:
             self._draw_guide(guide)
+        for plot in content.plots:  # a line of one point would be a speck
+            if len(points := list(filter(None, plot.points))) == 1 and not plot.own_axis:
+                self._canvas[self._row(points[0].value)][self.column(points[0].position)] = ("•", plot.role)
         for point in content.off_scale:
             is_high = self._left.y(point.value) > self._height / 2
             self._canvas[0 if is_high else -1][self.column(point.position)] = ("↑" if is_high else "↓", "warn")
@@ -117,7 +122,7 @@ class Chart:
     def _labels_of(self, scale: Scale | None) -> list[str]:
         ticks: list[float | None] = scale.ticks(self._height) if scale else [None] * self._height
         if self._content.in_dollars:
-            label = dollar_label
+            label = dollar_labels(ticks)
         else:
             label = tick_label if self._content.from_zero else score_column(ticks)
         return ["" if tick is None else label(tick) for tick in ticks]

@@ -59,9 +59,9 @@ def laid_out(columns: Sequence[Column], cells: Sequence[Span], gap: int = 1) -> 
     ]
 
 
-def column_at(columns: Sequence[Column], x: int) -> Column | None:
+def column_at(columns: Sequence[Column], x: int, gap: int) -> Column | None:
     for column in columns:
-        x -= column.width + 1
+        x -= column.width + gap
         if x < 0:
             return column
     return None

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 _FOOT = 0.3  # of the bottom row, so that the lowest value is on a dot of its own
@@ -45,10 +45,20 @@ def dollar_label(value: float) -> str:
     return f"${value:.2f}" if is_in_cents else "$" + tick_label(value)
 
 
+def dollar_labels(ticks: Iterable[float | None]) -> Callable[[float], str]:
+    """One form for all the ticks of an axis."""
+    amounts = [tick for tick in ticks if tick]
+    if max(amounts, default=0) >= 1000:
+        return dollar_label
+    digits = next((digits for digits in (0, *range(2, 9)) if all(round(each, digits) == each for each in amounts)), 9)
+    return lambda value: f"${value:.{digits}f}"
+
+
 class Scale(NamedTuple):
     bottom: float
     step: float
     rows_a_step: int
+    first_tick: int = 0  # the lowest row that has one
 
     @classmethod
     def covering(cls, low: float, high: float, height: int, whole: bool) -> "Scale":
@@ -57,9 +67,10 @@ class Scale(NamedTuple):
         choices: list[Scale] = []
         for rows in (1,) if height < 3 else (2, 3) if height < 10 else (3, 4, 5):
             for step in round_steps(extent / height / 2):
-                scale = cls(math.floor(low / step + 1e-9) * step, step, rows)
+                bottom_row = math.floor(low / step * rows + 1e-9)
+                scale = cls(bottom_row * step / rows, step, rows, -bottom_row % rows)
                 if scale.y(high) < height - 0.05 and (not whole or step.is_integer()):
-                    if rows < height or not choices:
+                    if scale.first_tick + rows < height or not choices:
                         choices.append(scale)
                     break
                 if step > 100 * (extent + abs(low) + 1):
@@ -77,5 +88,10 @@ class Scale(NamedTuple):
 
     def ticks(self, height: int) -> list[float | None]:
         """For each row, from the top."""
-        rows = (divmod(row, self.rows_a_step) for row in reversed(range(height)))
-        return [None if between else round(self.bottom + steps * self.step, 12) + 0.0 for steps, between in rows]
+        return [
+            None if (row - self.first_tick) % self.rows_a_step else self._value_at(row)
+            for row in reversed(range(height))
+        ]
+
+    def _value_at(self, row: int) -> float:
+        return float(f"{round(self.bottom + row * self.step / self.rows_a_step, 12):.12g}") + 0.0
