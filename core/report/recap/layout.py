@@ -1,7 +1,7 @@
 """A recap's page, which knows nothing of a size, and how it is laid out in lines of some width."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -17,12 +17,15 @@ Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
 # The WANTED are worth more than blank lines, and worth scrolling for.
 ESSENTIAL, USUAL, WANTED = 0, 5, 7
 TEXT_HEIGHT = 23  # which leaves a line of 24 for the prompt
+_NARROWEST = 8
 _SIDE_BY_SIDE = 64  # the least width at which headings stand to the left of their items
 _WIDEST_HEADING = 24
 _ROOM_FOR_TEXT = 24  # a column that may go does so, if it would leave less
 _GAP = "  "
 _HANGING = "  "  # sets off the further lines of an item that has no cells
-_WORDS = re.compile(r" +|[^ ]+")
+_CHINESE = "\u4e00-\u9fff"  # which has no spaces, and may break after any character
+_ALONE = re.compile(f" +|[{_CHINESE}][，。：；、）]?")
+_PIECES = re.compile(f"{_ALONE.pattern}|[^ {_CHINESE}]+")
 
 
 class Span(NamedTuple):
@@ -90,7 +93,7 @@ def page_text(page: Page, width: int = 80) -> str:
 
 def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase]:
     """With as many items as fit `height`. A narrow page keeps the usual ones even so, and has to scroll."""
-    width = max(width, 8)
+    width = max(width, _NARROWEST)
     top = _flowed(page.title, width) + _flowed(page.lead, width, " ")
     notes = _flowed([[span._replace(tone="dim") for span in note] for note in page.notes], width, " ")
     headings = [cell_len(section.heading.text) for section in page.sections]
@@ -132,7 +135,7 @@ class _Block:
         wanted = min(_ROOM_FOR_TEXT, max((_width(joined(item.parts)) for item in section.items), default=0))
         for index in reversed(list(widths)):
             taken = sum(widths.values()) + len(_GAP) * len(widths)
-            if room - taken < (wanted if section.columns[index].may_go else min(wanted, 8)):
+            if room - taken < (wanted if section.columns[index].may_go else min(wanted, _NARROWEST)):
                 del widths[index]
         self._items = [_item_lines(item, widths, room) for item in section.items]
 
@@ -164,7 +167,7 @@ def _item_lines(item: Item, widths: dict[int, int], room: int) -> list[Phrase]:
     if len(lines) > item.most_lines:
         last = [*lines[item.most_lines - 1], Span(" …")] if item.most_lines > 1 else joined(item.parts)
         lines[item.most_lines - 1 :] = [cut(last, room - indent)]
-    return [cells + lines[0], *([Span(" " * indent), *line] for line in lines[1:])]
+    return [cut(line, room) for line in (cells + lines[0], *([Span(" " * indent), *line] for line in lines[1:]))]
 
 
 def _width(spans: Iterable[Span]) -> int:
@@ -196,19 +199,25 @@ def _flowed(parts: Sequence[Phrase], width: int, separator: str = DOT, hanging: 
 def _wrapped(spans: Phrase, width: int, hanging: str = "") -> list[Phrase]:
     if _width(spans) <= width:
         return [spans]
-    pieces = [span._replace(text=piece) for span in spans for piece in _WORDS.findall(span.text)]
     lines: list[Phrase] = [[]]
-    for is_space, alike in groupby(pieces, key=lambda piece: piece.text.isspace()):
-        word = list(alike)
-        if is_space or _width(word) <= width:
-            units = [word]
-        else:  # Chinese, or a long name
-            units = [[each._replace(text=letter)] for each in word for letter in chop_cells(each.text, 2)]
-        for unit in units:
-            if not is_space and _width([*lines[-1], *unit]) > width:
-                lines.append([Span(hanging)])
-            lines[-1] += unit
+    for word in _words(spans, longest=width - len(hanging)):
+        if not word[0].text.isspace() and _width([*lines[-1], *word]) > width:
+            lines.append([Span(hanging)])
+        lines[-1] += word
     return [_merged(line) for line in lines if text_of(line).strip()]
+
+
+def _words(spans: Phrase, longest: int) -> Iterator[Phrase]:
+    """What a line does not break in. A word can have several tones, as a figure and the full stop after it do."""
+    pieces = [span._replace(text=piece) for span in spans for piece in _PIECES.findall(span.text)]
+    for stands_alone, alike in groupby(pieces, key=lambda piece: bool(_ALONE.fullmatch(piece.text))):
+        word = list(alike)
+        if stands_alone:
+            yield from ([piece] for piece in word)
+        elif _width(word) <= longest:
+            yield word
+        else:
+            yield from ([piece._replace(text=letters)] for piece in word for letters in chop_cells(piece.text, 2))
 
 
 def _merged(pieces: Phrase) -> Phrase:
