@@ -153,6 +153,22 @@ def test_gaps_follow_the_wait_for_silence():
     assert (events(slow_steps), events(slow_steps, quiet_after=600)) == ([], [("gap", 1, 2)])
 
 
+def test_a_gap_after_a_long_steady_stretch(monkeypatch):
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 8)
+    minutes = [10 * n + (45 if n > 32 else 0) + (35 if n > 44 else 0) for n in range(1, 51)]
+    assert events(b"".join(experiment(n, "keep", at) for n, at in enumerate(minutes, 1))) == [("gap", 32, 33)]
+
+
+def test_the_best_keeps_of_a_long_climb(monkeypatch):
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 8)
+    keeps = {n: n + 3 * (n > 40) + (n > 67) for n in range(1, 100)}
+    assert [(each["n"], each["gain"]) for each in fields(scored(keeps, 99))["best_keeps"]][:3] == [
+        (41, 4),
+        (68, 2),
+        (2, 1),
+    ]
+
+
 def test_a_step_log_that_starts_again():
     assert events(steps(1000, 2000) + steps(1000)) == [("restart", 0, 0)]
 

@@ -174,12 +174,16 @@ def test_a_narrow_page_keeps_each_gain_and_its_label():
 
 def test_several_loops():
     lost = snapshot(b"", "lost")._replace(state=State.UNREADABLE, problem="not a trace")
-    quiet = snapshot(experiment(1, "keep", cost_usd=2), "quiet")._replace(state=State.FOLLOWING, is_idle=True)
+    quiet = snapshot(experiment(1, "keep", cost_usd=2), "quiet")
+    quiet = quiet._replace(state=State.OPEN, is_idle=True, last_row_at=MIDNIGHT, now=MIDNIGHT + 7 * 3600)
     said = words_of(loops_page([lost, snapshot(PLATEAU, "tuning"), quiet]))
     assert "3 loops" in said
-    assert "at least $32.00 2 loops need a look. 6 keeps in all. The costliest was tuning, at $30.00." in said
+    assert (
+        "at least $32.00 2 loops need a look. 1 has gone quiet. 6 keeps in all. The costliest was tuning, at $30.00."
+        in said
+    )
     assert "✖ lost It cannot be read: not a trace ▲ tuning 60 cycles · $30.00 · 5 keeps · 0.600 → 0.802 plateau" in said
-    assert "The other $24.00 bought +0.002. ● quiet 1 cycle" in said
+    assert "The other $24.00 bought +0.002. ○ quiet 1 cycle · $2.00 · 1 keep · idle 7h" in said
 
 
 def test_loops_that_do_not_fit_are_summed():
@@ -219,6 +223,13 @@ def test_a_comparison_draws_the_rows_that_both_have():
     assert plotted(markdown) == [[1000, 2000], [1000, 1500]]
     assert "Grey is `old.log`, and blue is `new.log`." in markdown
     assert "| total tokens | 6.3k | 2.7k | −57% |" in markdown
+
+
+def test_a_comparison_of_one_metric_draws_the_best_scores():
+    before, after = (snapshot(scored(keeps, 3)).summary for keeps in ({1: 0.6, 3: 0.7}, {1: 0.6, 2: 0.8}))
+    assert plotted(comparison_markdown(Comparison(before, after, ("a", "b")))) == [[0.6, 0.6, 0.7], [0.6, 0.8, 0.8]]
+    other = snapshot(scored({1: 9, 2: 5}, 3, metric_name="loss")).summary
+    assert plotted(comparison_markdown(Comparison(before, other, ("a", "b")))) == [[0.5, 1, 1.5]] * 2
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from ...model.fields import ERROR, RUNNING
 from ...model.trace import Trace
 from ..alerts import Alert
-from ..pace import RECENT_ROWS, SHORTEST_PATIENCE, UNTIMED_CYCLE, patience_for
+from ..pace import RECENT_ROWS, UNTIMED_CYCLE, patience_for
 from ..rules import RULES, Rule
 from ..rules.silence import Silence
 from ..summary import Summary
@@ -19,6 +19,7 @@ Item = TypeVar("Item")
 Parts = tuple[Sequence[Item], ...]
 
 GAP, RESTART, MODEL = "gap", "restart", "model"
+_HAS_WORKED = bytes(status not in (ERROR, RUNNING) for status in range(256))
 _LOOKED_AT = 100  # of each kind's latest events, when only a few can be shown
 
 
@@ -140,19 +141,28 @@ def _gaps(summary: Summary) -> Parts[Event]:
     trace, quiet_after = summary.trace, summary.settings.quiet_after
     if not trace.time or quiet_after == 0 or (summary.rows_are_steps and not quiet_after):
         return ()
+    untimed = 0 if trace.seconds else UNTIMED_CYCLE
 
     def extended(so_far: _Gaps, start: int, stop: int) -> _Gaps:
         times = trace.time.span(max(0, start - 1), stop).tolist()
         waits = [now - then if 0 < then <= now else None for then, now in pairwise(times if start else [0, *times])]
-        pace, gaps = _Pace(so_far.durations, 0 if trace.seconds else UNTIMED_CYCLE), list[Event]()
-        shortest = quiet_after or SHORTEST_PATIENCE
-        rows = zip(range(start, stop), waits, trace.seconds.values(start, stop), trace.status[start:stop], strict=True)
-        for row, wait, seconds, status in rows:
-            if wait and wait > shortest and wait > (allowed := quiet_after or pace.patience()):
-                gaps += _gap_before(summary, row, allowed)
-            if status not in (ERROR, RUNNING):
-                pace.add(wait if seconds is None else seconds)
-        return _Gaps(_with(so_far.found, gaps), tuple(pace.durations))
+        stated = trace.seconds.values(start, stop)
+        took = [wait if seconds is None else seconds for wait, seconds in zip(waits, stated, strict=True)]
+        has_worked = trace.status[start:stop].translate(_HAS_WORKED)
+        durations = [*so_far.durations, *compress(took, has_worked)]
+        # No median is below the least duration, so a steady loop needs no look at each row.
+        least = min(
+            untimed if each is None else each for each in (durations if so_far.durations else [None, *durations])
+        )
+        shortest, gaps = quiet_after or patience_for(least), list[Event]()
+        if max(filter(None, waits), default=0) > shortest:
+            pace = _Pace(so_far.durations, untimed)
+            for row, wait, seconds, counts in zip(range(start, stop), waits, took, has_worked, strict=True):
+                if wait and wait > shortest and wait > (allowed := quiet_after or pace.patience()):
+                    gaps += _gap_before(summary, row, allowed)
+                if counts:
+                    pace.add(seconds)
+        return _Gaps(_with(so_far.found, gaps), tuple(durations[-RECENT_ROWS:]))
 
     return summary.annotations.checkpoints.fold(GAP, summary.rows, _Gaps(), extended).found
 
@@ -161,15 +171,15 @@ class _Pace:
     """What `pace.patience` says after each row in turn, without sorting the latest durations again each time."""
 
     def __init__(self, durations: Sequence[float | None], untimed: float) -> None:
-        self.durations = deque(durations)
+        self._durations = deque(durations)
         self._ordered = sorted(each for each in durations if each is not None)
         self._untimed = untimed
 
     def add(self, seconds: float | None) -> None:
-        self.durations.append(seconds)
+        self._durations.append(seconds)
         if seconds is not None:
             insort(self._ordered, seconds)
-        if len(self.durations) > RECENT_ROWS and (oldest := self.durations.popleft()) is not None:
+        if len(self._durations) > RECENT_ROWS and (oldest := self._durations.popleft()) is not None:
             del self._ordered[bisect_left(self._ordered, oldest)]
 
     def patience(self) -> float:
@@ -183,12 +193,11 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
     then, now = trace.time[row - 1], trace.time[row]
     if not summary.settings.quiet_after and _is_attended(trace, row):
         return []
-    signs = [then, now]
     if summary.steps and (last := trace.last_step[row]) is not None:
-        first = trace.last_step.last_before(row) or 0
-        signs += [time for time in summary.steps.trace.time.span(min(first, last), last + 1) if then < time < now]
-    start, end = max(pairwise(sorted(signs)), key=lambda pair: pair[1] - pair[0])
-    return [Event(GAP, row - 1, row, start, seconds=end - start)] if end - start > allowed else []
+        first = min(last, trace.last_step.last_before(row) or 0)
+        signs = sorted(time for time in summary.steps.trace.time.span(first, last + 1) if then < time < now)
+        then, now = max(pairwise([then, *signs, now]), key=lambda pair: pair[1] - pair[0])
+    return [Event(GAP, row - 1, row, then, seconds=now - then)] if now - then > allowed else []
 
 
 def _is_attended(trace: Trace, row: int) -> bool:

@@ -3,14 +3,16 @@
 Whatever takes a pass over the rows is a fold, so that the recap after one more row costs little at any length.
 """
 
+from bisect import bisect_left
 from functools import cached_property, lru_cache
 from heapq import nlargest
-from operator import itemgetter
+from operator import itemgetter, sub
 from typing import NamedTuple
 
 from ...model.fields import KEEP
 from ..cost import Cost
 from ..measures import DOLLARS, TOKENS, Measure
+from ..scores import Score
 from ..streaks import one_where
 from ..summary import Summary
 from ..totals import Totals
@@ -82,7 +84,7 @@ class Recap:
     def best_keeps(self) -> list[tuple[int, float]]:
         """Positions and gains, largest first."""
         score = self.summary.score
-        return nlargest(MOST_LISTED, score.gains(), key=itemgetter(1)) if score else []
+        return _best_keeps(self.summary, score) if score else []
 
     @cached_property
     def latest_keeps(self) -> list[int]:
@@ -151,6 +153,21 @@ class Recap:
 def recap_of(summary: Summary) -> Recap:
     """A screen asks again at each redraw."""
     return Recap(summary)
+
+
+def _best_keeps(summary: Summary, score: Score) -> list[tuple[int, float]]:
+    def extended(best: list[tuple[int, float]], start: int, stop: int) -> list[tuple[int, float]]:
+        # With the record before these rows, which the first of theirs is measured from.
+        part = slice(max(0, bisect_left(score.records, start) - 1), bisect_left(score.records, stop))
+        values = score.values[part]
+        largest = max(map(abs, map(sub, values[1:], values)), default=0)
+        if len(best) == MOST_LISTED and largest <= best[-1][1] * (1 + 1e-9):
+            return best
+        gains = score._replace(records=score.records[part], values=values).gains()
+        return nlargest(MOST_LISTED, best + [each for each in gains if each[0] >= start], key=itemgetter(1))
+
+    series = _best_keeps, score.start, score.better, score.first
+    return summary.annotations.checkpoints.fold(series, summary.rows, [], extended)
 
 
 def joint_period(periods: list[Period | None]) -> Period | None:

@@ -41,8 +41,9 @@ def spent_by_status(summary: Summary) -> dict[int, Spent]:
             if status in statuses:
                 is_such = statuses.translate(table)
                 counted = sum(compress(tokens, is_such)) if 1 in both(is_such, has_tokens) else None
-                priced = [usd for usd in compress(dollars, is_such) if usd is not None]
-                spent[status] = spent[status].plus(Spent(is_such.count(1), counted, fsum(priced) if priced else None))
+                prices = list(compress(dollars, is_such))
+                usd = fsum(filter(None, prices)) if prices.count(None) < len(prices) else None
+                spent[status] = spent[status].plus(Spent(len(prices), counted, usd))
         return spent
 
     return summary.annotations.checkpoints.fold(Spent, summary.rows, dict.fromkeys(_HAS_STATUS, Spent()), extended)

@@ -51,9 +51,23 @@ def comparison_chart(comparison: "Comparison") -> Chart | None:
     sides = comparison.a, comparison.b
     measures = [Recap(side).measure for side in sides]
     shared = min(filter(None, measures), key=lambda measure: measure.is_dollars) if all(measures) else None
-    chart = _by_row(sides, shared)
+    chart = _best_scores(sides) or _by_row(sides, shared)
     a, b = map(quoted, comparison.names)
     return chart and chart._replace(legend=phrase(later("Grey is {a}, and blue is {b}."), a=a, b=b))
+
+
+def _best_scores(sides: Sequence[Summary]) -> Chart | None:
+    """Of one metric, over the cycles that all sides have."""
+    scores = [side.score for side in sides if side.score and side.score.first is not None]
+    if len(scores) < len(sides) or len({score.name for score in scores}) > 1:
+        return None
+    count = min(side.rows - score.start for side, score in zip(sides, scores, strict=True))
+    points = min(count, _POINTS)
+    stops = [1 + (count - 1) * point // max(1, points - 1) for point in range(points)]
+    lines = [[_best(score, score.start + stop) for stop in stops] for score in scores]
+    if count < 2 or len({value for line in lines for value in line}) < 2:
+        return None
+    return _drawn(tr("Best score so far"), _Axis(tr("cycles"), 1, count), tr("score"), lines, from_zero=False)
 
 
 def _by_row(sides: Sequence[Summary], measure: Measure | None) -> Chart | None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from ...wording import figures
 from ...wording.i18n import tr
 from ...wording.phrases import DOT
 
@@ -84,7 +85,7 @@ def text_of(spans: Iterable[Span]) -> str:
 
 
 def more(count: int) -> Phrase:
-    return [Span(tr("and {count} more", count=count), "dim")]
+    return [Span(tr("and {count} more", count=figures.grouped(count)), "dim")]
 
 
 def page_text(page: Page, width: int = 80) -> str:

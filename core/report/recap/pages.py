@@ -8,6 +8,7 @@ from ...analysis.totals import Totals, total_of
 from ...live.snapshot import Snapshot
 from ...wording import agent_phrases, figures, phrases
 from ...wording.i18n import later, tr, trn
+from ...wording.standing import HELD_UP_SYMBOLS, held_up_by, needs_a_look
 from .advice import next_time
 from .amounts import Figures, dollars, period_words, quoted, strong, tokens
 from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
@@ -80,17 +81,19 @@ def _cost(totals: Totals, is_roomy: bool = True) -> list[Phrase]:
     return [[strong(part)] for part in parts if part]
 
 
-def _needs_a_look(snapshot: Snapshot) -> bool:
-    """A trace that has gone quiet may simply have ended; only an agent's log tells."""
-    has_stalled = snapshot.agent_state is not None and snapshot.has_stalled
-    return snapshot.is_broken or snapshot.needs_person or has_stalled or snapshot.worst() is not None
+def _is_only_idle(snapshot: Snapshot) -> bool:
+    """A trace that has gone quiet may simply have ended. Only an agent's log can tell."""
+    return snapshot.has_stalled and not (snapshot.agent_state or snapshot.is_broken or snapshot.worst())
 
 
 def _across(snapshots: Sequence[Snapshot], totals: Totals) -> Iterator[Phrase]:
-    if troubled := sum(map(_needs_a_look, snapshots)):
+    idle = sum(map(_is_only_idle, snapshots))
+    if troubled := sum(map(needs_a_look, snapshots)) - idle:
         yield [Span(trn("{count} loop needs a look.", "{count} loops need a look.", troubled), "warning")]
     elif snapshots:
         yield phrase(later("No loop has an active alert."))
+    if idle:
+        yield [Span(trn("{count} has gone quiet.", "{count} have gone quiet.", idle))]
     if totals.keeps:
         yield phrase(later("{keeps} in all."), keeps=strong(phrases.keeps(totals.keeps, figures.grouped(totals.keeps))))
     priced = [(usd, each.name) for each in snapshots if (usd := each.summary.totals.usd)]
@@ -102,16 +105,21 @@ def _across(snapshots: Sequence[Snapshot], totals: Totals) -> Iterator[Phrase]:
 def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
     """Every loop's figures and trouble are shown before any loop's sentences."""
     rank = ESSENTIAL if index < _ALWAYS_SHOWN_LOOPS else index
-    items = [Item(_figures(said), rank=rank)] if snapshot.rows or not snapshot.is_broken else []
+    idle = [Span(agent_phrases.idle(snapshot), "warning")] if _is_only_idle(snapshot) else []
+    items = [Item([*_figures(said), idle], rank=rank)] if snapshot.rows or not snapshot.is_broken else []
     if trouble := _trouble(said, snapshot):
         items.append(Item([trouble], rank=rank, most_lines=2))
     # The first sentence on keeps has no more than the figures, and one on the context has more than enough.
     sentences = outcome(said)[1:3] if said.summary.has_verdicts else outcome(said)[:1]
     if snapshot.rows > 1 and sentences:
         items.append(Item([joined(sentences, " ")], rank=MOST_LOOPS + index))
-    mark = "✖" if snapshot.is_broken else phrases.symbol(snapshot.worst())
-    tone = "bad" if mark == "✖" else "warning" if _needs_a_look(snapshot) else "heading"
-    mark = "▲" if tone == "warning" else mark
+    worst, held_up = snapshot.worst(), held_up_by(snapshot)
+    if snapshot.is_broken or held_up:
+        mark, tone = HELD_UP_SYMBOLS[held_up] if held_up and not snapshot.is_broken else "✖", "bad"
+    elif worst:
+        mark, tone = phrases.symbol(worst), "bad" if worst.is_critical else "warning"
+    else:
+        mark, tone = "○" if snapshot.is_idle or said.summary.is_over else "●", "heading"
     return Section(quoted(f"{mark} {snapshot.name}", tone), items)
 
 
