@@ -76,6 +76,11 @@ def test_only_work_that_has_gone_quiet_reads_idle(doing, words):
     assert agent_phrases.state(seen(agent(doing), NOON + 6 * HOUR, is_idle=True)) == words
 
 
+def test_a_status_bar_tells_that_a_quiet_interactive_session_may_be_waiting():
+    snapshot = seen(agent(works, headless=False), NOON + 420, is_idle=True)
+    assert (snapshot.needs_person, agent_phrases.state(snapshot)) == (True, "waiting? · idle 7m")
+
+
 def test_what_the_agent_is_doing():
     said = [agent_phrases.doing(seen(agent(doing))) for doing in (works, asks, ends(Ending.FINISHED))]
     assert said == ["in Bash", "asks to use Bash", None]

@@ -26,6 +26,7 @@ class Contexts:
         self.trace = trace
         self.in_context = bytearray()  # the main agent's steps that have an input
         self.drops = bytearray()
+        self._is_unnamed = bytearray()  # those of them that name no conversation
         self._earlier = Numbers()  # for a step of a named conversation, the position of the one before it
         self._latest: dict[int, int] = {}  # by the code of a named conversation, as of the rows written
 
@@ -35,6 +36,7 @@ class Contexts:
         contexts.trace, contexts._earlier, contexts._latest = trace, self._earlier.view(), self._latest.copy()
         if is_revision:
             contexts.in_context, contexts.drops = self.in_context[:], self.drops[:]
+            contexts._is_unnamed = self._is_unnamed[:]
             contexts._earlier.unshare()
             for code in [code for code, position in self._latest.items() if position >= changed]:
                 position = contexts._latest.pop(code)
@@ -48,6 +50,7 @@ class Contexts:
         trace, sizes = self.trace, context_sizes(self.trace, start, stop)
         put(self.in_context, start, bytes(map(bool, sizes)))
         drops, earlier = bytearray(stop - start), list[int | None]([None] * (stop - start))
+        is_unnamed = bytearray(stop - start)
         before = self._unnamed_before(start)
         unnamed_size = 0 if before is None else context_size(trace, before)
         rows = zip(sizes, trace.conversation.codes(start, stop), trace.starts_run[start:stop], strict=True)
@@ -57,7 +60,7 @@ class Contexts:
             if not size:
                 continue
             if code == _UNNAMED:
-                previous, unnamed_size = unnamed_size, size
+                previous, unnamed_size, is_unnamed[index] = unnamed_size, size, 1
             else:
                 before = earlier[index] = self._latest.get(code)
                 self._latest[code] = start + index
@@ -65,6 +68,7 @@ class Contexts:
             if 5 * size < 4 * previous:
                 drops[index] = 1
         put(self.drops, start, drops)
+        put(self._is_unnamed, start, is_unnamed)
         if trace.conversation or self._earlier:
             self._earlier.write(start, earlier)
 
@@ -77,9 +81,5 @@ class Contexts:
         return None if self.trace.starts_run[position] else self._unnamed_before(position)
 
     def _unnamed_before(self, position: int) -> int | None:
-        earlier = self.in_context.rfind(1, 0, position)
-        while earlier >= 0 and self.trace.starts_run.find(1, earlier + 1, position) < 0:
-            if self.trace.conversation[earlier] is None:
-                return earlier
-            earlier, position = self.in_context.rfind(1, 0, earlier), earlier + 1
-        return None
+        earlier = self._is_unnamed.rfind(1, 0, position)
+        return earlier if earlier >= 0 and self.trace.starts_run.find(1, earlier + 1, position) < 0 else None

@@ -23,7 +23,7 @@ from .rules import RULES, Rule
 from .scores import Score, Scores
 from .states import AgentState, Status, open_sessions, status_of
 from .totals import Totals
-from .windows import WindowUse
+from .windows import Crowding, WindowUse
 
 
 class Summary:
@@ -134,10 +134,14 @@ class Summary:
 
     @cached_property
     def window_use(self) -> WindowUse:
-        annotations, empty = self.annotations, WindowUse([], {})
+        annotations, empty = self.annotations, WindowUse((), {})
         if not self.rows_are_steps or self.settings.window == 0:
             return empty
         return annotations.checkpoints.fold(WindowUse, self.rows, empty, lambda s, a, b: s.extended(annotations, a, b))
+
+    @cached_property
+    def crowdings(self) -> list[Crowding]:
+        return self.window_use.crowdings()
 
     @property
     def outgrown(self) -> bool:

@@ -1,6 +1,8 @@
 """The stretches in which a conversation came near the end of its context window."""
 
-from itertools import compress
+from functools import cache
+from itertools import chain, compress
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..model.settings import alarm_level
@@ -19,9 +21,13 @@ class Crowding(NamedTuple):
 
 
 class WindowUse(NamedTuple):
-    crowdings: list[Crowding]
-    open: dict[int, int]  # by the code of a conversation, an index in `crowdings`
+    ended: tuple[list[Crowding], ...]  # in batches, so that the states of a fold share them
+    open: dict[int, Crowding]  # by the code of a conversation
     outgrown: bool = False  # a step was larger than a guessed window, so the guess was wrong
+
+    def crowdings(self) -> list[Crowding]:
+        """Oldest first."""
+        return sorted(chain(*self.ended, self.open.values()), key=attrgetter("first"))
 
     def extended(self, annotations: Annotations, start: int, stop: int) -> "WindowUse":
         trace, sizes = annotations.trace, context_sizes(annotations.trace, start, stop)
@@ -34,23 +40,16 @@ class WindowUse(NamedTuple):
         conversations = trace.conversation.codes(start, stop)
         if not safe or (max(sizes) <= min(safe.values()) and self.open.keys().isdisjoint(conversations)):
             return self
-        crowdings, open_, outgrown = self.crowdings.copy(), self.open.copy(), self.outgrown
-        windows: dict[tuple[int, int], Window | None] = {}
+        ended, open_, outgrown = list[Crowding](), self.open.copy(), self.outgrown
+        window_of = cache(annotations.window)
         for position, size, model, conversation in zip(range(start, stop), sizes, models, conversations, strict=True):
-            if not size:
-                continue
-            if size > safe[model] and model not in windows:
-                windows[model] = annotations.window(*names[model])
-            window, index = windows.get(model), open_.get(conversation)
+            window = window_of(*names[model]) if size and size > safe[model] else None
             if window and size > alarm_level(window.tokens):
-                outgrown |= window.is_guess and size > window.tokens
-                if index is None:
-                    open_[conversation] = len(crowdings)
-                    crowdings.append(Crowding(position, position, size, window))
-                else:
-                    before = crowdings[index]
-                    peak = max(size, before.peak) if window == before.window else size
-                    crowdings[index] = Crowding(before.first, position, peak, window)
-            elif index is not None:
-                crowdings[index] = crowdings[open_.pop(conversation)]._replace(goes_on=False)
-        return WindowUse(crowdings, open_, outgrown)
+                outgrown |= size > window.tokens and window.is_guess
+                before = open_.get(conversation)
+                peak = max(size, before.peak) if before and window == before.window else size
+                open_[conversation] = Crowding(before.first if before else position, position, peak, window)
+            elif size and conversation in open_:
+                before = open_.pop(conversation)
+                ended.append(Crowding(before.first, before.last, before.peak, before.window, goes_on=False))
+        return WindowUse((*self.ended, ended) if ended else self.ended, open_, outgrown)

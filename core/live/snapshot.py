@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..analysis.alerts import Alert
 from ..analysis.measures import DOLLARS
+from ..analysis.rules.waiting import wait_in
 from ..analysis.states import AgentState
 from ..analysis.summary import Summary
 from ..derived.stages import Stages
@@ -74,9 +75,10 @@ class Snapshot(NamedTuple):
 
     @property
     def needs_person(self) -> bool:
-        return self.agent_state is AgentState.WAITING or any(
-            alert.active and alert.rule.needs_person for alert in self.live_alerts
-        )
+        """Whether the agent has asked for approval or, where its log would not show that, may have."""
+        if self.agent_state is AgentState.WAITING:
+            return True
+        return bool(self.now and wait_in(self.summary, self.now, self.last_row_at or self.now))
 
     @property
     def has_stalled(self) -> bool:

@@ -34,7 +34,8 @@ def state(snapshot: "Snapshot") -> str | None:
     if status is None:
         return None
     if status.state is AgentState.WORKING and snapshot.needs_person:
-        return tr("waiting?")
+        # A watch has an alert, which tells for how long.
+        return tr("waiting?") if snapshot.live_alerts or not snapshot.is_idle else tr("waiting?") + DOT + idle(snapshot)
     if snapshot.is_idle and status.state in (AgentState.WORKING, AgentState.RETRYING):
         return idle(snapshot)
     if status.state is AgentState.RETRYING:

@@ -223,6 +223,8 @@ def multiple(summary: "Summary") -> str | None:
     if growth.multiple is None or growth.first is None or growth.first == growth.latest:
         return None
     times = f"{growth.multiple:.1f}" if growth.multiple < 100 else short(growth.multiple)
+    if summary.of_steps.trace.number(growth.first.position) > 1:
+        return tr("{times}× its start", times=times)
     return f"{times}× {row(summary.of_steps.trace, growth.first.position)}"
 
 
@@ -304,7 +306,7 @@ def one_line(summary: "Summary") -> list[str]:
     parts: list[str | None] = [rows(trace.unit, totals.rows, tally(totals.rows))]
     cost = total_dollars(totals, roomy=False)
     if trace.unit == "step":
-        parts += [window_use(summary), multiple(summary), tokens(summary), per_step(summary)]
+        parts += [window_use(summary), cost, multiple(summary), tokens(summary), per_step(summary)]
     elif totals.tokens is None and cost is None:
         best = None if summary.best_score is None else tr("best {score}", score=figures.score(summary.best_score))
         parts += [keeps(totals.keeps) if summary.has_verdicts else None, best]

@@ -25,14 +25,14 @@ class Context(Rule):
     # A context that is cut back again and again has many episodes, so each is made only when it is asked for.
 
     def episodes(self, summary: "Summary", fired_from: int) -> Iterator[Alert]:
-        crowdings = summary.of_steps.window_use.crowdings
+        crowdings = summary.of_steps.crowdings
         # Where rows are steps they are in order. Cycles that run side by side need not be.
         start = 0 if summary.steps else bisect_left(crowdings, fired_from, key=attrgetter("first"))
         later = (each for each in crowdings[start:] if summary.row_of_step(each.first) >= fired_from)
         return self._alerts(summary, sorted(later, key=lambda each: summary.row_of_step(each.first)))
 
     def backwards(self, summary: "Summary", started_before: int) -> Iterator[Alert]:
-        crowdings = summary.of_steps.window_use.crowdings
+        crowdings = summary.of_steps.crowdings
         if summary.steps:
             crowdings = sorted(crowdings, key=lambda each: summary.row_of_step(each.first))
         stop = bisect_left(crowdings, started_before, key=lambda each: summary.row_of_step(each.first))
@@ -43,8 +43,7 @@ class Context(Rule):
         # Once every session is closed there can be none, and no window need be looked up.
         if steps.status and steps.trace.conversation and not steps.open_sessions:
             return []
-        use = steps.window_use
-        going_on = (use.crowdings[index] for index in sorted(use.open.values()))
+        going_on = sorted(steps.window_use.open.values(), key=attrgetter("first"))
         return list(self._alerts(summary, (each for each in going_on if _is_open(steps, each))))
 
     def current(self, summary: "Summary") -> Sequence[Alert]:
@@ -52,7 +51,7 @@ class Context(Rule):
 
     def earlier(self, summary: "Summary", alert: Alert) -> int:
         steps = summary.of_steps
-        earlier = takewhile(lambda each: each.first != alert.subject, steps.window_use.crowdings)
+        earlier = takewhile(lambda each: each.first != alert.subject, steps.crowdings)
         return sum(_stands(steps, each) and not (each.goes_on and _is_open(steps, each)) for each in earlier)
 
     def _alerts(self, summary: "Summary", crowdings: Iterable[Crowding]) -> Iterator[Alert]:

@@ -49,6 +49,9 @@ class QuotaUse(Rule):
         window = _use(summary, alert).last.minutes
         return _forecast(summary, alert) or (_limit_of(window) if window else None)
 
+    def hint(self, alert: Alert) -> str:
+        return tr("Nothing runs until the reset") if alert.is_critical else super().hint(alert)
+
     def message(self, summary: "Summary", alert: Alert) -> str:
         window, title = _use(summary, alert).last.minutes, self.title(summary, alert)
         return f"{title} ({_limit_of(window)})" if window else title
