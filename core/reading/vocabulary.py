@@ -53,6 +53,11 @@ class Meaning(NamedTuple):
 
 
 def status_word(written: Any) -> str:
+    return _status_word(text(written)[:400])
+
+
+@lru_cache(maxsize=256)
+def _status_word(written: str) -> str:
     word = status_of(written)
     plain = status_of(unicodedata.normalize("NFKC", word).rstrip(".!") or word)
     return _SYNONYMS.get(plain.lower(), plain if plain in STATUSES else word)
