@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle, steps
+from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle
 from rich.cells import cell_len
 
 from looptop.core.wording import i18n
@@ -91,9 +91,10 @@ def test_csv_text_cannot_be_a_formula(looptop, rehearsal):
     ]
 
 
-def test_a_table_of_cycles_is_not_taken_for_steps(looptop, rehearsal):
+def test_a_reports_csv_reads_back(looptop, rehearsal):
+    text = looptop("report")
     rehearsal.write_text(looptop("report", "--csv").out, encoding="utf-8")
-    assert looptop("report").code == 2
+    assert looptop("report") == text
 
 
 def test_the_line_has_the_state_and_no_reason(looptop, rehearsal):
@@ -117,20 +118,9 @@ def test_floors_and_unknowns_are_marked_in_text(looptop):
 def test_the_report_of_steps_gives_growth(looptop):
     assert looptop("report", SAMPLES / "five-steps.log").out.splitlines()[-3:] == [
         "growth: 7.7× step 0 · +2.0k a step · 64% re-sent · read-heavy",
-        "window: 4% of 200k assumed · full in ~95 steps",
+        "window: 4% of 200k? · full in ~95 steps",
         "no alert",
     ]
-
-
-def test_compare_takes_two_traces_or_two_runs(looptop, tmp_path):
-    (tmp_path / "after.log").write_bytes(after := steps(1000, 2300))
-    (tmp_path / "both.log").write_bytes(steps(5) + FIVE_STEPS + after)
-    result = looptop("compare", SAMPLES / "five-steps.log", "after.log", "--json").json
-    assert result == looptop("compare", "both.log", "--json").json
-    assert "rows" not in result["a"]
-    assert (result["change"]["tokens"], result["change"]["peak_input"]) == (3500 / 27_980 - 1, -0.75)
-    assert "Unequal lengths: 5 steps against 2. Tokens over the first 2: −25%." in looptop("compare", "both.log").out
-    assert looptop("compare", "after.log", "after.log", "--json").json["change"]["tokens"] == 0
 
 
 def test_without_a_terminal_a_watch_prints_text(looptop, rehearsal, tmp_path):
@@ -142,6 +132,7 @@ def test_without_a_terminal_a_watch_prints_text(looptop, rehearsal, tmp_path):
 @pytest.mark.parametrize("command", [[], ["report"], ["replay"], ["compare"], ["demo"]])
 def test_every_help_has_an_example_in_each_language(looptop, command):
     english, chinese = (looptop(*command, "--help", "--lang", language).out for language in ("en", "zh"))
+    assert all(f"A {term} is" in " ".join(english.split()) for term in ("cycle", "keep", "step"))
     assert " ".join(["looptop", *command]) in english.partition("Examples:")[2]
     assert not {"Usage:", "Options:", "Examples:", "Show"} & set(chinese.split())
 

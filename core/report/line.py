@@ -80,7 +80,8 @@ def _of_one(snapshot: Snapshot) -> list[str | None]:
     standing, (rows, *rest) = _standing(snapshot), phrases.one_line(snapshot.summary)
     idle = agent_phrases.idle(snapshot) if snapshot.is_idle and snapshot.agent_state is None else None
     unread = phrases.unread_count(snapshot.unread) if snapshot.unread else None
-    return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, *rest[1:]]
+    cost = phrases.total_dollars(snapshot.summary.totals, roomy=False) if snapshot.summary.rows_are_steps else None
+    return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, cost, *rest[1:]]
 
 
 def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | None]:
@@ -93,8 +94,9 @@ def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | No
         return [loops, *(f"{count} {state}" for state, count in states.items()), quota, *spent]
     worst, others = troubled[0], len(troubled) - 1
     said = _what_is_wrong(worst)
-    name = _clipped(escape(worst.name), max(_SHORTEST_NAME, width - 4 - cell_len(said)))
-    more = trn("{count} more needs a look", "{count} more need a look", others) if others else None
+    more = tr("+{count} more", count=others) if others else None
+    room = width - cell_len(f"● : {phrases.joined((said, more), width)}")
+    name = _clipped(escape(worst.name), max(_SHORTEST_NAME, room))
     return [f"{name}: {said}", more, None if quota == said else quota, loops, *spent]
 
 

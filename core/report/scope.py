@@ -9,6 +9,11 @@ from .model import Overview, Report
 
 # Only JSON waits for the count of earlier sessions. The other forms give it if it is there at once, as it mostly is.
 AT_ONCE = 0.2  # seconds
+DATED = "%Y-%m-%d %H:%M"
+
+
+def dated(moment: float) -> str:
+    return time.strftime(DATED, time.localtime(moment))
 
 
 def scope_notes(subject: Report | Overview) -> list[str]:
@@ -17,7 +22,7 @@ def scope_notes(subject: Report | Overview) -> list[str]:
     starts = [report.since for report in reports if report.since is not None]
     if not starts:
         return notes
-    counted = tr("counted since {time}", time=time.strftime("%Y-%m-%d %H:%M", time.localtime(min(starts))))
+    counted = tr("counted since {time}", time=dated(min(starts)))
     if isinstance(subject, Report) and (left_out := _left_out(subject)):
         counted += f"{DOT}{left_out} (--since all)"
     return [counted, *notes]

@@ -13,6 +13,7 @@ from ..wording.i18n import tr
 from ..wording.phrases import DOT, at_least
 from .model import Report
 from .rows import BATCH
+from .scope import DATED
 
 _DAY = 86_400
 _STATUS_WIDTH, _COMMIT_WIDTH = 7, 8
@@ -32,12 +33,17 @@ def right(cell: str, width: int) -> str:
     return " " * (width - cell_len(cell)) + cell
 
 
+def period_of(report: Report) -> tuple[float, float] | None:
+    """When its first and its last row with a time ended."""
+    times, rows = report.trace.time, report.summary.rows
+    first = next((at for at in map(times.__getitem__, range(rows if times else 0)) if at), None)
+    return (first, times.last_before(rows)) if first else None
+
+
 def clock_of(report: Report) -> Callable[[float], str]:
     """Local time, with the date if the rows span a day or more."""
-    times, rows = report.trace.time, report.summary.rows
-    first = next((at for at in map(times.__getitem__, range(rows if times else 0)) if at), 0)
-    spans_days = bool(first) and abs(times.last_before(rows) - first) >= _DAY
-    pattern = "%Y-%m-%d %H:%M" if spans_days else "%H:%M"
+    first, last = period_of(report) or (0, 0)
+    pattern = DATED if abs(last - first) >= _DAY else "%H:%M"
     return lambda moment: _minute(pattern, moment // 60)
 
 

@@ -11,8 +11,8 @@ from ..wording.i18n import tr, trn
 from ..wording.phrases import DOT, at_least
 from .line import grand_total, status_line
 from .model import Overview, Report
-from .scope import scope_notes
-from .table import clock_of, left, right, write_rows
+from .scope import dated, scope_notes
+from .table import clock_of, left, period_of, right, write_rows
 
 if TYPE_CHECKING:
     from ..analysis.compare import Comparison
@@ -38,7 +38,8 @@ def _totals(report: Report) -> Iterator[str]:
             "total: {count} cycle · {keeps} · {tokens} tokens",
             "total: {count} cycles · {keeps} · {tokens} tokens",
             totals.rows,
-            **{"count": _digits(totals.rows), "keeps": phrases.keeps(totals.keeps, _digits(totals.keeps))},
+            count=_digits(totals.rows),
+            keeps=phrases.keeps(totals.keeps, _digits(totals.keeps)),
             tokens=tokens,
         )
         if totals.keeps:
@@ -100,6 +101,13 @@ def _state(report: Report) -> Iterator[str]:
         yield tr("quota: {figures}", figures=_listed(used, reset))
 
 
+def _scope(report: Report) -> Iterator[str]:
+    """The table's times may have no date."""
+    if report.since is None and (period := period_of(report)):
+        yield tr("last row: {time}", time=dated(period[1]))
+    yield from scope_notes(report)
+
+
 def _unread(report: Report) -> Iterator[str]:
     unread = report.trace.unread.listed()
     for each in islice(unread, _LISTED_UNREAD):
@@ -127,7 +135,7 @@ def write_text(subject: Report | Overview, out: TextIO) -> None:
 def _write_report(report: Report, out: TextIO) -> None:
     if report.summary.rows:
         write_rows(report, out)
-    for part in (_totals, _money_and_score, _growth, _state, scope_notes, _unread, _alerts):
+    for part in (_totals, _money_and_score, _growth, _state, _scope, _unread, _alerts):
         out.writelines(f"{line}\n" for line in part(report) if line)
 
 

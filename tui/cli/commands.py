@@ -45,6 +45,10 @@ def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: 
     subject = Overview(snapshots) if is_overview else Report(snapshots[0])
     with printing() as out:
         forms.write(subject, form, out, escape=without_styles)
+    if not snapshots and form != "line":
+        say(
+            tr("no trace was found there") if paths else tr("no agent has worked in that time; --since moves its start")
+        )
     broken = [snapshot for snapshot in snapshots if snapshot.is_broken]
     for snapshot in broken:
         say(f"{snapshot.name}: {snapshot.problem}")
