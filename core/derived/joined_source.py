@@ -74,6 +74,9 @@ class JoinedSource(Source):
     def folders(self) -> set[Path]:
         return set[Path]().union(*(part.folders() for part in self.parts))
 
+    def is_still(self) -> bool:
+        return all(part.is_still() for part in self.parts)
+
     def file_names(self) -> set[str] | None:
         names = [part.file_names() for part in self.parts]
         return None if None in names else set[str]().union(*filter(None, names))

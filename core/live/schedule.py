@@ -15,7 +15,8 @@ _MOST_QUICK = 16
 _QUICK_SHARE_OF_A_CORE = 0.01
 _LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
 _SHORTEST_ROUND = 0.015  # so that a busy writer, of a trace or of a file beside it, cannot keep us awake
-_RECHECK_FOLDERS = 3.0
+# Seconds between things that cost more than a glance, and the share of that which each further source adds.
+_RECHECK_FOLDERS, _RECHECK_CLOCK, _ADDED_BY_A_SOURCE = 3.0, 1.2, 0.004
 
 _Place = tuple[str, str | None]  # a folder, and the name of a file in it, or None for any
 
@@ -29,6 +30,7 @@ class _Known:
     has_backlog: bool = True
     places: frozenset[_Place] = frozenset()
     folders_due: float = 0
+    clock_due: float = 0  # a still source needs a look too, since time alone can raise an alert
     is_deaf: bool = False  # it has a folder that cannot be watched
     is_unheard: bool = False  # its last change came with no event, as on a network mount
 
@@ -85,11 +87,11 @@ class Schedule:
         self._round_began, self._quick_since = now, None
         if now >= self._next_beat:
             self._next_beat = now + HEARTBEAT
-            due.update(self._next_in_sweep())
+            due.update(self._worth_a_look(self._next_in_sweep(), now))
         if now >= self._next_quick_beat:
             self._quick_since = None if due else time.thread_time()
             self._next_quick_beat = now + QUICK_BEAT
-            due.update(self._quick_ones())
+            due.update(self._worth_a_look(self._quick_ones(), now))
         return [source for source in due if source in self._known]
 
     def note(self, source: Source, has_more: bool) -> None:
@@ -106,10 +108,18 @@ class Schedule:
         if before != (known.is_deaf, known.is_unheard) or (has_changed and any(before)):
             self._quick = None
         known.state, known.modified, known.has_backlog = source.state, source.modified, source.has_backlog
+        known.clock_due = self._due_in(_RECHECK_CLOCK)
         if has_more:
             self._due.add(source)
         else:
             self._heard.discard(source)
+
+    def _due_in(self, seconds: float) -> float:
+        return time.monotonic() + seconds * (1 + _ADDED_BY_A_SOURCE * len(self._known))
+
+    def _worth_a_look(self, sources: list[Source], now: float) -> list[Source]:
+        known = self._known
+        return [each for each in sources if each in known and (now >= known[each].clock_due or not each.is_still())]
 
     def _next_in_sweep(self) -> list[Source]:
         """Many sources take turns."""
@@ -140,7 +150,7 @@ class Schedule:
         # Asked again each time, since a folder may have been replaced by another of its name.
         is_watched = [self._events.watch(folder) for folder in {folder for folder, _ in places}]
         known.places, known.is_deaf = places, not all(is_watched)
-        known.folders_due = time.monotonic() + _RECHECK_FOLDERS + len(self._known) / 20
+        known.folders_due = self._due_in(_RECHECK_FOLDERS)
 
 
 def _places_of(source: Source) -> frozenset[_Place]:

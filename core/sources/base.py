@@ -81,6 +81,10 @@ class Source:
         """Reads a little. True if there may be more at once."""
         raise NotImplementedError
 
+    def is_still(self) -> bool:
+        """True if it is sure, at a glance, that a `pump` would bring nothing."""
+        return False
+
     def wait_for_more(self) -> bool:
         """`pump` for a reader that wants it all: False only at the end."""
         return self.pump()

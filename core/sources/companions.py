@@ -37,6 +37,10 @@ class Companions:
     def __bool__(self) -> bool:
         return self._logs is not None
 
+    @property
+    def are_looked_for(self) -> bool:
+        return self._search is not None
+
     def feed(self, data: bytes, reader: Reader) -> None:
         """Feeds the transcript's own reader."""
         # The first lines go in one by one, or a block's rows would all come before those of its subagents.

@@ -47,6 +47,11 @@ class FileSource(ByteSource):
         if self._cursor:
             self._cursor.close()
 
+    def is_still(self) -> bool:
+        if self.state is State.WAITING:
+            return not os.access(self.path, os.F_OK)
+        return self._is_unchanged() and not self._companions.are_looked_for
+
     def pump(self) -> bool:
         try:
             if self._is_unchanged():

@@ -23,7 +23,7 @@ _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", "
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
-# Seconds that a watch spends on reading new files at one look. Rows wait meanwhile.
+# Seconds that a watch spends at one look on files that are no traces. Rows wait meanwhile.
 _FIRST_SNIFFING_TIME, _SNIFFING_TIME = 0.5, 0.1
 
 
@@ -75,14 +75,15 @@ class FolderSearch:
                 self._unsniffed.setdefault(path, self._listed is None)
 
     def _sniff_for(self, seconds: float) -> None:
-        deadline = time.thread_time() + seconds
         for path in sorted(self._unsniffed, key=self._turn_of):
-            if time.thread_time() > deadline:
+            if seconds < 0:
                 break
+            began = time.thread_time()
             if self._unsniffed[path] or not self._copies.may_be_half_rotated(path):
                 is_old = self._unsniffed.pop(path)
                 with suppress(OSError), OpenFile(path) as file:
                     self._sniff(path, file, is_old)
+            seconds -= 0 if path in self._traces else time.thread_time() - began
 
     def _turn_of(self, path: str) -> tuple[bool, bool, float]:
         """New files first. A project has many .json files, and few of them are traces."""

@@ -2,8 +2,12 @@
 
 import os
 import re
+import sys
+import time
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +16,7 @@ from .disk import OpenFile, Stamp, stamp_of
 # A count, a date or a time, as in `.1`, `-20270102` and `.2027-01-02T05-12`.
 _MARK = r"[-._]\d[-\d._:T]*Z?"
 _MARK_AT_THE_END = re.compile(f"{_MARK}$")
+_COARSEST_CLOCK = 2.0  # seconds: a change this soon after another may leave a folder's time as it was
 
 
 class Sibling(NamedTuple):
@@ -36,16 +41,31 @@ def rotated_from(name: str) -> Iterator[str]:
 
 def siblings(path: str | Path) -> list[Sibling]:
     """Oldest first."""
-    path, found = Path(os.path.realpath(path)), list[Sibling]()
-    stem, own_name = path.stem, path.name
-    with suppress(OSError), os.scandir(path.parent) as entries:
-        for entry in entries:
-            if entry.name.startswith(stem) and entry.name != own_name:
-                is_rotated = own_name in rotated_from(entry.name)
-                turn = int(re.sub(r"\D", "", entry.name)) if is_rotated else None
-                with suppress(OSError):
-                    found.append(Sibling(entry.path, stamp_of(entry.stat()), turn))
+    folder, own_name = os.path.split(os.path.realpath(path))
+    found: list[Sibling] = []
+    for name in _names_starting(folder, os.path.splitext(own_name)[0]):
+        if name != own_name:
+            turn = int(re.sub(r"\D", "", name)) if own_name in rotated_from(name) else None
+            with suppress(OSError):
+                found.append(Sibling(beside := os.path.join(folder, name), stamp_of(os.stat(beside)), turn))
     return sorted(found, key=lambda each: each.stamp.modified_ns)
+
+
+def _names_starting(folder: str, start: str) -> list[str]:
+    try:
+        status = os.stat(folder)
+        if time.time() - status.st_ctime < _COARSEST_CLOCK:
+            return [name for name in os.listdir(folder) if name.startswith(start)]
+        names = _sorted_names(folder, stamp_of(status), status.st_ctime_ns)
+    except OSError:
+        return []
+    return names[bisect_left(names, start) : bisect_left(names, start + chr(sys.maxunicode))]
+
+
+@lru_cache(maxsize=2)
+def _sorted_names(folder: str, *_as_of: object) -> list[str]:
+    """Kept, since logrotate turns all the files of a folder at once, and each would list it."""
+    return sorted(os.listdir(folder))
 
 
 def opened(files: list[Sibling]) -> Iterator[OpenFile]:
