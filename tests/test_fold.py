@@ -6,7 +6,9 @@ import pytest
 from made_traces import CYCLES, NOON, STEPS, add, drawn, listed, step, summed, traced
 
 from looptop.core.analysis import checkpoints
+from looptop.core.analysis.annotations import SMALLEST_WINDOWS
 from looptop.core.analysis.fold import Analysis, analyse
+from looptop.core.analysis.prices_listed import listed_window
 from looptop.core.analysis.totals import total_of
 from looptop.core.model.fields import ASIDE, INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, Row
 from looptop.core.model.settings import OwnPrice, Settings
@@ -165,3 +167,12 @@ def test_the_total_of_several_loops():
     assert (total.usd, total.usd_is_floor, total.is_floor) == (2, True, False)
     assert not total_of([priced, summed(traced())]).usd_is_floor
     assert total_of([priced], has_lost_one=True).is_floor
+
+
+def test_no_listed_window_is_smaller_than_its_family_is_taken_to_be():
+    from genai_prices.data import providers
+
+    models = {model.id for provider in providers for model in provider.models}
+    for family, smallest in SMALLEST_WINDOWS.items():
+        windows = [window for model in models if model.startswith(family) and (window := listed_window(model, None))]
+        assert min(windows) >= smallest

@@ -2,6 +2,7 @@
 
 import json
 import random
+from copy import copy
 from itertools import groupby, pairwise
 
 import pytest
@@ -113,7 +114,9 @@ def test_a_replay_of_an_agents_log_does_not_look_ahead(name):
     trace = read((CASES / "agents" / name).read_bytes())
     analysis = analyse(trace, Settings())
     for rows in range(trace.rows, 0, -1):
-        shown, fresh = as_report(analysis.at(rows)), as_report(analyse(trace.part(range(rows)), Settings()).summary)
+        so_far = copy(trace)
+        so_far.adjustments = [each for each in trace.adjustments if each.position < rows]
+        shown, fresh = as_report(analysis.at(rows)), as_report(summed(so_far.part(range(rows))))
         assert (shown["totals"], shown["alerts"]) == (fresh["totals"], fresh["alerts"])
 
 

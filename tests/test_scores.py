@@ -60,7 +60,7 @@ def test_the_best_is_the_furthest_keep(rows, better, first, best, gain):
 def test_gains_the_payoff_and_the_best_at_each_row():
     summary = summed(traced(discards(1) + keeps(0, 5, 4, 9) + discards(1) + keeps(10)))
     assert (summary.score.gains(), summary.score.payoff) == ([(2, 5), (4, 4), (6, 1)], 4)
-    assert summary.best_scores.values(0, 7) == [None, 0, 5, 5, 9, 9, 10]
+    assert [summary.score.best_before(stop) for stop in range(1, 8)] == [None, 0, 5, 5, 9, 9, 10]
 
 
 def test_the_score_is_written_from_baseline_to_best_in_one_form():

@@ -137,7 +137,7 @@ def test_quota_says_when_it_runs_out_if_that_is_before_the_reset(readings, runs_
     summary = summed(with_quota(*readings))
     assert summary.quotas.runs_out(300) == pytest.approx(runs_out, abs=0.01)
     message = phrases.message(summary, summary.active_alerts(NOON)[0])
-    assert figures.clock(NOON + HOUR) in message
+    assert f"resets {figures.clock(NOON + HOUR)}" in message
     assert ("runs out" in message) is bool(runs_out)
 
 

@@ -20,6 +20,7 @@ class Alert(NamedTuple):
     time: float | None = None  # of the first row or line that it is about
     last_time: float | None = None  # of the last
     ends_at: float | None = None  # when it is over, whatever else happens
+    seen_at: float | None = None  # the present, for wording `ends_at`
     subject: Hashable = None  # what tells it from its rule's other alerts, where `first` does not
 
     @property
@@ -52,4 +53,6 @@ class Alert(NamedTuple):
         return self._replace(time=time, last_time=last_time)
 
     def as_of(self, now: float) -> "Alert":
-        return self._replace(active=False) if self.ends_at is not None and now >= self.ends_at else self
+        if self.ends_at is None:
+            return self
+        return self._replace(active=self.active and now < self.ends_at, seen_at=now)

@@ -1,6 +1,5 @@
 """What each row means under the settings: the rules it trips, whether the context dropped, what it cost."""
 
-import re
 from collections.abc import Callable, Hashable
 from copy import copy
 from operator import attrgetter
@@ -16,7 +15,7 @@ from .streaks import Streaks
 
 ASSUMED_WINDOW = 200_000
 # No listed model of these families has a smaller window, so a small context needs no price list, which is slow to load.
-SMALLEST_WINDOWS = ((re.compile(r"claude-(?:opus|sonnet|haiku|3)"), 200_000), (re.compile(r"gpt-5"), 128_000))
+SMALLEST_WINDOWS = {"claude-opus": 200_000, "claude-sonnet": 200_000, "claude-haiku": 200_000, "gpt-5": 128_000}
 
 
 class Window(NamedTuple):
@@ -98,8 +97,8 @@ class Annotations:
     def smallest_window(self, model: str | None, provider: str | None) -> int | None:
         """A size that the window is known to reach, found without the price list where that can be done."""
         if model and not provider and not self._told_window(model):
-            for family, tokens in SMALLEST_WINDOWS:
-                if family.match(model):
+            for family, tokens in SMALLEST_WINDOWS.items():
+                if model.startswith(family):
                     return tokens
         window = self.window(model, provider)
         return window and window.tokens

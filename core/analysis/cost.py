@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .summary import Summary
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Cost:
     """A field named `with_…` counts the rows and adjustments that gave such a figure."""
 

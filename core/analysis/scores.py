@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from array import array
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import compress, pairwise
 from operator import gt, lt
 from typing import NamedTuple
 
-from ..model.columns import Numbers, both
+from ..model.columns import both
 from ..model.fields import KEEP, Better
 from ..model.trace import Trace
 from .streaks import one_where
@@ -69,12 +68,6 @@ class Score(NamedTuple):
     def best_before(self, stop: int) -> float | None:
         count = bisect_left(self.records, stop)
         return self.values[count - 1] if count else None
-
-    def best_at_each_row(self, rows: int) -> Numbers:
-        column = Numbers("d")
-        for (start, stop), best in zip(pairwise((*self.records, rows)), self.values, strict=True):
-            column.write(start, array("d", [best]) * (stop - start))
-        return column
 
     def gains(self) -> list[tuple[int, float]]:
         """Each keep that beat the best before it, and by how much."""

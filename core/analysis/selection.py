@@ -15,8 +15,8 @@ from ..model.columns import Names, Numbers, Texts
 from ..model.fields import DISCARD, ERROR, FIELDS, KEEP, OK, OTHER, RUNNING
 from ..model.trace import STATUSES, Trace
 from ..wording import phrases
-from .fold import Summary
 from .series import column_of, costs_depend_on
+from .summary import Summary
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..model.columns import Column, Numbers, both
 from ..model.fields import KEEP
 from ..model.trace import IS_MAIN, Trace
-from .fold import Summary
+from .summary import Summary
 
 _BLOCK = 256
 _MOST_KEPT = 16

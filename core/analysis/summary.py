@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
-from ..model.columns import Numbers
 from ..model.sessions import Quota
 from ..model.settings import Settings
 from ..model.trace import Trace
@@ -20,10 +20,12 @@ from .growth import Growth, growth_of
 from .pace import patience
 from .quota import Quotas
 from .rules import RULES, Rule
-from .scores import Score, Scores
 from .states import AgentState, Status, open_sessions, status_of
 from .totals import Totals
 from .windows import Crowding, WindowUse
+
+if TYPE_CHECKING:
+    from .scores import Score
 
 
 class Summary:
@@ -109,20 +111,17 @@ class Summary:
         return bool(self.trace.kind and self.trace.kind.verdicts) and self.totals.has_verdicts
 
     @cached_property
-    def score(self) -> Score | None:
+    def score(self) -> "Score | None":
         trace, checkpoints = self.trace, self.annotations.checkpoints
         if not trace.score:
             return None
+        from .scores import Scores  # most traces have none, and start-up is most of a `--line`
+
         return checkpoints.fold(Scores, self.rows, Scores(), lambda s, a, b: s.extended(trace, a, b)).score()
 
     @property
     def best_score(self) -> float | None:
         return self.score.best if self.score else None
-
-    @cached_property
-    def best_scores(self) -> Numbers:
-        """For each row, the best so far of the latest metric and segment."""
-        return self.score.best_at_each_row(self.rows) if self.score else Numbers("d")
 
     # The context
 
@@ -218,7 +217,7 @@ class Summary:
 
     def active_alerts(self, now: float | None = None) -> list[Alert]:
         now = self.clock(now)
-        return [alert for alert in self._active if alert.as_of(now).active]
+        return [alert for each in self._active if (alert := each.as_of(now)).active]
 
     def reported_alerts(self, now: float | None = None) -> Iterator[Alert]:
         """By kind, then by row."""

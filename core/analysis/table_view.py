@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.fields import ERROR, FIELDS
-from .fold import Summary
 from .series import column_of
+from .summary import Summary
 
 if TYPE_CHECKING:
     from .selection import Selection

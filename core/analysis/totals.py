@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _NOTHING = Cost()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Totals(Cost):
     rows: int = 0
     keeps: int = 0
@@ -29,10 +29,6 @@ class Totals(Cost):
     @property
     def longest_dry_spell(self) -> int:
         return max(self.longest_before_a_keep, self.dry_rows)
-
-    @property
-    def dry_without_tokens(self) -> int:
-        return self.since_keep.incomplete
 
     @property
     def has_verdicts(self) -> bool:

@@ -37,13 +37,15 @@ class QuotaUse(Rule):
 
     def label(self, alert: Alert) -> str:
         if alert.is_critical:
-            return agent_phrases.out_of_quota(alert.ends_at)
-        return agent_phrases.quota_use(alert.used, alert.ends_at)
+            return agent_phrases.out_of_quota(alert.ends_at, alert.seen_at)
+        return agent_phrases.quota_use(alert.used, alert.ends_at, alert.seen_at)
 
     def title(self, summary: "Summary", alert: Alert) -> str:
         """The reset comes before the forecast, since a narrow panel cuts the end."""
         used = tr("quota {percent}", percent=figures.percent(alert.used))
-        return phrases.DOT.join(filter(None, (used, agent_phrases.resets(alert.ends_at), _forecast(summary, alert))))
+        return phrases.DOT.join(
+            filter(None, (used, agent_phrases.resets(alert.ends_at, alert.seen_at), _forecast(summary, alert)))
+        )
 
     def detail(self, summary: "Summary", alert: Alert) -> str | None:
         window = _use(summary, alert).last.minutes
@@ -63,7 +65,7 @@ def _use(summary: "Summary", alert: Alert) -> HighUse:
 
 def _forecast(summary: "Summary", alert: Alert) -> str | None:
     runs_out = summary.quotas.runs_out(_use(summary, alert).last.minutes) if alert.active else None
-    return tr("runs out at {time}", time=figures.moment(runs_out)) if runs_out else None
+    return tr("runs out at {time}", time=figures.moment(runs_out, alert.seen_at)) if runs_out else None
 
 
 def _limit_of(minutes: int) -> str:

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 IS_ERROR = one_where(ERROR)
 _ERROR_BEFORE_ERROR = re.compile(b"%c%c*+(?=%c)" % (ERROR, RUNNING, ERROR))
-_INCIDENTAL = re.compile(
-    r"""\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b                                  # a UUID
+# It is compiled when two reasons first differ, which spares most calls a millisecond.
+_INCIDENTAL = r"""
+        \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b                                   # a UUID
       | \b(?:req|msg|resp|chatcmpl|call|toolu|run|trace)[_-](?=[a-z_-]{0,40}\d)[\w-]{4,}  # a prefixed id
       | \b(?:request|trace|correlation)[ _-]?id\W{0,6}[\w-]+                              # a named id
       | \b(?!0x)[0-9a-f]{16,}\b                                                           # a bare id
@@ -29,15 +30,13 @@ _INCIDENTAL = re.compile(
       | (?<![\d:])\d\d?:\d\d(?::\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\ ?[ap]m\b|(?![\d:]))
       | \b1\d{9}(?:\d{3}|\.\d+)?\b                                                        # seconds since 1970
       | \b(?:\d{1,9}(?:[.,]\d{1,9})?\ ?(?:[mµn]?s|secs?|seconds?|segundos?|m|mins?|minut[eo]s?|h|hours?|horas?)){1,3}\b
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+    """
 
 
 @lru_cache(maxsize=256)
 def without_incidentals(reason: str | None) -> str:
     """An error's reason without what differs each time it happens. Exit and HTTP codes stay."""
-    return _INCIDENTAL.sub("…", reason or "")
+    return re.sub(_INCIDENTAL, "…", reason or "", flags=re.VERBOSE | re.IGNORECASE)
 
 
 def _changes_of_reason(trace: Trace, start: int, stop: int) -> Iterator[int]:
