@@ -228,5 +228,13 @@ def test_a_plain_trace_loads_no_other_format(sample):
     assert [name for name in loaded.stdout.split() if name.endswith((".agent", ".otel", ".table"))] == []
 
 
+@pytest.mark.parametrize(("start", "says"), [(b"SQLite format 3\0", "--opencode"), (b"PK\x03\x04", "compressed")])
+def test_records_inside_a_database_or_an_archive_are_no_trace(start, says):
+    reader = Reader(Trace())
+    reader.feed(start + b"\n" + USAGE)
+    reader.finish()
+    assert (reader.trace.rows, reader.is_hopeless, says in reader.complaint()) == (0, True, True)
+
+
 def test_a_named_format_may_start_late():
     assert read(b"prose\n" * 60 + TRACES["csv"], "csv").rows == 2

@@ -14,10 +14,10 @@ HALF_HOUR = 1800  # no price changes at any finer time of day
 _DAY = 86_400
 _LONG_WINDOW = "[1m]"
 _TIER_KEYS: list[str] = ["speed", "service_tier", "processing"]
-_LOCAL = re.compile(r"ollama|lm[ _-]?studio|llama[._-]?cpp|llamafile|(hosted_)?vllm|mlx|local")
-_ROUTES = re.compile(r":(free|batch|nitro|floor|online|thinking|exacto|extended|beta)$")  # OpenRouter's
-_BEDROCK_MAKER = re.compile(r"(?:[a-z-]+\.){1,2}(?=[a-z])")  # as in `us.anthropic.claude-…`
-_BEDROCK_VERSION = re.compile(r"(-v\d+)?:\d+(:\w+)?$")
+_LOCAL = r"ollama|lm[ _-]?studio|llama[._-]?cpp|llamafile|(hosted_)?vllm|mlx|local"
+_ROUTES = r":(free|batch|nitro|floor|online|thinking|exacto|extended|beta)$"  # OpenRouter's
+_BEDROCK_MAKER = r"(?:[a-z-]+\.){1,2}(?=[a-z])"  # as in `us.anthropic.claude-…`
+_BEDROCK_VERSION = r"(-v\d+)?:\d+(:\w+)?$"
 
 
 class Rates(NamedTuple):
@@ -122,11 +122,11 @@ def _lookups(written: str, provider: str | None) -> Iterator[tuple[str | None, s
     model = written.lower().removesuffix(_LONG_WINDOW)
     provider = provider and provider.lower()
     prefix, _, rest = model.partition("/")
-    if (provider and _LOCAL.match(provider)) or (rest and _LOCAL.match(prefix)):
+    if (provider and re.match(_LOCAL, provider)) or (rest and re.match(_LOCAL, prefix)):
         return
-    plain = _ROUTES.sub("", model)
+    plain = re.sub(_ROUTES, "", model)
     last = plain.rpartition("/")[2]
-    on_bedrock = _BEDROCK_MAKER.match(last)
+    on_bedrock = re.match(_BEDROCK_MAKER, last)
     if ":" in last and not on_bedrock and not last.startswith("ft:"):
         # Either `openai:gpt-5`, or a local model's tag. The maker's price would match a tag too.
         seller, _, after = last.partition(":")
@@ -138,14 +138,14 @@ def _lookups(written: str, provider: str | None) -> Iterator[tuple[str | None, s
         yield from ((seller, model) for seller in dict.fromkeys((provider.partition(".")[0], provider)))
     if rest and written.islower():
         routed = model.removeprefix("openrouter/")
-        yield from (("openrouter", spelling) for spelling in dict.fromkeys((routed, _ROUTES.sub("", routed))))
+        yield from (("openrouter", spelling) for spelling in dict.fromkeys((routed, re.sub(_ROUTES, "", routed))))
     elif rest and "/" not in rest:
         return  # a name with capitals is a repository's, which anyone may serve
     if rest:
         yield prefix, rest
     if on_bedrock:
         yield "aws", last
-        yield None, _BEDROCK_VERSION.sub("", last[on_bedrock.end() :])
+        yield None, re.sub(_BEDROCK_VERSION, "", last[on_bedrock.end() :])
     if "@20" in last:
         yield "google", last
     yield None, plain

@@ -141,13 +141,13 @@ def _tools(cell: Any) -> tuple[str, ...] | None:
 
 def direction(written: Any) -> Better | None:
     """From `higher`, `lower_is_better`, `maximize` and the like."""
-    found = _DIRECTION.fullmatch(values.plain_key(values.text(written)))
+    found = re.fullmatch(_DIRECTION, values.plain_key(values.text(written)))
     return found and ("higher" if found[1] else "lower")
 
 
 _HIGHER = "high|higher|greater|larger|up|max|maximi[sz]e"
 _LOWER = "low|lower|smaller|down|min|minimi[sz]e"
-_DIRECTION = re.compile(f"(?:({_HIGHER})|{_LOWER})(?:isbetter)?")
+_DIRECTION = f"(?:({_HIGHER})|{_LOWER})(?:isbetter)?"
 _ANY = "if any row has it"
 _LARGEST = "largest first"
 _A_TO_Z = "from a to z"

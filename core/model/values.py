@@ -25,14 +25,14 @@ SECONDS_IN = {
 }
 
 COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[0-Z\\^-~])")
-_BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
-_GROUPED = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 _NOTHING = frozenset({"", "undefined", "null", "none"})
 _PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
 _LARGEST_REAL = 1e18
 _LAST_MOMENT = 32_503_680_000  # the year 3000
 # Seldom needed, so left for `re` to compile on first use.
+_BREAKS = "[\t\n\v\f\r\x85\u2028\u2029]+"
+_CONTROLS = "[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+_GROUPED = r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?"
 _GROUPED_REAL = r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)"
 _DOLLAR_SIGN = r"(?i)\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*"
 _THOUSANDS_OF_DOLLARS = r"[1-9]\d{0,2},\d{3}"
@@ -68,7 +68,7 @@ def count(value: Any) -> int | None:
 
 
 def _typed_count(written: str) -> float | None:
-    if found := _GROUPED.fullmatch(written):
+    if found := re.fullmatch(_GROUPED, written):
         return int(re.sub(r"\D", "", found[1]))
     return real(written) if "e" in written.lower() else None
 
@@ -215,7 +215,7 @@ def text(value: Any) -> str:
         return str(value) if type(value) in (int, float) else ""
     if value.isprintable():
         return value
-    cleaned = _CONTROLS.sub("", _BREAKS.sub(" ", COLOUR.sub("", value)))
+    cleaned = re.sub(_CONTROLS, "", re.sub(_BREAKS, " ", COLOUR.sub("", value)))
     return value if cleaned == value else cleaned.strip()
 
 

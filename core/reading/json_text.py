@@ -16,7 +16,7 @@ from .repair import repair
 _LOOSE = json.JSONDecoder(strict=False)
 _STRICT = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff,]*(?:\][\s,]*)?(?:\[\s*(?:\]\s*)?)?")
-_FIRST_KEY = re.compile(r'\{\s*"[^"]{1,40}"\s*:')
+_FIRST_KEY = r'\{\s*"[^"]{1,40}"\s*:'
 _PIECE_OF_JSON = re.compile(r'" ?:')
 
 
@@ -175,7 +175,7 @@ class _Scanner:
     def _salvage(self, text: str, number: int, why: UnreadCause) -> None:
         """A writer that died mid-line leaves its half in front of the next record."""
         self._found.is_repaired = True
-        opening = _FIRST_KEY.match(text)
+        opening = re.match(_FIRST_KEY, text)
         splice = text.rfind(opening[0], 1) if opening else text.rfind('{"', 1, 45)
         second = _whole(text[splice:]) if splice > 0 else None
         if second is not None:

@@ -1,6 +1,5 @@
 """Takes one file's bytes in pieces of any size, and hands whole lines to the format that they are in."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
 
@@ -10,6 +9,7 @@ from ..wording.i18n import tr
 from . import leftovers
 from .block import Block
 from .formats.base import HEADER_WITHIN, Format, RecordFormat, TextFormat
+from .head import Head
 from .json_text import Shortcut
 from .recognition import Recognition
 from .registry import FORMATS
@@ -18,13 +18,7 @@ LONGEST_LINE = 64 << 20
 _LONGEST_VALUE = 16 << 20  # spread over several lines
 _LONGEST_PROVISIONAL_TEXT = 1 << 20
 _LONGEST_SECOND_READING = 2 << 20  # how far back a format that takes over can start
-_HEAD = 512
-# The first bytes are kept to tell what sort of file this is. Their shape is enough, and holds no prompt.
-_WITHOUT_WORDS = bytes(byte if byte <= 32 or byte in b'[{}"\xef\xbb\xbf\xfe\xff' else ord("x") for byte in range(256))
-_UTF16 = re.compile(rb"\xff\xfe|\xfe\xff|\0?(?:[^\0]\0){4}")
-_BINARY = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
-_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
-_CONTENT = re.compile(rb"[^ \t\r\n\xef\xbb\xbf\[\]]")
+_NO_CONTENT = b" \t\r\n\xef\xbb\xbf[]"
 
 
 class Reader:
@@ -46,7 +40,7 @@ class Reader:
         self._recognised = self._has_content = self._skipping = self._owes_newline = self._tail_settles = False
         self._settled = True
         self._first_record_line: int | None = None
-        self._head = b""
+        self._head = Head()
         self._held = bytearray()  # whole lines that wait for the rest of their value
         self._retry_at = 0
         self._tail = bytearray()  # a line that waits for its newline
@@ -70,7 +64,7 @@ class Reader:
     @property
     def is_hopeless(self) -> bool:
         """Whether this is no UTF-8 text at all, so that reading on is pointless."""
-        return not self._recognised and bool(_UTF16.match(self._head) or len(_BINARY.findall(self._head)) > 1)
+        return not self._recognised and self._head.is_no_text
 
     def twin(self) -> "Reader":
         """A reader to try bytes out on: it knows this one's format, and a table's columns, but has its own trace."""
@@ -82,14 +76,11 @@ class Reader:
 
     def complaint(self) -> str | None:
         """Why there are no rows, if the content is to blame."""
-        first_record_is_underway = self._head.startswith(b'{"') and b"\n" not in self._head and self.lines <= 1
         if self.trace.rows or self._recognised or not self._has_content:
             return None
-        if _UTF16.match(self._head):
-            return tr("this is UTF-16 text; save it as UTF-8")
-        if self.is_hopeless:
-            return tr("this is a binary or compressed file, not a trace")
-        if first_record_is_underway and len(self._head) < _HEAD and not self._head.endswith(b"}"):
+        if complaint := self._head.complaint():
+            return complaint
+        if self._head.is_an_unfinished_record and self.lines <= 1:
             return None
         if self._format and self._is_forced:
             return tr("nothing here is in the {format} format", format=self._format.kind.name)
@@ -98,12 +89,15 @@ class Reader:
         return refusal(self._columns)
 
     def feed(self, data: bytes) -> None:
+        self._head.add(data)
+        self._take(data)
+
+    def _take(self, data: bytes) -> None:
         self._retract()
         self._settled = False
-        self._head += data[: _HEAD - len(self._head)].translate(_WITHOUT_WORDS)
         if b"\0" in data:
             data = data.replace(b"\0", b"")  # a hole left by a crash, or by truncating under a writer
-        self._has_content = self._has_content or bool(_CONTENT.search(data))
+        self._has_content = self._has_content or bool(data.lstrip(_NO_CONTENT))
         first = data.find(b"\n")
         if not self._skipping and len(self._tail) + (len(data) if first < 0 else first) > LONGEST_LINE:
             self._tail, self._skipping = bytearray(), True
@@ -134,7 +128,11 @@ class Reader:
 
     def _read_tail(self) -> None:
         is_closed = self._tail[-100:].rstrip().endswith((b"}", b"]"))
-        if not self._tail or not (is_closed or len(self._tail) < _LONGEST_PROVISIONAL_TEXT) or _UTF16.match(self._head):
+        if (
+            not self._tail
+            or not (is_closed or len(self._tail) < _LONGEST_PROVISIONAL_TEXT)
+            or self._head.forbids_reading
+        ):
             return
         block = Block(self.unfinished + b"\n", self.lines + 1)
         likely = type(self._format) if self._format else self._guess(block)
@@ -148,9 +146,7 @@ class Reader:
     def finish(self) -> None:
         """Nothing more will be added to the last line."""
         if self._tail or self._skipping:
-            head = self._head
-            self.feed(b"\n")
-            self._head = head
+            self._take(b"\n")
         self._retract()
         self._read_held(more_to_come=False)
         self._catch_up()
@@ -169,7 +165,7 @@ class Reader:
 
     def _guess(self, tail: Block) -> type[Format] | None:
         recognition = Recognition()
-        recognition.judge(tail, self._in_array)
+        recognition.judge(tail, self._head.opens_an_array)
         self._tail_settles = recognition.is_settled
         return recognition.leader
 
@@ -202,7 +198,7 @@ class Reader:
         shortcut = Shortcut(skims.long_line, skims.stand_in) if skims and skims.long_line else None
         block = Block(self._held, self.lines + 1, more_to_come, shortcut)
         self._held = bytearray()
-        if _UTF16.match(self._head):
+        if self._head.forbids_reading:
             self.lines += block.data.count(b"\n")
             self._hand_on(bytes(block.data))
             return
@@ -221,16 +217,12 @@ class Reader:
 
     def _is_in_its_format(self, block: Block) -> bool:
         if isinstance(self._format, RecordFormat):
-            return any(self._format.recognises(record, self._in_array) for record in block.json.records)
+            return any(self._format.recognises(record, self._head.opens_an_array) for record in block.json.records)
         return isinstance(self._format, TextFormat) and self._format.has_begun
-
-    @property
-    def _in_array(self) -> bool:
-        return bool(_ARRAY.match(self._head))
 
     def _read_undecided(self, block: Block, recognition: Recognition) -> Block:
         """Reads a block while the format may still change. Returns as much of it as was read."""
-        recognition.judge(block, self._in_array)
+        recognition.judge(block, self._head.opens_an_array)
         leader = recognition.leader
         if leader and leader is not type(self._format):
             if self._format:

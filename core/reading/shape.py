@@ -18,10 +18,10 @@ Columns = dict[str, Sequence[Any]]
 _EXPORTED_FIRST = ("n", "input", "output", "seconds", "status", "label", "reason")
 _PARTS_OF_COUNTS = ("cache_read", "cache_write", "cache_write_1h", "reasoning", "thoughts", "tool_input", "details")
 _STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
-_BLANK = re.compile(r"\s*(?:[-–—?]*|n/?a|nan)\s*", re.IGNORECASE)
-_LOOKS_LIKE_A_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
-_TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
-_OF_MANY_ROWS = re.compile("total|sum|cum|running|limit|budget|max|quota|remain|pric", re.IGNORECASE)
+_BLANK = r"(?i)\s*(?:[-–—?]*|n/?a|nan)\s*"
+_LOOKS_LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}"
+_TIME_OF_DAY = r"\s*\d\d?:\d\d"
+_OF_MANY_ROWS = "(?i)total|sum|cum|running|limit|budget|max|quota|remain|pric"
 
 
 class Shape:
@@ -39,7 +39,9 @@ class Shape:
         self.holds_usage = any(not meaning_of(key) for key in self._holders)  # `tokens` is more often a number
         if is_whole_row and not (self.holds_usage or self.surely_has("input", "output")):
             # A row with no counts of its own may hold them in a response or a result, under any name.
-            self._holders += tuple(key for key in keys if key not in self._holders and not _OF_MANY_ROWS.search(key))
+            self._holders += tuple(
+                key for key in keys if key not in self._holders and not re.search(_OF_MANY_ROWS, key)
+            )
         self._date = next((key for key in keys if plain_key(key) == "date"), None)
         self._parts_of_counts = [key for key in keys if self._is_part_of_a_count(key)]
 
@@ -109,7 +111,7 @@ class Shape:
         if self._date in (None, key):
             return cells[key]
         pairs = zip(cells[self._date], cells[key], strict=True)
-        return [f"{text(date).strip()} {at.strip()}" if _TIME_OF_DAY.match(text(at)) else at for date, at in pairs]
+        return [f"{text(date).strip()} {at.strip()}" if re.match(_TIME_OF_DAY, text(at)) else at for date, at in pairs]
 
     def _faults(self, meaning: Meaning, cells: Sequence[Any], read: Sequence[Any]) -> Iterator[tuple[int, UnreadCause]]:
         given = FIELDS[meaning.field].given if meaning.field in FIELDS else None
@@ -122,10 +124,10 @@ class Shape:
     def _is_fault(self, meaning: Meaning, why: UnreadCause, cell: Any) -> bool:
         if why is UnreadCause.BAD_TIME:
             is_spreadsheets_day = not meaning.is_loose and 40_000 < (real(cell) or 0) < 60_000
-            return is_spreadsheets_day or bool(_LOOKS_LIKE_A_DATE.search(text(cell)[:80]))
+            return is_spreadsheets_day or bool(re.search(_LOOKS_LIKE_A_DATE, text(cell)[:80]))
         if why is UnreadCause.BAD_COUNT:
             return not meaning.is_loose or _is_damaged_number(cell)
-        return _is_damaged_number(cell) or not (meaning.is_loose or (type(cell) is str and _BLANK.fullmatch(cell)))
+        return _is_damaged_number(cell) or not (meaning.is_loose or (type(cell) is str and re.fullmatch(_BLANK, cell)))
 
     def _read_status(self, cells: Mapping[str, Sequence[Any]], rows: int) -> Sequence[str]:
         """A key named `status` has the last word, unless it says `ok` or a word of its own. An error beats a keep."""
@@ -226,4 +228,4 @@ def _is_damaged_number(cell: Any) -> bool:
 def _is_an_error(cell: Any) -> bool:
     if type(cell) is not str:
         return cell is True or bool(record(cell))
-    return not (is_nothing(cell) or _BLANK.fullmatch(cell) or yes_or_no(cell) is False or amount(cell) is not None)
+    return not (is_nothing(cell) or re.fullmatch(_BLANK, cell) or yes_or_no(cell) is False or amount(cell) is not None)

@@ -17,9 +17,9 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+[a-z]?")
 _FILLER = frozenset("est estimate estimated approx num number no count used usage total llm api git new utc".split())  # noqa: SIM905
 _SAME_AS = {"token": "tokens", "tok": "tokens", "toks": "tokens"}
 _NEED_A_UNIT = ("time", "latency")  # for a duration
-_METRICS = re.compile(
-    r"score|metric|loss|accuracy|acc|bpb|perplexity|ppl|reward|fitness|auc|precision|recall|bleu|rouge|r?mse|mae|wer"
-)
+_METRICS = frozenset(
+    "score metric loss accuracy acc bpb perplexity ppl reward fitness auc precision recall".split()  # noqa: SIM905
+) | {"bleu", "rouge", "mse", "rmse", "mae", "wer"}
 _OF_THE_BASE = frozenset({"old", "prev", "previous", "base", "baseline", "before"})
 _OF_NO_ROW = frozenset(
     "best delta diff change gain improvement threshold target min max unit std weight scale type reason id".split()  # noqa: SIM905
@@ -154,7 +154,7 @@ def _with_a_unit(words: frozenset[str]) -> Meaning | None:
 def _as_a_metric(key: str, words: frozenset[str]) -> Meaning | None:
     """`val_loss`, `test_accuracy`, `error_rate`; `old_loss` is the base."""
     is_rate = "rate" in words and not words.isdisjoint(("error", "pass", "success", "win", "hit"))
-    if not (is_rate or any(map(_METRICS.fullmatch, words)) or re.search(r"(?i)(^|[\W_])f1($|[\W_])", key)):
+    if not (is_rate or words & _METRICS or re.search(r"(?i)(^|[\W_])f1($|[\W_])", key)):
         return None
     if not words.isdisjoint(_OF_NO_ROW):
         return None
