@@ -67,6 +67,8 @@ def test_the_language_comes_from_gettexts_variables(environ, language):
         ),
         (["demo"], "needs a terminal"),
         (["--nonsense"], "--nonsense"),
+        (["reprot", "rastros.jsonl"], "did you mean looptop report?"),
+        (["help"], "did you mean looptop --help?"),
     ],
 )
 def test_bad_input_gets_one_sentence(looptop, rehearsal, tmp_path, args, says):
@@ -75,6 +77,14 @@ def test_bad_input_gets_one_sentence(looptop, rehearsal, tmp_path, args, says):
     result = looptop(*args)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert says in result.err
+
+
+def test_with_no_trace_a_report_points_to_the_agents(looptop):
+    assert "--agents" in looptop("report").err
+
+
+def test_a_file_may_be_named_nearly_like_a_command(looptop, rehearsal):
+    assert "6 cycles" in looptop(rehearsal.rename("reports")).out
 
 
 def test_a_first_line_that_is_still_being_written_is_unread_not_refused(looptop, rehearsal):

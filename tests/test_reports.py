@@ -149,6 +149,11 @@ def test_since_on_a_trace_says_from_when_or_that_it_has_no_times(looptop, tmp_pa
     assert "--since leaves out nothing" in looptop("report", "plain.jsonl", "--since", "1h").out
 
 
+def test_steps_that_a_trace_lacks_are_said_to(looptop, tmp_path):
+    write(tmp_path / "rastros.jsonl", REHEARSAL)
+    assert "the trace has only cycles" in looptop("report", "--by", "step").out
+
+
 def test_scores_come_from_a_second_file(looptop, tmp_path):
     write(tmp_path / "rastros.jsonl", cycles((1, 2)))
     write(tmp_path / "scores.csv", b"cycle,score,commit,status\n1,0.5,abc1234,keep\n2,0.75,def5678,keep\n")

@@ -14,14 +14,17 @@ from .snapshot import Snapshot
 def two_loops(a: Reading, b: Reading) -> Comparison:
     """Two traces that are joined to one agent, and ran one after the other, each get only the steps of their time."""
     sides = [a.snapshot.summary, b.snapshot.summary]
-    times = [list(filter(None, side.trace.time.values(0, side.rows))) if side.steps else [] for side in sides]
-    if a.source.joined_steps and all(times):
+    if a.source.joined_steps and all(times := [_times_of_rows(each.snapshot.cycles) for each in (a, b)]):
         earlier, later = sorted(times)
         if max(earlier) < min(later):
             # Git's clock counts whole seconds.
             border = int(max(earlier)) + 1
             sides = [_joined_anew(each, border, own is later) for each, own in zip((a, b), times, strict=True)]
     return two_traces(sides[0], sides[1], (a.snapshot.name, b.snapshot.name))
+
+
+def _times_of_rows(cycles: Summary | None) -> list[float]:
+    return list(filter(None, cycles.trace.time.span(0, cycles.rows))) if cycles else []
 
 
 def _joined_anew(reading: Reading, border: float, is_later: bool) -> Summary:
@@ -56,7 +59,7 @@ def _last_sessions(whole: Summary, cycles: Summary) -> Sequence[Sequence[int]]:
     """An agent's run is a session. Sessions can interleave, so their rows need not lie together."""
     sessions = cycles.trace.conversation.values(0, cycles.rows)
     if whole is not cycles:
-        sessions = [None if row is None else sessions[row] for row in cycles.trace.row_of_step.values(0, whole.rows)]
+        sessions = [sessions[cycles.row_of_step(step)] for step in range(whole.rows)]
     last_two = list(dict.fromkeys(filter(None, sessions)))[-2:]
     return [[position for position, session in enumerate(sessions) if session == each] for each in last_two]
 

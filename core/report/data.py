@@ -80,8 +80,8 @@ def _inert(cell: str | tuple[str, ...] | None) -> str | None:
 def _csv_rows(columns: Columns, names: list[str]) -> Iterator[tuple[Any, ...]]:
     cells: list[list[Any]] = []
     for name in names:
-        values = columns.get(name) or [None] * len(columns["n"])
-        is_text = isinstance(next(filter(None, values), None), str | tuple)
+        values: list[Any] = columns.get(name) or [None] * len(columns["n"])
+        is_text = isinstance(next((value for value in values if value), None), str | tuple)
         cells.append(list(map(_inert, values)) if is_text else values)
     return zip(*cells, strict=True)
 

@@ -80,8 +80,7 @@ def _of_one(snapshot: Snapshot) -> list[str | None]:
     standing, (rows, *rest) = _standing(snapshot), phrases.one_line(snapshot.summary)
     idle = agent_phrases.idle(snapshot) if snapshot.is_idle and snapshot.agent_state is None else None
     unread = phrases.unread_count(snapshot.unread) if snapshot.unread else None
-    cost = phrases.total_dollars(snapshot.summary.totals, roomy=False) if snapshot.summary.rows_are_steps else None
-    return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, cost, *rest[1:]]
+    return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, *rest[1:]]
 
 
 def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | None]:

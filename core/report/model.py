@@ -123,8 +123,12 @@ class Report:
     @property
     def notes(self) -> list[str]:
         """What to know of how the rows were made."""
-        is_in_vain = isinstance(self.summary.settings.since, float | int) and self.since is None
-        return [*self.snapshot.notes, *([tr("--since leaves out nothing, as no row has a time")] if is_in_vain else [])]
+        settings, notes = self.summary.settings, list(self.snapshot.notes)
+        if isinstance(settings.since, float | int) and self.since is None:
+            notes.append(tr("--since leaves out nothing, as no row has a time"))
+        if settings.by == "step" and self.summary.rows and not self.summary.rows_are_steps:
+            notes.append(tr("--by step changes nothing, as the trace has only cycles"))
+        return notes
 
     def _number(self, position: int) -> int | None:
         """An alert on a quota or on retries can come before any row."""

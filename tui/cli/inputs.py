@@ -98,6 +98,9 @@ class Inputs:
         paths = list(dict.fromkeys(paths))
         if not paths and not choices.agent:
             paths = [choices.default_path]
+            if not follows and not os.path.lexists(paths[0]):
+                why = tr("No such file; name a trace, or read your agents' own logs with --agents")
+                raise Refusal(f"{paths[0]}: {why}")
         if len(paths) > 1 or STDIN in paths or any(map(os.path.isdir, paths)):
             choices = choices.for_other_traces()
         agent = choices.agent

@@ -81,7 +81,7 @@ def _describe_format() -> str:
 def trace_options() -> list[click.Option]:
     count, limit = Parsed("N", parse_count), Parsed("N", parse_limit)
     return [
-        *(_DescribedLate(f"--{flag}", partial(_describe_agent, flag), is_flag=True) for flag in AGENTS),
+        *(_DescribedLate(f"--{flag}", partial(_describe_agent, flag), is_flag=True) for flag in sorted(AGENTS)),
         switch("--agents", help=tr("Read every agent's loops on this machine.")),
         option("--by", type=click.Choice(["cycle", "step"]), help=tr("What a row is, where there are both.")),
         option(

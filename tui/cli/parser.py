@@ -1,5 +1,6 @@
 """The commands: their words, their help and their completion."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from ...core.agents.registry import AGENTS
 from ...core.report.gate import parse_gate
 from ...core.wording.i18n import later, tr
 from . import commands
-from .options import Parsed, language_option, option, screen_options, switch, trace_options
+from .options import Parsed, Refusal, language_option, option, screen_options, switch, trace_options
 from .output import printing
 from .values import parse_rise, parse_speed
 
@@ -23,7 +24,7 @@ _CLICK_SAYS = (
     later("Invalid value for {param_hint}: {message}"),
     later("No such option {name!r}."),
 )
-_AN_AGENT = f"--{next(iter(AGENTS))}"
+_AN_AGENT = f"--{min(AGENTS)}"
 _DEMOS = ("rehearsal", "night", "context", "samples")
 
 
@@ -37,8 +38,9 @@ def _examples(*calls: str) -> str:
 
 def _with_terms(help: str) -> str:
     terms = tr(
-        "A cycle is one attempt of the loop, such as one prompt's work. A keep is a cycle whose change was kept, "
-        "such as a commit that still stands. A step is one call to the model; a cycle often has many."
+        "A trace is a loop's log, and its rows are cycles or steps. A cycle is one attempt of the loop, such as one "
+        "prompt's work. A keep is a cycle whose change was kept, such as a commit that still stands. A step is one "
+        "call to the model; a cycle often has many."
     )
     return f"{help}\n\n{terms}"
 
@@ -135,7 +137,7 @@ def _demo() -> click.Command:
         ),
         epilog=_examples("looptop demo", "looptop demo night", "looptop demo context"),
         params=[
-            click.Argument(["which"], type=click.Choice(_DEMOS), default=_DEMOS[0]),
+            click.Argument(["which"], type=click.Choice(_DEMOS), default=_DEMOS[0], metavar="[NAME]"),
             language_option(),
             *screen_options(),
         ],
@@ -143,6 +145,16 @@ def _demo() -> click.Command:
 
 
 _COMMANDS = {"replay": _replay, "report": _report, "compare": _compare, "demo": _demo}
+
+
+def _refuse_a_mistyped_command(args: Sequence[str]) -> None:
+    """A watch would wait for a file of that name."""
+    if not args or not args[0].isalpha() or os.path.lexists(args[0]):
+        return
+    from difflib import get_close_matches
+
+    if meant := get_close_matches(args[0], [*_COMMANDS, "--help"], n=1, cutoff=0.75):
+        raise Refusal(tr("{word} is no command or file; did you mean looptop {meant}?", word=args[0], meant=meant[0]))
 
 
 class Watch(click.Command):
@@ -155,8 +167,8 @@ class Watch(click.Command):
             callback=commands.watch,
             help=_with_terms(
                 tr(
-                    "top for agent loops. Watches a trace live. - is standard input, and several paths or a folder "
-                    "give an overview."
+                    "top for agent loops: what they cost, what they bought, and whether they need you. Watches a "
+                    "trace, a pipe or an agent's own logs, live. Several paths or a folder give an overview."
                 )
             ),
             epilog=_examples(
@@ -192,6 +204,7 @@ class Watch(click.Command):
         index = self.command_in(args)
         with printing():  # --help and --version print from here
             if index is None:
+                _refuse_a_mistyped_command(args)
                 return super().make_context(info_name, args, parent, **extra)
             name, rest = args[index], args[:index] + args[index + 1 :]
             return _COMMANDS[name]().make_context(f"{info_name} {name}", rest, parent, **extra)
