@@ -260,6 +260,7 @@ def test_no_keep_is_for_unattended_cycles(headless, expected):
         ([0.1, 0.3], {"ceiling_usd": 0.3}, ["cycle 2 used 100% of the ceiling of $0.30"]),
         ([0.1] * 8, {"budget_usd": 1}, []),
         ([0.1] * 9, {"budget_usd": 1}, ["90% of the $1.00 budget used: $0.10 a cycle · ~1 cycle left"]),
+        ([0.5] * 4, {"budget_usd": 1}, ["200% of the $1.00 budget used: $0.50 a cycle"]),
         ([None] * 9, {"budget_usd": 1, "ceiling_usd": 1}, []),
     ],
 )

@@ -99,3 +99,15 @@ def uncounted(rows):
 )
 def test_plateau(rows, half):
     assert listed(summed(traced(rows), no_keep=0)) == ([("plateau", *half, True)] if half else [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (keeps(0, 100) + discards(38), "20 cycles bought nothing"),
+        (priced(keeps(0, 98) + discards(37) + keeps(100), 0.5), "$10.00 bought 2% of the gain"),
+    ],
+)
+def test_a_plateau_says_what_the_latest_half_bought(rows, words):
+    summary = summed(traced(rows), no_keep=0)
+    assert phrases.message(summary, summary.alerts()[0]) == f"plateau · cycles 21–40: {words}"

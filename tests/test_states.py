@@ -227,3 +227,8 @@ def test_a_quota_rings_again_at_100_percent_and_its_reset_wakes_the_screen():
         watched.look()
     assert watched.fired == ["quota", "quota"]
     assert after(watched, 200) == []
+
+
+def test_a_past_quota_alert_says_that_it_was_reset():
+    summary = summed(with_quota(0.93))
+    assert phrases.title(summary, *summary.alerts(NOON + 2 * HOUR)).endswith(f"was reset {figures.clock(NOON + HOUR)}")

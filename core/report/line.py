@@ -32,7 +32,7 @@ def grand_total(overview: Overview) -> list[str]:
     tokens = phrases.at_least(figures.short(total.tokens), total.is_floor)
     has_verdicts = any(report.summary.has_verdicts for report in overview.reports)
     parts = (
-        trn("{count} loop", "{count} loops", len(overview.reports)),
+        phrases.loops(len(overview.reports)),
         phrases.total_dollars(total, roomy=False),
         None if total.tokens is None else tr("{count} tokens", count=tokens),
         phrases.keeps(total.keeps) if has_verdicts else None,

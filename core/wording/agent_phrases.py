@@ -83,7 +83,11 @@ def quota(snapshot: "Snapshot", width: int | None = None) -> str | None:
 
 
 def resets(moment: float | None, now: float | None = None) -> str | None:
-    return None if moment is None else tr("resets {time}", time=figures.moment(moment, now))
+    if moment is None:
+        return None
+    if moment <= (time.time() if now is None else now):
+        return tr("was reset {time}", time=figures.moment(moment, now))
+    return tr("resets {time}", time=figures.moment(moment, now))
 
 
 def quota_use(used: float, until: float | None, now: float | None = None) -> str:

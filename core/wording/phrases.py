@@ -10,7 +10,6 @@ from ..analysis.alerts import Alert
 from ..analysis.cost import Cost
 from ..analysis.measures import Measure, budget_measure
 from ..analysis.pace import burn
-from ..analysis.totals import total_of
 from ..model.fields import COMPACTED, USD_IS_FLOOR
 from ..model.trace import Trace, Unit
 from ..model.unread import UnreadLine
@@ -207,15 +206,8 @@ def history(summary: "Summary") -> list[str]:
     return resent + ([tr(_SHAPES[growth.shape])] if growth.shape else []) + drops
 
 
-def grand_total(loops: "list[Summary]") -> list[str]:
-    totals = total_of(loops)
-    said = [
-        trn("{count} loop", "{count} loops", len(loops)),
-        tr("{count} tokens", count=at_least(short(totals.tokens), totals.is_floor)),
-        keeps(totals.keeps),
-        total_dollars(totals, roomy=False),
-    ]
-    return list(filter(None, said))
+def loops(count: int) -> str:
+    return trn("{count} loop", "{count} loops", count)
 
 
 def multiple(summary: "Summary") -> str | None:
@@ -270,7 +262,7 @@ def burn_rate(summary: "Summary", measure: Measure | None = None) -> str:
     parts = [tr("{tokens} a step", tokens=each) if unit == "step" else tr("{tokens} a cycle", tokens=each)]
     if rate.per_hour:
         parts.append(tr("{tokens} an hour", tokens=written(rate.per_hour)))
-    if rate.rows_left is not None:
+    if rate.rows_left:
         left = rows(unit, rate.rows_left) + (f" ({figures.span(rate.seconds_left)})" if rate.seconds_left else "")
         parts.append(tr("~{rows} left", rows=left))
     return DOT.join(parts)

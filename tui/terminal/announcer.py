@@ -25,7 +25,7 @@ def pane_title(snapshots: Sequence[Snapshot]) -> str:
     loop = max(snapshots, key=lambda each: each.urgency)
     worst = loop.worst()
     state = phrases.label(worst) if worst and not loop.is_broken else activity(loop)[0]
-    name = loop.name if worst or len(snapshots) == 1 else phrases.grand_total([each.summary for each in snapshots])[0]
+    name = loop.name if worst or len(snapshots) == 1 else phrases.loops(len(snapshots))
     return without_styles(f"{health(loop)[0]} {state}{phrases.DOT}{name}")
 
 

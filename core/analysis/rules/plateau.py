@@ -49,13 +49,11 @@ class Plateau(Rule):
         return tr("plateau")
 
     def detail(self, summary: "Summary", alert: Alert) -> str | None:
-        cost, cycles = summary.cost(alert.first, alert.last + 1), phrases.rows("cycle", alert.rows)
-        if cost.usd:
-            cycles += f" ({phrases.dollars(cost, cost.usd)})"
+        cost = summary.cost(alert.first, alert.last + 1)
+        spent = phrases.dollars(cost, cost.usd) if cost.usd else phrases.rows("cycle", alert.rows)
         if not alert.used:
-            return tr("the last {cycles} gained nothing", cycles=cycles)
-        share = figures.percent(alert.used / alert.limit)
-        return tr("the last {cycles} made {share} of the gain", cycles=cycles, share=share)
+            return tr("{spent} bought nothing", spent=spent)
+        return tr("{spent} bought {share} of the gain", spent=spent, share=figures.percent(alert.used / alert.limit))
 
 
 def _start_of_latest_half(summary: "Summary", start: int) -> int:
