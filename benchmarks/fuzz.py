@@ -1,9 +1,10 @@
 """Coverage-guided fuzzing of the readers: pip install atheris; python benchmarks/fuzz.py -max_total_time=600
 
-Any bytes must give a report without raising, whole or in two writes.
+Any bytes must give a report in every form without raising, whole or in two writes, and its JSON must read back.
 """
 
 import io
+import json
 import shutil
 import sys
 import tempfile
@@ -14,30 +15,42 @@ import atheris
 with atheris.instrument_imports(include=["looptop"]):
     from looptop.core.analysis.fold import analyse
     from looptop.core.live.snapshot import snapshot_of
-    from looptop.core.model.settings import Settings
+    from looptop.core.model.settings import OwnPrice, Settings
     from looptop.core.model.trace import Trace
     from looptop.core.reading.reader import Reader
-    from looptop.core.report.data import write_csv, write_json
-    from looptop.core.report.text import status_line, write_report
+    from looptop.core.reading.registry import FORMATS
+    from looptop.core.report import forms
+    from looptop.core.report.model import Report
+
+    list(FORMATS.values())  # they load on first use, which would be too late to be instrumented
 
 CASES = Path(__file__).parents[1] / "tests/cases"
+SETTINGS = Settings(ceiling=9000, budget=50_000, own_prices=(OwnPrice("small", 1, 2),))
 
 
-def reports(*pieces: bytes) -> None:
-    reader, out = Reader(Trace()), io.StringIO()
+def read(*pieces: bytes) -> Report:
+    reader = Reader(Trace())
+    reader.on_other_lines = lambda lines: None
     for piece in pieces:
         reader.feed(piece)
         reader.settle()
     reader.finish()
-    summary = analyse(reader.trace, Settings(ceiling=9000, budget=50_000)).summary
-    for write in (write_json, write_csv, write_report):
-        write(summary, out)
-    (out.getvalue() + status_line(snapshot_of("", summary))).encode()
+    reader.complaint()
+    return Report(snapshot_of("trace", analyse(reader.trace, SETTINGS).summary))
+
+
+def written(report: Report, form: str | None) -> bytes:
+    forms.write(report, form, out := io.StringIO())
+    return out.getvalue().encode()
 
 
 def check(data: bytes) -> None:
-    reports(data)
-    reports(data[: len(data) // 3], data[len(data) // 3 :])
+    report = read(data)
+    for form in (None, *forms.FORMS):
+        assert b"\x1b" not in written(report, form)
+    saved = written(report, "json")
+    assert len(json.loads(written(read(saved), "json"))["rows"]) == len(json.loads(saved)["rows"])
+    written(read(data[: len(data) // 3], data[len(data) // 3 :]), "json")
 
 
 if __name__ == "__main__":
