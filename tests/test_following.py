@@ -5,7 +5,7 @@ import shutil
 import pytest
 from helpers import FIVE_STEPS, Watched, append, cycle, cycles, jsonl, pieces, steps, wait_until
 
-from looptop.core.sources import file
+from looptop.core.sources import file, siblings
 from looptop.core.sources.base import BLOCK, Change, State
 from looptop.core.sources.file import FileSource
 
@@ -232,3 +232,17 @@ def test_a_line_written_to_the_old_file_at_the_last_moment_is_read(path, monkeyp
 
     monkeypatch.setattr(file, "opening_of", write_and_judge)
     assert watched.numbers() == [1, 2, 3, 4, 5]
+
+
+def test_many_rotations_in_one_folder_list_it_once(tmp_path, monkeypatch):
+    paths = [tmp_path / f"loop{index}.jsonl" for index in range(30)]
+    for path in paths:
+        path.write_bytes(call(1))
+    all_watched = list(map(Watched, paths))
+    for path in paths:
+        rotate(path, 1, copying=False)
+        append(path, call(2))
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
+    monkeypatch.setattr(siblings, "_COARSEST_CLOCK", -60)
+    assert ([each.look().rows for each in all_watched], len(listed)) == ([2] * 30, 1)

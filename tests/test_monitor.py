@@ -1,16 +1,19 @@
 import os
 import resource
+import shutil
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from helpers import append, cycle, cycles, jsonl, wait_until
+from helpers import Clock, append, cycle, cycles, jsonl, wait_until
 
 from looptop.core.live import schedule
+from looptop.core.live.file_events import FileEvents
 from looptop.core.live.monitor import Monitor
 from looptop.core.model.settings import Settings
 from looptop.core.sources import file_end
-from looptop.core.sources.base import State
+from looptop.core.sources.base import Source, State
 from looptop.core.sources.file import FileSource
 from looptop.core.sources.pipe import PipeSource
 
@@ -30,7 +33,11 @@ def no_timer(monkeypatch):
 
 
 class CountedSource(FileSource):
-    pumps = 0
+    pumps = glances = 0
+
+    def is_still(self):
+        self.glances += 1
+        return super().is_still()
 
     def pump(self):
         self.pumps += 1
@@ -184,3 +191,56 @@ def test_the_end_of_a_large_file_comes_first_and_never_rings(path, held_back):
 def test_rows_that_are_numbered_by_their_place_have_no_preview(path, held_back):
     path.write_bytes(jsonl(*({"usage": {"input_tokens": n, "output_tokens": 1}} for n in range(5000))))
     assert FileSource(path).preview() is None
+
+
+def test_a_failure_of_the_monitor_itself_is_shown_and_blocks_no_pipe(path, monkeypatch):
+    reading, writing = os.pipe()
+    with running(FileSource(path), PipeSource(reading, "stdin")) as monitor, open(writing, "wb") as writer:
+        monkeypatch.setattr(schedule.Schedule, "take_due", lambda _: 1 / 0)
+        wait_until(lambda: {each.problem for each in monitor.snapshots} == {"ZeroDivisionError"})
+        writer.write(b"x" * (100 << 20))
+
+
+def test_a_working_folder_that_is_removed_does_not_end_the_watch(tmp_path, monkeypatch):
+    (tmp_path / "work/out").mkdir(parents=True)
+    (tmp_path / "work/out/t.jsonl").write_bytes(cycle(1))
+    monkeypatch.chdir(tmp_path / "work")
+    with running(FileSource(Path("out/t.jsonl"))) as monitor:
+        shutil.rmtree(tmp_path / "work")
+        wait_until(lambda: monitor.snapshots[0].state is State.GONE)
+        settle(monitor)
+        assert monitor.snapshots[0].state is State.GONE
+
+
+def test_a_still_file_gets_only_a_glance(path, monkeypatch):
+    monkeypatch.setattr(schedule, "_RECHECK_CLOCK", 3600)
+    with running(source := CountedSource(path), listens=False) as monitor:
+        glances, snapshots = source.glances, monitor.snapshots
+        wait_until(lambda: source.glances > glances + 3)
+        pumps, glances = source.pumps, source.glances
+        wait_until(lambda: source.glances > glances + 10)
+        assert (source.pumps, monitor.snapshots is snapshots) == (pumps, True)
+
+
+def test_time_alone_raises_an_alert_on_a_still_file(path):
+    clock = Clock()
+    monitor = Monitor([FileSource(path)], Settings(quiet_after=60), clock=clock)
+    monitor.start()
+    try:
+        wait_until(lambda: not monitor.has_backlog)
+        clock.now += 61
+        wait_until(lambda: [alert.kind for _, alert in monitor.fired] == ["silence"])
+    finally:
+        monitor.stop()
+
+
+def test_a_round_that_runs_out_of_time_leaves_the_rest_their_turns(monkeypatch):
+    monkeypatch.setattr(schedule, "_LONGEST_ROUND", -1)
+    turns, sources, taken = schedule.Schedule(events := FileEvents()), [Source(name) for name in "abc"], []
+    turns.set_sources(sources)
+    for _ in range(4):
+        (source,) = turns.take_due()
+        turns.note(source, has_more=True)
+        taken.append(source.name)
+    events.close()
+    assert taken == ["a", "b", "c", "a"]

@@ -58,10 +58,12 @@ class FileEvents:
                 del self._folders_of[watch]
                 self._libc.inotify_rm_watch(self._inotify, watch)
 
-    def wait(self, seconds: float) -> set[tuple[str, str]]:
-        """Sleeps until there is an event or a `wake`. Returns the folder and name of each file that changed."""
+    def wait(self, seconds: float) -> set[tuple[str, str]] | None:
+        """Returns the folder and name of each file that changed; after a `wake` maybe none, and None on a timeout."""
         fds = [self._woken] if self._inotify is None else [self._woken, self._inotify]
         ready = select.select(fds, [], [], seconds)[0]
+        if not ready:
+            return None
         if self._woken in ready:
             os.read(self._woken, 1 << 16)
         if self._inotify is None or self._inotify not in ready:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
@@ -10,11 +10,12 @@ from ..sources.base import Source, State
 from .file_events import FileEvents
 
 HEARTBEAT = 0.5  # seconds between looks, whatever the events say
-QUICK_BEAT = 0.06  # for sources whose rows come with no event
+QUICK_BEAT = 0.07  # for sources whose rows come with no event
 _MOST_QUICK = 16
 _QUICK_SHARE_OF_A_CORE = 0.01
 _LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
 _SHORTEST_ROUND = 0.015  # so that a busy writer, of a trace or of a file beside it, cannot keep us awake
+_LONGEST_ROUND = 0.25
 # Seconds between things that cost more than a glance, and the share of that which each further source adds.
 _RECHECK_FOLDERS, _RECHECK_CLOCK, _ADDED_BY_A_SOURCE = 3.0, 1.2, 0.004
 
@@ -41,11 +42,12 @@ class Schedule:
         self._known: dict[Source, _Known] = {}
         self._sources_in: defaultdict[str, dict[str | None, set[Source]]] = defaultdict(dict)  # by folder and name
         self._unswept: deque[Source] = deque()
-        self._due: set[Source] = set()
+        self._due: dict[Source, None] = {}  # in the order of their turns
         self._heard: set[Source] = set()
         self._was_woken = False  # rather than timed out, before the last round
         self._quick: list[Source] | None = None
-        self._round_began = self._next_beat = self._next_quick_beat = 0.0
+        self._stirring: list[Source] = []  # those of them that were not still at the last glance
+        self._round_began = self._next_beat = self._last_glance = 0.0
         self._quick_since: float | None = None  # the thread's CPU time when a round of only quick looks began
 
     def set_sources(self, sources: Sequence[Source]) -> None:
@@ -56,11 +58,11 @@ class Schedule:
         for source in sources:
             if source not in self._known:
                 self._known[source] = _Known()
-                self._due.add(source)
+                self._due[source] = None
         self._quick = None
 
     def look_at(self, sources: Iterable[Source]) -> None:
-        self._due.update(sources)
+        self._due |= dict.fromkeys(sources)
 
     def listen(self) -> None:
         self._events.turn_on()
@@ -70,29 +72,38 @@ class Schedule:
 
     def wait(self) -> None:
         """Until something is due, or the events are woken."""
-        if self._quick_since is not None:
-            pause = (time.thread_time() - self._quick_since) / _QUICK_SHARE_OF_A_CORE
-            self._next_quick_beat = time.monotonic() + min(max(QUICK_BEAT, pause), HEARTBEAT)
         if self._was_woken and not self._due and (rest := self._round_began + _SHORTEST_ROUND - time.monotonic()) > 0:
             time.sleep(rest)
-        until = min(self._next_beat, self._next_quick_beat) if self._quick_ones() else self._next_beat
-        changes = self._events.wait(0 if self._due else max(0, until - time.monotonic()))
-        self._was_woken = time.monotonic() < until
-        for folder, name in changes:
+        quick, pause = self._quick_ones(), self._quick_pause()
+        while True:
+            now = time.monotonic()
+            until = min(self._next_beat, self._last_glance + pause) if quick else self._next_beat
+            changes = self._events.wait(0 if self._due else max(0, until - now))
+            self._was_woken = changes is not None
+            if quick and (now := time.monotonic()) >= self._last_glance + pause:
+                self._last_glance = now
+                self._stirring = [each for each in quick if not each.is_still()]
+            if self._was_woken or self._due or self._stirring or until == self._next_beat:
+                break
+        for folder, name in changes or ():
             if by_name := self._sources_in.get(folder):
                 self._heard.update(by_name.get(name, ()), by_name.get(None, ()))
 
-    def take_due(self) -> list[Source]:
-        now, due, self._due = time.monotonic(), self._due | self._heard, set()
-        self._round_began, self._quick_since = now, None
+    def take_due(self) -> Iterator[Source]:
+        """Those with news first. After a while it leaves the rest for the next round, so that the screen gets some."""
+        now = time.monotonic()
         if now >= self._next_beat:
             self._next_beat = now + HEARTBEAT
-            due.update(self._worth_a_look(self._next_in_sweep(), now))
-        if now >= self._next_quick_beat:
-            self._quick_since = None if due else time.thread_time()
-            self._next_quick_beat = now + QUICK_BEAT
-            due.update(self._worth_a_look(self._quick_ones(), now))
-        return [source for source in due if source in self._known]
+            self.look_at(each for each in self._next_in_sweep() if self._is_worth_a_look(each, now))
+        self._round_began, self._quick_since = now, None if self._due or self._heard else time.thread_time()
+        with_news = [each for each in (*self._heard, *self._stirring) if each not in self._due]
+        self._due, self._stirring = dict.fromkeys([*with_news, *self._due]), []
+        for source in list(self._due):
+            del self._due[source]
+            if source in self._known:
+                yield source
+            if time.monotonic() > now + _LONGEST_ROUND:
+                break
 
     def note(self, source: Source, has_more: bool) -> None:
         """After a look."""
@@ -110,16 +121,21 @@ class Schedule:
         known.state, known.modified, known.has_backlog = source.state, source.modified, source.has_backlog
         known.clock_due = self._due_in(_RECHECK_CLOCK)
         if has_more:
-            self._due.add(source)
+            self._due[source] = None
         else:
             self._heard.discard(source)
 
     def _due_in(self, seconds: float) -> float:
         return time.monotonic() + seconds * (1 + _ADDED_BY_A_SOURCE * len(self._known))
 
-    def _worth_a_look(self, sources: list[Source], now: float) -> list[Source]:
-        known = self._known
-        return [each for each in sources if each in known and (now >= known[each].clock_due or not each.is_still())]
+    def _quick_pause(self) -> float:
+        """Longer for sources that a glance cannot judge, if a look at them is costly."""
+        cost = 0 if self._quick_since is None else time.thread_time() - self._quick_since
+        return max(QUICK_BEAT, min(cost / _QUICK_SHARE_OF_A_CORE, HEARTBEAT))
+
+    def _is_worth_a_look(self, source: Source, now: float) -> bool:
+        known = self._known.get(source)
+        return known is not None and (now >= known.clock_due or not source.is_still())
 
     def _next_in_sweep(self) -> list[Source]:
         """Many sources take turns."""
@@ -138,7 +154,7 @@ class Schedule:
         known = self._known[source]
         for folder, name in places - known.places:
             self._sources_in[folder].setdefault(name, set()).add(source)
-            self._due.add(source)  # it may have changed just before the watch began
+            self._due[source] = None  # it may have changed just before the watch began
         for folder, name in known.places - places:
             by_name = self._sources_in[folder]
             by_name[name].discard(source)
