@@ -12,7 +12,8 @@ from looptop.core.sources.whole_file import WholeFile
 ENTRIES = [
     (index.parent, case) for index in sorted(CASES.glob("*/cases.json")) for case in json.loads(index.read_bytes())
 ]
-FILES = sorted({folder / case["file"] for folder, case in ENTRIES if case.get("exit") != 2})
+READ = {folder / case["file"] for folder, case in ENTRIES if case.get("exit") != 2}
+FILES = sorted(path for path in READ if path.is_file())
 
 
 def assert_subset(want, got):
