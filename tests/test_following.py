@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import time
 
 import pytest
 from helpers import FIVE_STEPS, Watched, append, cycle, cycles, jsonl, pieces, steps, wait_until
@@ -246,3 +247,21 @@ def test_many_rotations_in_one_folder_list_it_once(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
     monkeypatch.setattr(siblings, "_COARSEST_CLOCK", -60)
     assert ([each.look().rows for each in all_watched], len(listed)) == ([2] * 30, 1)
+
+
+@pytest.mark.parametrize(
+    ("ours", "rotated", "theirs"),
+    [
+        ("loop1.log", "loop1.log.1", "loop10.log.1"),
+        ("t.log", "t-20270102.log", "t-2.log"),
+        ("t.log", "old", "train.log"),
+    ],
+)
+def test_another_loop_with_a_similar_name_gives_no_rows(tmp_path, ours, rotated, theirs):
+    (path := tmp_path / ours).write_bytes(cycle(1))
+    watched = Watched(path)
+    path.rename(tmp_path / rotated)
+    (tmp_path / theirs).write_bytes(cycle(2, 777))
+    os.utime(tmp_path / theirs, (time.time() + 5,) * 2)
+    path.write_bytes(cycle(3))
+    assert watched.numbers() == [1, 3]

@@ -26,8 +26,9 @@ class Sibling(NamedTuple):
 
 
 def is_named_alike(path: str, other: str) -> bool:
-    """Whether two files' names differ only in digits."""
-    return re.sub(r"\d+", "0", os.path.basename(path)) == re.sub(r"\d+", "0", os.path.basename(other))
+    """Whether two files' names differ only in a count, or only in a date."""
+    one, two = (re.sub(r"\d+", "0", re.sub(r"\d{8,}", "date", os.path.basename(each))) for each in (path, other))
+    return one == two
 
 
 def rotated_from(name: str) -> Iterator[str]:
@@ -43,12 +44,19 @@ def siblings(path: str | Path) -> list[Sibling]:
     """Oldest first."""
     folder, own_name = os.path.split(os.path.realpath(path))
     found: list[Sibling] = []
-    for name in _names_starting(folder, os.path.splitext(own_name)[0]):
-        if name != own_name:
+    stem = os.path.splitext(own_name)[0]
+    for name in _names_starting(folder, stem):
+        if name != own_name and not _is_another_word(stem, name):
             turn = int(re.sub(r"\D", "", name)) if own_name in rotated_from(name) else None
             with suppress(OSError):
                 found.append(Sibling(beside := os.path.join(folder, name), stamp_of(os.stat(beside)), turn))
     return sorted(found, key=lambda each: each.stamp.modified_ns)
+
+
+def _is_another_word(stem: str, name: str) -> bool:
+    """`train.jsonl` is no sibling of `t.jsonl`, nor `loop10.jsonl` of `loop1.jsonl`."""
+    following = name[len(stem) :][:1]
+    return following.isalpha() or (following.isdigit() and stem[-1].isdigit())
 
 
 def _names_starting(folder: str, start: str) -> list[str]:
