@@ -212,6 +212,26 @@ def test_reading_changes_no_file(client, writer):
 
 
 @pytest.mark.usefixtures("every_look_is_news")
+def test_a_read_holds_no_lock_that_keeps_a_writer_from_removing_its_files(client):
+    """Newer versions of SQLite leave them if anyone has the log's index open, which byte 128 of it tells."""
+    probe = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+b'), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)"
+
+    def query(connection):
+        connection.execute("SELECT * FROM session").fetchall()
+        client.process.kill()
+        client.process.wait()
+        return subprocess.run([sys.executable, "-S", "-c", probe, f"{client.file}-shm"], check=False).returncode
+
+    assert Database(client.file).read(query) == 0
+
+
+def test_an_empty_log_is_not_opened_because_its_writer_may_be_closing(client, monkeypatch):
+    client.cycle("s", 0, 1000)
+    client.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    monkeypatch.delattr(Database, "_open_log")
+    assert counts(stored(client.agent)) == [(1000, 10)]
+
+
 def test_writers_come_and_go_and_take_their_files_along(client):
     client.session("s")
     feed, trace = client.follow("s")

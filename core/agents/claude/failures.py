@@ -11,7 +11,8 @@ SYNTHETIC = "<synthetic>"  # the model of a message that the client wrote itself
 
 _WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 _PLAN_LIMIT = re.compile(
-    r"(?:hit|reached) your .{0,30}(?<!rate )limit|(?:usage|hour|weekly|session) limit (?:has been )?reached(?:\|(\d+))?",
+    r"(?:hit|reached) your .{0,30}(?<!rate )limit"
+    r"|(?:usage|hour|weekly|session) limit (?:has been )?reached(?:\|(\d+))?",
     re.IGNORECASE,
 )
 

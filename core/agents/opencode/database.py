@@ -1,12 +1,13 @@
 """Reads an SQLite database that another program writes, without holding that up or changing anything on disk.
 
 A plain read-only connection creates the write-ahead log (`-wal`) and its index (`-shm`) where they are missing. While
-it is open, its lock also keeps a writer that closes from removing them. So:
+it is open, its locks also keep a writer that closes from removing them. So:
 
-- With no log, the main file is all there is. It is opened as `immutable`, which takes no lock and makes no file.
-- With a log, it is opened with `readonly_shm`, and its lock on the main file is dropped at once.
+- With no log, or the empty one of a writer that is about to close, the main file is all there is. It is opened as
+  `immutable`, which takes no lock and makes no file.
+- With a log, it is opened with `readonly_shm`, and the locks that tell of its presence are dropped at once.
 
-Without that lock the main file can change under a read. Such a read is thrown away and made again.
+Without them the main file can change under a read. Such a read is thrown away and made again.
 """
 
 import errno
@@ -65,8 +66,6 @@ class Database:
         self.path = path
         self._main, self._log, self._index, self._journal = (f"{path}{end}" for end in ("", "-wal", "-shm", "-journal"))
         self._mutex = threading.Lock()
-        self._live: sqlite3.Connection | None = None
-        self._live_files: tuple[int, ...] | None = None
         self._is_failing = False
 
     def version(self) -> Version | None:
@@ -85,7 +84,6 @@ class Database:
                 try:
                     result, self._is_failing = self._attempt(query), False
                 except (_BusyError, sqlite3.Error, OSError) as error:
-                    self._disconnect()
                     if not (pauses and _is_busy(error)):
                         self._is_failing = True
                         raise OSError(errno.EIO, self._explain(error)) from error
@@ -96,15 +94,15 @@ class Database:
     def _attempt(self, query: Callable[[sqlite3.Connection], Result]) -> Result:
         before = self._footing()
         try:
-            if files := self._files_with_log():
-                result = _in_one_transaction(self._connection_with_log(files), query)
-            else:
-                self._disconnect()
-                if any(stamp and stamp.size for stamp in (_stamp(self._log), _stamp(self._journal))):
-                    raise _BusyError
-                with closing(self._connect("immutable=1")) as connection:
-                    result = _in_one_transaction(connection, query)
-        except sqlite3.Error as error:
+            files = self._files_with_log()
+            if not files and any(stamp and stamp.size for stamp in (_stamp(self._log), _stamp(self._journal))):
+                raise _BusyError
+            with closing(self._connect("readonly_shm=1" if files else "immutable=1")) as connection:
+                if files:
+                    self._open_log(connection, files)
+                connection.execute("BEGIN")
+                result = query(connection)
+        except (sqlite3.Error, FileNotFoundError) as error:
             if self._footing() != before:
                 raise _BusyError from error
             raise
@@ -116,55 +114,40 @@ class Database:
         return _stamp(self._main), self._files_with_log()
 
     def _files_with_log(self) -> tuple[int, ...] | None:
-        """The inodes of the main file, the log and its index, if all are there."""
-        stamps = [stamp for path in (self._main, self._log, self._index) if (stamp := _stamp(path))]
-        return tuple(stamp.inode for stamp in stamps) if len(stamps) == 3 else None
+        """The inodes of the main file, the log and its index, if all are there and the log is not empty."""
+        main, log, index = map(_stamp, (self._main, self._log, self._index))
+        return (main.inode, log.inode, index.inode) if main and log and log.size and index else None
 
-    def _connection_with_log(self, files: tuple[int, ...]) -> sqlite3.Connection:
-        """It is kept for as long as these files are, so that the lock is taken only once in a writer's life."""
-        if self._live is None or files != self._live_files:
-            import fcntl
+    def _open_log(self, connection: sqlite3.Connection, files: tuple[int, ...]) -> None:
+        """Closing any descriptor of a file drops all of the process's locks on it, SQLite's too.
 
-            self._disconnect()
-            # Closing any descriptor of a file drops all of the process's locks on it, SQLite's too.
-            with open(self._main, "rb") as guard:
-                # SQLite would make the log anew if a writer removed it just now. It cannot while this is held.
-                fcntl.lockf(guard, fcntl.LOCK_SH | fcntl.LOCK_NB, *_SHARED_BYTES)
-                if self._files_with_log() != files:
-                    raise _BusyError
-                self._live, self._live_files = self._connect("readonly_shm=1"), files
-                self._live.execute("PRAGMA schema_version").fetchall()
-        return self._live
+        The connection must not outlive one read: without its lock on the index, the next writer may empty that file.
+        """
+        import fcntl
+
+        with open(self._main, "rb") as main, open(self._index, "rb"):
+            # SQLite would make the log anew if a writer removed it just now. It cannot while this is held.
+            fcntl.lockf(main, fcntl.LOCK_SH | fcntl.LOCK_NB, *_SHARED_BYTES)
+            if self._files_with_log() != files:
+                raise _BusyError
+            connection.execute("PRAGMA schema_version").fetchall()
 
     def _connect(self, option: str) -> sqlite3.Connection:
         address = f"{self.path.as_uri()}?mode=ro&{option}"
-        connection = sqlite3.connect(address, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(address, uri=True, timeout=0, isolation_level=None)
         connection.text_factory = os.fsdecode
         return connection
-
-    def _disconnect(self) -> None:
-        if self._live:
-            self._live.close()
-        self._live = None
 
     def _explain(self, error: Exception) -> str:
         file = text(self._main)
         if _is_busy(error):
-            return tr("opencode's database is busy; trying again ({file})", file=file)
+            return tr("opencode's database is busy ({file})", file=file)
         if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return tr("opencode's database is damaged; trying again ({file})", file=file)
+            return tr("opencode's database is damaged ({file})", file=file)
         if _code(error) == sqlite3.SQLITE_ERROR:
             return tr("opencode's database has an unknown shape: {why} ({file})", why=text(str(error)), file=file)
         why = error.strerror if isinstance(error, OSError) else str(error)
         return tr("cannot read opencode's database: {why} ({file})", why=text(why), file=file)
-
-
-def _in_one_transaction(connection: sqlite3.Connection, query: Callable[[sqlite3.Connection], Result]) -> Result:
-    connection.execute("BEGIN")
-    try:
-        return query(connection)
-    finally:
-        connection.rollback()
 
 
 def _code(error: Exception) -> int:
