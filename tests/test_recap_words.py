@@ -50,7 +50,7 @@ def test_a_night_that_stopped_paying():
         "",
         "Next time      stopping after 5 cycles with no keep would have saved $21.50 and",
         "                 kept 99% of the gain",
-        "               a ceiling of 2500 tokens would clear nine cycles in ten",
+        "               a ceiling of 1.5usd would clear nine cycles in ten",
     ]
 
 
@@ -125,6 +125,21 @@ def test_an_agents_night(tmp_path):
     assert LIST_PRICES in said
     assert "commits, matched by time" in said
     assert "PRIVATE" not in said
+
+
+def test_an_undone_commit_and_the_costliest_cycle_are_named(tmp_path):
+    repository = Repository(tmp_path / "shop")
+    for index, tokens in enumerate((1000, 1000, 100_000)):
+        repository.commit(f"Change {index}", at=Transcript(repository.root, START + 60 * index).work(tokens).clock)
+    repository.git("reset", "-q", "--hard", "HEAD~", at=START + 200)
+    said = words_of(recap_page(watched_night(repository.root).look()))
+    assert "1 cycle's commit was undone." in said
+    assert re.search(r"the costliest was cycle 3 \(\d\d:\d\d\), at \$0.60", said)
+
+
+def test_a_ceiling_is_suggested_only_where_none_fits():
+    assert "a ceiling of 2.5k tokens would clear nine cycles in ten" in words(PLATEAU, ceiling=1000)
+    assert "a ceiling of" not in words(PLATEAU, ceiling=2000)
 
 
 def test_a_night_with_no_commit_says_why_it_has_no_keeps(tmp_path):

@@ -6,10 +6,11 @@ Whatever takes a pass over the rows is a fold, so that the recap after one more 
 from bisect import bisect_left
 from functools import cached_property, lru_cache
 from heapq import nlargest
+from itertools import compress
 from operator import itemgetter, sub
 from typing import NamedTuple
 
-from ...model.fields import KEEP
+from ...model.fields import DISCARD, KEEP
 from ..cost import Cost
 from ..measures import DOLLARS, TOKENS, Measure
 from ..scores import Score
@@ -93,6 +94,14 @@ class Recap:
         while len(found) < MOST_LISTED and (position := self.trace.status.rfind(KEEP, 0, position)) >= 0:
             found.append(position)
         return found
+
+    @cached_property
+    def undone_commits(self) -> int:
+        """Of an agent's cycles, where a discard has a commit only if that was reset away or reverted."""
+        trace, rows = self.trace, self.summary.rows
+        if not trace.turn or not trace.commit:
+            return 0
+        return bytes(compress(trace.status[:rows], trace.commit.values(0, rows))).count(DISCARD)
 
     @cached_property
     def payoff(self) -> Payoff | None:

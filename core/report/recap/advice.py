@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...analysis.measures import DOLLARS, TOKENS
 from ...analysis.pace import suggested_ceiling
 from ...analysis.recap.misses import Cause
 from ...analysis.rules.same_error import SAME_ERROR
@@ -79,18 +80,17 @@ def _prune(said: Figures) -> Iterator[Phrase]:
 
 
 def _ceiling(said: Figures) -> Iterator[Phrase]:
-    summary, totals = said.summary, said.totals
-    if (
-        summary.rows_are_steps
-        or summary.settings.ceiling_usd
-        or totals.rows - totals.rows_without_tokens < _ENOUGH_ROWS
-    ):
+    """Where there is none, or the one that was set is too low for this loop."""
+    summary, totals, unit = said.summary, said.totals, said.trace.unit
+    measure = next((each for each in (DOLLARS, TOKENS) if each.ceiling(summary.settings, unit)), said.recap.measure)
+    if summary.rows_are_steps or measure is None or totals.rows - totals.rows_without_tokens < _ENOUGH_ROWS:
         return
-    ceiling = suggested_ceiling(summary)
+    ceiling, present = suggested_ceiling(summary, measure), measure.ceiling(summary.settings, unit)
     is_tripped = next(summary.episodes_backwards("ceiling", summary.rows), None) is not None
-    if ceiling and (not summary.ceiling or (is_tripped and ceiling > summary.ceiling)):
-        message = later("a ceiling of {tokens} tokens would clear nine cycles in ten")
-        yield phrase(message, tokens=strong(figures.exact(ceiling)))
+    if ceiling and (not present or (is_tripped and ceiling > present)):
+        # As it is to be typed: a shell would swallow `$2`.
+        size = f"{ceiling:g}usd" if measure.is_dollars else tr("{count} tokens", count=figures.brief(ceiling))
+        yield phrase(later("a ceiling of {size} would clear nine cycles in ten"), size=strong(size))
 
 
 def _count(said: Figures) -> Iterator[Phrase]:

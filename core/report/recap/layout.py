@@ -101,21 +101,24 @@ def page_lines(page: Page, width: int, height: int | None = None) -> list[Phrase
     gutter = min(max(headings, default=0), _WIDEST_HEADING) + len(_GAP) if width >= _SIDE_BY_SIDE else 0
     blocks = [_Block(section, width, gutter) for section in page.sections]
 
-    def lines(rank: int, is_spaced: bool) -> list[Phrase]:
-        shown = [each for block in blocks if (each := block.lines(rank))]
+    def lines(rank: int, reach: int, is_spaced: bool) -> list[Phrase]:
+        """The items of `rank` itself are shown only in the first `reach` sections."""
+        shown = [each for at, block in enumerate(blocks) if (each := block.lines(rank if at < reach else rank - 1))]
         if page.left_out and (rest := page.left_out(len(shown))):
             shown.append(_wrapped(rest, width))
         body = _spaced(shown) if is_spaced else [line for each in shown for line in each]
         return _spaced([top, body, notes])
 
-    ranks = sorted({ESSENTIAL, *(item.rank for each in page.sections for item in each.items)}, reverse=True)
+    least = (ESSENTIAL if gutter else USUAL, len(blocks))
+    steps = {(item.rank, at + 1) for at, section in enumerate(page.sections) for item in section.items}
+    fullest_first = sorted({least, *(step for step in steps if step > least)}, reverse=True)
     if height is None:
-        return lines(ranks[0], is_spaced=True)
-    least = ESSENTIAL if gutter else USUAL
-    spaced = (lines(rank, is_spaced=True) for rank in ranks if rank >= min(WANTED, ranks[0]))
-    close = (lines(rank, is_spaced=False) for rank in (*ranks, least) if rank >= least)
+        return lines(*fullest_first[0], is_spaced=True)
+    wanted = min((WANTED, len(blocks)), fullest_first[0])
+    spaced = (lines(*step, is_spaced=True) for step in (*fullest_first, wanted) if step >= wanted)
+    close = (lines(*step, is_spaced=False) for step in fullest_first)
     fitting = (each for each in chain(spaced, close) if len(each) <= height)
-    return next(fitting, None) or (lines(ESSENTIAL, is_spaced=False) if gutter else lines(WANTED, is_spaced=True))
+    return next(fitting, None) or (lines(*least, is_spaced=False) if gutter else lines(*wanted, is_spaced=True))
 
 
 def _spaced(paragraphs: list[list[Phrase]]) -> list[Phrase]:

@@ -114,12 +114,14 @@ def _without_verdicts(said: Figures) -> Iterator[Phrase]:
         yield from _context(Figures(Recap(said.summary.steps)))
 
 
-def of_keeps(snapshot: Snapshot) -> list[Phrase]:
-    """What the rows themselves do not tell: the keeps behind steps, or why there are none."""
+def of_keeps(said: Figures, snapshot: Snapshot) -> list[Phrase]:
+    """What the rows themselves do not tell: the keeps behind steps, those undone, or why there are none."""
     summary = snapshot.summary
     if summary.rows_are_steps:
         cycles = snapshot.cycles
         return outcome(Figures(Recap(cycles)))[:1] if cycles and cycles.totals.keeps else []
+    if undone := said.recap.undone_commits:
+        return [[Span(trn("{count} cycle's commit was undone.", "{count} cycles' commits were undone.", undone))]]
     if summary.has_verdicts or summary.rows < 2:
         return []
     if snapshot.range and not snapshot.notes:

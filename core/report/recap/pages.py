@@ -29,7 +29,7 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
         *_cost(said.totals),
     ]
     sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), happenings(said), next_time(said))
-    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(snapshot)
+    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(said, snapshot)
     return Page(
         title=title if snapshot.name else title[1:],
         lead=list(filter(None, (*lead, standing(said, snapshot)))),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...analysis.alerts import Alert
 from ...analysis.breakdown import UNATTRIBUTED, Spending
+from ...analysis.cost import Cost
 from ...analysis.recap.events import GAP, MODEL, RESTART, Event
 from ...analysis.recap.misses import Cause
 from ...analysis.totals import Totals
@@ -54,16 +55,24 @@ def notable_rows(said: Figures) -> Section | None:
         gains = [Span(said.gain(gain), "good") for _, gain in recap.best_keeps]
         shares = [Span(percent(gain / whole), "dim") for _, gain in recap.best_keeps]
         return _rows(said, tr("Best keeps"), positions, {Column(tr("gain")): gains, Column(tr("share"), True): shares})
-    if any(said.trace.label[position] for position in recap.latest_keeps):
+    if _lists_keeps(said):
         section = _rows(said, tr("Latest keeps"), recap.latest_keeps, _costs(said, recap.latest_keeps))
         return section._replace(total=said.totals.keeps)
     return _rows(said, tr("Costliest"), recap.costliest, _costs(said, recap.costliest)) if recap.costliest else None
 
 
+def _lists_keeps(said: Figures) -> bool:
+    return bool(said.recap.best_keeps) or any(said.trace.label[position] for position in said.recap.latest_keeps)
+
+
+def _cost_of(said: Figures, position: int) -> Cost:
+    return said.summary.annotations.ledger.cost_of_group([range(position, position + 1)], ())
+
+
 def _costs(said: Figures, positions: Sequence[int]) -> dict[Column, list[Span]]:
     if (measure := said.recap.measure) is None:
         return {}
-    costs = [said.summary.annotations.ledger.cost_of_group([range(each, each + 1)], ()) for each in positions]
+    costs = [_cost_of(said, position) for position in positions]
     if measure.is_dollars:
         written = figures.dollar_column(cost.usd for cost in costs)
         cells = [None if c.usd is None else phrases.at_least(written(c.usd), c.usd_is_floor) for c in costs]
@@ -126,6 +135,7 @@ def spent_on(said: Figures, quota: str | None) -> Section:
         (_shares(said, breakdown.agents, agents) if any(breakdown.agents) else [], USUAL),
         (list(_cache(said)), 1),
         ([[Span(quota)]] if quota else [], USUAL),
+        (_costliest(said), USUAL),
         (_tools(said), USUAL + 1),
     ]
     return Section(heading(tr("Spent on")), [Item(parts, rank=rank) for parts, rank in lines if parts])
@@ -176,7 +186,7 @@ def _shares(said: Figures, table: dict[str | None, Spending], words: dict[str | 
     if len(names) > _MOST_SHARES:
         spans[_MOST_SHARES - 1 :] = [Span(tr("{count} others", count=len(names) - _MOST_SHARES + 1))]
         shares[_MOST_SHARES - 1 :] = [sum(shares[_MOST_SHARES - 1 :])]
-    return [[span, Span(" "), strong(percent(share))] for span, share in zip(spans, shares, strict=True)]
+    return [[span, Span(" "), strong(figures.percent(share))] for span, share in zip(spans, shares, strict=True)]
 
 
 def _cache(said: Figures) -> Iterator[Phrase]:
@@ -191,6 +201,16 @@ def _cache(said: Figures) -> Iterator[Phrase]:
         yield phrase(later("{misses} cost {spend}"), misses=count, spend=Span(cost, "warning"))
         message = later("likely cause: {cause}") if len(misses.by_cause) == 1 else later("likely main cause: {cause}")
         yield phrase(message, cause=tr(_CAUSES[misses.main_cause]))
+
+
+def _costliest(said: Figures) -> list[Phrase]:
+    """Unless the costliest have a list of their own."""
+    recap = said.recap
+    if not _lists_keeps(said) or not recap.costliest:
+        return []
+    position = recap.costliest[0]
+    spend = strong(said.spend(_cost_of(said, position)) or figures.UNKNOWN)
+    return [phrase(later("the costliest was {row}, at {spend}"), row=said.row(position), spend=spend)]
 
 
 def _tools(said: Figures) -> list[Phrase]:
@@ -254,13 +274,17 @@ def alert_words(said: Figures, alert: Alert) -> Phrase:
         return [Span(phrases.message(summary, alert), tone)]  # without its rows, the title would say too little
     words = _with_its_end(said, alert, Span(short, tone))
     return (
-        [*words, Span(": "), quoted(detail) if is_error else Span(detail)] if detail and detail not in title else words
+        [*words, Span(phrases.DOT if alert.ends_at else ": "), quoted(detail) if is_error else Span(detail)]
+        if detail and detail not in title
+        else words
     )
 
 
 def _with_its_end(said: Figures, alert: Alert, title: Span) -> Phrase:
     if reset := said.time(alert.ends_at):
-        return phrase(later("{alert}, reset at {time}"), alert=title, time=reset)
+        is_to_come = (alert.ends_at or 0) > said.summary.clock()
+        message = later("{alert}; it resets at {time}") if is_to_come else later("{alert}; it was reset at {time}")
+        return phrase(message, alert=title, time=reset)
     if not alert.rule.is_listed_when_past:
         return [title]
     if alert.active:
