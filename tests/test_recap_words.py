@@ -64,6 +64,9 @@ def test_a_night_that_stopped_paying():
             experiment(1, "keep") + experiment(2) + experiment(3),
             "was cycle 1. The 2 cycles since then cost 2.0k tokens.",
         ),
+        (b"".join(experiment(n, "discard" if n < 12 else "keep") for n in range(1, 13)), "for a keep was 11 cycles."),
+        (experiment(1, cost_usd=1) + experiment(2), "Some rows have no price, so the dollars are a minimum (≥)."),
+        (call(read=90_000) * 5 + call(written=50_000), "the costliest was the drop at step 6, at $0.19"),
         (scored({1: 0.6}, 1), "Score has not beaten its baseline, 0.6."),
         (scored({1: 0.6, 2: 0.7}, 2), "in 2 keeps, at $0.50 a keep. It was still gaining in the latest cycle."),
         (
@@ -79,7 +82,7 @@ def test_a_night_that_stopped_paying():
         (scored({1: 0.9, 2: 0.7}, 2, metric_name="loss"), "cycle 2 21:10 −0.2 100% try 2"),
         (scored({1: 0.6, 19: 0.9}, 20), "a longer run may pay"),
         (experiment(1, "keep") + experiment(2, "error", **NO_COUNTS), "(by tokens) · 1 error with no counts"),
-        (experiment(1, "keep") + experiment(2, "error", **NO_COUNTS), "a figure with ≥ may be higher."),
+        (experiment(1, "keep") + experiment(2, "error", **NO_COUNTS), "the totals are a minimum (≥)."),
         (experiment(1, "keep") + experiment(2, "timeout"), "keeps 50% · other 50%"),
         (experiment(1, "keep", 0) + experiment(1, "keep", 95), "21:00 no row for 95m, then the numbering restarted"),
         (experiment(1, "keep", 1, seconds=60) + experiment(2, "keep", 200, seconds=11_940), "cycle 2 took 3h 19m"),
@@ -90,7 +93,7 @@ def test_a_night_that_stopped_paying():
         ((SAMPLES / "pruned.log").read_bytes(), "The context stays bounded"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "1 cache miss cost $0.3"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "a pause longer than the cache lives"),
-        (call(fresh=1000) + call(fresh=3000, model="own"), "own 75% · claude-sonnet-4-6 25%"),
+        (call(fresh=1000) + call(fresh=3000, model="own"), "own 74% · claude-sonnet-4-6 25%"),
         (call(fresh=1000) + call(fresh=3000, model="own"), "No price is known for own."),
     ],
 )

@@ -82,7 +82,8 @@ def _by_row(sides: Sequence[Summary], measure: Measure | None) -> Chart | None:
         return None
     if (count := min(map(len, lines))) < 2:
         return None
-    return _drawn(title, _Axis(across, 1, count), up, [_thinned(line[:count]) for line in lines])
+    first = min(1, sides[0].trace.number(0))  # a step log may count from 0
+    return _drawn(title, _Axis(across, first, first + count - 1), up, [_thinned(line[:count]) for line in lines])
 
 
 def _unit_of(measure: Measure) -> str:
@@ -110,7 +111,7 @@ def _thinned(values: Sequence[float]) -> Sequence[float]:
 def _drawn(title: str, across: _Axis, unit: str, lines: Sequence[Sequence[float]], from_zero: bool = True) -> Chart:
     low, high = (pick(map(pick, lines)) for pick in (min, max))
     margin = (high - low) / 20
-    up = _Axis(unit, 0, high * 1.05 or 1) if from_zero else _Axis(unit, low - margin, high + margin)
+    up = _Axis(unit, 0, float(f"{high * 1.06:.2g}") or 1) if from_zero else _Axis(unit, low - margin, high + margin)
     colours = ", ".join((_GREY, _BLUE)[-len(lines) :])
     look = f'"themeVariables": {{"xyChart": {{"plotColorPalette": "{colours}"}}}}, "xyChart": {{"height": 320}}'
     statements = [

@@ -11,6 +11,8 @@ from ...wording.i18n import later, tr, trn
 from .amounts import Figures, quoted, strong
 from .layout import Phrase, Span, Tone, phrase
 
+_LONG_WAIT = 10  # cycles
+
 
 def outcome(said: Figures) -> list[Phrase]:
     summary = said.summary
@@ -80,6 +82,8 @@ def _keeps(said: Figures) -> Iterator[Phrase]:
     else:
         yield phrase(later("{keeps} in {rows}."), keeps=keeps, rows=rows)
     yield from _since_keep(said)
+    if (longest := totals.longest_before_a_keep) >= _LONG_WAIT:
+        yield phrase(later("The longest wait for a keep was {rows}."), rows=said.rows(longest))
 
 
 def _since_keep(said: Figures) -> Iterator[Phrase]:

@@ -126,6 +126,8 @@ def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
 def _figures(said: Figures) -> list[Phrase]:
     summary, totals = said.summary, said.totals
     parts = [[Span(said.rows(totals.rows))], *_cost(totals, is_roomy=False)]
+    if summary.rows_are_steps and (used := phrases.window_use(summary)):
+        parts.append([Span(tr("context {used}", used=used))])
     if summary.has_verdicts:
         parts.append([Span(phrases.keeps(totals.keeps))])
     if score := phrases.score(summary, named=False):
@@ -151,7 +153,9 @@ def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) 
         named = quoted(", ".join(models[:3]) + (", …" if len(models) > 3 else ""))
         notes.append(phrase(later("No price is known for {models}."), models=named))
     if totals.tokens is not None and totals.is_floor:
-        notes.append(phrase(later("Some counts are missing, so a figure with ≥ may be higher.")))
+        notes.append(phrase(later("Some counts are missing, so the totals are a minimum (≥).")))
+    elif totals.usd_is_floor and not models:
+        notes.append(phrase(later("Some rows have no price, so the dollars are a minimum (≥).")))
     if unread := sum(each.unread for each in snapshots):
         notes.append([Span(trn("{count} line could not be read.", "{count} lines could not be read.", unread))])
     notes += [[Span(note[:1].upper() + note[1:].rstrip(".") + ".")] for note in scope]

@@ -204,13 +204,17 @@ def _cache(said: Figures) -> Iterator[Phrase]:
 
 
 def _costliest(said: Figures) -> list[Phrase]:
-    """Unless the costliest have a list of their own."""
-    recap = said.recap
-    if not _lists_keeps(said) or not recap.costliest:
+    """Unless those have a list of their own. A step is news only at a drop, for which the cache is written anew."""
+    recap, summary = said.recap, said.summary
+    may_be_news = summary.growth.drops and said.totals.cache_write if summary.rows_are_steps else _lists_keeps(said)
+    if not may_be_news or not recap.costliest:
         return []
     position = recap.costliest[0]
-    spend = strong(said.spend(_cost_of(said, position)) or figures.UNKNOWN)
-    return [phrase(later("the costliest was {row}, at {spend}"), row=said.row(position), spend=spend)]
+    values = {"row": said.row(position), "spend": strong(said.spend(_cost_of(said, position)) or figures.UNKNOWN)}
+    if not summary.rows_are_steps:
+        return [phrase(later("the costliest was {row}, at {spend}"), **values)]
+    message = later("the costliest was the drop at {row}, at {spend}")
+    return [phrase(message, **values)] if summary.annotations.drops[position] else []
 
 
 def _tools(said: Figures) -> list[Phrase]:
