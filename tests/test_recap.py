@@ -227,6 +227,15 @@ def test_an_agents_night(tmp_path):
     assert Recap(summary).period.start == START
 
 
+def test_sessions_that_take_turns_change_the_model_once(tmp_path):
+    sessions = {SONNET: Transcript(tmp_path, START).prompt(), "opus": Transcript(tmp_path, START + 5).prompt()}
+    for _ in range(4):
+        for model, session in sessions.items():
+            session.call(model=model, tool="Bash", seconds=9).answer(1)
+    found = recap_fields(watched_night(tmp_path, by="step").look().summary)
+    assert [each["kind"] for each in found["events"]] == ["model"]
+
+
 def test_a_persons_break_is_no_gap(tmp_path):
     session = Transcript(tmp_path, START, headless=False).work()
     session.clock += 2 * HOUR

@@ -46,7 +46,7 @@ def test_a_night_that_stopped_paying():
         "",
         "Spent on       keeps 8% · discards 92%",
         "",
-        "What happened  23:35  plateau: the last 30 cycles ($15.00) made <1% of the gain",
+        "What happened  23:35  plateau: $15.00 bought <1% of the gain",
         "",
         "Next time      stopping after 5 cycles with no keep would have saved $21.50 and",
         "                 kept 99% of the gain",
@@ -109,6 +109,8 @@ def test_an_error_loop_that_ended_says_when():
 def test_it_says_whose_prices_the_dollars_are():
     assert LIST_PRICES in words(call(fresh=1000))
     assert "Dollars are" not in words(PLATEAU)
+    result = {"type": "result", "subtype": "success", "session_id": "a", "total_cost_usd": 2}
+    assert LIST_PRICES in words(jsonl(result | {"usage": {"input_tokens": 5, "output_tokens": 5}}))
     own = (OwnPrice("own", 1, 1),)
     assert words(call(fresh=1000, model="own"), own_prices=own).endswith("Dollars are at your own prices.")
     assert "and else at API list prices" in words(call(fresh=1000, model="own") + call(fresh=1000), own_prices=own)
@@ -128,6 +130,13 @@ def test_an_agents_night(tmp_path):
     assert LIST_PRICES in said
     assert "commits, matched by time" in said
     assert "PRIVATE" not in said
+
+
+def test_a_night_that_ran_out_of_quota(tmp_path):
+    said = {"type": "text", "text": "You've hit your limit · resets 8pm (UTC)"}
+    refusal = {"message": {"id": "refusal", "model": "<synthetic>", "content": [said]}, "error": "rate_limit"}
+    Transcript(tmp_path, START).prompt().line("assistant", isApiErrorMessage=True, **refusal)
+    assert re.search(r"It ran out of quota at \d\d:\d\d", words_of(recap_page(watched_night(tmp_path).look())))
 
 
 def test_an_undone_commit_and_the_costliest_cycle_are_named(tmp_path):
