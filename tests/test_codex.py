@@ -115,6 +115,7 @@ def test_the_model_its_tier_and_its_window():
     trace = checked(meta(model_provider="azure"), settings, counted(1, 1000))
     assert [(row.model, row.tier, row.provider) for row in rows(trace)] == [("gpt-5", "priority", "azure")]
     assert trace.windows == {"gpt-5": 258_400}
+    assert checked(meta(), started(0, model_context_window=9000), recorded(1, 1000)).windows == {"gpt-5": 9000}
 
 
 @pytest.mark.parametrize(

@@ -212,17 +212,18 @@ def test_reading_changes_no_file(client, writer):
 
 
 @pytest.mark.usefixtures("every_look_is_news")
-def test_a_read_holds_no_lock_that_keeps_a_writer_from_removing_its_files(client):
-    """Newer versions of SQLite leave them if anyone has the log's index open, which byte 128 of it tells."""
+def test_the_logs_index_is_locked_during_a_read_and_no_longer(client):
+    """The lock keeps a new writer from emptying it, but also newer versions of SQLite from removing it."""
     probe = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+b'), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)"
 
-    def query(connection):
-        connection.execute("SELECT * FROM session").fetchall()
+    def is_locked(_connection=None):
         client.process.kill()
         client.process.wait()
-        return subprocess.run([sys.executable, "-S", "-c", probe, f"{client.file}-shm"], check=False).returncode
+        command = [sys.executable, "-S", "-c", probe, f"{client.file}-shm"]
+        return subprocess.run(command, check=False, capture_output=True).returncode != 0
 
-    assert Database(client.file).read(query) == 0
+    database = Database(client.file)
+    assert (database.read(is_locked), is_locked()) == (True, False)
 
 
 def test_an_empty_log_is_not_opened_because_its_writer_may_be_closing(client, monkeypatch):

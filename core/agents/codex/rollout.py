@@ -46,6 +46,7 @@ class CodexRollout(RecordFormat):
         self._windows = trace.memory(Windows)
         self._model: str | None = None
         self._tier: str | None = None
+        self._window: int | None = None  # as a turn's start gives it, before its model is named
         self._is_in_copied_history = self._has_task_events = self._has_records = False
         self._total: object = None
         self._recorded: Usage | None = None  # the last record, until its token_count has gone by
@@ -134,7 +135,7 @@ class CodexRollout(RecordFormat):
         elif kind == "item_completed":
             self._read_finished_item(line, as_record(event.get("item")))
         elif kind == "task_started":
-            self._has_task_events = True
+            self._has_task_events, self._window = True, count(event.get("model_context_window"))
             self._read_task_start(line, event)
         elif kind == "task_complete":
             error = as_record(event.get("error"))
@@ -238,6 +239,8 @@ class CodexRollout(RecordFormat):
         row.flags = self._next_flags | (ASIDE if self._subagent else 0)
         self.trace.sessions.current(self._session, row.time)
         position = self._last_step = self.trace.append(row, key, self._session)
+        if row.model not in self.trace.windows:  # a `token_count` has it too, but only once the tools have answered
+            self.trace.set_window(row.model, self._window)
         if calls := self._uncounted_calls:
             row.tools = tuple([call.tool for call in calls])
             row.failed_tools = tuple([call.tool for call in calls if call.has_failed]) or None

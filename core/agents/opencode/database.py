@@ -5,9 +5,9 @@ it is open, its locks also keep a writer that closes from removing them. So:
 
 - With no log, or the empty one of a writer that is about to close, the main file is all there is. It is opened as
   `immutable`, which takes no lock and makes no file.
-- With a log, it is opened with `readonly_shm`, and the locks that tell of its presence are dropped at once.
+- With a log, it is opened with `readonly_shm`, for one read only, and its lock on the main file is dropped at once.
 
-Without them the main file can change under a read. Such a read is thrown away and made again.
+Without that lock the main file can change under a read. Such a read is thrown away and made again.
 """
 
 import errno
@@ -119,13 +119,11 @@ class Database:
         return (main.inode, log.inode, index.inode) if main and log and log.size and index else None
 
     def _open_log(self, connection: sqlite3.Connection, files: tuple[int, ...]) -> None:
-        """Closing any descriptor of a file drops all of the process's locks on it, SQLite's too.
-
-        The connection must not outlive one read: without its lock on the index, the next writer may empty that file.
-        """
+        """The lock on the index must stay: without it, a writer that starts may empty that file while it is mapped."""
         import fcntl
 
-        with open(self._main, "rb") as main, open(self._index, "rb"):
+        # Closing any descriptor of a file drops all of the process's locks on it, SQLite's too.
+        with open(self._main, "rb") as main:
             # SQLite would make the log anew if a writer removed it just now. It cannot while this is held.
             fcntl.lockf(main, fcntl.LOCK_SH | fcntl.LOCK_NB, *_SHARED_BYTES)
             if self._files_with_log() != files:
