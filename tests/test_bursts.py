@@ -1,13 +1,17 @@
 """Input that comes faster than the screen can answer it."""
 
+import os
 import random
+import time
 
 import pytest
-from helpers import SAMPLES
+from helpers import REHEARSAL, SAMPLES
 from screens import watching
 from test_other_screens import SCREENS
 from textual import events
 from textual.geometry import Size
+
+from looptop.tui.screens.background import call_in
 
 KEYS = [
     *("up", "down", "pageup", "pagedown", "home", "end", "left", "right", "enter", "enter", "escape", "escape", "tab"),
@@ -89,3 +93,24 @@ async def test_random_keys_clicks_and_resizes(name, seed):
         await screen.pilot.resize_terminal(80, 24)
         await screen.press("escape", "escape", "question_mark")
         await screen.shows("Keys ──")
+
+
+async def test_a_frame_that_is_due_at_once_is_not_lost():
+    async with watching(SAMPLES / "night.jsonl") as screen:
+        called = []
+        call_in(1e-9, screen.app.page, lambda: called.append(True))
+        await screen.until(lambda: called)
+
+
+async def test_nothing_is_drawn_or_timed_while_nothing_changes(tmp_path, monkeypatch):
+    (path := tmp_path / "old.jsonl").write_bytes(REHEARSAL)
+    os.utime(path, (0, time.time() - 3.5 * 86_400))
+    async with watching(path) as screen:
+        await screen.shows("idle 3d", "━ in")
+        page, waits, drawn = screen.app.page, [], []
+        monkeypatch.setattr(screen.app, "tick_in", waits.append)
+        page.redraw()
+        assert waits[0] > 3600
+        monkeypatch.setattr(page, "draw", lambda *size: drawn.append(size) or ())
+        page.catch_up([page.snapshot])
+        assert not drawn

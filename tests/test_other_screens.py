@@ -1,33 +1,37 @@
 """Replay, compare and the lesson, and what must hold on every screen."""
 
+import math
 from pathlib import Path
 
 import pytest
 from helpers import CASES, REHEARSAL, SAMPLES, read
 from rich.cells import cell_len
-from screens import running, watching
+from screens import replay_of, running, watching
+from test_agent_screens import agents
+from test_money_and_score_screens import plateau
 
 from looptop.core.analysis.compare import two_traces
 from looptop.core.analysis.fold import analyse
-from looptop.core.live.loop import read_once
-from looptop.core.live.replay import Replay
 from looptop.core.model.settings import Settings
 from looptop.core.sources.file import FileSource
 from looptop.core.wording import i18n
 from looptop.tui.app import Looptop
 from looptop.tui.cli.settings import Appearance
+from looptop.tui.demo.apps import night_app
 from looptop.tui.lesson.screen import LessonScreen
 from looptop.tui.screens.compare import CompareScreen
-from looptop.tui.screens.replay import ReplayScreen
 from looptop.widgets.pane import Pane
 
 SIZES = [(1, 1), (2, 30), (200, 1), (5, 13), (13, 5), (21, 12), (40, 11), (40, 24), (80, 24), (100, 12), (200, 50)]
 
 
-def replaying(data=REHEARSAL, size=(40, 24), **settings):
+def saved(data):
     (path := Path("rastros.jsonl")).write_bytes(data)
-    replay = Replay(read_once(FileSource(path), Settings(ceiling=50_000)), **settings)
-    return running(Looptop(lambda: ReplayScreen(replay), Appearance()), size)
+    return path
+
+
+def replaying(data=REHEARSAL, size=(40, 24), **settings):
+    return replay_of(FileSource(saved(data)), size, Settings(ceiling=50_000), **settings)
 
 
 def comparing(size=(80, 24)):
@@ -76,6 +80,9 @@ SCREENS = {
     ),
     "steps": (lambda: watching(TRANSCRIPT), ["g", "b", "escape", "s", "slash"]),
     "scores": (lambda: watching(CASES / "agents/pi-autoresearch-log.jsonl"), ["home"]),
+    "night": (lambda: running(night_app(Appearance(), math.inf)), ["up", "c", "tab", "c", "r", "b", "l"]),
+    "plateau": (lambda: watching(saved(plateau())), ["c", "c", "up", "r", "a"]),
+    "agents": (agents, ["down", "r"]),
     "overview": (lambda: watching(SAMPLES / "night.jsonl", TRANSCRIPT, SAMPLES / "absent"), ["down"]),
     "replay": (lambda: replaying(playing=False), ["end"]),
     "compare": (comparing, []),

@@ -85,7 +85,7 @@ async def test_a_dismissed_alert_stays_in_the_history_and_in_the_state(path):
 
 async def test_the_ceiling_is_set_on_screen_from_a_suggestion(path):
     async with watching(path) as screen:
-        await screen.shows("no ceiling: l sets one", "3.0k ▲")
+        await screen.shows("no ceiling: press l", "3.0k ▲")
         await screen.press("l")
         await screen.shows("Suggested from the rows so far: 25k")
         await screen.press(*"lots", "enter")

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from ..core.analysis.compare import Comparison
 from ..core.analysis.series import Point, Series, costs
 from ..core.analysis.summary import Summary
+from ..core.wording import figures
 from ..core.wording.i18n import later, tr
 from .curve_modes import Mode, best_so_far, modes_of
 from .drawing.chart import Chart, Content, Plot
@@ -14,20 +15,25 @@ from .drawing.lines import Line, clip_start, left, paragraph, right
 from .drawing.ticks import numbered
 
 ROLES = ("out", "in")
+# Two lines of single cycles are a tangle, so the sums come first.
 _NAMES = {
-    Mode.TOKENS: later("input"),
-    Mode.COST: later("cost"),
+    Mode.RUNNING_COST: later("cost so far"),
     Mode.SCORE: later("best score"),
     Mode.RUNNING_TOTAL: later("input so far"),
-    Mode.RUNNING_COST: later("cost so far"),
+    Mode.COST: later("cost"),
+    Mode.TOKENS: later("input"),
 }
 _IN_DOLLARS = (Mode.COST, Mode.RUNNING_COST)
 
 
 def shared_modes(comparison: Comparison) -> list[Mode]:
     """The curves that both sides have the figures for."""
-    theirs = modes_of(comparison.b)
-    return [mode for mode in modes_of(comparison.a) if mode in theirs and mode in _NAMES] or [Mode.TOKENS]
+    order = [*_NAMES]
+    if comparison.a.rows_are_steps:  # what is compared is how the context grows
+        order.sort(key=lambda mode: mode is not Mode.TOKENS)
+    return [mode for mode in order if mode in modes_of(comparison.a) and mode in modes_of(comparison.b)] or [
+        Mode.TOKENS
+    ]
 
 
 def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
@@ -39,7 +45,7 @@ def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
 
 
 def both_curves(
-    comparison: Comparison, width: int, height: int, braille: bool, colourless: bool, mode: Mode = Mode.TOKENS
+    comparison: Comparison, width: int, height: int, braille: bool, colourless: bool, mode: Mode
 ) -> list[Line]:
     sides, note = (comparison.a, comparison.b), tr(_NAMES[mode])
     name_width = max(4, (width - cell_len(note) - 8) // 2)
@@ -51,22 +57,20 @@ def both_curves(
     ]
     longer = max(sides, key=lambda side: side.rows)
     rows = range(longer.rows)
-    content = Content(rows, numbered(longer.trace, rows, rows), plots, note=note)
+    content = Content(rows, numbered(longer.trace, rows, rows), plots, note=note, legend_order=ROLES)
     content.from_zero, content.in_dollars = mode is not Mode.SCORE, mode in _IN_DOLLARS
     return Chart(content, width, height, braille).lines()
 
 
 def change_table(comparison: Comparison, width: int) -> list[Line]:
     table = comparison.table()
-    size = 11 if width >= 60 else 8
+    size = max(11 if width >= 60 else 8, *(cell_len(cell) + 1 for _, _, *cells in table for cell in cells))
     first = max(1, min(width - 3 * size, max(cell_len(title) for _, title, *_ in table) + 1))
     titles = zip((tr("before"), tr("after"), tr("change")), (*ROLES, "muted"), strict=True)
     lines: list[Line] = [[(" " * first, ""), *((right(title, size), role) for title, role in titles)]]
     for measure, title, before, after, said in table:
-        change = comparison.change(measure)
-        verdict = (
-            "muted" if not change or not measure.better else "good bold" if change * measure.better > 0 else "bad bold"
-        )
+        has_improved = None if said == figures.change(0) else comparison.has_improved(measure)
+        verdict = {True: "good bold", False: "bad bold", None: "muted"}[has_improved]
         lines.append(
             [
                 (left(title, first), "muted"),

@@ -45,7 +45,7 @@ def context_view(summary: Summary, width: int, is_brief: bool = False) -> list[L
     if not summary.rows_are_steps or summary.growth.makeup is None:
         return paragraph(tr("The context view needs steps: a cycle is many model calls."), width, "muted")
     outlook = phrases.joined([phrases.window_use(summary), phrases.forecast(summary)], width)
-    lines = [] if is_brief else [figured(outlook or tr("window unknown: l sets it"))]
+    lines = [] if is_brief else [figured(outlook or tr("window unknown: press l"))]
     lines += gauge(summary, width)
     lines += paragraph(tr("The split is an estimate, from the counts alone."), width, "muted")
     if resent := summary.growth.resent_share:

@@ -79,7 +79,7 @@ class Curve(Pane):
                 and mode in (Mode.TOKENS, Mode.COST)
                 and not (has_ceiling or summary.rows_are_steps)
             ):
-                content.note = content.note or tr("no ceiling: l sets one")
+                content.note = content.note or tr("no ceiling: press l")
             drawn = self._drawn = _Drawn(summary, asked, charted, Chart(content, *size, braille, self.least_margin))
             if charted.spend_rows is None:
                 _mark(drawn, mode)

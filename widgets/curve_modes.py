@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from ..core.analysis.measures import DOLLARS
 from ..core.analysis.scores import Score
 from ..core.analysis.series import (
     EVERY_ROW,
@@ -16,10 +17,11 @@ from ..core.analysis.series import (
 )
 from ..core.analysis.summary import Summary
 from ..core.model.columns import Numbers
-from ..core.model.fields import ASIDE
+from ..core.model.fields import ASIDE, RUNNING
 from ..core.model.trace import Trace
 from ..core.wording.figures import brief
 from ..core.wording.i18n import tr
+from ..core.wording.phrases import window_size
 from .drawing.chart import Content, Guide, Plot
 from .drawing.scale import dollar_label, tick_label
 from .drawing.ticks import amounts, timed
@@ -90,9 +92,12 @@ class Plotter:
             return self._scores(score)
         if score and mode is Mode.PAYOFF:
             return self._payoff(score)
-        if mode in (Mode.COST, Mode.RUNNING_COST):
-            return self._cost(mode is Mode.RUNNING_COST)
-        return self._tokens(mode, earlier)
+        is_in_dollars = mode in (Mode.COST, Mode.RUNNING_COST)
+        charted = self._cost(mode is Mode.RUNNING_COST) if is_in_dollars else self._tokens(mode, earlier)
+        last = self._summary.rows - 1
+        if self._trace.status[last] == RUNNING and mode not in (Mode.RUNNING_COST, Mode.RUNNING_TOTAL):
+            _set_apart(charted.content, last)
+        return charted
 
     def _series(self, name: str, subset: Subset | None = None) -> Series:
         column: Numbers = getattr(self._trace, name)
@@ -113,7 +118,7 @@ class Plotter:
         if is_running:
             _add_limit(content, summary.settings.budget_usd, _peak(points), tr("budget"))
         else:
-            _add_limit(content, summary.settings.ceiling_usd, _peak(points), tr("ceiling"))
+            _add_limit(content, DOLLARS.ceiling(summary.settings, self._trace.unit), _peak(points), tr("ceiling"))
         return Charted(content, self._rows, series)
 
     def _tokens(self, mode: Mode, earlier: Trace | None) -> Charted:
@@ -171,7 +176,7 @@ class Plotter:
         window, latest, left = summary.window, summary.growth.latest, summary.steps_left
         if not summary.rows_are_steps or not window or window.tokens > _NEAR_WINDOW * peak:
             return
-        name = f"{tr('window')} {brief(window.tokens)}" + ("?" if window.is_guess else "")
+        name = f"{tr('window')} {window_size(window.tokens, window.is_guess)}"
         content.guides.append(Guide(window.tokens, name, "bad"))
         if not latest or not left or left > 1.5 * len(rows) or latest.position not in rows:
             return
@@ -235,6 +240,16 @@ def _staircase(bests: list[tuple[int, float | None]]) -> list[Point]:
         if point.value != stairs[-1].value:
             stairs += [Point(point.position, stairs[-1].value), point]
     return stairs + points[-1:]
+
+
+def _set_apart(content: Content, running: int) -> None:
+    """A line that led to a cycle which is not over would dive, as if that were a cheap one."""
+    so_far = [point for point in content.plots[-1].points if point and point.position == running]
+    content.plots = [
+        plot._replace(points=[point for point in plot.points if not point or point.position != running])
+        for plot in content.plots
+    ]
+    content.plots.append(Plot(so_far, "in", joined=False, marker="▸"))
 
 
 def _peak(points: list[Point | None] | list[Point]) -> float:

@@ -43,13 +43,22 @@ def _each(summary: Summary) -> str | None:
     return tr("{tokens} a cycle", tokens=short(totals.tokens_per_row)) if totals.tokens else None
 
 
+def _since_keep(summary: Summary, width: int) -> str | None:
+    totals = summary.totals
+    if totals.keeps and not totals.dry_rows and not totals.since_keep.tokens and not totals.since_keep.usd:
+        return None
+    if totals.keeps and totals.usd_since_keep is not None and width >= ROOMY:
+        return tr("{dollars} since the last keep", dollars=phrases.dollars(totals.since_keep, totals.usd_since_keep))
+    return phrases.since_keep(summary)
+
+
 def _of_cycles(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
     totals, dollars = summary.totals, phrases.total_dollars(summary.totals, roomy=False)
     tokens = None if totals.tokens is None and (summary.score or dollars) else phrases.tokens(summary)
     keeps = phrases.keeps(totals.keeps) if summary.has_verdicts else None
     errors = phrases.errors(totals.errors) if totals.errors else None
     counts = [_count(snapshot, summary), keeps, None if dollars else tokens, errors]
-    spent = [dollars, _each(summary), phrases.since_keep(summary), tokens if dollars else None, phrases.cached(summary)]
+    spent = [dollars, _each(summary), _since_keep(summary, width), tokens if dollars else None, phrases.cached(summary)]
     context = phrases.window_use(summary) if summary.status and summary.status.is_open else None
     if context and (width >= ROOMY or not agent_phrases.doing(snapshot)):
         context = tr("context {use}", use=context)
@@ -67,7 +76,7 @@ def _score(summary: Summary, width: int) -> str | None:
 
 
 def _of_steps(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
-    window = phrases.window_use(summary) or (tr("window unknown: l sets it") if summary.outgrown else None)
+    window = phrases.window_use(summary) or (tr("window unknown: press l") if summary.outgrown else None)
     spent = [phrases.total_dollars(summary.totals, roomy=False), phrases.tokens(summary), phrases.cached(summary)]
     growth = [phrases.multiple(summary), phrases.per_step(summary)]
     forecast, agent = phrases.forecast(summary), _of_agent(snapshot, None, width)
@@ -100,10 +109,10 @@ def figure_lines(snapshot: Snapshot, summary: Summary, width: int) -> list[Line]
         return [fitted([(tr("still counting the totals…"), "muted")], width)]
     of_rows = _of_steps if summary.rows_are_steps else _of_cycles
     groups = of_rows(snapshot, summary, width) if summary.rows else _of_agent(snapshot, None, width)
-    lines: list[str] = []
+    lines, between = list[str](), _BETWEEN_GROUPS if width >= ROOMY else phrases.DOT
     for said in filter(None, (phrases.joined(group, width) for group in groups)):
-        if lines and width >= ROOMY and cell_len(lines[-1] + _BETWEEN_GROUPS + said) <= width:
-            lines[-1] += _BETWEEN_GROUPS + said
+        if lines and cell_len(lines[-1] + between + said) <= width:
+            lines[-1] += between + said
         else:
             lines.append(said)
     return [fitted(figured(line), width) for line in lines]

@@ -15,6 +15,7 @@ from ..core.live.snapshot import Snapshot
 from ..core.wording import agent_phrases, figures, phrases
 from ..core.wording.figures import UNKNOWN
 from ..core.wording.i18n import tr
+from ..core.wording.standing import held_up_by
 from .ages import Ages
 from .cells import dollar_cells
 from .drawing.grid import Column, figures_column, fitting, laid_out
@@ -33,10 +34,10 @@ from .drawing.lines import (
 )
 from .headline import ROOMY, full_name
 from .pane import Pane
-from .status import activity, alert_role, health, held_up_by, live_status
+from .status import activity, alert_role, health, live_status
 from .trend import latest_values
 
-_ORDER = ("name", "state", "rows", "keeps", "cost", "per keep", "score", "context", "quota", "trend", "age")
+_ORDER = ("name", "state", "rows", "keeps", "cost", "per keep", "score", "cached", "context", "quota", "age", "trend")
 _MARGIN = 3  # for the selection's bar and the state's symbol
 _LEAST_NAME, _USUAL_NAME, _LEAST_TREND, _LONGEST_TREND = 7, 16, 8, 60
 
@@ -86,24 +87,28 @@ def _quota(snapshot: Snapshot, roomy: bool) -> Span | None:
     return share
 
 
+def _cached(summary: Summary) -> Span | None:
+    share = summary.totals.cached_share
+    return None if share is None else (figures.percent(share), "muted")
+
+
 def _keeps(summary: Summary) -> Span | None:
     return (phrases.tally(summary.totals.keeps), "") if summary.rows and summary.has_verdicts else None
 
 
-def _tokens(summary: Summary, count: int | None) -> Span | None:
-    return None if count is None else (phrases.at_least(figures.short(count), summary.totals.is_floor), "")
-
-
 def _spending(summaries: Sequence[Summary], per_keep: bool) -> list[Span | None]:
-    """Dollars where they are known, and else tokens."""
-    totals = [each.totals for each in summaries]
-    amounts = [each.usd_per_keep if per_keep else each.usd for each in totals]
+    """Dollars where they are known, and else tokens, which say so among dollars."""
+    all_totals = [each.totals for each in summaries]
+    amounts = [each.usd_per_keep if per_keep else each.usd for each in all_totals]
+    has_dollars = any(each.usd is not None for each in all_totals)
     cells: list[Span | None] = []
-    for summary, amount, text in zip(summaries, amounts, dollar_cells(amounts), strict=True):
-        if amount is None:
-            cells.append(_tokens(summary, summary.totals.tokens_per_keep if per_keep else summary.totals.tokens))
+    for totals, amount, text in zip(all_totals, amounts, dollar_cells(amounts), strict=True):
+        count = totals.tokens_per_keep if per_keep else totals.tokens
+        tokens = phrases.at_least(figures.short(count), totals.is_floor)
+        if amount is not None:
+            cells.append((phrases.at_least(text, totals.usd_is_floor), "bold"))
         else:
-            cells.append((phrases.at_least(text, summary.totals.usd_is_floor), "bold"))
+            cells.append(None if count is None else (tr("{count} tok", count=tokens) if has_dollars else tokens, ""))
     return cells
 
 
@@ -123,6 +128,7 @@ def _figures(shown: Sequence[Snapshot], roomy: bool) -> dict[str, Column]:
         "cost": (estimate + tr("cost") if has_dollars else tr("tokens"), _spending(summaries, per_keep=False)),
         "per keep": (tr("a keep"), _spending(summaries, per_keep=True)),
         "score": (tr("best"), [None if score is None else (figures.score(score), "good") for score in scores]),
+        "cached": (tr("cached"), each(_cached)),
         "context": (tr("ctx"), each(_context)),
         "quota": (tr("quota"), [_quota(snapshot, roomy) for snapshot in shown]),
     }
@@ -149,7 +155,7 @@ def _by_need(shown: Sequence[Snapshot], ages: Ages, roomy: bool) -> Iterator[Col
         needed = ("age", "cost", "score", "more name", "per keep", "rows", "keeps", "context", "quota")
     yield words("state", tr("state"), [_state(each, roomy) for each in shown])
     yield names._replace(width=min(names.width, _LEAST_NAME), grows_to=names.width)
-    yield from (columns[name] for name in (*needed, "all name", "trend") if name in columns)
+    yield from (columns[name] for name in (*needed, "all name", "cached", "trend") if name in columns)
 
 
 def _table(shown: Sequence[Snapshot], ages: Ages, width: int) -> tuple[Line, list[list[Line]]]:

@@ -70,13 +70,12 @@ def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> li
     start: Line = [("╭─ " if cell_len(title) < inner else "╭ ", role), (title, f"{role} bold"), (" ", role)]
     since = time and tr("since {time}", time=time)
     top = _with_aside(start, [since, _earlier(snapshot, alert)], width - 1, ("─", role))
-    if since and not any(since in text for text, _ in top):
-        detail = phrases.DOT.join(filter(None, [since, detail]))
+    since = None if since and any(since in text for text, _ in top) else since
     if detail:
-        body = [(line, "") for line in wrapped(detail, inner, detail_lines)]
+        body = [(line, "") for line in wrapped(phrases.DOT.join(filter(None, [since, detail])), inner, detail_lines)]
         bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
     else:
-        body, bottom = [(hint, "muted")], [("╰", role)]
+        body, bottom = [(hint, "muted")], [("╰─", role), (f" {since} " if since else "", "muted")]
     return [
         [*top, ("╮", role)],
         *([("│ ", role), (left(line, inner), shade), (" │", role)] for line, shade in body),
@@ -103,18 +102,22 @@ def source_notes(snapshot: Snapshot, dismissed: Container[Hashable], width: int)
 
 
 def notice_lines(
-    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, room_with_past: int | None = None
+    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, usual_room: int | None = None
 ) -> list[Line]:
-    """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
+    """Active alerts as panels, worst first, for as long as the rest can still have a line each.
+
+    Only the worst one's panel, and the lines of other active ones, may go beyond `usual_room`.
+    """
     notes = source_notes(snapshot, dismissed, width)
     alerts = [alert for alert in snapshot.alerts() if alert.identity not in dismissed]
     lines: list[Line] = []
     for index, alert in enumerate(alerts):
         waiting = sum(1 for each in alerts[index + 1 :] if each.active) + len(notes)
-        spare = room - len(lines) - waiting
+        is_worst = alert.active and not index
+        spare = (room if is_worst or usual_room is None else usual_room) - len(lines) - waiting
         if alert.active and spare >= 3 and width >= 20:
             lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
-        elif alert.active or len(lines) + waiting < (room if room_with_past is None else room_with_past):
+        elif alert.active or spare >= 1:
             lines.append(_with_aside(alert_line(snapshot, alert, width), [_earlier(snapshot, alert)], width, (" ", "")))
     return lines[: max(room - len(notes), 1)] + notes
 

@@ -6,15 +6,15 @@ from ..core.live.snapshot import Snapshot
 from ..core.sources.base import State
 from ..core.wording import agent_phrases, figures, phrases
 from ..core.wording.i18n import later, tr
+from ..core.wording.standing import HELD_UP_SYMBOLS, held_up_by
 from .ages import Ages
 from .drawing.lines import Line, Span, width_of
 
-# Each has a shape of its own, so that they can be told apart without colour.
-_HELD_UP: dict[AgentState | None, Span] = {
-    AgentState.WAITING: ("◆", "out bold"),
-    AgentState.RETRYING: ("↻", "warn"),
-    AgentState.LIMITED: ("■", "bad"),
-    AgentState.FAILED: ("✖", "bad"),
+_HELD_UP_ROLES = {
+    AgentState.WAITING: "out bold",
+    AgentState.RETRYING: "warn",
+    AgentState.LIMITED: "bad",
+    AgentState.FAILED: "bad",
 }
 _SOURCE_WORDS: dict[State, Span] = {
     State.WAITING: (later("not there yet"), "muted"),
@@ -30,19 +30,12 @@ def alert_role(alert: Alert) -> str:
     return "bad" if alert.is_critical else "warn"
 
 
-def held_up_by(snapshot: Snapshot) -> AgentState | None:
-    """The agent's state, if that says more than any alert."""
-    state = AgentState.WAITING if snapshot.needs_person else snapshot.agent_state
-    has_given_up = state is AgentState.RETRYING and snapshot.is_idle
-    return state if state in _HELD_UP and not has_given_up else None
-
-
 def health(snapshot: Snapshot) -> Span:
     """The symbol and colour of a loop's state."""
     if snapshot.is_broken:
         return "✖", "bad"
     if state := held_up_by(snapshot):
-        return _HELD_UP[state]
+        return HELD_UP_SYMBOLS[state], _HELD_UP_ROLES[state]
     if worst := snapshot.worst():
         return phrases.symbol(worst), alert_role(worst)
     if snapshot.state is State.OPEN and not snapshot.is_idle and not snapshot.summary.is_over:
@@ -51,8 +44,7 @@ def health(snapshot: Snapshot) -> Span:
 
 
 def _is_quiet(snapshot: Snapshot) -> bool:
-    """Whether it should be writing, and is not."""
-    return snapshot.state is State.OPEN and snapshot.has_stalled and not held_up_by(snapshot)
+    return snapshot.state is State.OPEN and snapshot.is_idle and not (snapshot.summary.is_over or held_up_by(snapshot))
 
 
 def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
@@ -65,8 +57,8 @@ def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
         word, role = _SOURCE_WORDS[snapshot.state]
         return tr(word), role
     if _is_quiet(snapshot):
-        return tr("idle"), "warn"
-    role = _HELD_UP[state][1] if state else "muted" if has_stopped else "good"
+        return tr("idle"), "warn" if snapshot.has_stalled else "muted"
+    role = _HELD_UP_ROLES[state] if state else "muted" if has_stopped else "good"
     if state is AgentState.LIMITED and (until := agent_phrases.limited_until(snapshot)):
         if until <= (snapshot.now or 0):
             return tr("ran out of quota"), role

@@ -13,6 +13,7 @@ from .pane import Pane
 from .table_columns import Cells
 
 WHEEL_LINES = 3
+_AIRY_FROM = 76  # columns
 
 
 class Table(Pane):
@@ -39,8 +40,8 @@ class Table(Pane):
         in_view, selected = view.window(max(1, height - 1)), view.selected
         self._positions = [view.position_at(line[-1]) for line in in_view]
         cells = Cells(view.summary, self._positions, has_numbers)
-        self._columns = columns = cells.columns(max(1, width - 1), view.sort.column if view.sort else None)
-        self._gap = gap = cells.gap
+        self._gap = gap = 2 if width >= _AIRY_FROM else 1
+        self._columns = columns = cells.columns(max(1, width - 1), gap, view.sort.column if view.sort else None)
         titles = [(each.title, "muted") for each in columns]
         for index, column in enumerate(columns):
             if view.sort and column.sort == view.sort.column:
@@ -48,7 +49,7 @@ class Table(Pane):
         lines: list[Line] = [[(" ", ""), *laid_out(columns, titles, gap)]]
         for index, (line, position) in enumerate(zip(in_view, self._positions, strict=True)):
             if len(line) > 1:
-                said = cells.folded(columns, index, len(line))
+                said = cells.folded(columns, gap, index, len(line))
             else:
                 said = laid_out(columns, [column.cells[index] for column in columns], gap)
             if line == selected:

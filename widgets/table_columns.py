@@ -12,7 +12,7 @@ from ..core.analysis.series import column_of, costs
 from ..core.analysis.summary import Summary
 from ..core.model import fields
 from ..core.model.columns import Numbers
-from ..core.model.fields import ERROR, FIELDS, KEEP, OTHER, RUNNING
+from ..core.model.fields import DISCARD, ERROR, FIELDS, KEEP, OTHER, RUNNING
 from ..core.model.settings import alarm_level
 from ..core.wording import figures, phrases
 from ..core.wording.figures import UNKNOWN, short
@@ -24,7 +24,7 @@ from .drawing.lines import Line, Span, bar
 SYMBOLS: dict[int, Span] = {
     fields.OK: (" ", "muted"),
     KEEP: ("✔", "good"),
-    fields.DISCARD: ("·", "muted"),
+    DISCARD: ("·", "muted"),
     ERROR: ("✖", "bad"),
     OTHER: ("?", "warn"),
     RUNNING: ("▸", "in"),
@@ -37,12 +37,11 @@ _FIGURES = ("n", "status", "time", "score", "usd", "tokens", "input", "output", 
 _WORDS = ("words", "reason")
 _IN_THE_WORDS = ("label", "tools", "agent")
 # What a narrow table shows first.
-_CYCLES_NEED = (
-    *("score", "words", "time", "more words", "tokens", "input", "output", "costly"),
-    *("steps", "bar", "reason", "seconds", "model"),
-)
+_TOKENS_FIRST = ("tokens", "input", "score", "words", "output", "costly")
+_CYCLES_NEED = ("score", "words", "time", "more words")
+_CYCLES_THEN = ("tokens", "input", "output", "costly", "steps", "bar", "reason", "seconds", "model")
 _STEPS_NEED = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
-_BAR, _ROOMY_WORDS = 12, 30
+_BAR = 12
 _SHORT_OF_TOKENS = fields.OUTPUT_IS_FLOOR | fields.INPUT_IS_FLOOR
 _SHORT_OF_DOLLARS = _SHORT_OF_TOKENS | fields.USD_IS_FLOOR
 
@@ -55,7 +54,6 @@ class Cells:
     """Of the rows in view."""
 
     def __init__(self, summary: Summary, positions: Sequence[int], has_numbers: bool) -> None:
-        self.gap = 1
         self._has_numbers, self._has_reason_column = has_numbers, False
         self._summary, self._trace, self._positions = summary, summary.trace, positions
         self._dollar_ceiling = DOLLARS.ceiling(summary.settings, summary.trace.unit)
@@ -79,7 +77,7 @@ class Cells:
             "reason": self._reason,
         }
 
-    def columns(self, width: int, sorted_by: str | None) -> list[Column]:
+    def columns(self, width: int, gap: int, sorted_by: str | None) -> list[Column]:
         others = [name for name, field in FIELDS.items() if field.title and name not in _IN_THE_WORDS]
         order = [*_FIGURES, *(name for name in others if name not in _FIGURES + _WORDS), *_WORDS]
         needed = ["n", "status", "usd"]
@@ -87,35 +85,27 @@ class Cells:
             needed.append(sorted_by)
         if self._summary.rows_are_steps:
             needed += _STEPS_NEED
-        elif self._summary.totals.usd is None or self._summary.ceiling:
-            needed += ["tokens", "input", "score", "words", "output", "costly", *_CYCLES_NEED]
         else:
-            needed += _CYCLES_NEED
+            needed += _TOKENS_FIRST if self._summary.totals.usd is None or self._summary.ceiling else ()
+            needed += [
+                *_CYCLES_NEED,
+                *(["bar"] if self._summary.ceiling or self._dollar_ceiling else []),
+                *_CYCLES_THEN,
+            ]
         needed = list(dict.fromkeys([*needed, *others]))
         self._has_reason_column = True
-        columns = fitting(self._made(needed, sorted_by), order, width)
+        columns = fitting(self._made(needed, sorted_by), order, width, gap)
         if not any(column.name == "reason" for column in columns):
             self._has_reason_column = False
-            columns = fitting(self._made(needed, sorted_by), order, width)
-        # Judged by the figures alone, so that the gaps hold still as longer and shorter words scroll by.
-        words = _ROOMY_WORDS // 2 if self._summary.rows_are_steps else _ROOMY_WORDS
-        airy_width = sum(words if each.name in _WORDS else each.width for each in columns) + 2 * len(columns)
-        if airy_width > width:
-            return columns
-        self.gap = 2
-        return fitting(
-            self._made([*(name for name in needed if name in {each.name for each in columns})], sorted_by),
-            order,
-            width,
-            self.gap,
-        )
+            columns = fitting(self._made(needed, sorted_by), order, width, gap)
+        return columns
 
-    def folded(self, columns: Sequence[Column], index: int, count: int) -> Line:
+    def folded(self, columns: Sequence[Column], gap: int, index: int, count: int) -> Line:
         """One line for a run of identical errors, which ends with this row."""
         kept = [column for column in columns if column.name in ("n", "status", "time")]
         reason = self._trace.reason[self._positions[index]] or phrases.status("error")
-        start = laid_out(kept, [column.cells[index] for column in kept], self.gap)
-        return [*start, (f"{' ' * self.gap}×{phrases.tally(count)} ", "bad bold"), (reason, "bad")]
+        start = laid_out(kept, [column.cells[index] for column in kept], gap)
+        return [*start, (f"{' ' * gap}×{phrases.tally(count)} ", "bad bold"), (reason, "bad")]
 
     def starts_run(self, position: int) -> bool:
         """Where each row is a session of its own, the mark would say nothing."""
@@ -322,6 +312,8 @@ class Cells:
             words = phrases.DOT.join(filter(None, [tr("running"), steps and phrases.rows("step", steps), label]))
         elif self._has_reason_column:
             words = label or ""
+        elif code == DISCARD and label and trace.turn:  # or it would pass for a keep that lacks its mark
+            return tr("undone: {subject}", subject=label), "muted"
         elif code == ERROR and reason:
             words = reason
         elif self._summary.rows_are_steps:
@@ -338,7 +330,7 @@ class Cells:
     def _reason(self) -> Column | None:
         """Beside the words, where they are a label and there is room. Otherwise a reason may take their place."""
         trace = self._trace
-        if not (self._has_reason_column and trace.label and trace.reason) or self._summary.rows_are_steps:
+        if not (self._has_reason_column and trace.label and trace.reason) or self._summary.rows_are_steps or trace.turn:
             return None
         cells = self._each(lambda at: (trace.reason[at] or "", "bad" if trace.status[at] == ERROR else "muted"))
         needed = widest(text for text, _ in cells)

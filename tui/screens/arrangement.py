@@ -45,7 +45,7 @@ def _has_aside(body: Region) -> bool:
 
 
 def room_for_notices(body: Region, table_rows: int) -> tuple[int, int, int]:
-    """Their width, the most rows they may take, and the most once past alerts are counted in."""
+    """Their width, the most rows they may take, and how many leave the curve and the table their usual room."""
     if body.width >= SIDE_BY_SIDE_FROM:
         room = max(1, body.height // (4 if _has_aside(body) else 3))
         return _right_column(body).width, room, room

@@ -25,8 +25,8 @@ class Background(Generic[Result]):
         self._is_busy = False
 
     def latest(self, subject: object, work: Callable[[], Result]) -> Result | None:
-        """The last result. Unless that was for the same `subject`, `work` is set going."""
-        if not self._is_busy and not _is_same(subject, self._subject):
+        """The last result. Unless that was for this very `subject`, `work` is set going."""
+        if not self._is_busy and subject is not self._subject:
             self._subject, self._is_busy = subject, True
             # A daemon, unlike a worker of Textual's, cannot keep `q` waiting.
             threading.Thread(target=self._run, args=(work,), name="background", daemon=True).start()
@@ -41,11 +41,6 @@ class Background(Generic[Result]):
     def _finish(self, result: Result) -> None:
         self._result, self._is_busy = result, False
         self._on_done()
-
-
-def _is_same(a: object, b: object) -> bool:
-    """A list stands for itself, since comparing what is in it could be the slow part."""
-    return a is b or (not isinstance(a, list) and a == b)
 
 
 def _raise(error: Exception) -> None:

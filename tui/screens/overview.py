@@ -11,6 +11,7 @@ from ...core.analysis.totals import Totals, total_of
 from ...core.live.snapshot import Snapshot
 from ...core.wording import figures, phrases
 from ...core.wording.i18n import tr, trn
+from ...core.wording.standing import needs_a_look
 from ...widgets.ages import Ages
 from ...widgets.curve import Curve
 from ...widgets.details import what_to_try
@@ -19,7 +20,8 @@ from ...widgets.headline import figure_lines, full_name, title_line
 from ...widgets.loop_list import LoopList
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane
-from ...widgets.status import health, held_up_by
+from ...widgets.sheet import Writer
+from ...widgets.status import health
 from . import keys
 from .arrangement import LEAST_CURVE
 from .background import Background
@@ -42,7 +44,7 @@ def _standings(snapshots: Sequence[Snapshot]) -> _Standings:
     order = sorted(sorted(snapshots, key=lambda each: each.name), key=lambda each: each.urgency, reverse=True)
     totals = total_of([each.summary for each in order], any(each.is_broken for each in order))
     others = [each for each in order if not each.needs_person]
-    in_trouble = sum(1 for each in others if each.is_broken or each.worst() or held_up_by(each))
+    in_trouble = sum(map(needs_a_look, others))
     return _Standings(order, totals, len(order) - len(others), in_trouble)
 
 
@@ -56,7 +58,7 @@ class OverviewScreen(Page):
         self._snapshots: Sequence[Snapshot] = ()
         self._standings = _standings(())
         self._ranking = Background[_Standings](self, self._rank)
-        self._recap = Background[list[Line]](self, self.redraw)
+        self._recap = Background[Writer](self, self.redraw)
         self._chosen: object = None  # a loop's identity; until the user picks one, it is the worst
 
     @property
@@ -110,10 +112,8 @@ class OverviewScreen(Page):
 
         if not self._order or self.looptop.is_loading:
             return [self._totals(width)]
-        write = partial(recap_of_all, self._order, width)
-        if len(self._order) <= _MOST_AT_ONCE:
-            return write()
-        return self._recap.latest((id(self._order), width), write) or [[(tr("still counting the totals…"), "muted")]]
+        write = self._recap.latest(self._order, partial(recap_of_all, self._order))
+        return write(width) if write else []
 
     def draw(self, width: int, height: int) -> Iterator[Placed]:
         loops = self._order
@@ -132,7 +132,9 @@ class OverviewScreen(Page):
             yield from self.draw_sheet(body)
         elif not loops:
             said = paragraph(tr("No loop yet. New ones appear by themselves."), width, "bold")
-            self.preview.show([] if self.looptop.is_loading else said + what_to_try(width, offers_agents=False))
+            self.preview.show(
+                [] if self.looptop.is_loading or self._snapshots else said + what_to_try(width, offers_agents=False)
+            )
             yield self.preview, body
         else:
             ages = Ages(time.time())

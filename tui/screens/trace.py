@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from textual.geometry import Region
@@ -30,10 +31,19 @@ from .browsing import BrowsingPage
 from .limits import limit_questions
 from .page import Placed, SheetText
 
+if TYPE_CHECKING:
+    from ...widgets.recap import Recap
+
 _TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curve would otherwise hold up
 _AIRY_FROM, _NOTES_FROM = 30, 20  # rows
 _SHARED_MARGIN = 8  # columns, so that the axes of two curves are in line
 _NOTES = "notes"  # among the dismissed
+
+
+def _recap_of(snapshot: Snapshot) -> "Recap":
+    from ...widgets.recap import Recap
+
+    return Recap(snapshot)
 
 
 class TraceScreen(BrowsingPage):
@@ -41,6 +51,7 @@ class TraceScreen(BrowsingPage):
         super().__init__(snapshot)
         self.notices, self.details, self.aside, self.small_print = Pane(), Pane(), Pane(), Pane()
         self.second_curve = Curve()
+        self._recaps: Background[Recap] = Background(self, self.redraw)
         self._earlier_sessions = Background[int](self, self.redraw)
         self.dismissed: set[Hashable] = set()
         self._parts: Arrangement | None = None
@@ -193,14 +204,16 @@ class TraceScreen(BrowsingPage):
                 else tr("Context")
             )
             return [[], heading(title, width), *context, [], *breakdown_view(summary, width)]
-        from ...widgets.recap import recap_beside_headline
+        recap = self._recap()
+        return [[], heading(tr("Recap"), width), *recap.beside_table(width, height - 2)] if recap else []
 
-        return [[], heading(tr("Recap"), width), *recap_beside_headline(self.snapshot, width, height - 2)]
+    def _recap(self) -> "Recap | None":
+        """The latest that is ready."""
+        return self._recaps.latest(self.snapshot, partial(_recap_of, self.snapshot))
 
     def _write_recap(self, width: int) -> list[Line]:
-        from ...widgets.recap import recap_lines
-
-        return recap_lines(self.snapshot, self._notes(), width, self.looptop.size.height - 3)
+        recap = self._recap()
+        return recap.whole(self._notes(), width, self.looptop.size.height - 3) if recap else []
 
     def _draw_foot(self, width: int, height: int) -> list[Placed]:
         view, said = self.view, list[str]()

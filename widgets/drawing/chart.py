@@ -13,7 +13,6 @@ from .ticks import Ticker
 
 _AXIS_FROM_HEIGHT, _LEAST_WITH_AXIS = 10, 6
 _LEAST_FOR_ROUND_TICKS = 8  # rows, on an axis that does not start at zero
-_LEGEND_ORDER = ("in", "good", "out", "warn", "bad", "faint", "muted")
 
 
 class Plot(NamedTuple):
@@ -40,6 +39,7 @@ class Content:
     note: str = ""
     from_zero: bool = True
     in_dollars: bool = False
+    legend_order: Sequence[str] = ("in", "out", "good", "warn", "bad", "faint", "muted")  # by role
     off_scale: list[Point] = field(default_factory=list[Point])  # marked at the edge, and no part of the scale
 
 
@@ -72,7 +72,10 @@ class Chart:
             self._draw_guide(guide)
         for plot in content.plots:  # a line of one point would be a speck
             if len(points := list(filter(None, plot.points))) == 1 and not plot.own_axis:
-                self._canvas[self._row(points[0].value)][self.column(points[0].position)] = ("•", plot.role)
+                self._canvas[self._row(points[0].value)][self.column(points[0].position)] = (
+                    plot.marker or "•",
+                    plot.role,
+                )
         for point in content.off_scale:
             is_high = self._left.y(point.value) > self._height / 2
             self._canvas[0 if is_high else -1][self.column(point.position)] = ("↑" if is_high else "↓", "warn")
@@ -157,7 +160,8 @@ class Chart:
         ]
         entries += [("┈", guide.name, guide.role) for guide in self._content.guides]
         line: Line = []
-        for symbol, name, role in sorted(entries + self.explained, key=lambda entry: _LEGEND_ORDER.index(entry[2])):
+        place = self._content.legend_order.index
+        for symbol, name, role in sorted(entries + self.explained, key=lambda entry: place(entry[2])):
             entry = [(f" {symbol} ", role), (f"{name}", "muted")]
             if name and width_of(line + entry) <= self._width:
                 line += entry

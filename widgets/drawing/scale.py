@@ -65,7 +65,7 @@ class Scale(NamedTuple):
         """The scale that uses most of the height. `whole` keeps ticks to whole numbers."""
         extent = max(high - low, abs(high) * 1e-4, 1e-6) if high > low else abs(high) / 10 or 1
         choices: list[Scale] = []
-        for rows in (1,) if height < 3 else (2, 3) if height < 10 else (3, 4, 5):
+        for rows in (1,) if height < 3 else (2, 3) if height < 10 else range(3, max(6, height // 3)):
             for step in round_steps(extent / height / 2):
                 bottom_row = math.floor(low / step * rows + 1e-9)
                 scale = cls(bottom_row * step / rows, step, rows, -bottom_row % rows)

@@ -11,6 +11,7 @@ Tick = tuple[float, str]  # a position, which may lie between two rows, and its 
 Ticker = Callable[[int], list[Tick]]  # given how many columns there are
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
+_LABEL = 8  # columns, with the space beside it
 _CLOCK_STEPS = (
     *(each * unit for unit in (1, _MINUTE) for each in (1, 2, 5, 10, 15, 30)),
     *(each * _HOUR for each in (1, 2, 3, 6, 12)),
@@ -50,7 +51,10 @@ def timed(trace: Trace, rows: range, charted: range) -> Ticker:
         return numbered(trace, rows, charted)
 
     def ticks(columns: int) -> list[Tick]:
-        least = (last - first) * 8 / (columns * len(dated) / len(charted))
+        if _LABEL * len(charted) <= columns:  # each row has room for its own time
+            step = 1 if last - first < _MINUTE * len(dated) else _MINUTE
+            return [(position, _clock(time_at(position), step, as_date=False)) for position in dated]
+        least = (last - first) * _LABEL / (columns * len(dated) / len(charted))
         step = next((step for step in _CLOCK_STEPS if step >= least), None) or _whole_step(least / _DAY) * _DAY
         local = time.localtime(first).tm_gmtoff
         found: list[Tick] = [(dated.start, _clock(first, step, last - first > _DAY))]
@@ -72,7 +76,7 @@ def amounts(total: float, positions: int, label: Callable[[float], str]) -> Tick
     """For a chart whose positions stand for 0 to `total`."""
 
     def ticks(columns: int) -> list[Tick]:
-        least = total * 8 / columns
+        least = total * _LABEL / columns
         step = next(step for step in round_steps(least) if step >= least)
         return [(index * step / total * (positions - 1), label(index * step)) for index in range(int(total / step) + 1)]
 
