@@ -78,6 +78,10 @@ def test_max_rise(compare, after, code, says, form):
     assert says in result.err
 
 
+def test_a_rise_of_exactly_the_limit_passes(compare):
+    assert compare(cycle(1, 100), cycle(1, 115), "--max-rise", "15%").code == 0
+
+
 def test_max_rise_holds_the_cost_per_keep_too(compare):
     result = compare(cycle(1) + cycle(2), cycle(1) + cycle(2, status="discard"), "--max-rise", "50%")
     assert (result.code, result.err) == (1, "looptop: over --max-rise: tokens a keep 1.0k → 2.0k\n")

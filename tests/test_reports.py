@@ -119,6 +119,14 @@ def test_only_json_waits_for_the_count_of_earlier_sessions(looptop, shop, monkey
     assert form or "any earlier sessions are left out" in out
 
 
+def test_a_keep_that_is_a_guess_says_so(looptop, shop):
+    Transcript(shop.root, START + 2000).prompt().call(tool="Bash").answer(50).call()
+    Transcript(shop.root, START + 2001).prompt().call(tool="Bash").answer(50).call()
+    shop.commit("Whose?", at=START + 2020)
+    out = looptop("report", "--claude").out
+    assert "Whose? · this keep is a guess" in out and out.count("a guess") == 1
+
+
 def test_history_that_cannot_be_read_is_said(looptop, shop):
     shutil.rmtree(shop.root / ".git/logs")
     assert "git's history cannot be read" in looptop("report", "--claude").out

@@ -7,9 +7,10 @@ from helpers import FIVE_STEPS, REHEARSAL, cycle
 
 from looptop.core.agents.registry import AGENTS
 from looptop.core.model.settings import OwnPrice
+from looptop.tui.cli import commands
 from looptop.tui.cli.choices import choose
 from looptop.tui.cli.options import screen_options, trace_options
-from looptop.tui.cli.settings import Appearance, SettingsFiles, read_conf
+from looptop.tui.cli.settings import SettingsFiles, read_conf
 from looptop.tui.cli.values import Limit, parse_limit, parse_since
 
 
@@ -83,7 +84,7 @@ def test_the_users_file_follows_xdg_and_may_have_a_byte_order_mark(tmp_path, mon
     (tmp_path / "elsewhere/looptop").mkdir(parents=True)
     (tmp_path / "elsewhere/looptop/config.toml").write_bytes(b'\xef\xbb\xbftheme = "light"\r\nquiet = true\r\n')
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "elsewhere"))
-    assert chosen().appearance == Appearance("light", braille=True, quiet=True)
+    assert chosen().appearance[:3] == ("light", True, True)
     monkeypatch.setenv("TEXTUAL_THEME", "nord")
     assert chosen().appearance.theme == "nord"
 
@@ -149,6 +150,13 @@ def test_a_wrong_key_or_value_is_refused_by_file_and_key(looptop, folder_file, w
     assert result.err.startswith("looptop: looptop.toml: ")
     assert says in result.err
     assert looptop("--help").code == 0
+
+
+def test_a_wrong_theme_is_refused_by_file_and_key(looptop, folder_file, monkeypatch):
+    monkeypatch.setattr(commands, "is_terminal", lambda: True)
+    folder_file.write_text('theme = "nope"')
+    assert looptop("demo").err.startswith("looptop: looptop.toml: theme: 'nope' is not a theme")
+    assert looptop("demo", "--theme", "nix").err.startswith("looptop: 'nix' is not a theme")
 
 
 def test_loop_conf(looptop, tmp_path):

@@ -67,7 +67,8 @@ def _show(screen: Callable[[], Page], appearance: Appearance) -> int:
 def _run(make_app: Callable[[], Looptop], appearance: Appearance) -> int:
     names = [*(theme.name for theme in THEMES), *BUILTIN_THEMES]
     if (theme := appearance.theme) and theme not in names:
-        raise Refusal(tr("{value} is not a theme; choose from {names}", value=repr(theme), names=", ".join(names)))
+        why = tr("{value} is not a theme; choose from {names}", value=repr(theme), names=", ".join(names))
+        raise Refusal(appearance.theme_origin + why)
     app = make_app()
     gc.freeze()  # what the imports made lives for good, so no collection need look at it
     if app.monitor:

@@ -1,7 +1,6 @@
 """The forms that a report is printed in. Each loads only its own code, since start-up is most of `--line`'s time."""
 
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
 from .model import Overview, Report
@@ -13,12 +12,11 @@ FORMS = ("summary", "markdown", "json", "csv", "line")  # each is a flag; with n
 _USUAL_WIDTH, _WIDEST_RECAP = 80, 100
 
 
-def write(subject: Report | Overview, form: str | None, out: TextIO, escape: Callable[[str], str] = str) -> None:
-    """`escape` makes text harmless to a status bar."""
+def write(subject: Report | Overview, form: str | None, out: TextIO) -> None:
     if form == "line":
         from .line import status_line
 
-        out.write(status_line(subject, escape=escape) + "\n")
+        out.write(status_line(subject) + "\n")
     elif form in ("json", "csv"):
         from . import data
 

@@ -1,7 +1,6 @@
 """One line for a status bar. It holds no label, subject or reason."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 
 from rich.cells import cell_len, set_cell_size
 
@@ -15,15 +14,14 @@ from .model import Overview, Report
 LINE_WIDTH = 60
 _SHORTEST_NAME = 8
 
-Escape = Callable[[str], str]  # it is applied before a part is measured
 
-
-def status_line(subject: Report | Overview, width: int = LINE_WIDTH, escape: Escape = str) -> str:
+def status_line(subject: Report | Overview, width: int = LINE_WIDTH) -> str:
+    """A loop's name is the only text in it that is not looptop's own."""
     if isinstance(subject, Report):
-        return _fitted(_symbol(subject.snapshot), _of_one(subject.snapshot), width, escape)
-    if not subject.reports:
-        return _fitted("○", grand_total(subject)[:1], width, escape)
-    return _fitted(_symbol(subject.snapshots[0]), _of_several(subject, width, escape), width, escape)
+        symbol, parts = _symbol(subject.snapshot), _of_one(subject.snapshot)
+    else:
+        symbol, parts = next(map(_symbol, subject.snapshots), "○"), _of_several(subject, width)
+    return f"{symbol} {phrases.joined(parts, width - 2)}"
 
 
 def grand_total(overview: Overview) -> list[str]:
@@ -38,10 +36,6 @@ def grand_total(overview: Overview) -> list[str]:
         phrases.keeps(total.keeps) if has_verdicts else None,
     )
     return list(filter(None, parts))
-
-
-def _fitted(symbol: str, parts: Iterable[str | None], width: int, escape: Escape) -> str:
-    return f"{symbol} {phrases.joined(map(escape, filter(None, parts)), width - 2)}"
 
 
 def _symbol(snapshot: Snapshot) -> str:
@@ -83,7 +77,7 @@ def _of_one(snapshot: Snapshot) -> list[str | None]:
     return [*standing[:1], _quota(snapshot), *standing[1:], rows, *rest[:1], idle, unread, *rest[1:]]
 
 
-def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | None]:
+def _of_several(overview: Overview, width: int) -> list[str | None]:
     """The worst loop by name, if it needs a look; then what holds for all."""
     snapshots = overview.snapshots
     loops, *spent = grand_total(overview)
@@ -95,7 +89,7 @@ def _of_several(overview: Overview, width: int, escape: Escape) -> list[str | No
     said = _what_is_wrong(worst)
     more = tr("+{count} more", count=others) if others else None
     room = width - cell_len(f"● : {phrases.joined((said, more), width)}")
-    name = _clipped(escape(worst.name), max(_SHORTEST_NAME, room))
+    name = _clipped(worst.name, max(_SHORTEST_NAME, room))
     return [f"{name}: {said}", more, None if quota == said else quota, loops, *spent]
 
 

@@ -65,9 +65,13 @@ def choose(given: Mapping[str, Any], files: SettingsFiles) -> Choices:
         own_prices=(*folder.get("prices", ()), *user.get("prices", ())),
         **{name: chosen[name] for name in _PLAIN_SETTINGS if name in chosen},
     )
+    of_theme = next((layer for layer in layers if "theme" in layer), None)
+    theme_origin = next(
+        (f"{file.name}: theme: " for file, its in zip(files, (folder, user), strict=True) if its is of_theme), ""
+    )
     return Choices(
         settings,
-        Appearance(chosen.get("theme"), not chosen.get("no_braille"), bool(chosen.get("quiet"))),
+        Appearance(chosen.get("theme"), not chosen.get("no_braille"), bool(chosen.get("quiet")), theme_origin),
         agent=_agent(layers),
         default_path=chosen.get("trace", _DEFAULT_TRACE),
         format_name=chosen.get("format"),

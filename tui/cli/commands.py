@@ -9,7 +9,6 @@ from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
 from ...core.wording.i18n import tr
-from ..terminal.tmux import without_styles
 from .choices import choose
 from .inputs import STDIN, Call, Inputs, stdin_has_data
 from .options import Refusal
@@ -42,9 +41,13 @@ def report(call: Call, paths: tuple[str, ...], fail_on: Gate | None, **given: An
 
 def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: Gate) -> int:
     snapshots, is_overview = inputs.load_all(paths)
+    if form == "line" and is_overview:
+        from ..terminal.tmux import without_styles
+
+        snapshots = [each._replace(name=without_styles(each.name)) for each in snapshots]
     subject = Overview(snapshots) if is_overview else Report(snapshots[0])
     with printing() as out:
-        forms.write(subject, form, out, escape=without_styles)
+        forms.write(subject, form, out)
     if not snapshots and form != "line":
         say(
             tr("no trace was found there") if paths else tr("no agent has worked in that time; --since moves its start")

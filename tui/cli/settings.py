@@ -17,6 +17,7 @@ class Appearance(NamedTuple):
     theme: str | None = None
     braille: bool = True
     quiet: bool = False
+    theme_origin: str = ""  # the file and key, for a refusal. Only a screen knows the themes, which are slow to load
 
 
 class SettingsFile(NamedTuple):
