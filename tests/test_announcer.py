@@ -19,6 +19,7 @@ OSC_777 = "\x1b]777;notify;looptop;hi\x1b\\"
         ({"TERM": "xterm-kitty"}, OSC_99),
         ({"TERM_PROGRAM": "vscode", "LC_TERMINAL": "iTerm2"}, OSC_99),
         ({"TERM": "foot"}, OSC_777),
+        ({"TERM": "screen", "STY": "1.pts-0"}, "\x1bP\x1b]9;looptop: hi\a\x1b\\"),
         ({"TERM": "xterm-256color", "KONSOLE_VERSION": "240800"}, OSC_777),
         ({"TMUX": "a,1,0", "TERM_PROGRAM": "tmux"}, "\x1bPtmux;\x1b\x1b]9;looptop: hi\x1b\x1b\\\x1b\\"),
         ({"TMUX": "a,1,0", "WT_SESSION": "1"}, "\x1bPtmux;\x1b\x1b]777;notify;looptop;hi\x1b\x1b\\\x1b\\"),

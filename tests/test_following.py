@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import shutil
@@ -265,3 +266,33 @@ def test_another_loop_with_a_similar_name_gives_no_rows(tmp_path, ours, rotated,
     os.utime(tmp_path / theirs, (time.time() + 5,) * 2)
     path.write_bytes(cycle(3))
     assert watched.numbers() == [1, 3]
+
+
+def compress(path):
+    path.with_name(path.name + ".gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+
+
+@pytest.mark.parametrize("copying", [False, True])
+@pytest.mark.parametrize("looks_between", [False, True])
+def test_a_rotated_file_that_is_compressed_at_once_still_shows_the_rotation(path, copying, looks_between):
+    path.write_bytes(call(0))
+    watched = Watched(path)
+    for turn in (1, 2, 3):
+        append(path, call(f"{turn}-last"))
+        rotate(path, turn, copying)
+        for then in (lambda turn=turn: compress(path.with_name(f"{path.name}.{turn}")), lambda: None):
+            if looks_between:
+                watched.look()
+            then()
+        append(path, call(f"{turn}-first"))
+        assert (watched.look().rows, watched.look().change) == (1 + 2 * turn, Change.ROTATED)
+
+
+@pytest.mark.parametrize("archive", [gzip.compress(call(7)), gzip.compress(call(1))[:30], b"no archive"])
+def test_an_archive_of_other_bytes_shows_no_rotation(path, archive):
+    path.write_bytes(call(1))
+    watched = Watched(path)
+    path.with_name(f"{path.name}.1.gz").write_bytes(archive)
+    by_rename(path, call(2))
+    assert (watched.look().rows, watched.look().change) == (1, Change.REPLACED)

@@ -1,13 +1,16 @@
 """On a real pty: pipes, signals, and what is left behind."""
 
 import os
+import re
 import shlex
 import signal
 import sys
 import termios
+import time
+from pathlib import Path
 
 import pytest
-from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, wait_until
+from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles, wait_until
 from terminal import Terminal
 
 MAIN = "from looptop.tui.cli.main import main; main()"
@@ -36,7 +39,7 @@ def test_the_terminal_is_restored(trace, tmp_path, how, code):
 
 
 def test_the_terminal_is_restored_after_a_crash(trace, tmp_path):
-    sabotage = "from looptop.widgets.table import Table; Table.move = lambda *_: 1 / 0; "
+    sabotage = "from looptop.tui.screens.page import Page; Page.action_move = lambda *_: 1 / 0; "
     with Terminal([sys.executable, "-c", sabotage + MAIN, trace], tmp_path) as terminal:
         terminal.shows("same error")
         terminal.send("k")
@@ -214,6 +217,54 @@ def test_after_quitting_a_named_pipe_is_drained_until_stopped(tmp_path):
 
 
 def test_the_screen_is_utf8_in_any_locale(trace, tmp_path):
+    trace = trace.rename(tmp_path / "ação.jsonl")
     with Terminal(["env", "LC_ALL=C", "PYTHONUTF8=0", "PYTHONCOERCECLOCALE=0", *LOOPTOP, trace], tmp_path) as terminal:
         terminal.shows("same error ×3")
+        assert "ação.jsonl" in terminal.text
         assert b"\\u2" not in terminal.raw
+
+
+def wake_ups(pid):
+    statuses = (path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status"))
+    return sum(int(status.partition("\nvoluntary_ctxt_switches:")[2].split()[0]) for status in statuses)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts wake-ups in /proc")
+def test_an_idle_pane_sleeps_and_esc_still_works(trace, tmp_path):
+    def is_asleep():
+        before = wake_ups(terminal.process.pid)
+        terminal.idle(1)
+        return wake_ups(terminal.process.pid) - before < 8  # Textual's own keyboard thread would make it over 10
+
+    os.utime(trace, (0, time.time() - 10 * 3600))
+    with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("━ in")
+        terminal.send("?")
+        terminal.until(lambda: "━ in" not in terminal.text)
+        wait_until(is_asleep, seconds=60)
+        terminal.send("\x1b")
+        terminal.shows("━ in")
+
+
+def test_an_alert_rings_notifies_and_titles_the_pane(tmp_path):
+    (trace := tmp_path / "#[x].jsonl").write_bytes(cycle(1))
+    with Terminal([*LOOPTOP, trace, "--ceiling", "5k"], tmp_path) as terminal:
+        terminal.shows("1 cycle")
+        append(trace, cycle(2, 9000, reason="CANARY"))
+        terminal.until(lambda: b"\a\x1b]9;looptop: #[x].jsonl: " in terminal.raw)
+        terminal.until(lambda: re.search(rb"\x1b]2;[^\x1b]*ceiling[^\x1b]* # \[x\].jsonl\x1b", terminal.raw))
+        assert not re.search(rb"\x1b][^\x1b]*CANARY", terminal.raw)
+
+
+def test_a_large_trace_opens_at_its_end_with_no_totals_until_they_are_whole(tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(cycles(range(1, 40_000)) + cycle(40_000, reason="LAST"))
+    os.mkfifo(tmp_path / "go")
+    held_back = "import looptop.core.live.monitor as m; m._FIRST_FRAME_WITHIN = 3600; m.Monitor.read_on = "
+    held_back += "lambda self, go=m.Monitor.read_on: m.threading.Thread(target=lambda: (open('go'), go(self))).start();"
+    with Terminal([sys.executable, "-c", held_back + MAIN, "rastros.jsonl"], tmp_path) as terminal:
+        terminal.shows("LAST")
+        assert "still counting" in terminal.text
+        assert "keeps" not in terminal.text
+        append(tmp_path / "go", b"")
+        terminal.shows("40.0M tokens")
+        assert "LAST" in terminal.text

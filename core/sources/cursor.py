@@ -20,6 +20,7 @@ class Cursor:
         self.is_overwritten = False
         self.was_shortened = False
         self.is_lost = False  # it was closed, and then went where it cannot be found
+        self.is_archived = False  # its bytes are known to lie in a compressed sibling
         self._trace_path, self._last_path = trace_path, file.path
         self._file: OpenFile | None = file
         self._is_checked = False

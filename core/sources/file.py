@@ -6,6 +6,7 @@ from collections import deque
 from pathlib import Path
 
 from ..model.values import text
+from .archives import find_in_archive
 from .base import ByteSource, Change, Source, State, existing_folder
 from .companions import Companions
 from .cursor import Cursor
@@ -89,8 +90,11 @@ class FileSource(ByteSource):
         self._was_emptied |= self._cursor.was_shortened
         self.modified, self.progress = self._cursor.stamp.modified_ns / 1e9, self._cursor.progress
         if data:
-            self._companions.feed(data, self.reader)
+            self._feed(data)
         return bool(data)
+
+    def _feed(self, data: bytes) -> None:
+        self._companions.feed(data, self.reader)
 
     def _look_at_path(self) -> bool:
         """At the end of our file: is the path something else by now?"""
@@ -103,7 +107,10 @@ class FileSource(ByteSource):
         # The path is opened before its siblings are listed, so that no rotation falls unseen between the two.
         file = OpenFile(self.path)
         self._was_emptied |= not file.size
-        beside = [each for each in siblings(self.path) if self._may_come_next(each, cursor.stamp)]
+        if cursor.is_archived:
+            return self._follow_rotation(cursor, file)
+        everything = siblings(self.path)
+        beside = [each for each in everything if self._may_come_next(each, cursor.stamp)]
         if cursor.is_spent and (copy := self._copy_among(beside, cursor.read)):
             return self._adopt(copy, cursor.read)
         ours = next((each for each in beside if each.stamp.inode == cursor.stamp.inode), None)
@@ -112,6 +119,9 @@ class FileSource(ByteSource):
             return self._follow_rotation(cursor, self._rotated_since(ours, others) or file)
         if cursor.read.begins(file):
             return self._adopt(file, cursor.read, Change.SAVED)
+        if not ours and find_in_archive(cursor, self._path_and_target()[-1].name, everything, self._feed):
+            cursor.is_archived = True
+            return True
         opening = self._next_in_numbering(file, others)
         return self._rotate(cursor, opening) if opening.skipped is not None else self._start_over(opening)
 
@@ -168,7 +178,7 @@ class FileSource(ByteSource):
         self._finished.append(cursor.stamp)
         # The bytes that were judged, not whatever the file holds a moment later.
         judged = b"" if opening.hole else opening.head
-        self._companions.feed(judged, self.reader)
+        self._feed(judged)
         return self._adopt(opening.file, Fingerprint(judged), Change.ROTATED)
 
     def _start_over(self, opening: Opening) -> bool:

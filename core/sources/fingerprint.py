@@ -1,10 +1,15 @@
 """Remembers the bytes read from a file, at a checksum a block, to tell later whether it still begins with them."""
 
 from collections.abc import Iterable
+from typing import Protocol
 from zlib import crc32
 
 from .base import BLOCK
 from .disk import OpenFile
+
+
+class Readable(Protocol):
+    def read(self, offset: int, size: int) -> bytes: ...
 
 
 class Fingerprint:
@@ -27,7 +32,7 @@ class Fingerprint:
         self._sums.append(crc32(data, self._sums.pop() if self.length % BLOCK else 0))
         self.length += len(data)
 
-    def matches(self, file: OpenFile, blocks: Iterable[int]) -> bool:
+    def matches(self, file: Readable, blocks: Iterable[int]) -> bool:
         return all(
             crc32(file.read(block * BLOCK, min(BLOCK, self.length - block * BLOCK))) == self._sums[block]
             for block in blocks

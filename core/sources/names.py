@@ -21,12 +21,20 @@ def give_names(sources: Sequence[Source]) -> None:
     name_of = _names(set(places.values()))
     taken = Counter[str]()
     for source in sources:
-        wanted = name = text(name_of[places[source]]) if source in places else source.name
+        wanted = name = _as_text(name_of[places[source]]) if source in places else source.name
         while taken[name]:
             taken[wanted] += 1
             name = f"{wanted} ({taken[wanted]})"
         taken[name] += 1
         source.name = name
+
+
+def _as_text(name: str) -> str:
+    """Names are UTF-8 nearly everywhere, whatever the locale says."""
+    try:
+        return text(os.fsencode(name).decode())
+    except UnicodeError:
+        return text(name)
 
 
 def _place(path: Path, agent: str | None) -> _Place:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from ...core.model.values import text
 from .tmux import passed_through
 
+_DCS, _ST = "\x1bP", "\x1b\\"
 _OSC_9 = "\x1b]9;looptop: {}\x1b\\"
 _OSC_99 = "\x1b]99;;looptop: {}\x1b\\"
 _OSC_777 = "\x1b]777;notify;looptop;{}\x1b\\"
@@ -24,8 +25,8 @@ _BY_NAME = {
     "rxvt": _OSC_777,
 }
 # tmux replaces those names with its own, but passes these variables on.
+# It gets OSC 9 otherwise, which kitty and foot understand too.
 _BY_VARIABLE = {
-    "KITTY_WINDOW_ID": _OSC_99,
     "VSCODE_GIT_IPC_HANDLE": _OSC_99,
     "VSCODE_INJECTION": _OSC_99,
     "KONSOLE_VERSION": _OSC_777,
@@ -37,7 +38,12 @@ _BY_VARIABLE = {
 def notification(words: str, environ: Mapping[str, str]) -> str:
     # In OSC 777 a semicolon ends the text.
     sequence = _form(environ).format(text(words).replace(";", ","))
-    return passed_through(sequence) if environ.get("TMUX") else sequence
+    if environ.get("TMUX"):
+        return passed_through(sequence)
+    if environ.get("STY"):
+        # GNU screen passes on a DCS string, up to the first ST.
+        return _DCS + sequence.replace(_ST, "\a") + _ST
+    return sequence
 
 
 def _form(environ: Mapping[str, str]) -> str:
