@@ -260,6 +260,7 @@ def test_a_spreadsheets_serial_day_is_listed():
         ("year,month,sales\n2024,1,3\n2024,2,4\n", "year, month, sales", "token counts"),
         ("A title\nstep;prompt_tokens;reply\n1;5;CANARY\n", "step, prompt_tokens, reply", "output_tokens"),
         (jsonl({"status": "done", "msg": "CANARY"}).decode(), "status, msg", "cycle number"),
+        ('{"loops": [], "totals": {}}\n', "several loops", "own report"),
         ("Hello CANARY, world\nSure, thing\n", "no cycles or steps", "expected"),
     ],
 )
@@ -289,6 +290,11 @@ def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
     for data in (looptop("report", path, "--csv").out.encode(), jsonl(*first.json["rows"])):
         saved.write_bytes(data)
         assert looptop("report", saved, "--json").json["rows"] == first.json["rows"]
+
+
+def test_an_exported_estimate_stays_one():
+    data = "n,input,output,seconds,status,label,reason,usd,steps,usd_is_estimate\n1,5,5,,keep,,,0.5,2,True\n"
+    assert report(data)["totals"].items() >= {"usd": 0.5, "usd_is_estimate": True}.items()
 
 
 def test_an_export_loses_the_apostrophe_that_guarded_a_formula():

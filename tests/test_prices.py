@@ -86,6 +86,8 @@ def test_the_seller_is_the_one_that_the_id_or_the_trace_names(written, provider,
         ("deepseek-r1:latest", "openai", None),
         ("ollama/deepseek-r1", None, None),
         ("deepseek-r1", "ollama", None),
+        ("/models/deepseek-r1.gguf", None, None),
+        ("deepseek-r1-distill-qwen-14b", None, None),
         ("deepseek-ai/DeepSeek-R1-Distill-Qwen-14B", None, None),
     ],
 )

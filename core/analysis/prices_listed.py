@@ -15,6 +15,7 @@ _DAY = 86_400
 _LONG_WINDOW = "[1m]"
 _TIER_KEYS: list[str] = ["speed", "service_tier", "processing"]
 _LOCAL = r"ollama|lm[ _-]?studio|llama[._-]?cpp|llamafile|(hosted_)?vllm|mlx|local"
+_OWN_WEIGHTS = r"^[/.~]|distill|gguf|awq|gptq|mlx|\dbit|q\d_"  # a path, or a smaller copy of a model
 _ROUTES = r":(free|batch|nitro|floor|online|thinking|exacto|extended|beta)$"  # OpenRouter's
 _BEDROCK_MAKER = r"(?:[a-z-]+\.){1,2}(?=[a-z])"  # as in `us.anthropic.claude-…`
 _BEDROCK_VERSION = r"(-v\d+)?:\d+(:\w+)?$"
@@ -60,7 +61,7 @@ def listed_window(model: str, provider: str | None = None) -> int | None:
 
 def listed_tariff(model: str, provider: str | None, tier: str | None, at: float) -> Tariff | None:
     """The prices that were in force at a time."""
-    if model.endswith(":free"):
+    if model.lower().endswith(":free"):
         return _FREE
     period = HALF_HOUR if _changes_within_a_day(model, provider) else _DAY
     return _tariff(model, provider, tier, int(at) // period * period)
@@ -148,5 +149,6 @@ def _lookups(written: str, provider: str | None) -> Iterator[tuple[str | None, s
         yield None, re.sub(_BEDROCK_VERSION, "", last[on_bedrock.end() :])
     if "@20" in last:
         yield "google", last
-    yield None, plain
-    yield None, last
+    if not re.search(_OWN_WEIGHTS, plain):  # the maker's price would match the name's start
+        yield None, plain
+        yield None, last

@@ -24,6 +24,9 @@ KEEP_IS_GUESS = 16
 USD_IS_ESTIMATE = 32
 USD_IS_FLOOR = 64
 
+# The bits that exports have a column for.
+EXPORTED_FLAGS = {"compacted": COMPACTED, "usd_is_estimate": USD_IS_ESTIMATE}
+
 Better = Literal["higher", "lower"]
 
 

@@ -34,6 +34,8 @@ def columns_in(latest: Block, so_far: Sequence[Block]) -> Sequence[str]:
 def refusal(columns: Sequence[str]) -> str:
     if not columns:
         return tr("no cycles or steps: expected JSON records, `Step N: …` lines, or input and output columns")
+    if tuple(columns[:2]) == ("loops", "totals"):
+        return tr("this is a report on several loops, which has no rows; save each loop's own report")
     shape = Shape(columns)
     if shape.has("input") != shape.has("output"):
         missing = tr("a column such as {name}", name="output_tokens" if shape.has("input") else "input_tokens")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..model.fields import ASIDE, COMPACTED, FIELDS, by_distinct_value
+from ..model.fields import ASIDE, EXPORTED_FLAGS, FIELDS, by_distinct_value
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
 from ..model.usage import Call, Usage, find_usage, held_usage, read_call, tier_of, unsplit_of
@@ -102,8 +102,9 @@ class Shape:
             columns["tier"] = by_distinct_value(tier_of)(columns["tier"])
         if started := columns.pop("started", None):
             _settle_times(columns, started)
-        if compacted := columns.pop("compacted", None):
-            columns["flags"] = [COMPACTED if each else 0 for each in compacted]
+        for flag in EXPORTED_FLAGS.keys() & columns.keys():
+            marked = zip(columns.get("flags") or [0] * rows, columns.pop(flag), strict=True)
+            columns["flags"] = [flags | EXPORTED_FLAGS[flag] if is_set else flags for flags, is_set in marked]
         return columns
 
     def _with_dates(self, cells: Mapping[str, Sequence[Any]], key: str) -> Sequence[Any]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from ..model.fields import CYCLE_NAMES, FIELDS, STEP_NAMES, Input, ReadColumn, by_distinct_value
+from ..model.fields import CYCLE_NAMES, EXPORTED_FLAGS, FIELDS, STEP_NAMES, Input, ReadColumn, by_distinct_value
 from ..model.trace import STATUSES, Unit, status_of
 from ..model.values import name, plain_key, text
 
@@ -38,7 +38,7 @@ _YES_OR_NO = {"true": True, "yes": True, "y": True, "1": True, "false": False, "
 
 
 class Meaning(NamedTuple):
-    field: str  # one of `FIELDS`, or "status", "started" or "compacted"
+    field: str  # one of `FIELDS` or `EXPORTED_FLAGS`, or "status" or "started"
     read: ReadColumn
     rank: int  # of two keys for one field, the lower wins
     name: str = ""  # the name that it is a spelling of
@@ -90,7 +90,7 @@ def _inputs() -> Iterator[tuple[str, Input]]:
     yield "better", Input(_answer("higher", "lower"), "higher is better, greater is better, maximize")
     yield "better", Input(_answer("lower", "higher"), "lower is better, minimize")
     yield "started", Input(given("time").read, "", "started at, start time, started, start")
-    yield "compacted", Input(_answer(True, False), "compacted")
+    yield from ((flag, Input(_answer(True, False), flag.replace("_", " "))) for flag in EXPORTED_FLAGS)
 
 
 def given(field: str) -> Input:

@@ -64,7 +64,7 @@ def _mark_what_is_unsure(columns: Columns, rows: int, totals: Record) -> None:
     flags = list(columns.get("flags") or [0] * rows)
     if totals.get("tokens_are_floor"):
         flags[-1] |= INPUT_IS_FLOOR
-    if "steps" in columns and totals.get("usd_is_estimate"):
+    if "steps" in columns and totals.get("usd_is_estimate") and not any(each & USD_IS_ESTIMATE for each in flags):
         flags = [each | USD_IS_ESTIMATE for each in flags]
     if "steps" in columns and totals.get("usd_is_floor"):
         flags[-1] |= USD_IS_FLOOR

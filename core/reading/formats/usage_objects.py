@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...model.fields import Row
+from ...model.fields import EXPORTED_FLAGS, Row
 from ...model.trace import Kind, Trace
 from ...model.unread import UnreadCause
 from ...model.usage import Call, Usage, find_usage, held_usage, is_usage, tier_of, unsplit_of
@@ -24,7 +24,7 @@ _IN_AN_ERROR = {
 }
 _RESPONSES = ("response", "chat.completion", "chat.completion.chunk")
 _OPEN_STREAMS = 1024
-_READ_WITH_THE_USAGE = {*Usage._fields, "unsplit", "compacted"}
+_READ_WITH_THE_USAGE = {*Usage._fields, "unsplit", *EXPORTED_FLAGS}
 _WENT_WELL = ("ok", "success", "succeeded", "completed", "done", "200")
 _MODEL_KEYS = ("model", "model_name", "modelVersion", "model_version")
 
