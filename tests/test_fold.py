@@ -155,6 +155,32 @@ def test_no_counts_at_all_are_unknown(row, is_floor):
     assert (totals.tokens, totals.usd, totals.tokens_are_floor) == (None, None, is_floor)
 
 
+@pytest.mark.parametrize("kind", [CYCLES, STEPS])
+def test_a_row_that_used_no_tokens_is_free(kind):
+    outage = step(0, status="error", model="local")
+    summary = summed(traced([step(5, usd=1.0), outage], kind))
+    assert (summary.dollars(0, 2), summary.totals.usd_is_floor, summary.unpriced_models) == ([1, 0], False, [])
+    unpriced = summed(traced([step(5), outage], kind))
+    assert (unpriced.dollars(0, 2), unpriced.totals.usd) == ([None, None], None)
+
+
+def test_which_rows_are_free():
+    rows = [
+        step(5),
+        step(0),
+        step(2**16),
+        step(1),
+        step(2**24),
+        step(0),
+        step(0),
+        Row(input=0, output=1),
+        Row(),
+        step(0),
+    ]
+    ledger = summed(traced(rows)).annotations.ledger
+    assert list(ledger.is_free(0, 10)) == [0, 1, 0, 0, 0, 1, 1, 0, 0, 1]
+
+
 def test_a_running_cycle_counts_in_the_totals_and_in_no_streak():
     totals = summed(traced(drawn("k..>"))).totals
     assert (totals.rows, totals.tokens, totals.tokens_since_keep, totals.longest_dry_spell) == (4, 400, 300, 2)

@@ -6,7 +6,8 @@ from string import Formatter
 import pytest
 from rich.cells import cell_len
 
-from looptop.core.analysis.alerts import KINDS, Alert
+from looptop.core.analysis.alerts import Alert
+from looptop.core.analysis.rules import RULES
 from looptop.core.wording import i18n, phrases
 
 spec = importlib.util.spec_from_file_location("translations", Path(__file__).parents[1] / "scripts/translations.py")
@@ -38,4 +39,5 @@ def test_every_message_is_translated_and_compiled(language):
 @pytest.mark.parametrize("language", i18n.LANGUAGES)
 def test_hints_fit_a_narrow_panel(language):
     i18n.use(language)
-    assert max(cell_len(phrases.hint(Alert(kind, 0, 0))) for kind in KINDS) <= 36
+    forms = ({}, {"is_guess": True}, {"used": 1, "limit": 1})
+    assert max(cell_len(phrases.hint(Alert(rule, 0, 0, 0, **form))) for rule in RULES for form in forms) <= 36

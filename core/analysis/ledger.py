@@ -186,6 +186,21 @@ class Ledger:
             peak_input=max(peaks) if 1 in has_input else None,
         )
 
+    def is_free(self, start: int, stop: int) -> bytes | bytearray:
+        """Rows that say they used no tokens, and so cost nothing at any price."""
+        trace, is_free = self.trace, bytearray(stop - start)
+        is_split = both(trace.input.known(start, stop), trace.output.known(start, stop))
+        counts = trace.input.span(start, stop), trace.output.span(start, stop), trace.unsplit.span(start, stop)
+        is_counted = either(is_split, trace.unsplit.known(start, stop))
+        # Such rows are few, and searching the bytes for an input of 0 is far quicker than looking at each row.
+        inputs, width = counts[0].tobytes(), counts[0].itemsize
+        found = inputs.find(bytes(width)) if 1 in is_counted else -1
+        while found >= 0:
+            index = (found + width - 1) // width
+            is_free[index] = is_counted[index] and not any(column[index] for column in counts)
+            found = inputs.find(bytes(width), (index + 1) * width)
+        return is_free
+
     def _refused_calls(self, start: int, stop: int) -> bytes | bytearray:
         """Errors with no counts. A provider bills none; where it may have, the reader marks the row as short."""
         return _without(self.trace.status[start:stop].translate(_IS_ERROR), self.trace.has_tokens(start, stop))
@@ -200,6 +215,8 @@ class Ledger:
             # A failed call is free. A cycle with no counts may have made many calls.
             if trace.unit == "step":
                 is_missing = both(is_missing, trace.has_tokens(start, stop))
+            if 1 in is_missing:
+                is_missing = _without(is_missing, self.is_free(start, stop))
             count = is_missing.count(1)
             if count and trace.model:
                 has_counts = both(is_missing, trace.has_tokens(start, stop))

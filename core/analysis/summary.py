@@ -86,7 +86,12 @@ class Summary:
         return last_within(self.rows, lambda rows: measure(self.totals_after(rows)) <= level)
 
     def dollars(self, start: int, stop: int) -> list[float | None]:
-        return self.annotations.ledger.dollars(start, stop)
+        """Where any row has a price, one that used no tokens has cost 0."""
+        dollars = self.annotations.ledger.dollars(start, stop)
+        if None not in dollars or self.totals.usd is None:
+            return dollars
+        is_free = self.annotations.ledger.is_free(start, stop)
+        return [0.0 if usd is None and free else usd for usd, free in zip(dollars, is_free, strict=True)]
 
     def row_usd(self, position: int) -> tuple[float, bool] | None:
         """A row's dollars, and whether they are an estimate."""

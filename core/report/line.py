@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from ..analysis.states import AgentState
 from ..live.snapshot import Snapshot
 from ..wording import agent_phrases, figures, phrases
-from ..wording.i18n import tr, trn
+from ..wording.i18n import tr
 from ..wording.standing import HELD_UP_SYMBOLS, held_up_by, needs_a_look
 from .model import Overview, Report
 

@@ -96,8 +96,6 @@ def _state(report: Report) -> Iterator[str]:
         if reading.minutes:
             used = tr("{percent} of the {length} limit", percent=used, length=figures.span(60 * reading.minutes))
         reset = agent_phrases.resets(reading.resets, snapshot.now)
-        if reading.resets and reading.resets <= (snapshot.now or 0):
-            reset = tr("was reset {time}", time=figures.moment(reading.resets, snapshot.now))
         yield tr("quota: {figures}", figures=_listed(used, reset))
 
 
