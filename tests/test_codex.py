@@ -164,6 +164,15 @@ def test_subagents_at_any_depth_work_in_their_parents_turn(tmp_path):
     assert (summary(trace).state, agent.about(str(child))) == ("working", ("ada", "/w", START + 2, "t"))
 
 
+def test_an_archived_session_counts_and_one_that_is_archived_meanwhile_is_not_found_again(tmp_path):
+    agent, archive = Codex({"CODEX_HOME": str(tmp_path)}), tmp_path / "archived_sessions"
+    old = save(archive / "rollout-a.jsonl", meta("a"), recorded(1, 1000))
+    new = save(agent.root / "2027/01/02/rollout-b.jsonl", meta("b", 5), recorded(6, 2000))
+    assert totals(stored(agent)) == (3000, 20)
+    new.rename(archive / new.name)
+    assert list(agent.sessions(None)) == [str(old)]
+
+
 def test_turns_begin_at_a_prompt_or_a_hook_and_not_at_a_background_tasks_end():
     set_off = started(3, turn_id="b", root_turn_id="a")
     hook = event("item_completed", 5, item={"type": "HookPrompt", "text": SECRET})

@@ -2,7 +2,8 @@ import json
 import os
 import subprocess
 import sys
-from itertools import count
+from itertools import count, pairwise
+from types import SimpleNamespace
 
 import pytest
 from agent_logs import SECRET, START, checked, counts, drain, endings, ms, rows, stored
@@ -233,6 +234,21 @@ def test_an_empty_log_is_not_opened_because_its_writer_may_be_closing(client, mo
     assert counts(stored(client.agent)) == [(1000, 10)]
 
 
+def test_a_write_is_news_after_a_pause_or_a_second_of_writes(client, monkeypatch):
+    database, log = Database(client.file), f"{client.file}-wal"
+
+    def version_at(now, written):
+        os.utime(log, (0, START + written))
+        os.utime(client.file, (0, START))
+        clock = SimpleNamespace(time=lambda: START + now, monotonic=lambda: now)
+        monkeypatch.setattr("looptop.core.agents.opencode.database.time", clock)
+        return database.version()
+
+    versions = [version_at(*times) for times in [(5, 1), (6, 5.99), (6.2, 5.99), (7, 7), (7.9, 7.9), (8.1, 8.1)]]
+    assert [after != before for before, after in pairwise(versions)] == [False, True, False, False, True]
+
+
+@pytest.mark.usefixtures("every_look_is_news")
 def test_writers_come_and_go_and_take_their_files_along(client):
     client.session("s")
     feed, trace = client.follow("s")

@@ -1,8 +1,11 @@
 """Where Codex keeps its rollouts."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from ...model.values import moment, record
+from ...sources.listing import Listing
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .exec_output import CodexExec
@@ -15,12 +18,27 @@ class Codex(FileAgent):
     formats = (CodexExec, CodexRollout)
     stored_format, depth = CodexRollout.kind.name, 3
 
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        super().__init__(environ)
+        self._current: Mapping[str, float] | None = None
+        self._with_archived: Mapping[str, float] = {}
+
     @property
     def root(self) -> Path:
         return self.home("CODEX_HOME", ".codex") / "sessions"
 
     def is_session(self, name: str) -> bool:
         return super().is_session(name) and name.startswith("rollout-")
+
+    def sessions(self, near: Path | None) -> Mapping[str, float]:
+        if (current := super().sessions(near)) is not self._current:
+            self._current, self._with_archived = current, {**self._archived, **current} if self._archived else current
+        return self._with_archived
+
+    @cached_property
+    def _archived(self) -> Mapping[str, float]:
+        """Listed once: one that is archived later has been seen where it was, and must not count again."""
+        return Listing(self.root.with_name("archived_sessions"), self.is_session, lambda *_: False).look()
 
     def about(self, key: str) -> About | None:
         for line in first_records(key):

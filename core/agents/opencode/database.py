@@ -29,8 +29,10 @@ Result = TypeVar("Result")
 
 _SHARED_BYTES = 510, 0x40000002  # the length and the start of the range that SQLite's readers lock
 _PAUSES = (0.002, 0.01, 0.03, 0.06, 0.15)  # seconds between attempts: enough for a writer to start or to stop
+# opencode closes within 40 ms of its last write, and a read just then would make it leave its files behind.
+_QUIET, _LONGEST_DELAY = 0.15, 1
 # A commit shows a moment after the log's time changes, and a second one may leave that time as it was.
-_LOOK_AGAIN = (0.05, 0.25, 1, 3)
+_LOOK_AGAIN = (_QUIET, 1, 3)
 
 
 class _Stamp(NamedTuple):
@@ -67,14 +69,22 @@ class Database:
         self._main, self._log, self._index, self._journal = (f"{path}{end}" for end in ("", "-wal", "-shm", "-journal"))
         self._mutex = threading.Lock()
         self._is_failing = False
+        self._version: Version | None = None
+        self._delayed_since: float | None = None
 
     def version(self) -> Version | None:
-        """None if there is no database."""
+        """None if there is no database. It stays as it was during a short burst of writes."""
         main, log = _stamp(self._main), _stamp(self._log)
         if main is None:
             return None
         age = time.time() - max(main.modified, log.modified if log else 0)
-        return Version(main.inode, (main, log), bisect(_LOOK_AGAIN, age))
+        version = Version(main.inode, (main, log), bisect(_LOOK_AGAIN, age))
+        if log and 0 <= age < _QUIET and self._version not in (None, version):
+            self._delayed_since = self._delayed_since or time.monotonic()
+            if time.monotonic() - self._delayed_since < _LONGEST_DELAY:
+                return self._version
+        self._version, self._delayed_since = version, None
+        return version
 
     def read(self, query: Callable[[sqlite3.Connection], Result]) -> Result:
         """`query` sees one state of the database, and may be run more than once. An `OSError` is for the user."""
