@@ -143,6 +143,7 @@ def test_the_breakdown_gives_each_models_dollars_and_none_for_one_with_no_price(
         (STEPS, Row(status="error", input=5), True),
         (STEPS, Row(status="error", flags=INPUT_IS_FLOOR), True),
         (CYCLES, Row(status="error"), True),
+        (CYCLES, Row(steps=3), True),
     ],
 )
 def test_which_rows_leave_the_total_short(kind, row, is_floor):
@@ -162,6 +163,10 @@ def test_a_row_that_used_no_tokens_is_free(kind):
     assert (summary.dollars(0, 2), summary.totals.usd_is_floor, summary.unpriced_models) == ([1, 0], False, [])
     unpriced = summed(traced([step(5), outage], kind))
     assert (unpriced.dollars(0, 2), unpriced.totals.usd) == ([None, None], None)
+
+
+def test_a_cycle_that_counts_its_own_steps_keeps_its_input_as_its_peak():
+    assert summed(traced([step(900, steps=3), step(5000, steps=9, peak_input=700)])).totals.peak_input == 900
 
 
 def test_which_rows_are_free():

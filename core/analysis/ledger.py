@@ -145,7 +145,7 @@ class Ledger:
         """Without their adjustments."""
         trace = self.trace
         has_input, has_output = trace.input.known(start, stop), trace.output.known(start, stop)
-        has_unsplit, is_derived = trace.unsplit.known(start, stop), trace.steps.known(start, stop)
+        has_unsplit, is_derived = trace.unsplit.known(start, stop), self._made_of_steps(start, stop)
         flags, is_settled = trace.flags[start:stop], _span(self._is_settled, start, stop)
         is_short = _without(flags.translate(IS_FLOOR), is_settled)
         incomplete = 0
@@ -186,6 +186,13 @@ class Ledger:
             peak_input=max(peaks) if 1 in has_input else None,
         )
 
+    def _made_of_steps(self, start: int, stop: int) -> bytes | bytearray:
+        """A loop's own row may count its steps too. One from a saved report has their peak as well."""
+        has_steps = self.trace.steps.known(start, stop)
+        if self._is_of_derived_rows or 1 not in has_steps:
+            return has_steps
+        return both(has_steps, self.trace.peak_input.known(start, stop))
+
     def is_free(self, start: int, stop: int) -> bytes | bytearray:
         """Rows that say they used no tokens, and so cost nothing at any price."""
         trace, is_free = self.trace, bytearray(stop - start)
@@ -206,7 +213,7 @@ class Ledger:
         return _without(self.trace.status[start:stop].translate(_IS_ERROR), self.trace.has_tokens(start, stop))
 
     def _unpriced(
-        self, start: int, stop: int, is_priced: bytearray, is_derived: bytearray
+        self, start: int, stop: int, is_priced: bytearray, is_derived: bytes | bytearray
     ) -> tuple[int, frozenset[str]]:
         """How many rows lack a price, or part of one, and the models that are to blame."""
         trace, count, models = self.trace, 0, set[str | None]()
