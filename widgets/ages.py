@@ -18,6 +18,6 @@ class Ages:
         self.changes_at(self.now + step - age % step)
         return figures.span(age // step * step)
 
-    def changes_at(self, moment: float | None) -> None:
-        if moment is not None and (wait := moment - self.now) > 0:
+    def changes_at(self, moment: float) -> None:
+        if (wait := moment - self.now) > 0:
             self.next_change = wait if self.next_change is None else min(self.next_change, wait)

@@ -26,14 +26,20 @@ _NAMES = {
 _IN_DOLLARS = (Mode.COST, Mode.RUNNING_COST)
 
 
+def _plotted(comparison: Comparison) -> tuple[Summary, Summary]:
+    """A single cycle makes no curve, so its steps stand in."""
+    a, b = comparison.a, comparison.b
+    if a.rows == b.rows == 1 and a.steps and b.steps and a.steps.rows and b.steps.rows:
+        return a.steps, b.steps
+    return a, b
+
+
 def shared_modes(comparison: Comparison) -> list[Mode]:
     """The curves that both sides have the figures for."""
-    order = [*_NAMES]
-    if comparison.a.rows_are_steps:  # what is compared is how the context grows
+    (a, b), order = _plotted(comparison), [*_NAMES]
+    if a.rows_are_steps:  # what is compared is how the context grows
         order.sort(key=lambda mode: mode is not Mode.TOKENS)
-    return [mode for mode in order if mode in modes_of(comparison.a) and mode in modes_of(comparison.b)] or [
-        Mode.TOKENS
-    ]
+    return [mode for mode in order if mode in modes_of(a) and mode in modes_of(b)] or [Mode.TOKENS]
 
 
 def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
@@ -47,7 +53,7 @@ def _points(side: Summary, mode: Mode, room: int) -> Sequence[Point | None]:
 def both_curves(
     comparison: Comparison, width: int, height: int, braille: bool, colourless: bool, mode: Mode
 ) -> list[Line]:
-    sides, note = (comparison.a, comparison.b), tr(_NAMES[mode])
+    sides, note = _plotted(comparison), tr(_NAMES[mode])
     name_width = max(4, (width - cell_len(note) - 8) // 2)
     plots = [
         Plot(_points(side, mode, width), role, clip_start(name, name_width), marker=marker)

@@ -35,7 +35,7 @@ from .drawing.lines import (
 from .headline import ROOMY, full_name
 from .pane import Pane
 from .status import activity, alert_role, health, live_status
-from .trend import latest_values
+from .trend import latest_rows, trend_values
 
 _ORDER = ("name", "state", "rows", "keeps", "cost", "per keep", "score", "cached", "context", "quota", "age", "trend")
 _MARGIN = 3  # for the selection's bar and the state's symbol
@@ -247,7 +247,8 @@ class LoopList(Pane):
 def _cell(column: Column, index: int, snapshot: Snapshot) -> Span:
     """Two columns are written only once their width is known."""
     if column.name == "trend":
-        return dotted_sparkline(latest_values(snapshot.summary, 2 * column.width)), "in"
+        summary = snapshot.summary
+        return dotted_sparkline(trend_values(summary, latest_rows(summary, 2 * column.width))), "in"
     if column.name == "name":
         return _name(snapshot.name, column.width), "bold"
     return column.cells[index]

@@ -42,11 +42,11 @@ def began(snapshot: Snapshot, alert: Alert) -> str | None:
 
 def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
     """With when it began, unless that would cut into an active alert's words."""
-    (mark, role), words = alert_spans(snapshot, alert)
-    line: Line = [(f" {mark} ", role), words]
-    if (time := began(snapshot, alert)) and (not alert.active or width_of(line) + cell_len(time) < width):
-        line.insert(1, (time + " ", "muted"))
-    return fitted(line, width)
+    (mark, role), (title, shade) = alert_spans(snapshot, alert)
+    time, line = began(snapshot, alert), [(f" {mark} ", role)]
+    if time and (not alert.active or cell_len(f" {mark} {time} {title}") <= width):
+        line.append((time + " ", "muted"))
+    return fitted([*line, (phrases.joined(title.split(phrases.DOT), width - width_of(line)), shade)], width)
 
 
 def _with_aside(line: Line, asides: list[str | None], width: int, filler: Span) -> Line:
@@ -110,12 +110,14 @@ def notice_lines(
     """
     notes = source_notes(snapshot, dismissed, width)
     alerts = [alert for alert in snapshot.alerts() if alert.identity not in dismissed]
+    # Errors explain a lack of keeps, and the advice for that would mislead.
+    has_errors = any(alert.active and alert.kind in ("same_error", "errors") for alert in alerts)
     lines: list[Line] = []
     for index, alert in enumerate(alerts):
         waiting = sum(1 for each in alerts[index + 1 :] if each.active) + len(notes)
         is_worst = alert.active and not index
         spare = (room if is_worst or usual_room is None else usual_room) - len(lines) - waiting
-        if alert.active and spare >= 3 and width >= 20:
+        if alert.active and spare >= 3 and width >= 20 and not (alert.kind == "no_keep" and has_errors):
             lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
         elif alert.active or spare >= 1:
             lines.append(_with_aside(alert_line(snapshot, alert, width), [_earlier(snapshot, alert)], width, (" ", "")))

@@ -67,11 +67,16 @@ def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
     return agent_phrases.state(snapshot) or tr("live"), role
 
 
+def resets(snapshot: Snapshot) -> list[float]:
+    """When what the log said of its quota stops being true."""
+    moments = [agent_phrases.limited_until(snapshot), *(reading.resets for reading in snapshot.summary.quota)]
+    return [moment for moment in moments if moment]
+
+
 def live_status(snapshot: Snapshot, ages: Ages, room: int) -> Line:
     """The state and, if there is `room`, how long ago the loop last wrote."""
-    for reading in snapshot.summary.quota:
-        ages.changes_at(reading.resets)
-    ages.changes_at(agent_phrases.limited_until(snapshot))
+    for moment in resets(snapshot):
+        ages.changes_at(moment)
     word, role = activity(snapshot)
     if snapshot.last_row_at is None or snapshot.progress is not None:
         return [(word, role)]

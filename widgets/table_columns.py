@@ -281,7 +281,7 @@ class Cells:
         return self._named("score", list(zip(texts, roles, strict=True)), 5)
 
     def _model(self) -> Column | None:
-        if not self._trace.model:
+        if len(self._trace.model.distinct) <= 2:  # no name, and one: it would say the same on every row
             return None
         cells = self._each(lambda at: (model_name(self._trace.model[at] or "", 18), "muted"))
         return self._named("model", cells)._replace(is_text=True)

@@ -8,7 +8,7 @@ STRIP_BELOW = 12  # rows
 SIDE_BY_SIDE_FROM = 100  # columns
 LEAST_CURVE = 6  # rows
 _A_PANEL, _LEAST_TABLE, _LEAST_WITH_DETAILS = 3, 5, 18
-_USUAL_TABLE, _USUAL_CURVE = 7, 8
+_USUAL_TABLE = 7
 _LEAST_WITH_ASIDE, _LEAST_WITH_TWO_CURVES = 26, 36  # rows of the body
 _NOWHERE = Region()
 
@@ -45,16 +45,16 @@ def _has_aside(body: Region) -> bool:
 
 
 def room_for_notices(body: Region, table_rows: int) -> tuple[int, int, int]:
-    """Their width, the most rows they may take, and how many leave the curve and the table their usual room."""
+    """Their width, the most rows they may take, and how many leave the table its usual room and a curve."""
     if body.width >= SIDE_BY_SIDE_FROM:
         room = max(1, body.height // (4 if _has_aside(body) else 3))
         return _right_column(body).width, room, room
     beside_a_curve = max(_A_PANEL, body.height - _LEAST_TABLE - LEAST_CURVE - 1)
     room = max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE, beside_a_curve))
-    return body.width, room, min(room, body.height - min(table_rows, _USUAL_TABLE) - _USUAL_CURVE)
+    return body.width, room, min(room, body.height - min(table_rows, _USUAL_TABLE) - LEAST_CURVE)
 
 
-def arrange(body: Region, needs: Needs) -> Arrangement:
+def arrange(body: Region, needs: Needs, has_curve: bool) -> Arrangement:
     if body.width < SIDE_BY_SIDE_FROM:
         notices, rest = body.split_horizontal(needs.notices)
         curve = min(
@@ -62,7 +62,7 @@ def arrange(body: Region, needs: Needs) -> Arrangement:
             max(rest.height * 11 // 20, LEAST_CURVE + 1, rest.height - max(needs.table, _USUAL_TABLE)),
             rest.height - _LEAST_TABLE,
         )
-        return Arrangement(notices, *rest.split_horizontal(curve if curve >= LEAST_CURVE else 0))
+        return Arrangement(notices, *rest.split_horizontal(curve if has_curve and curve >= LEAST_CURVE else 0))
     column = _right_column(body)
     left = Region(body.x, body.y, left_width(body), body.height)
     table, details = left.split_horizontal(min(needs.table, left.height - min(needs.details, left.height // 3)))

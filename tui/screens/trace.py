@@ -134,7 +134,7 @@ class TraceScreen(BrowsingPage):
             details.usual_height(view.summary, left_width(body)) + 2,
             bool(self._second_mode()),
         )
-        self._parts = parts = arrange(body, needs)
+        self._parts = parts = arrange(body, needs, has_curve=self.snapshot.progress is None)
         self.notices.show(notices)
         self.table.draw(view, *parts.table.size, has_numbers=not self.snapshot.is_preview or bool(view.summary.trace.n))
         yield from zip(
@@ -191,7 +191,7 @@ class TraceScreen(BrowsingPage):
         ]
         steady = details.usual_height(summary, width) + 2
         if height > steady + 4 and not summary.rows_are_steps and (tables := breakdown_view(summary, width)):
-            lines += [[]] * (steady - len(lines)) + [[], heading(tr("Spent on"), width), *tables]
+            lines += [[]] * (steady - len(lines)) + [[], heading(tr("Breakdown"), width), *tables]
         return lines
 
     def _aside(self, width: int, height: int) -> list[Line]:
@@ -255,7 +255,9 @@ class TraceScreen(BrowsingPage):
             sheets["row"] = SheetText(phrases.row(shown.trace, position), partial(details.row_details, shown, position))
         of_all_rows = {
             "recap": SheetText(tr("Recap"), self._write_recap),
-            "context": SheetText(tr("Context"), partial(context_view, snapshot.steps or shown)),
+            "context": SheetText(
+                tr("Context"), partial(context_view, snapshot.steps or shown, is_brief=shown.rows_are_steps)
+            ),
             "breakdown": SheetText(tr("Totals"), partial(details.totals_and_breakdown, snapshot.summary)),
         }
         if snapshot.progress is not None:

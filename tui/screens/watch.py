@@ -11,9 +11,11 @@ from ...core.wording.i18n import later, tr
 from ...widgets.ages import Ages
 from ...widgets.drawing.lines import Line, width_of
 from ...widgets.footer import Key
-from ...widgets.status import live_status
+from ...widgets.status import live_status, resets
 from . import keys
 from .trace import TraceScreen
+
+_FRESH_FOR = 3600  # seconds
 
 
 class WatchScreen(TraceScreen):
@@ -42,8 +44,13 @@ class WatchScreen(TraceScreen):
             self.show_snapshot(latest)
 
     def tick(self) -> None:
-        if not self._paused:
-            self.show_snapshot(self._latest._replace(now=time.time()))
+        """Mostly only the age has changed. But a quota may have been reset, or a time need its day."""
+        now, then = time.time(), self.snapshot.now or 0
+        is_stale = now - then > _FRESH_FOR or any(then < moment <= now for moment in resets(self.snapshot))
+        if is_stale and not self._paused:
+            self.show_snapshot(self._latest._replace(now=now))
+        else:
+            self.redraw_title()
 
     def usual_rows(self) -> Summary:
         """One cycle makes no table and no curve, so its steps stand in until there is a second."""
