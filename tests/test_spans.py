@@ -218,6 +218,18 @@ def test_a_span_gives_its_cost_tier_and_the_provider_behind_openais_client():
     assert (row.usd, row.tier, row.provider) == (0.5, "flex", "groq")
 
 
+def test_a_call_with_only_a_total_counts_it():
+    assert report(batch(span("a", None, (0, 1), used("chat", usage__total_tokens=70))))["totals"]["tokens"] == 70
+
+
+def test_an_exception_gives_the_reason_of_a_call_and_never_of_a_tool():
+    raised = {"key": "exception.message", "value": {"stringValue": "busy"}}
+    spans = [chat("a", None, (0, 1), None, error=""), span("b", None, (2, 3), used("execute_tool", 5), error="")]
+    for each in spans:
+        each["spans"][0]["events"] = [{"name": "exception", "attributes": [raised]}]
+    assert [row.reason for row in rows(lines(spans))] == ["busy", "error"]
+
+
 def test_a_damaged_count_is_listed_as_unread():
     assert len(read(batch(chat("a", None, (0, 1), "lots"))).unread) == 1
 

@@ -8,7 +8,7 @@ from ...model.fields import ASIDE, Row
 from ...model.trace import Adjustment, Kind, Trace
 from ...model.unread import UnreadCause
 from ...model.usage import Usage
-from ...model.values import Record, name, text
+from ...model.values import Record, count, name, text
 from .base import RecordFormat
 from .otel_calls import Calls, ModelCall, ToolCall
 from .otel_spans import Role, Span, spans_of
@@ -164,6 +164,7 @@ class Spans(RecordFormat):
             self._calls.note_counts(call, span)
         elif span.has_usage and (usage.input, usage.output) == (row.input, row.output):
             span.call._replace(usage=Usage.of(row).larger(usage)).fill(row)
+        row.unsplit = None if call.is_counted else row.unsplit or count(said.get("total"))
         if span.failed:
             if not call.failed and not call.is_counted:
                 self._calls.note_counts(call, span)

@@ -31,6 +31,7 @@ _ATTRIBUTES = {
     "tier": "openai.response.service_tier gen_ai.openai.response.service_tier gen_ai.response.service_tier",
 }
 _MEANINGS = {key: meaning for meaning, keys in _ATTRIBUTES.items() for key in keys.split()}
+_EXCEPTION = "exception.message"
 _USAGE_PREFIXES = ("gen_ai.usage.", "llm.token_count.", "llm.usage.", "ai.usage.")
 _COUNTS = ("input", "output", "bare_input", "bare_output")
 
@@ -129,7 +130,7 @@ def _from_otlp(span: Record, scope: Any) -> Span:
         moment(span.get("startTimeUnixNano")),
         moment(span.get("endTimeUnixNano")),
         status.get("code") in (2, "STATUS_CODE_ERROR"),
-        status.get("message"),
+        status.get("message") or _raised(span),
         said,
     )
 
@@ -145,9 +146,21 @@ def _from_console(line: Record, context: Record) -> Span:
         moment(line.get("start_time")),
         moment(line.get("end_time")),
         status.get("status_code") == "ERROR",
-        status.get("description"),
+        status.get("description") or _raised(line),
         said,
     )
+
+
+def _raised(span: Record) -> Any:
+    """The message of an exception that a span recorded as an event."""
+    for event in records(span.get("events")):
+        attributes = event.get("attributes")
+        if message := record(attributes).get(_EXCEPTION):
+            return message
+        for each in records(attributes):
+            if each.get("key") == _EXCEPTION:
+                return record(each.get("value")).get("stringValue")
+    return None
 
 
 def _span(
