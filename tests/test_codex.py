@@ -102,9 +102,10 @@ def test_a_relay_that_gives_every_reply_one_id():
         ([meta(), counted(1, 9000), line("compacted", 2, message=SECRET), counted(3, 300, 9300)], True),
         ([meta(), counted(1, 9000), line("compacted", 2, message=SECRET)], True),
         ([meta(source="cli", originator="codex-tui"), recorded(1, 1000)], True),
+        ([meta(), call(1, "spawn_agent"), recorded(1, 1000)], True),
         ([meta(), recorded(1, 1000), complete(2, "Overloaded")], False),
     ],
-    ids=["a summary", "a summary at the end", "a title", "a refused call"],
+    ids=["a summary", "a summary at the end", "a title", "a subagent", "a refused call"],
 )
 def test_a_call_that_the_rollout_leaves_out_makes_a_lower_bound(lines, is_short):
     assert is_lower_bound(checked(*lines)) == is_short
@@ -152,7 +153,7 @@ def subagent(thread, parent, time):
 def test_subagents_at_any_depth_work_in_their_parents_turn(tmp_path):
     agent = Codex({"CODEX_HOME": str(tmp_path)})
     day = agent.root / "2027/01/02"
-    save(day / "rollout-t.jsonl", meta(), started(0), call(1, "wait_agent"), recorded(1, 1000))
+    save(day / "rollout-t.jsonl", meta(), started(0), call(1, "spawn_agent"), recorded(1, 1000))
     child = save(day / "rollout-ada.jsonl", *subagent("ada", "t", 2))
     save(day / "rollout-bo.jsonl", *subagent("bo", "ada", 4))
     trace = stored(agent)

@@ -38,7 +38,7 @@ class Codex(FileAgent):
     @cached_property
     def _archived(self) -> Mapping[str, float]:
         """Listed once: one that is archived later has been seen where it was, and must not count again."""
-        return Listing(self.root.with_name("archived_sessions"), self.is_session, lambda *_: False).look()
+        return Listing(self.root.with_name("archived_sessions"), self.is_session, lambda _folder, _depth: False).look()
 
     def about(self, key: str) -> About | None:
         for line in first_records(key):

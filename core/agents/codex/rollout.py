@@ -18,7 +18,8 @@ _LINE_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "to
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall")
-_RUNS_A_SUBAGENT = ("spawn_agent", "wait_agent")
+_STARTS_A_SUBAGENT = "spawn_agent"
+_RUNS_A_SUBAGENT = (_STARTS_A_SUBAGENT, "wait_agent")
 _ASKS_A_PERSON = "request_user_input"
 # How older versions begin the output of a command that failed.
 _FAILED_OUTPUT = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) -?[1-9]")
@@ -246,4 +247,6 @@ class CodexRollout(RecordFormat):
             row.failed_tools = tuple([call.tool for call in calls if call.has_failed]) or None
             for call in calls:
                 call.position = position
+            if self.file is None and _STARTS_A_SUBAGENT in row.tools:
+                row.flags |= INPUT_IS_FLOOR  # it is read alone, and the subagent has a rollout of its own
         self._uncounted_calls, self._next_flags = [], 0
