@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from ..model.fields import ERROR, KEEP, OK, RUNNING
 from .cost import Cost
 from .ledger import Ledger
+from .streaks import one_where
 
 if TYPE_CHECKING:
     from .summary import Summary
 
 _NOTHING = Cost()
+_IS_KEEP = one_where(KEEP)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,8 +66,7 @@ class Totals(Cost):
     def extended(self, ledger: Ledger, start: int, stop: int) -> "Totals":
         trace = ledger.trace
         status = trace.status[start:stop]
-        spells = list(map(len, status.replace(bytes([RUNNING]), b"").split(bytes([KEEP]))))
-        spells[0] += self.dry_rows
+        is_keep = status.translate(_IS_KEEP, delete=bytes([RUNNING]))
         keep = trace.status.rfind(KEEP, start, stop)
         totals, since_keep = self, self.since_keep
         after = ledger.cost_of_rows(max(start, keep + 1), stop)
@@ -80,15 +81,25 @@ class Totals(Cost):
         return replace(
             totals + after,
             rows=stop,
-            keeps=self.keeps + len(spells) - 1,
+            keeps=self.keeps + is_keep.count(1),
             errors=self.errors + status.count(ERROR),
             running=self.running + status.count(RUNNING),
             without_verdict=self.without_verdict + status.count(OK),
             rows_without_tokens=self.rows_without_tokens + trace.has_tokens(start, stop).count(0),
             since_keep=since_keep + after,
-            dry_rows=spells.pop(),
-            longest_before_a_keep=max([self.longest_before_a_keep, *spells]),
+            dry_rows=len(is_keep) - 1 - is_keep.rfind(1) if keep >= 0 else self.dry_rows + len(is_keep),
+            longest_before_a_keep=self._longest_ended_in(is_keep),
         )
+
+    def _longest_ended_in(self, is_keep: bytearray) -> int:
+        """It searches only for a streak that is longer than the longest so far, which few are."""
+        first, last = is_keep.find(1), is_keep.rfind(1)
+        if first < 0:
+            return self.longest_before_a_keep
+        longest = max(self.longest_before_a_keep, self.dry_rows + first)
+        while longest < last and (first := is_keep.find(bytes(longest + 1), first, last)) >= 0:
+            longest = is_keep.find(1, first) - first
+        return longest
 
 
 def total_of(loops: Iterable["Summary"], has_lost_one: bool = False) -> Totals:
