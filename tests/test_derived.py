@@ -67,6 +67,7 @@ def test_a_night_watched_line_by_line_ends_as_it_reads_the_next_morning(tmp_path
     watched = watched_night(tmp_path)
     random_night(random.Random(seed), tmp_path, watched.look)
     live, whole = (as_report(each.look().summary) for each in (watched, watched_night(tmp_path)))
+    assert live["totals"].pop("unpriced_models") == whole["totals"].pop("unpriced_models")
     assert [*live["rows"], live["totals"]] == list(map(pytest.approx, [*whole["rows"], whole["totals"]]))
 
 
