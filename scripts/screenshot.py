@@ -5,14 +5,12 @@ import math
 import sys
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from html import escape
 from pathlib import Path
 from unittest.mock import Mock, patch
 
 from rich.segment import Segment
 
-from looptop.core.live.loop import Loop
 from looptop.core.live.monitor import Monitor
 from looptop.core.model.settings import Settings
 from looptop.tui.cli.settings import Appearance
@@ -72,8 +70,8 @@ async def pane(left: int, size: tuple[int, int], keys: list[str], awaited: str) 
     while night.pump():
         pass
     clock = Mock(return_value=night.clock() + 4)  # the morning
-    with patch("time.time", clock), patch("looptop.core.live.monitor.Loop", partial(Loop, clock=clock)):
-        async with running(watch_app(Monitor([night], Settings()), Appearance()), size) as screen:
+    with patch("time.time", clock):
+        async with running(watch_app(Monitor([night], Settings(), clock=clock), Appearance()), size) as screen:
             await screen.shows("cost a cycle")
             await screen.press(*keys)
             await screen.shows(awaited)
@@ -102,7 +100,7 @@ async def picture(size: tuple[int, int], *panes: tuple[list[str], str]) -> str:
 async def main() -> None:
     pictures = {
         "night": await picture((40, 29), ([], "cost a cycle"), (["up", "tab"], "━ in")),
-        "recap": await picture((80, 27), (["r"], "Spent on")),
+        "recap": await picture((80, 25), (["r"], "Spent on")),
     }
     for name, svg in pictures.items():
         (ROOT / "docs" / f"{name}.svg").write_text(svg, encoding="utf-8")

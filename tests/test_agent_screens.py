@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -204,3 +206,26 @@ async def test_no_agent_yet():
         await screen.shows("0 loops", "No loop yet")
         Transcript(Path.cwd(), time.time() - 10).work()
         await screen.shows("1 loop", "finished")
+
+
+FIRST_FRAME = """
+import asyncio, sys
+from screens import Looptop, opening
+
+async def nothing(app): ...
+
+async def main():
+    Looptop._load_the_rest = nothing
+    async with opening(agents=("claude",), size=(160, 48), list_prices=False) as screen:
+        await screen.shows("Retry imports", "cycle 4 ──")
+    print(*sys.modules)
+
+asyncio.run(main())
+"""
+
+
+def test_the_rows_wait_for_nothing_slow(shop):
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    done = subprocess.run([sys.executable, "-c", FIRST_FRAME], env=environment, capture_output=True, text=True)
+    assert "textual" in done.stdout.split(), done.stderr
+    assert not {"genai_prices", "numpy", "plotext", "looptop.widgets.recap"} & set(done.stdout.split())

@@ -1,5 +1,6 @@
 """Dollars, scores, clock times and long traces on the screen."""
 
+import re
 import time
 
 import pytest
@@ -171,7 +172,26 @@ async def test_totals_wait_for_the_whole_trace(path):
 
 
 async def test_the_help_defines_its_words(path):
-    async with watching(path, size=(80, 60)) as screen:
+    async with watching(path) as screen:
         await screen.shows("looptop --agents")
         await screen.press("question_mark")
-        await screen.shows("one attempt of the loop", "one call to the model", "a cycle whose change was kept")
+        await screen.shows("one attempt of the loop", "one call to the model", "a cycle whose change was kept", "Keys")
+
+
+async def test_errors_explain_a_lack_of_keeps(path):
+    path.write_bytes(cycles(range(1, 4), status="discard") + cycles(range(4, 8), status="erro"))
+    async with watching(path, size=(160, 48)) as screen:
+        await screen.shows("same error ×4", "no keep ×7")
+        assert "Out of ideas" not in screen.text
+
+
+async def test_a_running_cycle_stands_apart_and_a_free_one_leaves_no_gap(path):
+    path.write_bytes(
+        cycle(1, cost_usd=1) + cycle(2, 0, "erro") + cycle(3, cost_usd=1) + cycle(4, 9, "running", cost_usd=0.5)
+    )
+    async with watching(path) as screen:
+        await screen.shows("cost a cycle", "$2.50")
+        curve = screen.app.page.curve.region
+        lines = screen.lines[curve.y + 1 : curve.bottom]
+        assert any(line.rstrip().endswith("  ▸") for line in lines)
+        assert "✖" in next(line for line in lines if re.match(r"\$0(\.00)?┤", line.lstrip()))

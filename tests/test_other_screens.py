@@ -114,3 +114,13 @@ async def test_no_size_crashes_and_nothing_overflows(name, language):
             page.redraw()
         await screen.pilot.resize_terminal(1, 1)
         await screen.until(lambda: len(screen.lines) == 1)
+
+
+@pytest.mark.parametrize("size", [(40, 24), (160, 48)])
+async def test_compare_has_dollars_and_scores(size):
+    a, b = (analyse(read(data), Settings()).summary for data in (plateau(), plateau().replace(b"0.76", b"0.9")))
+    async with running(Looptop(lambda: CompareScreen(two_traces(a, b, ("a", "b"))), Appearance()), size) as screen:
+        await screen.shows("━ a ━ b", "cost so far", "$22.00", "+0.14")
+        assert screen.text.count("━ a ━ b") == (3 if size == (160, 48) else 1)
+        await screen.press("c")
+        await screen.until(lambda: screen.text.count("best score") == 2)

@@ -132,11 +132,12 @@ def conversation_around(trace: Trace, position: int, rows: int) -> range:
     return range(first, rows - codes.index(code))
 
 
-class _SettledDollars(Numbers):
-    """Each row's dollars, where a client's own total has been shared out among some of the rows."""
+class _Dollars(Numbers):
+    """Each row's cost: what the ledger has for it, or else its share of a client's total, or nothing if it was free."""
 
     def __init__(self, summary: Summary) -> None:
-        self._summary, self.is_used = summary, summary.totals.usd is not None
+        self._summary, self._priced = summary, summary.annotations.ledger.usd
+        self.is_used = summary.totals.usd is not None
 
     def __getitem__(self, position: int) -> float | None:
         return self.values(position, position + 1)[0]
@@ -145,15 +146,17 @@ class _SettledDollars(Numbers):
         return self._summary.dollars(start, stop)
 
     def span(self, start: int, stop: int) -> "array[Any]":
+        if 0 not in self._priced.known(start, stop):
+            return self._priced.span(start, stop)
         return array("d", [usd or 0 for usd in self.values(start, stop)])
 
     def known(self, start: int, stop: int) -> bytearray:
-        return bytearray(usd is not None for usd in self.values(start, stop))
+        known = self._priced.known(start, stop)
+        return bytearray(usd is not None for usd in self.values(start, stop)) if 0 in known else known
 
 
 def costs(summary: Summary) -> Numbers:
-    ledger = summary.annotations.ledger
-    return _SettledDollars(summary) if ledger.entries else ledger.usd
+    return _Dollars(summary)
 
 
 def costs_depend_on(summary: Summary) -> Hashable:

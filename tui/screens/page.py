@@ -112,7 +112,7 @@ class Page(Screen[None], inherit_bindings=False):
         """Time has passed, as this page asked with `Looptop.tick_in`."""
 
     def sheets(self) -> dict[str, SheetText]:
-        return {"help": SheetText(tr("Keys"), partial(help_lines, self.KEYS, self.EXPLAINS_TERMS))}
+        return {"help": SheetText(tr("Help"), partial(help_lines, self.KEYS, self.EXPLAINS_TERMS))}
 
     def draw_sheet(self, region: Region, otherwise: SheetText | None = None) -> list[Placed]:
         sheets = self.sheets()
