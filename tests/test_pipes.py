@@ -71,3 +71,10 @@ def test_a_shells_process_substitution_is_no_named_pipe(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     assert is_named_pipe(tmp_path / "fifo")
     assert not is_named_pipe(f"/dev/fd/{os.pipe()[0]}")
+
+
+def test_the_rest_of_a_file_on_standard_input_is_not_passed_on(tmp_path):
+    (tmp_path / "trace").write_bytes(cycle(1))
+    with open(tmp_path / "trace") as trace, open(tmp_path / "out", "wb") as out:
+        pass_through([PipeSource(trace.fileno(), "stdin")], out.fileno())
+    assert (tmp_path / "out").read_bytes() == b""

@@ -54,6 +54,7 @@ class PipeSource(ByteSource):
     def __init__(self, fd: int, name: str, format_name: str | None = None) -> None:
         super().__init__(name, format_name)
         self.fd = fd
+        self._is_file = fd >= 0 and stat.S_ISREG(os.fstat(fd).st_mode)  # as after `< trace`: nobody waits for us
         self.state = State.OPEN
         self.on_data: Callable[[], None] = lambda: None
         # An empty block is the end of one writer's output, and None the end of all.
@@ -66,7 +67,7 @@ class PipeSource(ByteSource):
     @property
     def has_producer(self) -> bool:
         """Whether leaving now could block or kill a writer."""
-        return self._thread.is_alive() and not self._is_exhausted
+        return self._thread.is_alive() and not self._is_exhausted and not self._is_file
 
     def start(self) -> None:
         if self._thread.ident is None:
@@ -111,6 +112,8 @@ class PipeSource(ByteSource):
 
     def relay(self, fd: int | None) -> None:
         """Passes all the rest on."""
+        if self._is_file:
+            return
         self._is_leaving = self._is_wanted = True
         self.start()
         while not self._is_exhausted and (block := self._blocks.get()) is not None:

@@ -9,8 +9,9 @@ from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
 from ...core.wording.i18n import tr
+from ..terminal.stdin import stdin_has_data
 from .choices import choose
-from .inputs import STDIN, Call, Inputs, stdin_has_data
+from .inputs import STDIN, Call, Inputs
 from .options import Refusal
 from .output import is_terminal, printing, say
 

@@ -1,7 +1,6 @@
 """From the paths and flags of a call to its loops."""
 
 import os
-import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,14 +32,6 @@ class Call:
         self.files = files
         self.takes_stdin = takes_stdin  # whether a pipe there is a loop that counts on being read
         self.pipes: list[PipeSource] = []
-
-
-def stdin_has_data() -> bool:
-    """Whether standard input is a pipe or a file, as opposed to a terminal or nothing."""
-    try:
-        return not stat.S_ISCHR(os.fstat(0).st_mode)
-    except OSError:
-        return False
 
 
 class Inputs:
@@ -124,21 +115,9 @@ class Inputs:
     def _file_or_pipe(self, path: str, follows: bool) -> Path | Source:
         if path != STDIN and not Path(path).is_fifo():
             return Path(path)
-        self._call.pipes.append(pipe := _pipe(path, self.choices.format_name, follows))
+        from ..terminal.pipes import open_pipe, open_stdin
+
+        format_name = self.choices.format_name
+        pipe = open_stdin(format_name) if path == STDIN else open_pipe(path, format_name, follows)
+        self._call.pipes.append(pipe)
         return pipe
-
-
-def _pipe(path: str, format_name: str | None, follows: bool) -> "PipeSource":
-    from ...core.sources.pipe import NamedPipe, PipeSource, is_named_pipe
-
-    if path == STDIN:
-        if os.isatty(0):
-            raise Refusal(tr("- reads a pipe, but standard input is a terminal"))
-        # A copy, since a screen needs descriptor 0 for the keyboard.
-        return PipeSource(os.dup(0), "stdin", format_name)
-    if not is_named_pipe(path):
-        return PipeSource(os.open(path, os.O_RDONLY | os.O_NONBLOCK), Path(path).name, format_name)
-    if not follows:
-        why = tr("a named pipe has no known end; watch it, use --follow, or give it on standard input with -")
-        raise Refusal(f"{path}: {why}")
-    return NamedPipe(Path(path), format_name)

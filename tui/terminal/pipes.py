@@ -1,22 +1,31 @@
-"""Leaves without harm to a loop that writes into a pipe of ours."""
+"""Opens pipes, and leaves them without harm to a loop that writes into one."""
 
 import os
-import stat
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
-from ...core.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, pass_through
+from ...core.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, is_named_pipe, pass_through
 from ...core.wording.i18n import tr
+from ..cli.options import Refusal
+from .stdin import stdin_is_pipe
 
 
-def stdin_is_pipe() -> bool:
-    """Some shells, and Node, make their pipes of sockets."""
-    try:
-        mode = os.fstat(0).st_mode
-    except OSError:
-        return False
-    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+def open_stdin(format_name: str | None) -> PipeSource:
+    if os.isatty(0):
+        raise Refusal(tr("- reads a pipe, but standard input is a terminal"))
+    # A copy, since a screen needs descriptor 0 for the keyboard.
+    return PipeSource(os.dup(0), "stdin", format_name)
+
+
+def open_pipe(path: str, format_name: str | None, follows: bool) -> PipeSource:
+    if not is_named_pipe(path):
+        return PipeSource(os.open(path, os.O_RDONLY | os.O_NONBLOCK), Path(path).name, format_name)
+    if not follows:
+        why = tr("a named pipe has no known end; watch it, use --follow, or give it on standard input with -")
+        raise Refusal(f"{path}: {why}")
+    return NamedPipe(Path(path), format_name)
 
 
 def with_stdin(pipes: Sequence[PipeSource]) -> list[PipeSource]:
