@@ -81,19 +81,8 @@ def test_an_agents_cycles_have_the_same_fields_with_no_commit(looptop, tmp_path)
 
 def test_the_text_of_a_night(looptop, shop):
     header, keep, *lines = looptop("report", "--claude").out.splitlines()
-    assert header.split() == "cycle status time seconds steps input output cost commit note".split()
-    assert keep.split() == [
-        "1",
-        "keep",
-        figures.clock(START + 6),
-        "6",
-        "2",
-        "2000",
-        "20",
-        "~$0.006",
-        shop.head,
-        "SUBJECT",
-    ]
+    assert " ".join(header.split()) == "cycle status time seconds steps input output cost commit note"
+    assert " ".join(keep.split()) == f"1 keep {figures.clock(START + 6)} 6 2 2000 20 ~$0.006 {shop.head} SUBJECT"
     assert set(lines) >= {
         "state: failed · API Error: REASON",
         f"counted since {scope.dated(START)} · 1 earlier session left out (--since all)",
@@ -136,6 +125,18 @@ def test_every_form_agrees_on_the_rows(looptop, shop):
     rows = looptop("report", "--claude", "--json").json["rows"]
     written = [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows]
     assert table(looptop("report", "--claude", "--csv").out) == written
+
+
+def test_a_nights_csv_reads_back_with_its_dollars_as_estimates(looptop, shop):
+    write(shop.root / "night.csv", looptop("report", "--claude", "--csv").out.encode())
+    saved, night = (looptop("report", source, "--json").json["totals"] for source in ("night.csv", "--claude"))
+    assert (saved["usd"], saved["usd_is_estimate"], saved["tokens"]) == (night["usd"], True, night["tokens"])
+
+
+def test_a_csv_has_no_room_for_unread_lines_so_they_are_said_beside_it(looptop, tmp_path):
+    write(tmp_path / "rastros.jsonl", cycle(1) + cycle(2)[:30] + b"\n" + cycle(3))
+    result = looptop("report", "--csv")
+    assert (len(table(result.out)), result.err) == (2, "looptop: rastros.jsonl: 1 unread, listed by --json\n")
 
 
 def test_by_and_since_choose_the_rows(looptop, shop):

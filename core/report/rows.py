@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from ..analysis.summary import Summary
-from ..model.fields import COMPACTED, FIELDS, Field
+from ..model.fields import EXPORTED_FLAGS, FIELDS, Field
 from ..model.trace import Trace
 
 BATCH = 4096
 _OF_AN_AGENTS_CYCLES = ("time", "commit", "steps", "peak_input")
 # What is exported but is no field, by the field that it follows.
-_FOLLOWING = {"seconds": "status", "usd": "compacted"}
-_ORDER = [name for field in FIELDS for name in (field, _FOLLOWING.get(field)) if name]
+_FOLLOWING = {"seconds": ["status"], "usd": list(EXPORTED_FLAGS)}
+_ORDER = [name for field in FIELDS for name in (field, *_FOLLOWING.get(field, ()))]
 
 Columns = dict[str, list[Any]]
 _Reader = Callable[[int, int], list[Any]]
@@ -31,8 +31,11 @@ class Rows:
         readers |= {"n": partial(_numbers, trace), "status": trace.status_words}
         if summary.steps and "usd" in readers:
             readers["usd"] = partial(_summed_dollars, trace)
-        if trace.model and summary.rows_are_steps:
-            readers["compacted"] = partial(_compacted, trace)
+        flags = set(trace.flags[: summary.rows])
+        for name, bit in EXPORTED_FLAGS.items():
+            could_be_set = name == "compacted" and trace.model and summary.rows_are_steps
+            if could_be_set or any(each & bit for each in flags):
+                readers[name] = partial(_flagged, trace, bit)
         self._readers = {name: readers[name] for name in _ORDER if name in readers}
         self._count = summary.rows
 
@@ -72,5 +75,5 @@ def _summed_dollars(trace: Trace, start: int, stop: int) -> list[float | None]:
     return [usd and round(usd, 8) for usd in trace.usd.values(start, stop)]
 
 
-def _compacted(trace: Trace, start: int, stop: int) -> list[bool]:
-    return [bool(flags & COMPACTED) for flags in trace.flags[start:stop]]
+def _flagged(trace: Trace, bit: int, start: int, stop: int) -> list[bool]:
+    return [bool(flags & bit) for flags in trace.flags[start:stop]]

@@ -8,6 +8,7 @@ import click
 from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
+from ...core.wording import phrases
 from ...core.wording.i18n import tr
 from ..terminal.stdin import stdin_has_data
 from .choices import choose
@@ -53,6 +54,9 @@ def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: 
         say(
             tr("no trace was found there") if paths else tr("no agent has worked in that time; --since moves its start")
         )
+    for snapshot in snapshots if form == "csv" else ():
+        if snapshot.unread:
+            say(f"{snapshot.name}: " + tr("{unread}, listed by --json", unread=phrases.unread_count(snapshot.unread)))
     broken = [snapshot for snapshot in snapshots if snapshot.is_broken]
     for snapshot in broken:
         say(f"{snapshot.name}: {snapshot.problem}")
