@@ -174,6 +174,7 @@ def test_a_quoted_cell_may_hold_line_breaks(write, place, largest):
     cells = [("cycle", 1), ("status", "error"), ("tokens", 5)]
     cells.insert(place, ("reason", 'Traceback:\n  File "a.py"\n7, 8\nOSError'))
     data, reader = write(dict(cells), dict(cells) | {"cycle": 2, "reason": "plain"}), Reader(Trace())
+    reader.on_other_lines = [].append
     for piece in pieces(data if write is jsonl else data.encode(), random.Random(1), largest):
         reader.feed(piece)
         reader.settle()

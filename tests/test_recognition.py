@@ -231,7 +231,8 @@ def test_a_plain_trace_loads_no_other_format(sample):
 @pytest.mark.parametrize(("start", "says"), [(b"SQLite format 3\0", "--opencode"), (b"PK\x03\x04", "compressed")])
 def test_records_inside_a_database_or_an_archive_are_no_trace(start, says):
     reader = Reader(Trace())
-    reader.feed(start + b"\n" + USAGE)
+    reader.feed(start[:2])
+    reader.feed(start[2:] + b"\n" + USAGE)
     reader.finish()
     assert (reader.trace.rows, reader.is_hopeless, says in reader.complaint()) == (0, True, True)
 

@@ -37,7 +37,7 @@ def other_lines(block: Block, format: Format | None, taken: Collection[int]) -> 
         return bytes(block.finished().data)
     lines = dict(enumerate(bytes(block.data).split(b"\n")[:-1], block.first_line))
     if isinstance(format, TextFormat):
-        for number in set(taken):
+        for number in lines.keys() & taken:  # a row with line breaks may have started in an earlier block
             if format.is_all_of(_plain(lines[number])):
                 del lines[number]
     elif isinstance(format, RecordFormat):
