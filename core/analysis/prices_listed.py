@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from .price_list import price_list
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
@@ -109,10 +111,8 @@ def _tariff(model: str, provider: str | None, tier: str | None, at: int) -> Tari
 @lru_cache(maxsize=1024)
 def _entry(model: str, provider: str | None) -> "tuple[Provider, ModelInfo] | None":
     for seller, spelling in _lookups(model, provider):
-        from genai_prices.data_snapshot import get_snapshot
-
         try:
-            return get_snapshot().find_provider_model(spelling, None, seller, None)
+            return price_list().find_provider_model(spelling, None, seller, None)
         except LookupError:
             continue
     return None
