@@ -27,6 +27,7 @@ from looptop.core.analysis.fold import analyse
 from looptop.core.analysis.measures import DOLLARS
 from looptop.core.analysis.pace import spike_level, suggested_ceiling
 from looptop.core.analysis.rules.same_error import without_incidentals
+from looptop.core.derived.part import part_of
 from looptop.core.live.loop import read_once
 from looptop.core.live.replay import Replay
 from looptop.core.live.snapshot import snapshot_of
@@ -116,7 +117,7 @@ def test_a_replay_of_an_agents_log_does_not_look_ahead(name):
     for rows in range(trace.rows, 0, -1):
         so_far = copy(trace)
         so_far.adjustments = [each for each in trace.adjustments if each.position < rows]
-        shown, fresh = as_report(analysis.at(rows)), as_report(summed(so_far.part(range(rows))))
+        shown, fresh = as_report(analysis.at(rows)), as_report(summed(part_of(so_far, range(rows))))
         assert (shown["totals"], shown["alerts"]) == (fresh["totals"], fresh["alerts"])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..analysis.compare import Comparison, Incomparable, two_traces
 from ..analysis.fold import Analysis, analyse
 from ..analysis.summary import Summary
+from ..derived.part import part_of
 from ..derived.stages import Stages
 from ..wording.i18n import tr
 from .loop import Reading
@@ -33,7 +34,7 @@ def _joined_anew(reading: Reading, border: float, is_later: bool) -> Summary:
         for position, time in enumerate(steps.time.span(0, steps.rows)):
             if ((latest := time or latest) >= border) == is_later:
                 own.append(position)
-        agent.trace = steps.part(own)
+        agent.trace = part_of(steps, own)
     settings = reading.snapshot.summary.settings
     stages = Stages(reading.source, settings)
     stages.update(settings)
@@ -47,7 +48,7 @@ def last_two_runs(snapshot: Snapshot) -> Comparison:
     )
     if len(runs) < 2:
         raise Incomparable(tr("{name} has only one run; give a second trace to compare it with", name=snapshot.name))
-    return Comparison(_part(whole, runs[0]), _part(whole, runs[1]), (tr("previous run"), tr("latest run")))
+    return Comparison(_run(whole, runs[0]), _run(whole, runs[1]), (tr("previous run"), tr("latest run")))
 
 
 def _last_runs(whole: Summary) -> Sequence[Sequence[int]]:
@@ -64,15 +65,15 @@ def _last_sessions(whole: Summary, cycles: Summary) -> Sequence[Sequence[int]]:
     return [[position for position, session in enumerate(sessions) if session == each] for each in last_two]
 
 
-def _part(whole: Summary, rows: Sequence[int]) -> Summary:
+def _run(whole: Summary, rows: Sequence[int]) -> Summary:
     """These rows as a loop of their own, with their steps if they are made of steps."""
-    trace, steps = whole.trace.part(rows), None
+    trace, steps = part_of(whole.trace, rows), None
     if whole.steps:
         here = {position: index for index, position in enumerate(rows)}
         rows_of_steps = enumerate(whole.trace.row_of_step.values(0, whole.steps.rows))
         placed = {step: here[row] for step, row in rows_of_steps if row in here}
         trace.place_steps(0, list(placed.values()))
-        steps = analyse(whole.steps.trace.part(list(placed)), whole.steps.settings)
+        steps = analyse(part_of(whole.steps.trace, list(placed)), whole.steps.settings)
     analysis = Analysis(trace, whole.settings, steps)
     analysis.update()
     return analysis.summary

@@ -1,11 +1,9 @@
 """The rows of one loop. A format may append rows, revise one, start a run or adjust the totals; positions stay."""
 
 from array import array
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import fields
-from itertools import compress
 from operator import add, attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -215,25 +213,6 @@ class Trace:
             "flags": self.flags[start:stop],
             "starts_run": self.starts_run[start:stop],
         }
-
-    def part(self, rows: Sequence[int]) -> "Trace":
-        """Some rows, in rising order, as one run in a trace of their own. It has no sessions, and no steps."""
-        part, here = Trace(), {position: index for index, position in enumerate(rows)}
-        part.kind, part.windows = self.kind, self.windows
-        if not rows:
-            return part
-        cells = self.cells(rows[0], rows[-1] + 1)
-        turns = {self.turn[position] for position in rows} if self.turn else set[int | None]()
-        is_taken = [position in here for position in range(rows[0], rows[-1] + 1)]
-        wanted = cells.keys() - {"starts_run", "turn", "last_step"}
-        part.extend(len(rows), **{name: list(compress(cells[name], is_taken)) for name in wanted})
-        part.shares = {here[position]: shares for position, shares in self.shares.items() if position in here}
-        part.adjustments = [
-            each.moved(max(0, bisect_right(rows, each.position) - 1), [here[p] for p in each.settles if p in here])
-            for each in self.adjustments
-            if (each.turn in turns if turns and each.turn is not None else max(0, each.position) in here)
-        ]
-        return part
 
     # What follows is for formats and the reader.
 
