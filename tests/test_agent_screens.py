@@ -229,3 +229,13 @@ def test_the_rows_wait_for_nothing_slow(shop):
     done = subprocess.run([sys.executable, "-c", FIRST_FRAME], env=environment, capture_output=True, text=True)
     assert "textual" in done.stdout.split(), done.stderr
     assert not {"genai_prices", "numpy", "plotext", "looptop.widgets.recap"} & set(done.stdout.split())
+
+
+async def test_the_first_keep_shows_while_steps_stand_in(tmp_path, monkeypatch):
+    repository = Repository(tmp_path / "shop")
+    monkeypatch.chdir(repository.root)
+    async with a_night() as screen:
+        await screen.shows("no session yet", "looptop --agents")
+        Transcript(repository.root, started := time.time() - 10).work()
+        repository.commit("First", at=started + 3)
+        await screen.shows(f"2 steps since {clock(started)} · 1 keep", "✔ cycle 1")

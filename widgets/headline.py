@@ -27,7 +27,9 @@ def full_name(snapshot: Snapshot) -> str:
 
 def _count(snapshot: Snapshot, summary: Summary) -> str:
     count = phrases.rows(summary.trace.unit, summary.rows, phrases.tally(summary.rows))
-    since = snapshot.range.since if snapshot.range else None
+    # A watch that began before the first session has no start of its own.
+    first_turns = summary.of_steps.trace.sessions.turns[:1]
+    since = snapshot.range and (snapshot.range.since or next((turn.started for turn in first_turns), None))
     return tr("{rows} since {time}", rows=count, time=figures.moment(since, snapshot.now)) if since else count
 
 
@@ -38,6 +40,8 @@ def _each(summary: Summary) -> str | None:
         if totals.usd is None and totals.tokens is None:
             return None
         return phrases.dollars_per_keep(summary) or phrases.per_keep(summary)
+    if totals.rows == 1:
+        return None
     if totals.usd is not None:
         return tr("{dollars} a cycle", dollars=phrases.usd(summary, totals.usd / totals.rows))
     return tr("{tokens} a cycle", tokens=short(totals.tokens_per_row)) if totals.tokens else None
@@ -84,8 +88,10 @@ def _of_steps(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
         window = tr("context {use}", use=window)
     outlook = [window, forecast]
     if snapshot.range or summary.growth.steps < summary.rows:
+        cycles = snapshot.cycles
+        keeps = phrases.keeps(cycles.totals.keeps) if cycles and cycles.totals.keeps else None
         # The count and the cost are of all runs, and the rest of the latest.
-        return [[_count(snapshot, summary), *spent], [*outlook, *reversed(growth)], *agent]
+        return [[_count(snapshot, summary), keeps], spent, [*outlook, *reversed(growth)], *agent]
     return [[_count(snapshot, summary), *growth], outlook, spent, *agent]
 
 

@@ -127,6 +127,6 @@ def notice_lines(
 def note_lines(notes: Sequence[str], width: int) -> list[Line]:
     """Small print, on one line if it fits."""
     together = phrases.DOT.join(notes)
-    if notes and cell_len(together) < width:
+    if notes and cell_len(together) <= width:
         notes = [together]
-    return [[(" " + line, "muted")] for note in notes for line in wrapped(note, width - 1, most=2)]
+    return [[(line, "muted")] for note in notes for line in wrapped(note, width, most=2)]

@@ -6,7 +6,6 @@ from functools import cache, partial
 from ..core.live.snapshot import Snapshot
 from ..core.report.recap.layout import Page, page_lines
 from ..core.report.recap.pages import loops_page, recap_page
-from ..core.wording.i18n import tr
 from .drawing.lines import Line
 from .sheet import Writer
 
@@ -29,10 +28,10 @@ class Recap:
     """Of one loop. Making it is the slow part, and any thread may."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, page = snapshot, recap_page(snapshot, ())
+        self._snapshot = snapshot
+        recap_page(snapshot)  # the summary remembers what this works out
         # Where it stands beside the table, the headline and the alerts are in view.
-        sections = [section for section in page.sections if section.heading.text != tr("What happened")]
-        self.beside_table = cache(partial(_lines, page._replace(title=(), sections=sections)))
+        self.beside_table = cache(partial(_lines, recap_page(snapshot, (), with_events=False)._replace(title=())))
 
     def whole(self, notes: Sequence[str], width: int, height: int) -> list[Line]:
         return _lines(recap_page(self._snapshot, notes), width, height)

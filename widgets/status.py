@@ -54,6 +54,8 @@ def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
     state = held_up_by(snapshot)
     has_stopped = state in (AgentState.LIMITED, AgentState.FAILED) or snapshot.summary.is_over
     if snapshot.state is not State.OPEN and not (snapshot.state is State.ENDED and has_stopped):
+        if snapshot.state is State.WAITING and snapshot.agent:
+            return tr("no session yet"), "muted"
         word, role = _SOURCE_WORDS[snapshot.state]
         return tr(word), role
     if _is_quiet(snapshot):

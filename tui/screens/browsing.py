@@ -4,6 +4,7 @@ from ...core.analysis import navigation
 from ...core.analysis.summary import Summary
 from ...core.analysis.table_view import TableView
 from ...core.live.snapshot import Snapshot
+from ...core.model.fields import KEEP
 from ...core.model.trace import Unit
 from ...core.wording import phrases
 from ...widgets.curve import Curve
@@ -53,12 +54,15 @@ class BrowsingPage(AskingPage):
         return min(step or 0, steps.rows - 1)
 
     def whose_step(self) -> str:
-        """The cycle that the selected step is in, where there are several."""
+        """The cycle that the selected step is in, where there are several or it is a keep."""
         cycles, position = self.snapshot.cycles, self.view.position
-        if cycles is None or cycles.rows < 2 or position is None or not self.shown.rows_are_steps:
+        if cycles is None or not cycles.rows or position is None or not self.shown.rows_are_steps:
             return ""
-        cycle = self._counterpart(position, self.shown)
-        return "" if cycle is None else phrases.row(cycles.trace, cycle)
+        if (cycle := self._counterpart(position, self.shown)) is None:
+            return ""
+        if cycles.trace.status[cycle] == KEEP:
+            return "✔ " + phrases.row(cycles.trace, cycle)
+        return phrases.row(cycles.trace, cycle) if cycles.rows > 1 else ""
 
     def action_switch_rows(self) -> None:
         if not self.has_both_units:

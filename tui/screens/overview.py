@@ -26,7 +26,7 @@ from . import keys
 from .arrangement import LEAST_CURVE
 from .background import Background
 from .page import Page, Placed, SheetText
-from .watch import WatchScreen
+from .watch import WatchScreen, rows_to_watch
 
 _LEAST_PREVIEW = 5
 _MOST_AT_ONCE = 200  # loops; more are ranked and added up away from the keys
@@ -154,7 +154,7 @@ class OverviewScreen(Page):
         words, rest = region.split_horizontal(min(len(lines), region.height))
         yield self.preview, words
         if rest.height >= LEAST_CURVE and snapshot.rows and snapshot.progress is None and self.looptop.can_plot:
-            self.curve.draw(snapshot.summary, snapshot.earlier, None, rest.size, self.looptop.appearance.braille)
+            self.curve.draw(rows_to_watch(snapshot), snapshot.earlier, None, rest.size, self.looptop.appearance.braille)
             yield self.curve, rest
 
     def move(self, lines: int) -> None:
@@ -163,7 +163,7 @@ class OverviewScreen(Page):
 
     def action_next_curve(self) -> None:
         if self._order:
-            self.curve.next_mode(self._order[self._index].summary)
+            self.curve.next_mode(rows_to_watch(self._order[self._index]))
             self.redraw()
 
     async def action_open(self) -> None:

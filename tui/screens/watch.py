@@ -18,6 +18,12 @@ from .trace import TraceScreen
 _FRESH_FOR = 3600  # seconds
 
 
+def rows_to_watch(snapshot: Snapshot) -> Summary:
+    """One cycle makes no table and no curve, so its steps stand in until there is a second."""
+    steps = snapshot.steps
+    return steps if steps is not None and steps.rows and snapshot.rows <= 1 else snapshot.summary
+
+
 class WatchScreen(TraceScreen):
     KEYS = (*keys.MOVING, keys.PAUSE, *keys.READING, keys.MUTE, *keys.EVERYWHERE)
     BINDINGS = keys.bindings(KEYS)
@@ -53,9 +59,7 @@ class WatchScreen(TraceScreen):
             self.redraw_title()
 
     def usual_rows(self) -> Summary:
-        """One cycle makes no table and no curve, so its steps stand in until there is a second."""
-        summary, steps = self.snapshot.summary, self.snapshot.steps
-        return steps if steps is not None and steps.rows and summary.rows <= 1 else summary
+        return rows_to_watch(self.snapshot)
 
     def status(self, room: int) -> Line:
         shown, latest = self.snapshot, self._latest

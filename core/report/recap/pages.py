@@ -19,7 +19,9 @@ MOST_LOOPS = 50
 _ALWAYS_SHOWN_LOOPS = 3
 
 
-def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated: bool = False) -> Page:
+def recap_page(
+    snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated: bool = False, with_events: bool = True
+) -> Page:
     """`notes` say what was counted, in place of the snapshot's own."""
     said = Figures(recap_of(snapshot.summary))
     title = [
@@ -28,7 +30,8 @@ def recap_page(snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated:
         [Span(said.rows(snapshot.rows))],
         *_cost(said.totals),
     ]
-    sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), happenings(said), next_time(said))
+    events = happenings(said) if with_events else None
+    sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), events, next_time(said))
     lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(said, snapshot)
     return Page(
         title=title if snapshot.name else title[1:],
