@@ -19,11 +19,15 @@ _PACKAGE = "genai_prices"
 _loading = Lock()
 
 
+def _declare_nothing(*_args: object, **_keywords: object) -> None:
+    pass
+
+
 class _Unused(ModuleType):
     """Stands for a module whose names are only called to declare things."""
 
     def __getattr__(self, name: str) -> Any:
-        return lambda *_args, **_keywords: None
+        return _declare_nothing
 
 
 def price_list() -> "DataSnapshot":
