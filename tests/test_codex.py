@@ -272,6 +272,11 @@ def test_a_turn_whose_calls_the_output_leaves_out_makes_a_lower_bound(first, sta
     assert ([row.status for row in rows(trace)], totals(trace), is_lower_bound(trace)) == (statuses, (1000, 10), True)
 
 
+def test_turns_that_all_failed_have_an_unknown_total_that_is_a_lower_bound():
+    trace = checked(*thread("a"), item("command_execution"), {"type": "turn.failed", "error": {"message": "Busy"}})
+    assert (totals(trace), is_lower_bound(trace)) == ((None, None), True)
+
+
 def test_two_processes_that_write_to_one_file_were_not_killed():
     trace = checked(*thread("a"), *thread("b"), done(1000), done(2000))
     assert ([row.status for row in rows(trace)], totals(trace), is_lower_bound(trace)) == (

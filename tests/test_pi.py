@@ -52,6 +52,7 @@ def test_output_counts_only_the_end_of_a_message():
         {"type": kind, "message": said} for kind in ("message_start", "message_update", "message_end", "turn_end")
     ]
     events[1]["usage"] = said["usage"]
+    said["usage"]["totalTokens"] = 1010
     summary = {"type": "compaction_end", "result": {"summary": SECRET, "usage": usage(700)}}
     trace = checked(header(), {"type": "agent_start"}, *events, summary)
     assert (counts(trace), len(trace.unread), trace.sessions.get("s").headless) == ([(1000, 10), (700, 10)], 0, True)
