@@ -3,6 +3,8 @@
 import os
 import time
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ..model.values import text
@@ -17,6 +19,13 @@ from .siblings import Sibling, is_named_alike, opened, siblings
 from .succession import Opening, opening_of
 
 _REMEMBERED_FILES = 1000
+
+_Step = Callable[[], bool]  # it returns whether there may be more to read
+
+
+def _layout(files: list[Sibling]) -> set[object]:
+    """What a rotation changes, and a mere write does not."""
+    return {(each.path, each.stamp.inode, each.stamp.size > 0) for each in files}
 
 
 class FileSource(ByteSource):
@@ -100,30 +109,36 @@ class FileSource(ByteSource):
         """At the end of our file: is the path something else by now?"""
         cursor, inode = self._cursor, self._stamp_at_path().inode
         if cursor and inode == cursor.stamp.inode and not cursor.is_spent:
-            self.state, self.error = State.OPEN, None
-            return False
+            return self._stay(State.OPEN)
         if not cursor or not cursor.read.length:
             return self._adopt(OpenFile(self.path), Fingerprint())
-        # The path is opened before its siblings are listed, so that no rotation falls unseen between the two.
-        file = OpenFile(self.path)
+        file, was_spent = OpenFile(self.path), cursor.is_spent
         self._was_emptied |= not file.size
-        if cursor.is_archived:
-            return self._follow_rotation(cursor, file)
-        everything = siblings(self.path)
-        beside = [each for each in everything if self._may_come_next(each, cursor.stamp)]
-        if cursor.is_spent and (copy := self._copy_among(beside, cursor.read)):
-            return self._adopt(copy, cursor.read)
-        ours = next((each for each in beside if each.stamp.inode == cursor.stamp.inode), None)
-        others = [each for each in beside if each is not ours]
-        if ours and ours.turn is not None:
-            return self._follow_rotation(cursor, self._rotated_since(ours, others) or file)
-        if cursor.read.begins(file):
-            return self._adopt(file, cursor.read, Change.SAVED)
-        if not ours and find_in_archive(cursor, self._path_and_target()[-1].name, everything, self._feed):
-            cursor.is_archived = True
+        beside = siblings(self.path)
+        step = self._next_step(cursor, file, beside)
+        # Meanwhile the writer may have added to the old file, or rotated again. Then it is judged anew.
+        if self._read_on() or cursor.is_spent != was_spent or _layout(siblings(self.path)) != _layout(beside):
             return True
+        return step()
+
+    def _next_step(self, cursor: Cursor, file: OpenFile, beside: list[Sibling]) -> _Step:
+        """`file` is the one at the path now."""
+        if cursor.is_archived:
+            return self._after_rotation(cursor, file)
+        recent = [each for each in beside if self._may_come_next(each, cursor.stamp)]
+        if cursor.is_spent and (copy := self._copy_among(recent, cursor.read)):
+            return partial(self._adopt, copy, cursor.read)
+        ours = next((each for each in recent if each.stamp.inode == cursor.stamp.inode), None)
+        others = [each for each in recent if each is not ours]
+        if ours and ours.turn is not None:
+            return self._after_rotation(cursor, self._rotated_since(ours, others) or file)
+        if cursor.read.begins(file):
+            return partial(self._adopt, file, cursor.read, Change.SAVED)
+        if not ours and find_in_archive(cursor, self._path_and_target()[-1].name, beside, self._feed):
+            cursor.is_archived = True
+            return self._after_rotation(cursor, file)
         opening = self._next_in_numbering(file, others)
-        return self._rotate(cursor, opening) if opening.skipped is not None else self._start_over(opening)
+        return partial(self._start_over, opening) if opening.skipped is None else partial(self._rotate, cursor, opening)
 
     def _may_come_next(self, sibling: Sibling, ours: Stamp) -> bool:
         is_recent = sibling.stamp.modified_ns >= ours.modified_ns and sibling.stamp not in self._finished
@@ -147,18 +162,18 @@ class FileSource(ByteSource):
         since.sort(key=lambda each: (each.stamp.modified_ns, abs((each.turn or 0) - (ours.turn or 0))))
         return next(opened(since), None)
 
-    def _follow_rotation(self, cursor: Cursor, file: OpenFile) -> bool:
+    def _after_rotation(self, cursor: Cursor, file: OpenFile) -> _Step:
         """What was read now lies under a rotated name, so this file carries on, whatever its numbers."""
-        has_left_the_path = self._was_emptied or cursor.stamp.inode == self._inode_at_path
+        # Rows without numbers may well repeat after a rotation. But a copy is no older than its original.
+        was_written_anew = self._was_emptied and file.stamp.modified_ns > cursor.stamp.modified_ns
+        has_left_the_path = was_written_anew or cursor.stamp.inode == self._inode_at_path
         if (self.trace.n or not has_left_the_path) and cursor.read.begins(file):
-            self._finished.append(cursor.stamp)  # it was but a copy of this one
-            return self._adopt(file, cursor.read, Change.SAVED)
+            return partial(self._adopt, file, cursor.read, Change.SAVED)  # ours was but a copy of this one
         opening = opening_of(file, self.reader, was_rotated=True)
         if opening.is_undecided and file.path is self.path:
-            self.state, self.error = State.OPEN, None
-            return False
+            return partial(self._stay, State.OPEN)
         is_another_format = opening.has_row and not opening.is_our_format
-        return self._start_over(opening) if is_another_format else self._rotate(cursor, opening)
+        return partial(self._start_over, opening) if is_another_format else partial(self._rotate, cursor, opening)
 
     def _next_in_numbering(self, file: OpenFile, others: list[Sibling]) -> Opening:
         best = opening_of(file, self.reader, was_rotated=False)
@@ -170,9 +185,11 @@ class FileSource(ByteSource):
                 best = opening
         return best
 
+    def _stay(self, state: State) -> bool:
+        self.state, self.error = state, None
+        return False
+
     def _rotate(self, cursor: Cursor, opening: Opening) -> bool:
-        if self._read_on():
-            return True  # the writer was not quite done with the old file
         if opening.has_row and not opening.finishes_our_line:
             self.reader.finish()
         self._finished.append(cursor.stamp)
@@ -183,8 +200,7 @@ class FileSource(ByteSource):
 
     def _start_over(self, opening: Opening) -> bool:
         if not opening.head or (self.trace.rows and opening.is_undecided):
-            self.state, self.error = State.REPLACED, None
-            return False
+            return self._stay(State.REPLACED)
         change = Change.REPLACED
         if opening.file.stamp.inode == self._inode_at_path:
             change = Change.TRUNCATED if self._was_emptied else Change.REWRITTEN
