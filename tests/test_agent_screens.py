@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from nights import HOUR, START, Repository, Transcript
@@ -55,7 +56,9 @@ async def test_the_night_at_40_columns(shop):
 async def test_a_commit_turns_into_a_keep_on_screen(shop):
     async with a_night(size=(99, 24)) as screen:
         await screen.shows("running · 1 step", "peak context")
-        assert "10% " in screen.selected  # of its largest step, and not of the sum
+        assert " 10% " in next(
+            line for line in screen.lines if "Retry imports" in line
+        )  # its largest step, not the sum
         shop.commit("Cache the prices", at=time.time())
         await screen.shows("2 keeps", "Cache the prices")
 
@@ -154,12 +157,16 @@ async def test_the_reset_of_a_quota_is_never_cut():
         assert f"quota 93% · resets {clock(SOON)}" in screen.text
 
 
-async def test_a_quota_leaves_the_headline_at_its_reset():
-    async with watching(source := Staged("shop", finished(ago=HOUR))) as screen:
-        await screen.shows("finished")
-        source.acts.append(lambda session: finished(ago=HOUR - 1, quota=0.5, resets=time.time() + 2)(session))
-        await screen.shows("2 cycles")
-        await screen.hides("quota")
+async def test_a_quota_leaves_the_headline_at_its_reset(monkeypatch):
+    resets = time.time() + 600
+    async with watching(Staged("shop", finished(ago=3.2 * HOUR, quota=0.5, resets=resets))) as screen:
+        await screen.shows("quota 50%")
+        monkeypatch.setattr(screen.app, "tick_in", (waits := []).append)
+        screen.app.page.redraw()
+        assert waits[0] <= 600
+        monkeypatch.setattr("looptop.tui.screens.watch.time", SimpleNamespace(time=lambda: resets + 1))
+        screen.app.page.tick()
+        assert "quota" not in screen.text
 
 
 def agents(size=(40, 24)):
