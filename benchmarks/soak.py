@@ -34,9 +34,8 @@ def write(path: Path, lines: list[str], rng: random.Random) -> None:
 if __name__ == "__main__":
     seed = random.randrange(10**6)
     lines = list(traces.cycles(ROWS, random.Random(seed)))
-    rows = list(map(json.loads, lines))
-    wanted = [f"{sum(row[key] for row in rows):,}" for key in ("tokens_entrada", "tokens_saida")]
-    wanted += [f"{sum(row['status'] == 'keep' for row in rows)} (", f"cycle {ROWS} ─"]
+    keeps = sum(json.loads(line)["status"] == "keep" for line in lines)
+    wanted = [f"{keeps:,} keeps in {ROWS:,} cycles", f"cycle {ROWS} ─"]
     with tempfile.TemporaryDirectory() as home, Terminal([LOOPTOP, "rastros.jsonl"], home, probes.SIZE) as terminal:
         terminal.shows("Waiting for")
         writer = threading.Thread(target=write, args=(Path(home, "rastros.jsonl"), lines, random.Random(seed)))
@@ -44,5 +43,5 @@ if __name__ == "__main__":
         while writer.is_alive():
             terminal.idle(0.2)
         terminal.until(lambda: all(each in terminal.text for each in wanted) and "unread" not in terminal.text)
-        print(f"seed {seed}: the screen has the writer's input, output, keeps and last row, and no unread line")
+        print(f"seed {seed}: the screen has the writer's cycles, keeps and last row, and no unread line")
         print(f"{time.perf_counter() - terminal.started:.0f} s, {probes.peak_megabytes(terminal.process.pid):.0f} MB")

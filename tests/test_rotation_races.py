@@ -17,19 +17,22 @@ def call(n):
     return jsonl({"usage": {"input_tokens": n, "output_tokens": 0}})
 
 
-def writing(path, data, rng):
+def writing(path, data, rng, shifts):
     """Yields wherever the reader may come between. Times are set, so that a seed always gives the same run."""
-    times, lines = count(time.time_ns() + 10**9, 10**6), 0
+    times, lines, turn = count(time.time_ns() + 10**9, 10**6), 0, 0
 
     def add(to, piece):
         append(to, piece)
         os.utime(to, ns=(next(times),) * 2)
 
-    for turn, piece in enumerate(pieces(data, rng, 200)):
+    for piece in pieces(data, rng, 200):
         yield add(path, piece)
         lines += piece.count(b"\n")
         if lines > 2 and rng.random() < 0.4:
-            lines, rotated = 0, f"{path}.{turn}"
+            lines, turn = 0, turn + 1
+            for older in range(turn - 1, 0, -1) if shifts else ():
+                yield os.rename(f"{path}.{older}", f"{path}.{older + 1}")
+            rotated = f"{path}.{1 if shifts else turn}"
             if rng.random() < 0.5:
                 yield path.rename(rotated)
             else:
@@ -39,7 +42,7 @@ def writing(path, data, rng):
             yield add(path, b"")
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(30))
 @pytest.mark.parametrize("keeps_open", [True, False])
 @pytest.mark.parametrize("line", [call, lambda n: cycle(n, n)], ids=["unnumbered", "cycles"])
 def test_no_row_is_lost_or_doubled(tmp_path, monkeypatch, seed, keeps_open, line):
@@ -49,7 +52,10 @@ def test_no_row_is_lost_or_doubled(tmp_path, monkeypatch, seed, keeps_open, line
     source.may_keep_open = keeps_open
     while source.pump():
         pass
-    writer, pace = writing(path, b"".join(map(line, range(2, ROWS + 1))), rng), rng.choice([0.03, 0.1, 0.3])
+    writer, pace = (
+        writing(path, b"".join(map(line, range(2, ROWS + 1))), rng, shifts=seed % 2),
+        rng.choice([0.03, 0.1, 0.3]),
+    )
 
     def interrupted(system_call):
         def after_the_writer(*args, **kwargs):
