@@ -246,3 +246,11 @@ async def test_the_first_keep_shows_while_steps_stand_in(tmp_path, monkeypatch):
         Transcript(repository.root, started := time.time() - 10).work()
         repository.commit("First", at=started + 3)
         await screen.shows(f"2 steps since {clock(started)} · 1 keep", "✔ cycle 1")
+
+
+async def test_a_wide_overview_has_the_selected_loops_recap():
+    async with agents((160, 48)) as screen:
+        await screen.shows("It is waiting")
+        await screen.press("end")
+        await screen.shows("done · codex ──")
+        assert "It is waiting" not in screen.text

@@ -142,7 +142,7 @@ async def test_a_narrow_row_shows_what_was_tried_and_a_wide_one_the_reason_too(p
 async def test_the_context_bar_is_of_the_window(path):
     path.write_bytes(steps(20_000, 58_000))
     async with watching(path, size=(80, 24), window=200_000) as screen:
-        await screen.until(lambda: "29% ━━┈┈┈┈┈" in screen.selected)
+        await screen.until(lambda: "29% " + "━" * 9 + "┈" * 22 in screen.selected)
 
 
 async def test_the_overview_has_dollars_and_scores(tmp_path, path):

@@ -195,7 +195,11 @@ class Plotter:
         low, high = fitted_range(keeps, [point.value for point in scores])
         bests = best_so_far(score, rows, self._room)
         shown = [point for point in scores if low <= point.value <= high]
-        plots = [Plot(shown, "in", score.name or tr("score"), joined=False), Plot(bests, "good", tr("best so far"))]
+        marker = "•" if 2 * len(rows) <= self._room else None  # a few dots would be specks
+        plots = [
+            Plot(shown, "in", score.name or tr("score"), joined=False, marker=marker),
+            Plot(bests, "good", tr("best so far")),
+        ]
         content = self._content(plots)
         content.from_zero = False
         content.off_scale = [point for point in scores if not low <= point.value <= high]

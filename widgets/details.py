@@ -18,7 +18,7 @@ from .breakdown import breakdown_view
 from .drawing.lines import Line, labelled, paragraph, spread, wrapped
 from .notices import alert_spans, began
 
-_LISTED, _TWO_COLUMNS_FROM = 200, 76
+_LISTED, _TWO_COLUMNS_FROM = 200, 64
 _IN_FULL = ("n", "time", "usd", "unsplit", "input", "output", "score", "tools", "agent", "label", "reason")
 
 

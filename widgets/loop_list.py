@@ -47,7 +47,7 @@ def _state(snapshot: Snapshot, roomy: bool) -> Span:
     if not roomy and _is_out_of_quota(snapshot) and until and until > (snapshot.now or 0):
         return tr("quota→{time}", time=figures.moment(until, snapshot.now)), "bad"
     if worst is None or snapshot.is_broken or held_up_by(snapshot):
-        return activity(snapshot)
+        return activity(snapshot, is_narrow=True)
     return phrases.label(worst) if roomy else tr(worst.rule.word), alert_role(worst)
 
 
@@ -150,7 +150,7 @@ def _by_need(shown: Sequence[Snapshot], ages: Ages, roomy: bool) -> Iterator[Col
     columns["all name"] = names
     columns["trend"] = Column("trend", "", [], _LEAST_TREND, is_text=True, grows_to=_LONGEST_TREND)
     if any(each.agent for each in shown):
-        needed = ("cost", "quota", "context", "age", "more name", "all name", "score", "rows", "keeps", "per keep")
+        needed = ("cost", "quota", "context", "more name", "all name", "age", "score", "rows", "keeps", "per keep")
     else:
         needed = ("age", "cost", "score", "more name", "per keep", "rows", "keeps", "context", "quota")
     yield words("state", tr("state"), [_state(each, roomy) for each in shown])

@@ -28,7 +28,7 @@ class Recap:
     """Of one loop. Making it is the slow part, and any thread may."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        self._snapshot, self.identity = snapshot, snapshot.identity
         recap_page(snapshot)  # the summary remembers what this works out
         # Where it stands beside the table, the headline and the alerts are in view.
         self.beside_table = cache(partial(_lines, recap_page(snapshot, (), with_events=False)._replace(title=())))

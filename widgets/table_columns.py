@@ -3,7 +3,7 @@
 Any field with a title gets a column. Those that are named here also have a place, a colour or a form of their own.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.analysis.measures import DOLLARS
@@ -19,7 +19,9 @@ from ..core.wording.figures import UNKNOWN, short
 from ..core.wording.i18n import later, tr
 from .cells import dollar_cells, model_name, score_cells
 from .drawing.grid import Column, figures_column, fitting, laid_out, widest
-from .drawing.lines import Line, Span, bar
+from .drawing.lines import Line, Span
+from .table_bar import bar_column
+from .table_words import reasons_column, words_column
 
 SYMBOLS: dict[int, Span] = {
     fields.OK: (" ", "muted"),
@@ -29,7 +31,6 @@ SYMBOLS: dict[int, Span] = {
     OTHER: ("?", "warn"),
     RUNNING: ("▸", "in"),
 }
-_WORDS_ROLES = {KEEP: "good", ERROR: "bad", OTHER: "warn", RUNNING: "in"}
 SORT_TITLES = {"tokens": later("tokens"), "status": later("status")}
 
 # From left to right. Other fields go between the two.
@@ -41,7 +42,6 @@ _TOKENS_FIRST = ("tokens", "input", "score", "words", "output", "costly")
 _CYCLES_NEED = ("score", "words", "time", "more words")
 _CYCLES_THEN = ("tokens", "input", "output", "costly", "steps", "bar", "reason", "seconds", "model")
 _STEPS_NEED = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
-_BAR = 12
 _SHORT_OF_TOKENS = fields.OUTPUT_IS_FLOOR | fields.INPUT_IS_FLOOR
 _SHORT_OF_DOLLARS = _SHORT_OF_TOKENS | fields.USD_IS_FLOOR
 
@@ -50,11 +50,16 @@ def sort_title(column: str) -> str:
     return tr(SORT_TITLES.get(column) or FIELDS[column].title or column)
 
 
+def _with_room_for_arrow(column: Column, sorted_by: str | None) -> Column:
+    is_sorted = sorted_by is not None and column.sort == sorted_by
+    return column._replace(width=max(column.width, widest([column.title]) + 1)) if is_sorted else column
+
+
 class Cells:
     """Of the rows in view."""
 
     def __init__(self, summary: Summary, positions: Sequence[int], has_numbers: bool) -> None:
-        self._has_numbers, self._has_reason_column = has_numbers, False
+        self._has_numbers = has_numbers
         self._summary, self._trace, self._positions = summary, summary.trace, positions
         self._dollar_ceiling = DOLLARS.ceiling(summary.settings, summary.trace.unit)
         self._costs = costs(summary)
@@ -69,12 +74,9 @@ class Cells:
             "output": self._output,
             "costly": self._costly,
             "rise": self._rise,
-            "bar": self._bar,
+            "bar": lambda: bar_column(summary, positions),
             "score": self._score,
             "model": self._model,
-            "words": self._words,
-            "more words": self._more_words,
-            "reason": self._reason,
         }
 
     def columns(self, width: int, gap: int, sorted_by: str | None) -> list[Column]:
@@ -93,12 +95,27 @@ class Cells:
                 *_CYCLES_THEN,
             ]
         needed = list(dict.fromkeys([*needed, *others]))
-        self._has_reason_column = True
-        columns = fitting(self._made(needed, sorted_by), order, width, gap)
-        if not any(column.name == "reason" for column in columns):
-            self._has_reason_column = False
-            columns = fitting(self._made(needed, sorted_by), order, width, gap)
-        return columns
+        reasons = reasons_column(self._summary, self._positions)
+        columns = self._fitting(needed, order, sorted_by, width, gap, reasons)
+        if reasons and not any(column.name == "reason" for column in columns):
+            columns = self._fitting(needed, order, sorted_by, width, gap, None)
+        return [self._grown(column) for column in columns]
+
+    def _fitting(
+        self, needed: list[str], order: list[str], sorted_by: str | None, width: int, gap: int, reasons: Column | None
+    ) -> list[Column]:
+        words = words_column(self._summary, self._positions, is_beside_reasons=reasons is not None)
+        made = {"words": words, "more words": words and words._replace(width=2 * words.width), "reason": reasons}
+        columns = (made[name] if name in made else self._made(name) for name in needed)
+        return fitting((_with_room_for_arrow(each, sorted_by) for each in columns if each), order, width, gap)
+
+    def _made(self, name: str) -> Column | None:
+        return self._makers[name]() if name in self._makers else self._field(name)
+
+    def _grown(self, column: Column) -> Column:
+        """A bar is drawn for the width that it got."""
+        grown = bar_column(self._summary, self._positions, column.width) if column.name == "bar" else None
+        return grown or column
 
     def folded(self, columns: Sequence[Column], gap: int, index: int, count: int) -> Line:
         """One line for a run of identical errors, which ends with this row."""
@@ -110,12 +127,6 @@ class Cells:
     def starts_run(self, position: int) -> bool:
         """Where each row is a session of its own, the mark would say nothing."""
         return bool(self._trace.starts_run[position]) and not self._trace.last_step
-
-    def _made(self, names: list[str], sorted_by: str | None) -> Iterator[Column]:
-        for name in names:
-            if column := self._makers[name]() if name in self._makers else self._field(name):
-                room_for_arrow = widest([column.title]) + 1 if sorted_by and column.sort == sorted_by else 0
-                yield column._replace(width=max(column.width, room_for_arrow))
 
     def _each(self, cell: Callable[[int], Span]) -> list[Span]:
         return list(map(cell, self._positions))
@@ -225,53 +236,6 @@ class Cells:
 
         return figures_column("rise", tr("rise"), self._each(cell), 6) if self._summary.rows_are_steps else None
 
-    def _bar(self) -> Column | None:
-        """How much of a limit a row takes: of the ceiling, or of the window."""
-        summary, window = self._summary, self._summary.window
-        if self._dollar_ceiling:
-            title, sort, shares = (
-                tr("ceiling"),
-                "usd",
-                [(self._costs[at] or 0) / self._dollar_ceiling for at in self._positions],
-            )
-        elif summary.ceiling:
-            title, sort, shares = (
-                tr("ceiling"),
-                "tokens",
-                [self._tokens(at) / summary.ceiling for at in self._positions],
-            )
-        elif window:
-            title, sort = (tr("context"), "input") if summary.rows_are_steps else (tr("peak context"), "peak_input")
-            shares = list(map(self._share_of_window, self._positions))
-        else:
-            return None
-        cells: list[Span] = []
-        for share in shares:
-            role = "bad" if share >= 1 else "warn" if share > 0.8 else "in"
-            cells.append((f"{figures.percent(min(share, 9.99)):>4} {bar(share, _BAR - 5, '┈')}" if share else "", role))
-        return Column(
-            "bar",
-            title,
-            cells,
-            _BAR,
-            is_text=True,
-            sort=sort,
-        )
-
-    def _share_of_window(self, position: int) -> float:
-        trace = self._trace
-        steps = self._summary.of_steps
-        step = position if steps is self._summary else trace.last_step[position]
-        if step is None:
-            return 0
-        window = steps.annotations.window(steps.trace.model[step], steps.trace.provider[step])
-        size = (
-            trace.context[position] or trace.input[position]
-            if self._summary.rows_are_steps
-            else trace.peak_input[position]
-        )
-        return (size or 0) / window.tokens if window else 0
-
     def _score(self) -> Column | None:
         trace = self._trace
         if not trace.score:
@@ -285,54 +249,3 @@ class Cells:
             return None
         cells = self._each(lambda at: (model_name(self._trace.model[at] or "", 18), "muted"))
         return self._named("model", cells)._replace(is_text=True)
-
-    def _words(self) -> Column | None:
-        """What the row did: the change that it tried, else its tools; for an error, the reason."""
-        trace = self._trace
-        if self._summary.rows_are_steps and (trace.tools or trace.agent):
-            name = "tools"
-        else:
-            name = next((name for name in ("label", "reason", "tools") if trace.columns[name]), None)
-        if name is None and not trace.other_status and not trace.last_step:
-            return None
-        is_subject = name == "label" and trace.commit and trace.turn
-        title = tr(FIELDS["commit" if is_subject else name].title or "") if name else ""
-        cells, least = self._each(self._words_of), 8 if self._summary.rows_are_steps else 14
-        return Column("words", title, cells, least, True, widest(text for text, _ in cells), name)
-
-    def _more_words(self) -> Column | None:
-        words = self._words()
-        return words and words._replace(width=2 * words.width)
-
-    def _words_of(self, position: int) -> Span:
-        trace = self._trace
-        code, label, reason = trace.status[position], trace.label[position], trace.reason[position]
-        if code == RUNNING:
-            steps = trace.steps[position]
-            words = phrases.DOT.join(filter(None, [tr("running"), steps and phrases.rows("step", steps), label]))
-        elif self._has_reason_column:
-            words = label or ""
-        elif code == DISCARD and label and trace.turn:  # or it would pass for a keep that lacks its mark
-            return tr("undone: {subject}", subject=label), "muted"
-        elif code == ERROR and reason:
-            words = reason
-        elif self._summary.rows_are_steps:
-            words = phrases.activity(trace, position) or label or reason or ""
-        else:
-            steps = trace.steps[position]
-            words = (
-                label or reason or phrases.activity(trace, position) or (phrases.rows("step", steps) if steps else "")
-            )
-        if code == OTHER:
-            words = trace.status_word(position) + (phrases.DOT + words if words else "")
-        return words, _WORDS_ROLES.get(code, "" if words == label else "muted")
-
-    def _reason(self) -> Column | None:
-        """Beside the words, where they are a label and there is room. Otherwise a reason may take their place."""
-        trace = self._trace
-        if not (self._has_reason_column and trace.label and trace.reason) or self._summary.rows_are_steps or trace.turn:
-            return None
-        cells = self._each(lambda at: (trace.reason[at] or "", "bad" if trace.status[at] == ERROR else "muted"))
-        needed = widest(text for text, _ in cells)
-        title = tr(FIELDS["reason"].title or "")
-        return Column("reason", title, cells, max(min(needed, 20), widest([title])), True, needed, "reason")

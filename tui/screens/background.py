@@ -3,9 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from textual.message_pump import MessagePump
+
+from ...core.live.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ...widgets.recap import Recap
 
 Result = TypeVar("Result")
 
@@ -41,6 +46,13 @@ class Background(Generic[Result]):
     def _finish(self, result: Result) -> None:
         self._result, self._is_busy = result, False
         self._on_done()
+
+
+def recap_of(snapshot: Snapshot) -> "Recap":
+    """A job, whose import is no quicker than its work."""
+    from ...widgets.recap import Recap
+
+    return Recap(snapshot)
 
 
 def _raise(error: Exception) -> None:

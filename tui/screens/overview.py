@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.geometry import Region
 
@@ -24,10 +24,14 @@ from ...widgets.sheet import Writer
 from ...widgets.status import health
 from . import keys
 from .arrangement import LEAST_CURVE
-from .background import Background
+from .background import Background, recap_of
 from .page import Page, Placed, SheetText
 from .watch import WatchScreen, rows_to_watch
 
+if TYPE_CHECKING:
+    from ...widgets.recap import Recap
+
+_RECAP_FROM = 130  # columns
 _LEAST_PREVIEW = 5
 _MOST_AT_ONCE = 200  # loops; more are ranked and added up away from the keys
 _AIRY_FROM, _FOOTER_FROM, _TOTALS_FROM = 20, 8, 6  # rows
@@ -54,7 +58,8 @@ class OverviewScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.loop_list, self.preview, self.curve = LoopList(), Pane(), Curve()
+        self.loop_list, self.preview, self.curve, self.aside = LoopList(), Pane(), Curve(), Pane()
+        self._recap_of_chosen: Background[Recap] = Background(self, self.redraw)
         self._snapshots: Sequence[Snapshot] = ()
         self._standings = _standings(())
         self._ranking = Background[_Standings](self, self._rank)
@@ -150,10 +155,18 @@ class OverviewScreen(Page):
         width = region.width
         lines = [heading(full_name(snapshot), width), *figure_lines(snapshot, snapshot.summary, width)]
         lines += notice_lines(snapshot, (), width, max(1, min(5, region.height - len(lines))))
+        lines += [[]] if region.height >= _AIRY_FROM else []
         self.preview.show(lines)
         words, rest = region.split_horizontal(min(len(lines), region.height))
         yield self.preview, words
         if rest.height >= LEAST_CURVE and snapshot.rows and snapshot.progress is None and self.looptop.can_plot:
+            if width >= _RECAP_FROM:
+                rest, aside = rest.split_vertical(width // 2)
+                aside = aside.shrink((0, 0, 0, 3))
+                recap = self._recap_of_chosen.latest(snapshot, partial(recap_of, snapshot))
+                is_ready = recap is not None and recap.identity == snapshot.identity
+                self.aside.show(recap.beside_table(*aside.size) if recap and is_ready else [])
+                yield self.aside, aside
             self.curve.draw(rows_to_watch(snapshot), snapshot.earlier, None, rest.size, self.looptop.appearance.braille)
             yield self.curve, rest
 

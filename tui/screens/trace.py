@@ -26,7 +26,7 @@ from ...widgets.strip import strip_lines
 from ...widgets.table_columns import sort_title
 from . import keys
 from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, left_width, room_for_notices
-from .background import Background, call_in
+from .background import Background, call_in, recap_of
 from .browsing import BrowsingPage
 from .limits import limit_questions
 from .page import Placed, SheetText
@@ -38,12 +38,6 @@ _TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curv
 _AIRY_FROM, _NOTES_FROM = 30, 20  # rows
 _SHARED_MARGIN = 8  # columns, so that the axes of two curves are in line
 _NOTES = "notes"  # among the dismissed
-
-
-def _recap_of(snapshot: Snapshot) -> "Recap":
-    from ...widgets.recap import Recap
-
-    return Recap(snapshot)
 
 
 class TraceScreen(BrowsingPage):
@@ -190,7 +184,7 @@ class TraceScreen(BrowsingPage):
             *details.row_details(summary, position, width),
         ]
         steady = details.usual_height(summary, width) + 2
-        if height > steady + 4 and not summary.rows_are_steps and (tables := breakdown_view(summary, width)):
+        if height > steady + 4 and (tables := breakdown_view(summary, width)):
             lines += [[]] * (steady - len(lines)) + [[], heading(tr("Breakdown"), width), *tables]
         return lines
 
@@ -203,13 +197,13 @@ class TraceScreen(BrowsingPage):
                 if (latest := summary.growth.latest)
                 else tr("Context")
             )
-            return [[], heading(title, width), *context, [], *breakdown_view(summary, width)]
+            return [[], heading(title, width), *context]
         recap = self._recap()
         return [[], heading(tr("Recap"), width), *recap.beside_table(width, height - 2)] if recap else []
 
     def _recap(self) -> "Recap | None":
         """The latest that is ready."""
-        return self._recaps.latest(self.snapshot, partial(_recap_of, self.snapshot))
+        return self._recaps.latest(self.snapshot, partial(recap_of, self.snapshot))
 
     def _write_recap(self, width: int) -> list[Line]:
         recap = self._recap()
