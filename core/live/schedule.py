@@ -10,7 +10,7 @@ from ..sources.base import Source, State
 from .file_events import FileEvents
 
 HEARTBEAT = 0.5  # seconds between looks, whatever the events say
-QUICK_BEAT = 0.07  # for sources whose rows come with no event
+QUICK_BEAT = 0.08  # for sources whose rows come with no event
 _MOST_QUICK = 16
 _QUICK_SHARE_OF_A_CORE = 0.01
 _LEAST_SWEPT, _BEATS_A_SWEEP = 100, 20
@@ -98,11 +98,12 @@ class Schedule:
         self._round_began, self._quick_since = now, None if self._due or self._heard else time.thread_time()
         with_news = [each for each in (*self._heard, *self._stirring) if each not in self._due]
         self._due, self._stirring = dict.fromkeys([*with_news, *self._due]), []
+        longest = _LONGEST_ROUND * max(1, len(self._known) / 1000)  # each round ends in a frame of all loops
         for source in list(self._due):
             del self._due[source]
             if source in self._known:
                 yield source
-            if time.monotonic() > now + _LONGEST_ROUND:
+            if time.monotonic() > now + longest:
                 break
 
     def note(self, source: Source, has_more: bool) -> None:

@@ -32,6 +32,7 @@ class FileSource(ByteSource):
     def __init__(self, path: Path, format_name: str | None = None) -> None:
         super().__init__(text(path.name), format_name)
         self.path = self.place = path
+        self._plain_path = str(path)  # for a glance, of which converting a Path would be a good part
         self.has_backlog = True
         self._cursor: Cursor | None = None
         self._was_emptied = False  # since the last file at the path was taken up
@@ -59,7 +60,7 @@ class FileSource(ByteSource):
 
     def is_still(self) -> bool:
         if self.state is State.WAITING:
-            return not os.access(self.path, os.F_OK)
+            return not os.access(self._plain_path, os.F_OK)
         return self._is_unchanged() and not self._companions.are_looked_for
 
     def pump(self) -> bool:
@@ -90,7 +91,7 @@ class FileSource(ByteSource):
             return False
 
     def _stamp_at_path(self) -> Stamp:
-        return stamp_of(os.stat(self.path))
+        return stamp_of(os.stat(self._plain_path))
 
     def _read_on(self) -> bool:
         if not self._cursor:
