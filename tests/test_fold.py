@@ -12,7 +12,7 @@ from looptop.core.analysis.prices_listed import listed_window
 from looptop.core.analysis.totals import total_of
 from looptop.core.model.fields import ASIDE, INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, Row
 from looptop.core.model.settings import OwnPrice, Settings
-from looptop.core.model.trace import Adjustment, Share
+from looptop.core.model.shares import Adjustment, Share
 
 MODEL = "claude-sonnet-4-5"  # $3 a million input tokens
 

@@ -12,7 +12,8 @@ from looptop.core.analysis.prices import Charge, Prices, Settlement
 from looptop.core.analysis.prices_listed import listed_window
 from looptop.core.model.fields import Row
 from looptop.core.model.settings import OwnPrice, Settings
-from looptop.core.model.trace import Adjustment, Kind, Share, Trace
+from looptop.core.model.shares import Adjustment, Share
+from looptop.core.model.trace import Kind, Trace
 
 AT = datetime(2026, 11, 2, 10, tzinfo=UTC)
 SONNET = "claude-sonnet-4-5-20250929"

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..model.fields import INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
-from ..model.trace import Adjustment, Trace
+from ..model.shares import Adjustment
+from ..model.trace import Trace
 from .cost import Cost
 from .prices import Charge, Prices, Settlement
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Self
 
 from ..model.fields import INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR, Row
-from ..model.trace import Adjustment, Share
+from ..model.shares import Adjustment, Share
 
 if TYPE_CHECKING:
     from .summary import Summary

@@ -9,7 +9,8 @@ from operator import attrgetter
 
 from ..model.columns import Numbers, both, either, put
 from ..model.fields import ERROR, INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
-from ..model.trace import IS_FLOOR, Adjustment, Trace
+from ..model.shares import Adjustment
+from ..model.trace import IS_FLOOR, Trace
 from .adjustments import Entry, runs
 from .cost import Cost
 from .prices import Prices

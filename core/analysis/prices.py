@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from ..model.columns import both, either
 from ..model.settings import OwnPrice, Settings
-from ..model.trace import Adjustment, Share, Trace
+from ..model.shares import Adjustment, Share
+from ..model.trace import Trace
 from .prices_listed import HALF_HOUR, Rates, Tariff, listed_tariff, listed_window
 
 _ROUNDING = 1e-9

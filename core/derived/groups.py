@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..analysis.cost import Cost, cost_of_steps
 from ..analysis.summary import Summary
 from ..model.fields import Row
-from ..model.trace import IS_MAIN, Adjustment
+from ..model.shares import Adjustment
+from ..model.trace import IS_MAIN
 
 _STEPS_AT_ONCE = 2048
 

@@ -5,7 +5,8 @@ from bisect import bisect_left
 from itertools import compress
 
 from ..model.settings import Since
-from ..model.trace import Adjustment, Trace
+from ..model.shares import Adjustment
+from ..model.trace import Trace
 from .follower import Follower
 
 

@@ -24,6 +24,7 @@ from .fields import (
     Row,
 )
 from .sessions import Sessions
+from .shares import Adjustment, Share
 from .unread import Unread
 from .values import text
 
@@ -56,37 +57,6 @@ class Kind(NamedTuple):
 
 
 _ROW_FIELDS = [field.name for field in fields(Row)]
-
-
-class Share(NamedTuple):
-    """One model's part of some usage."""
-
-    model: str | None
-    input: int
-    output: int
-    cache_read: int = 0
-    usd: float | None = None
-    cache_write: int = 0
-    cache_write_1h: int = 0
-
-
-class Adjustment(NamedTuple):
-    """Usage that no row carries. It counts from the row at `position` on."""
-
-    position: int
-    shares: tuple[Share, ...]
-    usd: float | None = None
-    settles: tuple[int, ...] = ()  # rows whose floors, and with `usd` whose estimated prices, it replaces
-    turn: int | None = None  # whose usage it is, if not the turn's of the row at `position`
-    flags: int = 0  # as a row's, where it stands for steps
-
-    def moved(self, position: int, settles: Sequence[int]) -> "Adjustment":
-        """For a trace of only some of the rows."""
-        moved = self._replace(position=position, settles=tuple(settles))
-        if len(settles) == len(self.settles):
-            return moved
-        # Its dollars are also those of rows that are left out, so the rest stay at their estimates.
-        return moved._replace(shares=tuple(share._replace(usd=None) for share in self.shares), usd=None)
 
 
 class Trace:

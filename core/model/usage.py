@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .fields import Row
-from .trace import Share
+from .shares import Share
 from .usage_keys import holders_among, layout_of
 from .values import Record, amount, count, is_nothing, name, record, records
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ...model.fields import ASIDE
-from ...model.trace import Adjustment, Share, Trace
+from ...model.shares import Adjustment, Share
+from ...model.trace import Trace
 from .meter import Spent
 
 

@@ -3,7 +3,8 @@
 from functools import reduce
 from typing import NamedTuple
 
-from ...model.trace import Share, Trace
+from ...model.shares import Share
+from ...model.trace import Trace
 from ...model.usage import Usage, read_usage
 from ...model.values import Record, amount, count, name, record
 

@@ -2,7 +2,8 @@
 
 from ...model.fields import INPUT_IS_FLOOR, Row
 from ...model.sessions import Ending
-from ...model.trace import Adjustment, Kind, Trace
+from ...model.shares import Adjustment
+from ...model.trace import Kind, Trace
 from ...model.usage import Usage
 from ...model.values import Record, count, name, records, text
 from ...model.values import record as as_record

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model.fields import ASIDE, Row
-from ...model.trace import Adjustment, Kind, Trace
+from ...model.shares import Adjustment
+from ...model.trace import Kind, Trace
 from ...model.unread import UnreadCause
 from ...model.usage import Usage
 from ...model.values import Record, count, name, text

@@ -1,7 +1,8 @@
 """What `looptop report --json` writes."""
 
 from ...model.fields import INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
-from ...model.trace import Adjustment, Kind, Share
+from ...model.shares import Adjustment, Share
+from ...model.trace import Kind
 from ...model.unread import UnreadCause
 from ...model.values import Record, amount, count, records, text
 from ...model.values import record as as_record
