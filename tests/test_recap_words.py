@@ -93,7 +93,7 @@ def test_a_night_that_stopped_paying():
         ((SAMPLES / "pruned.log").read_bytes(), "The context stays bounded"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "1 cache miss cost $0.3"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "a pause longer than the cache lives"),
-        (call(fresh=1000) + call(fresh=3000, model="own"), "own 74% · claude-sonnet-4-6 25%"),
+        (call(fresh=1000) + call(fresh=3000, model="own"), "own 75% · claude-sonnet-4-6 25%"),
         (call(fresh=1000) + call(fresh=3000, model="own"), "No price is known for own."),
     ],
 )

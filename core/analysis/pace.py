@@ -22,7 +22,7 @@ UNTIMED_CYCLE = 300
 class Burn(NamedTuple):
     """In tokens or in dollars, as the budget is."""
 
-    per_row: float
+    per_row: float | None
     rows_left: int | None
     per_hour: float | None
     seconds_left: float | None
@@ -73,7 +73,7 @@ def burn(summary: "Summary", measure: Measure | None = None) -> Burn:
     rate = sum(size for _, size in timed) / sum(seconds for seconds, _ in timed) if timed else 0
     per_hour = min(rate, 1e12) * 3600
     return Burn(
-        per_row=round(spent / max(1, counted), 8) if measure.is_dollars else spent // max(1, counted),
+        per_row=(round(spent / counted, 8) if measure.is_dollars else spent // counted) if counted else None,
         rows_left=int(round(room * counted / spent, 8)) if spent else None,
         per_hour=(round(per_hour, 8) if measure.is_dollars else round(per_hour)) if rate else None,
         seconds_left=room / rate if rate else None,

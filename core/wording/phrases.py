@@ -258,7 +258,7 @@ def forecast(summary: "Summary") -> str | None:
 def burn_rate(summary: "Summary", measure: Measure | None = None) -> str:
     rate, unit = burn(summary, measure), summary.trace.unit
     written = figures.dollars if (measure or budget_measure(summary.settings)).is_dollars else short
-    each = written(rate.per_row)
+    each = figures.UNKNOWN if rate.per_row is None else written(rate.per_row)
     parts = [tr("{tokens} a step", tokens=each) if unit == "step" else tr("{tokens} a cycle", tokens=each)]
     if rate.per_hour:
         parts.append(tr("{tokens} an hour", tokens=written(rate.per_hour)))

@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, islice, pairwise
+from statistics import median_low
 from typing import NamedTuple, TypeVar
 
 from ...model.fields import ERROR, RUNNING
@@ -197,7 +198,15 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
         first = min(last, trace.last_step.last_before(row) or 0)
         signs = sorted(time for time in summary.steps.trace.time.span(first, last + 1) if then < time < now)
         then, now = max(pairwise([then, *signs, now]), key=lambda pair: pair[1] - pair[0])
+        if then == trace.time[row - 1] and trace.turn[row] is not None and not summary.settings.quiet_after:
+            allowed = max(allowed, patience_for(_usual_interval(trace, row)))
     return [Event(GAP, row - 1, row, then, seconds=now - then)] if now - then > allowed else []
+
+
+def _usual_interval(trace: Trace, row: int) -> float:
+    """Between the cycles before this one, since a loop that sleeps or runs from cron pauses before each."""
+    times = filter(None, trace.time.span(max(0, row - RECENT_ROWS - 1), row))
+    return median_low([now - then for then, now in pairwise(times)] or [0])
 
 
 def _is_attended(trace: Trace, row: int) -> bool:

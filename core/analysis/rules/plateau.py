@@ -49,7 +49,7 @@ class Plateau(Rule):
         return tr("plateau")
 
     def detail(self, summary: "Summary", alert: Alert) -> str | None:
-        cost = summary.cost(alert.first, alert.last + 1)
+        cost = summary.totals_after(alert.last + 1) - summary.totals_after(alert.first)
         spent = phrases.dollars(cost, cost.usd) if cost.usd else phrases.rows("cycle", alert.rows)
         if not alert.used:
             return tr("{spent} bought nothing", spent=spent)

@@ -10,6 +10,7 @@ from .work_tree import WorkTree
 
 _MAKES_A_COMMIT = ("commit", "commit (initial)", "commit (cherry-pick)", "cherry-pick", "revert", "am")
 _AMENDS = "commit (amend)"
+_SQUASH_MERGE = "Squashed commit of the following:"  # its only sign, since the reflog calls it a commit
 _REWRITES = re.compile(r"\((pick|reword|edit|continue|squash|fixup)\)$")  # a rebase, also within a pull
 _REVERT_SUBJECT = re.compile(r'(?:Revert|Reapply) "(.*)"')
 _REVERTED_ID = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
@@ -92,7 +93,7 @@ class History:
         action = move.action
         if move.time < self.since:
             self._parents[move.new] = ()  # nothing of ours lies behind it
-        elif action in _MAKES_A_COMMIT:
+        elif action in _MAKES_A_COMMIT and move.subject != _SQUASH_MERGE:
             self._make(move, tree)
         elif action == _AMENDS:
             self._replace(self._by_id.get(move.old), move)

@@ -186,7 +186,7 @@ def _shares(said: Figures, table: dict[str | None, Spending], words: dict[str | 
     if len(names) > _MOST_SHARES:
         spans[_MOST_SHARES - 1 :] = [Span(tr("{count} others", count=len(names) - _MOST_SHARES + 1))]
         shares[_MOST_SHARES - 1 :] = [sum(shares[_MOST_SHARES - 1 :])]
-    return [[span, Span(" "), strong(figures.percent(share))] for span, share in zip(spans, shares, strict=True)]
+    return [[span, Span(" "), strong(percent(share))] for span, share in zip(spans, shares, strict=True)]
 
 
 def _cache(said: Figures) -> Iterator[Phrase]:
