@@ -13,6 +13,7 @@ from looptop.core.reading.reader import Reader
 from looptop.core.wording.figures import short
 from looptop.widgets.drawing.lines import wrapped
 from looptop.widgets.drawing.scale import Scale, tick_label
+from looptop.widgets.short_names import short_names
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,16 @@ def test_a_revised_row_moves_in_the_sort():
     trace.save()
     selection.update(analyse(trace, Settings()).summary)
     assert [selection[index] for index in range(3)] == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["shop · claude", "blog · claude"], ["shop", "blog"]),
+        (["shop · claude", "shop · codex"], ["shop·cla", "shop·cod"]),
+        (["red/project · pi", "blue/project · pi"], ["red", "blue"]),
+        (["experiment-1.jsonl", "experiment-2.jsonl"], ["…iment-1", "…iment-2"]),
+    ],
+)
+def test_names_that_are_cut_still_differ(names, short):
+    assert list(short_names(names, 8).values()) == short

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from rich.cells import cell_len
 from textual import events
@@ -22,8 +21,6 @@ from .drawing.grid import Column, figures_column, fitting, laid_out
 from .drawing.lines import (
     Line,
     Span,
-    clip,
-    clip_start,
     dotted_sparkline,
     figured,
     fitted,
@@ -34,6 +31,7 @@ from .drawing.lines import (
 )
 from .headline import ROOMY, full_name
 from .pane import Pane
+from .short_names import short_name, short_names
 from .status import activity, alert_role, health, live_status
 from .trend import latest_rows, trend_values
 
@@ -49,15 +47,6 @@ def _state(snapshot: Snapshot, roomy: bool) -> Span:
     if worst is None or snapshot.is_broken or held_up_by(snapshot):
         return activity(snapshot, is_narrow=True)
     return phrases.label(worst) if roomy else tr(worst.rule.word), alert_role(worst)
-
-
-def _name(name: str, width: int) -> str:
-    """Names differ most at their end, and least in their suffix."""
-    if cell_len(name) > width:
-        name = name.partition(phrases.DOT)[0]  # the agent
-    if cell_len(name) > width:
-        name = name.removesuffix(PurePath(name).suffix)
-    return clip_start(name, width) if "/" in name else clip(name, width)
 
 
 def _share(share: float | None, is_guess: bool = False) -> Span | None:
@@ -81,9 +70,8 @@ def _quota(snapshot: Snapshot, roomy: bool) -> Span | None:
     reading = agent_phrases.tightest_quota(snapshot)
     share = _share(reading.used if reading else None)
     if share and reading and reading.resets and reading.used > ALARM and roomy and not _is_out_of_quota(snapshot):
-        return tr("{percent} until {time}", percent=share[0], time=figures.moment(reading.resets, snapshot.now)), share[
-            1
-        ]
+        until = figures.moment(reading.resets, snapshot.now)
+        return tr("{percent} until {time}", percent=share[0], time=until), share[1]
     return share
 
 
@@ -163,7 +151,7 @@ def _table(shown: Sequence[Snapshot], ages: Ages, width: int) -> tuple[Line, lis
     gap = 2 if width >= ROOMY else 1
     columns = fitting(_by_need(shown, ages, width >= ROOMY), _ORDER, width, gap)
     titles = laid_out(columns, [(each.title, "muted") for each in columns], gap)
-    cells = ([_cell(column, index, snapshot) for column in columns] for index, snapshot in enumerate(shown))
+    cells = zip(*(_cells(column, shown) for column in columns), strict=True)
     return titles, [[laid_out(columns, each, gap)] for each in cells]
 
 
@@ -184,7 +172,7 @@ def _card(snapshot: Snapshot, ages: Ages, width: int) -> list[Line]:
         parts.append(figured(agent_phrases.quota_use(reading.used, until, snapshot.now), share[1] or "bold"))
     elif _keeps(summary):
         parts.append(figured(phrases.keeps(totals.keeps)))
-    lines = [spread([(_name(name, width - 1 - width_of(status)), "bold")], status, width), *parts[:1]]
+    lines = [spread([(short_name(name, width - 1 - width_of(status)), "bold")], status, width), *parts[:1]]
     for part in parts[1:]:
         longer: Line = [*lines[-1], (phrases.DOT, "muted"), *part]
         lines[-1:] = [longer] if width_of(longer) <= width else [lines[-1], part]
@@ -244,11 +232,12 @@ class LoopList(Pane):
         self.post_message(self.Wheeled(-1))
 
 
-def _cell(column: Column, index: int, snapshot: Snapshot) -> Span:
+def _cells(column: Column, shown: Sequence[Snapshot]) -> Sequence[Span]:
     """Two columns are written only once their width is known."""
     if column.name == "trend":
-        summary = snapshot.summary
-        return dotted_sparkline(trend_values(summary, latest_rows(summary, 2 * column.width))), "in"
+        trends = (trend_values(each.summary, latest_rows(each.summary, 2 * column.width)) for each in shown)
+        return [(dotted_sparkline(each), "in") for each in trends]
     if column.name == "name":
-        return _name(snapshot.name, column.width), "bold"
-    return column.cells[index]
+        names = short_names([each.name for each in shown], column.width)
+        return [(names[each.name], "bold") for each in shown]
+    return column.cells
