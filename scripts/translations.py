@@ -6,12 +6,13 @@ from babel.messages import Catalog, extract, mofile, pofile
 
 ROOT = Path(__file__).parent.parent
 CATALOGUES = sorted(ROOT.glob("core/wording/locale/*/LC_MESSAGES/looptop.po"))
+MARKERS = {"tr": (1,), "trn": (1, 2), "later": (1,), "later_plural": (1, 2)}
 
 
 def template() -> Catalog:
     messages = Catalog()
     for source in sorted(path for folder in ("core", "tui", "widgets") for path in (ROOT / folder).rglob("*.py")):
-        for _, message, *_ in extract.extract_from_file("python", source, {"tr": (1,), "trn": (1, 2), "later": (1,)}):
+        for _, message, *_ in extract.extract_from_file("python", source, MARKERS):
             messages.add(message)
     return messages
 

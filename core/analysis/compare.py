@@ -101,7 +101,7 @@ class Comparison(NamedTuple):
         """The costs that rose by more than a share, in words."""
         if not self._values(_TOKENS) and not self._values(_USD):
             name = self.names[0] if self.a.totals.tokens is None else self.names[1]
-            raise Incomparable(tr("{name} has no token counts to hold to --max-rise", name=name))
+            raise Incomparable(tr("{name} has no token counts for --max-rise to check", name=name))
         risen: list[str] = []
         for measure in (_USD, _USD_PER_KEEP, _TOKENS, _TOKENS_PER_KEEP):
             values = self._values(measure)

@@ -39,7 +39,8 @@ def _totals(report: Report) -> Iterator[str]:
             "total: {count} cycles · {keeps} · {tokens} tokens",
             totals.rows,
             count=_digits(totals.rows),
-            keeps=phrases.keeps(totals.keeps, _digits(totals.keeps)),
+            # Not `phrases.keeps`: in Portuguese this line is the course script's, which has no plurals.
+            keeps=trn("{count} keep", "{count} keeps", totals.keeps, count=_digits(totals.keeps)),
             tokens=tokens,
         )
         if totals.keeps:

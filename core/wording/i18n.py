@@ -46,3 +46,8 @@ def trn(one: str, many: str, count: int, /, **values: object) -> str:
 def later(message: str) -> str:
     """Marks a message for the catalogue; whoever shows it calls `tr`."""
     return message
+
+
+def later_plural(one: str, many: str) -> tuple[str, str]:
+    """As `later`, for a message that depends on a number."""
+    return one, many

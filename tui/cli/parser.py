@@ -9,8 +9,9 @@ import click
 
 from ...core.agents.registry import AGENTS
 from ...core.report.gate import parse_gate
-from ...core.wording.i18n import later, tr
+from ...core.wording.i18n import later, later_plural, tr
 from . import commands
+from .help import Command
 from .options import Parsed, Refusal, language_option, option, screen_options, switch, trace_options
 from .output import printing
 from .values import parse_rise, parse_speed
@@ -23,6 +24,11 @@ _CLICK_SAYS = (
     later("Show this message and exit."),
     later("Invalid value for {param_hint}: {message}"),
     later("No such option {name!r}."),
+    later("Option {name!r} does not take a value."),
+    later_plural("Option {name!r} requires an argument.", "Option {name!r} requires {nargs} arguments."),
+    later_plural("{value!r} is not {choice}.", "{value!r} is not one of {choices}."),
+    later_plural("Did you mean {possibility}?", "(Did you mean one of: {possibilities}?)"),
+    later_plural("Got unexpected extra argument ({args})", "Got unexpected extra arguments ({args})"),
 )
 _AN_AGENT = f"--{min(AGENTS)}"
 _DEMOS = ("rehearsal", "night", "context", "samples")
@@ -54,7 +60,7 @@ def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> N
 
 
 def _replay() -> click.Command:
-    return click.Command(
+    return Command(
         "replay",
         callback=commands.replay,
         short_help=tr("Play a finished trace."),
@@ -71,7 +77,7 @@ def _replay() -> click.Command:
 
 
 def _report() -> click.Command:
-    return click.Command(
+    return Command(
         "report",
         callback=commands.report,
         short_help=tr("Print rows, totals and alerts."),
@@ -102,7 +108,7 @@ def _report() -> click.Command:
 
 
 def _compare() -> click.Command:
-    return click.Command(
+    return Command(
         "compare",
         callback=commands.compare,
         short_help=tr("Show before and after."),
@@ -125,7 +131,7 @@ def _compare() -> click.Command:
 
 
 def _demo() -> click.Command:
-    return click.Command(
+    return Command(
         "demo",
         callback=commands.demo,
         short_help=tr("Try looptop on made-up data."),
@@ -157,7 +163,7 @@ def _refuse_a_mistyped_command(args: Sequence[str]) -> None:
         raise Refusal(tr("{word} is no command or file; did you mean looptop {meant}?", word=args[0], meant=meant[0]))
 
 
-class Watch(click.Command):
+class Watch(Command):
     """The command with no name. It lists and completes the others, and runs one that is named."""
 
     def __init__(self) -> None:

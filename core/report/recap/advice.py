@@ -34,7 +34,7 @@ def next_time(said: Figures) -> Section:
 def _stop_on_errors(said: Figures) -> Iterator[Phrase]:
     for alert in SAME_ERROR.active(said.summary):
         if spared := alert.last - alert.fired_at:
-            message = later("stopping at the error loop's alert would have spared {rows}")
+            message = later("stopping at the same-error alert would have spared {rows}")
             yield phrase(message, rows=strong(said.rows(spared)))
 
 

@@ -193,7 +193,8 @@ def cut(spans: Phrase, width: int) -> Phrase:
 def _flowed(parts: Sequence[Phrase], width: int, separator: str = DOT, hanging: str = "") -> list[Phrase]:
     lines: list[Phrase] = []
     for part in filter(None, parts):
-        if lines and _width(longer := joined([lines[-1], part], separator)) <= width:
+        has_its_own_gap = separator == " " and lines and text_of(lines[-1]).endswith("。")
+        if lines and _width(longer := joined([lines[-1], part], "" if has_its_own_gap else separator)) <= width:
             lines[-1] = longer
         else:
             lines += _wrapped(part, width, hanging)

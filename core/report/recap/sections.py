@@ -277,11 +277,12 @@ def alert_words(said: Figures, alert: Alert) -> Phrase:
     if short != title and not detail and not is_error:
         return [Span(phrases.message(summary, alert), tone)]  # without its rows, the title would say too little
     words = _with_its_end(said, alert, Span(short, tone))
-    return (
-        [*words, Span(phrases.DOT if alert.ends_at else ": "), quoted(detail) if is_error else Span(detail)]
-        if detail and detail not in title
-        else words
-    )
+    if not detail or detail in title:
+        return words
+    why = quoted(detail) if is_error else Span(detail)
+    if alert.ends_at:
+        return [*words, Span(phrases.DOT), why]
+    return phrase(later("{state}: {reason}"), state=words, reason=why)
 
 
 def _with_its_end(said: Figures, alert: Alert, title: Span) -> Phrase:
