@@ -90,6 +90,14 @@ def test_a_revert_an_amendment_or_a_merge_is_no_keep(repository):
     assert ([row.status for row in found], found[1].label) == (["discard", "keep", *["discard"] * 3], "Better")
 
 
+def test_a_squash_merge_is_no_keep(repository):
+    repository.git("checkout", "-qb", "side", at=START)
+    cycles(repository, "One", None)
+    for command in ("checkout -q main", "merge --squash side", "commit --no-edit"):
+        repository.git(*command.split(), at=START + 103)
+    assert verdicts(repository) == "keep discard"
+
+
 @pytest.mark.parametrize(("seconds", "expected"), [(50, "keep"), (HOUR, "keep"), (HOUR + 10, "ok"), (-5, "ok")])
 def test_the_loops_script_may_commit_within_an_hour(repository, seconds, expected):
     cycles(repository, None)
@@ -111,12 +119,14 @@ def test_a_commit_in_the_second_in_which_a_cycle_starts(repository, fraction, ex
 
 
 @pytest.mark.parametrize(("at", "keep", "is_guess"), [(5, 0, False), (15, 1, True), (45, 1, False)])
-def test_of_open_cycles_the_one_in_a_tool_call_made_it(repository, at, keep, is_guess):
+def test_of_open_cycles_the_one_in_a_tool_call_made_it(looptop, monkeypatch, repository, at, keep, is_guess):
     Transcript(repository.root, START).prompt().call(tool="Bash").answer(20).line("system", 60).call()
     Transcript(repository.root, START + 1).prompt().line("system", 9).call(tool="Bash").answer(50).call()
     repository.commit("Whose?", at=START + at)
     keeps = [(p, bool(r.flags & KEEP_IS_GUESS)) for p, r in enumerate(rows(watched_night(repository.root))) if r.label]
     assert keeps == [(keep, is_guess)]
+    monkeypatch.chdir(repository.root)
+    assert looptop("report", "--claude", "--json").json["rows"][keep].get("keep_is_guess", False) is is_guess
 
 
 def test_an_open_cycle_with_no_tool_under_way_takes_no_commit_from_a_later_one(repository):

@@ -158,6 +158,22 @@ def test_the_courses_scores_join_unasked_only_if_they_agree(report, tmp_path, se
     assert (column(asked, "score"), column(asked, "commit")) == ([0.7, 0.6], ["abc1234", None])
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "cycle\tcommit\tscore\n2\tbbbbbbb\t0.25\n1\taaaaaaa\t0.5\n",
+        "My scores\n\nIteration;val_loss\r\n1;0,5\r\n2;0,25\r\nmean;0,375\r\n",
+        "cycle,sharpness\n1,0.5\n2,0.25\n",
+        "commit,score\nabcdefa,0.5\nabcdefb,0.25\n",
+    ],
+)
+def test_a_table_of_scores_needs_no_verdicts(report, tmp_path, table):
+    append(tmp_path / "t.jsonl", cycle(1) + cycle(2, status="discard"))
+    (tmp_path / "s.csv").write_text(table)
+    found = report("t.jsonl", "--scores", "s.csv")
+    assert (column(found, "score"), column(found, "status")) == ([0.5, 0.25], ["keep", "discard"])
+
+
 def test_scores_follow_a_numbering_that_restarts_and_arrive_during_a_watch(tmp_path):
     (system := tmp_path / "system").mkdir()
     append(trace := tmp_path / "rastros.jsonl", cycle(1) + cycle(1))

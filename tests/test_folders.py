@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, append, cycle, cycles, jsonl, wait_until
+from nights import START, Transcript
 
 from looptop.core.reading.reader import Reader
 from looptop.core.sources import folder, rescan, rotated_copies
@@ -173,3 +174,22 @@ def test_a_watch_reads_many_old_files_by_and_by_and_they_stay_old(tmp_path, monk
     found = {}
     wait_until(lambda: found.update((each.path.stem, each.is_old) for each in search.look() or ()) or len(found) == 4)
     assert found == {"0": True, "1": True, "2": True, "new": False}
+
+
+def loops_and_tokens(report):
+    return [(each["name"], each["totals"]["tokens"]) for each in report.json["loops"]]
+
+
+def test_named_files_of_one_result_each_form_a_loop_as_in_their_folder(looptop, tmp_path):
+    result = {"type": "result", "subtype": "success", "usage": {"input_tokens": 90, "output_tokens": 10}}
+    names = ["runs/a-1.json", "runs/a-2.json", "runs/b-1.json"]
+    write(tmp_path, {name: jsonl(result | {"session_id": name}) for name in names})
+    for paths in (["runs"], names):
+        assert loops_and_tokens(looptop("report", *paths, "--json")) == [("a-*.json", 200), ("b-1.json", 100)]
+
+
+def test_a_call_that_two_named_transcripts_repeat_counts_once(looptop, tmp_path):
+    first, resumed = Transcript(tmp_path, START).work(90), Transcript(tmp_path, START + 60)
+    resumed.path.write_text(first.path.read_text().replace(first.id, resumed.id))
+    resumed.work(40)
+    assert [tokens for _, tokens in loops_and_tokens(looptop("report", first.path, resumed.path, "--json"))] == [300]

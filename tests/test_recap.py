@@ -242,3 +242,9 @@ def test_a_persons_break_is_no_gap(tmp_path):
     session.work()
     summary = watched_night(tmp_path, by="cycle").look().summary
     assert (summary.rows, gaps(summary)) == (2, [])
+
+
+def test_a_loops_usual_sleep_between_cycles_is_no_gap(tmp_path):
+    for minute in (0, 10, 20, 30, 130, 140):
+        Transcript(tmp_path, START + 60 * minute).work()
+    assert gaps(watched_night(tmp_path).look().summary) == [(3, 100 * 60 - 4)]

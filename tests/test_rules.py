@@ -200,6 +200,10 @@ def test_a_budget_alert_gives_the_burn_rate():
     )
 
 
+def test_with_no_price_the_rate_in_dollars_is_unknown():
+    assert set(report(cycles(range(1, 4)), budget_usd=10)["budget"].values()) == {None}
+
+
 def test_with_no_ceiling_costly_rows_are_marked_and_one_is_suggested():
     summary = analyse(read(cycles(range(1, 20), tokens=9000) + cycle(20, 90_000)), Settings()).summary
     assert (spike_level(summary), suggested_ceiling(summary)) == (27_000, 25_000)

@@ -196,3 +196,10 @@ def test_since_is_in_local_time(monkeypatch):
         }
     time.tzset()
     assert list(hours_ago.values()) == [8, 48, 0.5, 10, 32, 2, 5]
+
+
+def test_own_prices_beat_a_rows_reported_dollars_in_exports(looptop, tmp_path, folder_file):
+    folder_file.write_text("[prices.mine]\ninput = 1\noutput = 1")
+    (tmp_path / "t.csv").write_text("cycle,model,input_tokens,output_tokens,usd\n1,mine,500000,0,9\n2,other,5,0,2\n")
+    found = looptop("report", "t.csv", "--json").json
+    assert ([row["usd"] for row in found["rows"]], found["totals"]["usd"]) == ([0.5, 2], 2.5)

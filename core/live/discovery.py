@@ -1,12 +1,15 @@
 """Finds the loops of an overview: those under a folder, and those of every agent on this machine."""
 
 import math
+import os
 import re
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..agents.base import Agent
 from ..agents.catalogue import LONGEST_NIGHT, LOOK_EVERY, Catalogue, Stored, real_folder
@@ -15,9 +18,11 @@ from ..agents.registry import AGENTS
 from ..agents.scope import home_folder
 from ..model.settings import Since
 from ..sources.base import Range, Source, State
+from ..sources.disk import OpenFile
 from ..sources.fed import FedSource
 from ..sources.folder import FolderSearch, FoundTrace
 from ..sources.logs import Logs
+from ..sources.sniffing import sniff
 
 _DIGITS = re.compile(r"\d+")
 
@@ -26,9 +31,56 @@ def _in_counting_order(path: Path) -> str:
     return _DIGITS.sub(lambda found: found[0].zfill(30), path.name)
 
 
-class FolderLoops:
+class _Place(NamedTuple):
+    """The loop that a trace belongs to."""
+
+    group: Hashable
+    open: Callable[[], Source]
+    started: float = 0
+    is_numbered: bool = False
+
+
+class _Grouping:
     """A trace is a loop. So are an agent's logs of one working folder, and numbered files of one result each."""
 
+    def __init__(self, environ: Mapping[str, str], open_file: Callable[[Path], Source]) -> None:
+        self._open_file = open_file
+        self._agents = {flag: agent(environ) for flag, agent in AGENTS.items()}
+        self._loops: dict[Hashable, Source] = {}
+        self.loop_of: dict[Path, Source] = {}
+
+    def add(self, found: Iterable[FoundTrace], may_stand_alone: Callable[[_Place], bool]) -> None:
+        places = {trace: self._place(trace) for trace in found if trace.path not in self.loop_of}
+        sizes = Counter(place.group for place in places.values())
+        new: defaultdict[Source, list[tuple[float, str, Path]]] = defaultdict(list)
+        for trace, shared in places.items():
+            place = self._own_place(trace) if sizes[shared.group] == 1 and may_stand_alone(shared) else shared
+            if place.group not in self._loops:
+                self._loops[place.group] = place.open()
+                self._loops[place.group].has_backlog &= trace.is_old
+            source = self.loop_of[trace.path] = self._loops[place.group]
+            new[source].append((place.started, _in_counting_order(trace.path), trace.path))
+        for source, logs in new.items():
+            if isinstance(source, FedSource):
+                source.take(str(path) for *_, path in sorted(logs))
+
+    def _place(self, trace: FoundTrace) -> _Place:
+        path, agent = trace.path, self._agents.get(trace.agent or "")
+        is_stored = isinstance(agent, FileAgent) and trace.kind.name == agent.stored_format
+        if agent and is_stored and (about := agent.about(str(path))):
+            folder = real_folder(about.folder)
+            folder = home_folder(agent, folder) if folder else path.parent.parent if about.parent else path.parent
+            return _Place((agent.flag, folder), partial(_sessions_source, agent, folder), about.started or 0)
+        if agent and trace.turns <= 1 and _DIGITS.search(path.name):
+            pattern = path.with_name(_DIGITS.sub("*", path.name))
+            return _Place((trace.kind, pattern), partial(_numbered_source, pattern, trace.kind.name), is_numbered=True)
+        return self._own_place(trace)
+
+    def _own_place(self, trace: FoundTrace) -> _Place:
+        return _Place(trace.path, partial(self._open_file, trace.path))
+
+
+class FolderLoops:
     def __init__(
         self,
         root: Path,
@@ -37,46 +89,30 @@ class FolderLoops:
         open_file: Callable[[Path], Source],
         follows: bool,
     ) -> None:
-        self._search, self._open_file = FolderSearch(root, format_name, follows), open_file
-        self._agents = {flag: agent(environ) for flag, agent in AGENTS.items()}
-        self._group_of: dict[Path, Hashable] = {}
-        self._loops: dict[Hashable, Source] = {}
+        self._search, self._follows = FolderSearch(root, format_name, follows), follows
+        self._grouping = _Grouping(environ, open_file)
 
     def look(self) -> list[Source] | None:
         found = self._search.look()
         if found is None:
             return None
-        new: defaultdict[Hashable, list[tuple[float, str, Path]]] = defaultdict(list)
-        for trace in found:
-            if trace.path not in self._group_of:
-                group, started = self._place(trace)
-                self._group_of[trace.path] = group
-                new[group].append((started, _in_counting_order(trace.path), trace.path))
-        for group, logs in new.items():
-            if isinstance(source := self._loops[group], FedSource):
-                source.take(str(path) for *_, path in sorted(logs))
-        return list(dict.fromkeys(self._loops[self._group_of[trace.path]] for trace in found))
+        # In a watch, a numbered file may be the first of many.
+        self._grouping.add(found, may_stand_alone=lambda place: place.is_numbered and not self._follows)
+        return list(dict.fromkeys(self._grouping.loop_of[trace.path] for trace in found))
 
-    def _place(self, trace: FoundTrace) -> tuple[Hashable, float]:
-        """Its loop, which this opens if need be, and when it started."""
-        path, agent = trace.path, self._agents.get(trace.agent or "")
-        is_stored = isinstance(agent, FileAgent) and trace.kind.name == agent.stored_format
-        if agent and is_stored and (about := agent.about(str(path))):
-            folder = real_folder(about.folder)
-            folder = home_folder(agent, folder) if folder else path.parent.parent if about.parent else path.parent
-            self._open((agent.flag, folder), trace, partial(_sessions_source, agent, folder))
-            return (agent.flag, folder), about.started or 0
-        if agent and trace.turns <= 1 and _DIGITS.search(path.name):
-            pattern = path.with_name(_DIGITS.sub("*", path.name))
-            self._open((trace.kind, pattern), trace, partial(_numbered_source, pattern, trace.kind.name))
-            return (trace.kind, pattern), 0
-        self._open(path, trace, partial(self._open_file, path))
-        return path, 0
 
-    def _open(self, group: Hashable, first: FoundTrace, make: Callable[[], Source]) -> None:
-        if group not in self._loops:
-            source = self._loops[group] = make()
-            source.has_backlog &= first.is_old
+def named_loops(
+    paths: Iterable[Path], format_name: str | None, environ: Mapping[str, str], open_file: Callable[[Path], Source]
+) -> dict[Path, Source]:
+    """The loops of those that an agent wrote. Files named by a shell's `*` must add up as their folder does."""
+    found: dict[Path, FoundTrace] = {}
+    for path in filter(os.path.isfile, paths):
+        with suppress(OSError), OpenFile(os.path.abspath(path)) as file:
+            if (trace := sniff(file, format_name).trace) and trace.agent:
+                found[path] = trace._replace(is_old=True)
+    grouping = _Grouping(environ, open_file)
+    grouping.add(found.values(), may_stand_alone=lambda _: True)
+    return {path: grouping.loop_of[trace.path] for path, trace in found.items()}
 
 
 def _sessions_source(agent: Agent, folder: Path) -> FedSource:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from ..agents.registry import AGENTS
 from ..model.settings import Settings
 from ..model.values import text
+from ..reading.registry import SCORE_TABLE
 from ..sources.base import Source
 from ..sources.names import give_names
 from ..sources.whole_file import WholeFile
@@ -63,14 +64,17 @@ def open_request(request: Request, settings: Settings, follows: bool) -> Opened:
             opened[place] = _open_trace(request, settings, follows, is_overview, each)
         return opened[place]
 
-    sources = [open_trace(each) for each in given if each not in folders]
+    loop_of: dict[Path | Source, Source] = {}
     finders: list[Finder] = []
-    if folders or request.everywhere:
-        from .discovery import AgentLoops, FolderLoops
+    if is_overview:
+        from .discovery import AgentLoops, FolderLoops, named_loops
 
+        paths = [each for each in given if isinstance(each, Path)]
+        loop_of.update(named_loops(paths, request.format_name, request.environ, open_trace).items())
         finders += (FolderLoops(each, request.format_name, request.environ, open_trace, follows) for each in folders)
         finders += (AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in AGENTS if request.everywhere)
-    elif not given:
+    sources = list(dict.fromkeys(loop_of.get(each) or open_trace(each) for each in given if each not in folders))
+    if not given and not is_overview:
         sources.append(_night(request, settings))
     if not follows:
         sources += (source for finder in finders for source in finder.look() or ())
@@ -106,7 +110,8 @@ def _open_trace(request: Request, settings: Settings, follows: bool, is_overview
         return own
     from ..derived.joined_source import JoinedSource
 
-    scores = [_open_file(table, None, follows) for table in tables]
+    is_a_table = request.scores and request.scores.suffix.lower() in (".tsv", ".csv")
+    scores = [_open_file(table, SCORE_TABLE if is_a_table else None, follows) for table in tables]
     return JoinedSource(own, night, scores, is_asked_for=request.scores is not None)
 
 

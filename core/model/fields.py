@@ -25,7 +25,7 @@ USD_IS_ESTIMATE = 32
 USD_IS_FLOOR = 64
 
 # The bits that exports have a column for.
-EXPORTED_FLAGS = {"compacted": COMPACTED, "usd_is_estimate": USD_IS_ESTIMATE}
+EXPORTED_FLAGS = {"compacted": COMPACTED, "usd_is_estimate": USD_IS_ESTIMATE, "keep_is_guess": KEEP_IS_GUESS}
 
 Better = Literal["higher", "lower"]
 

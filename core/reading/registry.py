@@ -22,6 +22,9 @@ OF_TEXT = {
     "csv": "own_table.OwnTable",
 }
 _PLACES = _OF_RECORDS | OF_TEXT
+# A table of scores alone is no trace, so it is never recognised or listed: only `--scores` asks for it.
+SCORE_TABLE = "scores"
+_WHEN_ASKED_FOR = _PLACES | {SCORE_TABLE: "autoresearch.ScoreTable"}
 
 
 @cache
@@ -31,8 +34,8 @@ def _of_agents() -> dict[str, type[Format]]:
 
 class _Formats(Mapping[str, type[Format]]):
     def __getitem__(self, name: str) -> type[Format]:
-        if name in _PLACES:
-            module, class_name = _PLACES[name].split(".")
+        if name in _WHEN_ASKED_FOR:
+            module, class_name = _WHEN_ASKED_FOR[name].split(".")
             return getattr(import_module(f".formats.{module}", __package__), class_name)
         flag = name.partition("-")[0]  # an agent's formats are named after it, which spares loading the others
         own = {each.kind.name: each for each in AGENTS[flag].formats} if flag in AGENTS else {}

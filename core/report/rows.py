@@ -31,6 +31,8 @@ class Rows:
         readers |= {"n": partial(_numbers, trace), "status": trace.status_words}
         if summary.steps and "usd" in readers:
             readers["usd"] = partial(_summed_dollars, trace)
+        elif summary.settings.own_prices and "usd" in readers:
+            readers["usd"] = partial(_dollars_at_own_prices, summary)
         flags = set(trace.flags[: summary.rows])
         for name, bit in EXPORTED_FLAGS.items():
             could_be_set = name == "compacted" and trace.model and summary.rows_are_steps
@@ -73,6 +75,12 @@ def _values(trace: Trace, field: Field, start: int, stop: int) -> list[Any]:
 
 def _summed_dollars(trace: Trace, start: int, stop: int) -> list[float | None]:
     return [usd and round(usd, 8) for usd in trace.usd.values(start, stop)]
+
+
+def _dollars_at_own_prices(summary: Summary, start: int, stop: int) -> list[float | None]:
+    """They beat what the trace reports, here as in the totals."""
+    pairs = zip(summary.trace.usd.values(start, stop), summary.dollars(start, stop), strict=True)
+    return [reported if reported is None or usd is None else round(usd, 8) for reported, usd in pairs]
 
 
 def _flagged(trace: Trace, bit: int, start: int, stop: int) -> list[bool]:

@@ -21,6 +21,7 @@ Parts = tuple[Sequence[Item], ...]
 
 GAP, RESTART, MODEL = "gap", "restart", "model"
 _HAS_WORKED = bytes(status not in (ERROR, RUNNING) for status in range(256))
+_NEARBY = 5  # cycles on either side
 _LOOKED_AT = 100  # of each kind's latest events, when only a few can be shown
 
 
@@ -73,7 +74,7 @@ class Events:
             return Event(MODEL, row, row, steps.trace.time[step], model=steps.trace.model[step])
 
         yield from map(self._alerts, RULES)
-        yield _kind(_gaps(summary), lambda gap: gap)
+        yield _kind(_without_usual_pauses(summary, _gaps(summary)), lambda gap: gap)
         yield _kind(_restarts(summary), lambda row: Event(RESTART, row, row, time[row]))
         yield _kind(_changes_of_model(steps), change_of_model)
 
@@ -198,15 +199,25 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
         first = min(last, trace.last_step.last_before(row) or 0)
         signs = sorted(time for time in summary.steps.trace.time.span(first, last + 1) if then < time < now)
         then, now = max(pairwise([then, *signs, now]), key=lambda pair: pair[1] - pair[0])
-        if then == trace.time[row - 1] and trace.turn[row] is not None and not summary.settings.quiet_after:
-            allowed = max(allowed, patience_for(_usual_interval(trace, row)))
     return [Event(GAP, row - 1, row, then, seconds=now - then)] if now - then > allowed else []
 
 
-def _usual_interval(trace: Trace, row: int) -> float:
-    """Between the cycles before this one, since a loop that sleeps or runs from cron pauses before each."""
-    times = filter(None, trace.time.span(max(0, row - RECENT_ROWS - 1), row))
-    return median_low([now - then for then, now in pairwise(times)] or [0])
+def _without_usual_pauses(summary: Summary, gaps: Parts[Event]) -> Parts[Event]:
+    """An agent's loop that sleeps, or runs from cron, pauses before every cycle."""
+    trace = summary.trace
+    if not trace.turn or summary.settings.quiet_after:
+        return gaps
+
+    def pause_before(row: int) -> float:
+        then, now = trace.time[row - 1], trace.time[row]
+        return now - (trace.seconds[row] or 0) - then if then and now else 0
+
+    def is_usual(gap: Event) -> bool:
+        nearby = range(max(1, gap.last - _NEARBY), min(summary.rows, gap.last + _NEARBY + 1))
+        pauses = [pause_before(row) for row in nearby if row != gap.last]
+        return gap.time == trace.time[gap.first] and gap.seconds <= patience_for(median_low(pauses or [0]))
+
+    return ([gap for part in gaps for gap in part if not is_usual(gap)],)
 
 
 def _is_attended(trace: Trace, row: int) -> bool:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ...model.fields import Better, direction
 from ...model.trace import Kind
-from ...model.values import Record, name, plain_key, text
+from ...model.values import Record, count, name, plain_key, text
 from ..shape import Columns, Shape, shape_of
 from ..vocabulary import Meaning, given, meaning_of
 from .base import RecordFormat
@@ -29,18 +29,22 @@ def _as_experiments(columns: Columns, rows: int) -> Columns:
     }
 
 
+def _with_a_score(shape: Shape) -> Shape:
+    """Where no column has a score's name, the first with no other meaning is the metric."""
+    unknown = [key for key in shape.keys if not meaning_of(key) and plain_key(key) not in _NOT_THE_SCORE]
+    if unknown and not shape.has("score"):
+        shape.sources["score"] = Meaning("score", given("score").read, 0, is_loose=True), unknown[0]
+    return shape
+
+
 class AutoresearchTable(TableFormat):
     kind = Kind("autoresearch", "cycle", verdicts=True, no_keep=_NO_KEEP)
 
     @classmethod
     def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
         shape = Shape(names)
-        if not (shape.has("commit") and shape.surely_has("status")) or shape.is_export:
-            return None
-        unknown = [key for key in names if not meaning_of(key) and plain_key(key) not in _NOT_THE_SCORE]
-        if unknown and not shape.has("score"):
-            shape.sources["score"] = Meaning("score", given("score").read, 0, is_loose=True), unknown[0]
-        return shape
+        is_ours = shape.has("commit") and shape.surely_has("status") and not shape.is_export
+        return _with_a_score(shape) if is_ours else None
 
     def row_test(self, layout: Layout) -> Callable[[list[str]], bool]:
         status = layout.index_of["status"]
@@ -56,6 +60,25 @@ class AutoresearchTable(TableFormat):
                 columns.setdefault("score_name", [name(score_name)] * rows)
             columns.setdefault("better", [_DIRECTION.get(plain_key(score_name))] * rows)
         self.trace.extend(rows, **_as_experiments(columns, rows))
+
+
+class ScoreTable(AutoresearchTable):
+    """What `--scores` names. The trace has the verdicts, so it needs none."""
+
+    kind = Kind("scores", "cycle")
+
+    @classmethod
+    def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
+        shape = Shape(names)
+        return _with_a_score(shape) if shape.has("n", "score", "commit") else None
+
+    def row_test(self, layout: Layout) -> Callable[[list[str]], bool]:
+        return lambda cells: cells[0].isdigit()
+
+    def is_note(self, cells: list[str], layout: Layout) -> bool:
+        if "n" in layout.index_of:
+            return count(cells[layout.index_of["n"]]) is None
+        return not any(character.isdigit() for cell in cells for character in cell)
 
 
 class PiAutoresearch(RecordFormat):
