@@ -9,7 +9,7 @@ import pytest
 from helpers import Clock, append, cycle, cycles, jsonl, wait_until
 
 from looptop.core.live import schedule
-from looptop.core.live.file_events import FileEvents
+from looptop.core.live.events.file_events import FileEvents
 from looptop.core.live.monitor import Monitor
 from looptop.core.model.settings import Settings
 from looptop.core.sources import file_end
@@ -17,7 +17,7 @@ from looptop.core.sources.base import Source, State
 from looptop.core.sources.file import FileSource
 from looptop.core.sources.pipe import PipeSource
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has file events")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a watch takes a moment to begin")
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from rich.cells import cell_len
 from ..core.analysis.compare import Comparison
 from ..core.analysis.series import Point, Series, costs
 from ..core.analysis.summary import Summary
-from ..core.wording import figures
 from ..core.wording.i18n import later, tr
 from .curve_modes import Mode, best_so_far, modes_of
 from .drawing.chart import Chart, Content, Plot
@@ -75,8 +74,7 @@ def change_table(comparison: Comparison, width: int) -> list[Line]:
     titles = zip((tr("before"), tr("after"), tr("change")), (*ROLES, "muted"), strict=True)
     lines: list[Line] = [[(" " * first, ""), *((right(title, size), role) for title, role in titles)]]
     for measure, title, before, after, said in table:
-        has_improved = None if said == figures.change(0) else comparison.has_improved(measure)
-        verdict = {True: "good bold", False: "bad bold", None: "muted"}[has_improved]
+        verdict = {True: "good bold", False: "bad bold", None: "muted"}[comparison.has_improved(measure)]
         lines.append(
             [
                 (left(title, first), "muted"),

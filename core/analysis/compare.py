@@ -85,9 +85,10 @@ class Comparison(NamedTuple):
         return {measure.key: self.change(measure) for measure in _MEASURES}
 
     def has_improved(self, measure: Measure) -> bool | None:
-        """None if it is the same, or neither way is better."""
+        """None if it reads the same, or neither way is better."""
         values, better = self._values(measure), self._better_score() if measure is _SCORE else measure.better
-        return (values[1] - values[0]) * better > 0 if values and better and values[0] != values[1] else None
+        reads_the_same = self._change_in_words(measure) == (measure.difference or figures.change)(0)
+        return (values[1] - values[0]) * better > 0 if values and better and not reads_the_same else None
 
     def table(self) -> list[tuple[Measure, str, str, str, str]]:
         """With each measure that either side has: its title, before, after and the change."""

@@ -13,7 +13,7 @@ from ..sources.base import Source, State
 from ..sources.names import give_names
 from ..sources.pipe import PipeSource
 from ..wording.i18n import tr
-from .file_events import FileEvents
+from .events.file_events import FileEvents
 from .loop import Loop
 from .opening import Finder
 from .schedule import Schedule

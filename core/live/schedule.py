@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from ..sources.base import Source, State
-from .file_events import FileEvents
+from .events.file_events import FileEvents
 
 HEARTBEAT = 0.5  # seconds between looks, whatever the events say
 QUICK_BEAT = 0.08  # for sources whose rows come with no event
