@@ -161,7 +161,7 @@ def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) 
         notes.append(phrase(later("Some rows have no price, so the dollars are a minimum (≥).")))
     if unread := sum(each.unread for each in snapshots):
         notes.append([Span(trn("{count} line could not be read.", "{count} lines could not be read.", unread))])
-    notes += [[Span(note[:1].upper() + note[1:].rstrip(".") + ".")] for note in scope]
+    notes += [phrase(later("{state}."), state=note[:1].upper() + note[1:].rstrip(".")) for note in scope]
     return notes
 
 
