@@ -131,6 +131,14 @@ def test_a_watched_join_hands_steps_to_each_row_as_it_is_written(tmp_path, exper
     assert seen == [(11_111, None), (11_111, 11), (11_111, 100), (11_111, 1000)]
 
 
+def test_the_last_session_of_a_join_has_only_its_own_rows(report, tmp_path):
+    for n in (1, 2):
+        Transcript(tmp_path, START + 100 * n).work(100 * n)
+        append(tmp_path / "t.jsonl", cycle(n, None, timestamp=iso(START + 100 * n + 9)))
+    found = report("t.jsonl", "--claude", "--since", "last")
+    assert (column(found, "n"), found["totals"]["tokens_per_keep"]) == ([2], 420)
+
+
 def test_the_range_reaches_back_to_the_first_row_in_a_session(report, tmp_path):
     for tokens, hours_before in ((1, 90), (10, 50), (100, 0)):
         Transcript(tmp_path, START - hours_before * HOUR).work(tokens)

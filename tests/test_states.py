@@ -208,7 +208,9 @@ def test_a_call_with_no_answer_may_be_waiting(doing, about, settings, wait):
 def test_retries_ring_once_they_have_lasted_a_minute():
     watched, _ = watching(retries)
     assert (after(watched, 59), watched.fired) == (["7 retries in a row"], [])
+    before = watched.look()
     after(watched, 2)
+    assert watched.look() is not before  # or nobody would be woken to announce it
     after(watched, 100)
     assert watched.fired == ["same_error"]
 

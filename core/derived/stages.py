@@ -30,7 +30,10 @@ class Stages:
         source = self._source
         # An agent's flag has chosen its sessions already, so that only a time is left to cut at.
         moment = settings.since if isinstance(settings.since, float | int) else None
-        own = self._own_rows.of(source.trace, moment if source.range else settings.since, source.has_backlog)
+        since = moment if source.range else settings.since
+        if source.joined_steps and settings.since == "last":
+            since = source.range and source.range.since  # earlier rows would count as keeps that cost nothing
+        own = self._own_rows.of(source.trace, since, source.has_backlog)
         if source.joined_steps and own.unit == "cycle":
             return self._update_both(self._joined_steps.of(source.joined_steps.trace, moment, False), settings, own)
         if own.unit == "step" and (own.sessions or settings.by == "cycle"):

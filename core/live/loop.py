@@ -91,7 +91,9 @@ class Loop:
                 self.fired = self._ringing.news(summary, before.rows, live, now, self._is_new)
             elif summary is not before or live or self._ringing.is_timing:
                 self.fired = self._ringing.news(summary, changed, live, now, self._is_new)
-        if not _shows_the_same(self.snapshot, snapshot := self._snapshot(now)):
+        snapshot = self._snapshot(now)
+        # Only a new snapshot wakes whoever announces, and time alone can make an alert ring.
+        if self.fired or not _shows_the_same(self.snapshot, snapshot):
             self.snapshot = snapshot
 
     def _hear_backlog(self, summary: Summary, live: list[Alert], now: float) -> None:

@@ -203,9 +203,9 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
 
 
 def _without_usual_pauses(summary: Summary, gaps: Parts[Event]) -> Parts[Event]:
-    """An agent's loop that sleeps, or runs from cron, pauses before every cycle."""
+    """A loop may pause before every cycle. Where only its times tell how long one takes, the first tells nothing."""
     trace = summary.trace
-    if not trace.turn or summary.settings.quiet_after:
+    if summary.settings.quiet_after or (trace.seconds and not trace.turn):
         return gaps
 
     def pause_before(row: int) -> float:
@@ -213,6 +213,8 @@ def _without_usual_pauses(summary: Summary, gaps: Parts[Event]) -> Parts[Event]:
         return now - (trace.seconds[row] or 0) - then if then and now else 0
 
     def is_usual(gap: Event) -> bool:
+        if gap.first and not trace.turn:
+            return False
         nearby = range(max(1, gap.last - _NEARBY), min(summary.rows, gap.last + _NEARBY + 1))
         pauses = [pause_before(row) for row in nearby if row != gap.last]
         return gap.time == trace.time[gap.first] and gap.seconds <= patience_for(median_low(pauses or [0]))
