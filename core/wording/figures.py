@@ -47,6 +47,11 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{int(100 * share + 1e-9)}%"
 
 
+def part(share: float) -> str:
+    """To the nearest percent, so that parts add up; but only the whole is 100%."""
+    return percent(share if share < 0.01 else min(round(share, 2), 0.99 if share < 1 - 1e-9 else 1))
+
+
 def change(ratio: float | None) -> str:
     if ratio is None:
         return UNKNOWN

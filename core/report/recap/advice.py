@@ -8,7 +8,7 @@ from ...analysis.recap.misses import Cause
 from ...analysis.rules.same_error import SAME_ERROR
 from ...wording import figures
 from ...wording.i18n import later, tr
-from .amounts import Figures, dollars, percent, quoted, strong
+from .amounts import Figures, dollars, quoted, strong
 from .layout import ESSENTIAL, USUAL, Item, Phrase, Section, phrase
 from .sections import heading
 
@@ -47,7 +47,7 @@ def _stop_sooner(said: Figures) -> Iterator[Phrase]:
         yield phrase(later("stopping after {streak} with no keep would have saved {spend}"), **values)
     else:
         message = later("stopping after {streak} with no keep would have saved {spend} and kept {share} of the gain")
-        yield phrase(message, share=percent(stop.gain_kept) if stop.gain_kept < 1 else tr("all"), **values)
+        yield phrase(message, share=figures.part(stop.gain_kept) if stop.gain_kept < 1 else tr("all"), **values)
 
 
 def _go_on(said: Figures) -> Iterator[Phrase]:

@@ -24,11 +24,6 @@ def strong(text: str) -> Span:
     return Span(text, "strong")
 
 
-def percent(share: float) -> str:
-    """To the nearest, so that parts add up; but only the whole is 100%."""
-    return figures.percent(share if share < 0.01 else min(round(share, 2), 0.99 if share < 1 - 1e-9 else 1))
-
-
 def dollars(usd: float, is_floor: bool = False) -> str:
     """Without the mark of an estimate, which the title and the notes tell of once."""
     return phrases.at_least(figures.dollars(usd), is_floor)

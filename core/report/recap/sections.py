@@ -12,7 +12,7 @@ from ...analysis.totals import Totals
 from ...model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
 from ...wording import figures, phrases
 from ...wording.i18n import later, tr, trn
-from .amounts import Figures, dollars, length, percent, quoted, strong, tokens
+from .amounts import Figures, dollars, length, quoted, strong, tokens
 from .layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
 
 _MOST_EVENTS = 20
@@ -53,7 +53,7 @@ def notable_rows(said: Figures) -> Section | None:
     if recap.best_keeps and summary.score and (whole := summary.score.gain):
         positions = [position for position, _ in recap.best_keeps]
         gains = [Span(said.gain(gain), "good") for _, gain in recap.best_keeps]
-        shares = [Span(percent(gain / whole), "dim") for _, gain in recap.best_keeps]
+        shares = [Span(figures.part(gain / whole), "dim") for _, gain in recap.best_keeps]
         return _rows(said, tr("Best keeps"), positions, {Column(tr("gain")): gains, Column(tr("share"), True): shares})
     if _lists_keeps(said):
         section = _rows(said, tr("Latest keeps"), recap.latest_keeps, _costs(said, recap.latest_keeps))
@@ -163,7 +163,7 @@ def _by_status(said: Figures) -> list[Phrase]:
     if (rest := 1 - sum(shares.values())) >= 0.005:
         is_unfinished = said.summary.steps and not spent_on[OK].rows and not spent_on[OTHER].rows
         shares[tr("since the last cycle") if is_unfinished else tr("other")] = rest
-    parts = [[Span(name + " "), strong(percent(share))] for name, share in shares.items()]
+    parts = [[Span(name + " "), strong(figures.part(share))] for name, share in shares.items()]
     if parts and (not measure or not measure.is_dollars):
         parts[-1].append(Span(" " + (tr("(by tokens)") if measure else tr("(by cycles)")), "dim"))
     if spent_on[ERROR].rows and tr(_SPENT_ON[ERROR]) not in shares:
@@ -186,7 +186,7 @@ def _shares(said: Figures, table: dict[str | None, Spending], words: dict[str | 
     if len(names) > _MOST_SHARES:
         spans[_MOST_SHARES - 1 :] = [Span(tr("{count} others", count=len(names) - _MOST_SHARES + 1))]
         shares[_MOST_SHARES - 1 :] = [sum(shares[_MOST_SHARES - 1 :])]
-    return [[span, Span(" "), strong(percent(share))] for span, share in zip(spans, shares, strict=True)]
+    return [[span, Span(" "), strong(figures.part(share))] for span, share in zip(spans, shares, strict=True)]
 
 
 def _cache(said: Figures) -> Iterator[Phrase]:
@@ -220,7 +220,9 @@ def _costliest(said: Figures) -> list[Phrase]:
 def _tools(said: Figures) -> list[Phrase]:
     tools = [(name, use.context_added) for name, use in said.summary.breakdown.busiest_tools() if use.context_added]
     whole = sum(added for _, added in tools)
-    parts = [[quoted(name), Span(" "), strong(percent(added / whole))] for name, added in tools[: _MOST_SHARES - 1]]
+    parts = [
+        [quoted(name), Span(" "), strong(figures.part(added / whole))] for name, added in tools[: _MOST_SHARES - 1]
+    ]
     return [phrase(later("context added by {first}"), first=parts[0]), *parts[1:]] if len(parts) > 1 else []
 
 
