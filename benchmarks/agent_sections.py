@@ -1,6 +1,7 @@
 """The sections of run.py that read agents' logs. These are made afresh, since a night ages."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,9 @@ _ROUNDS = 11
 @contextmanager
 def _nights(agent: str, scratch: Path, nights: int, **sizes: int) -> Iterator[Night]:
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        yield make_nights(agent, Path(folder), nights, **sizes)
+        night = make_nights(agent, Path(folder), nights, **sizes)
+        os.sync()  # so that writing it out disturbs no measurement
+        yield night
 
 
 def _there(night: Night, *command: str | Path) -> Command:
@@ -42,29 +45,26 @@ def _megabytes(night: Night) -> int:
     return sum(each.stat().st_size for each in Path(night.environ["HOME"]).rglob("*")) // 10**6
 
 
+def _status_line(night: Night, agent: str) -> Command:
+    return _there(night, LOOPTOP, "report", f"--{agent}", "--line")
+
+
 def night(scratch: Path) -> None:
-    table("Agent", "Nights", "MB on disk", "looptop, s", "ccusage, s", "Ratio", "looptop, MB", "ccusage, MB", "Ratio")
-    yesterday = f"{date.today() - timedelta(1):%Y%m%d}"
-    for agent, nights in (("claude", 3 * NIGHTS), *((agent, NIGHTS) for agent in WRITERS)):
-        with _nights(agent, scratch, nights) as logs:
+    table("Agent", "MB on disk", "looptop, s", "ccusage, s", "Ratio", "looptop, MB", "ccusage, MB", "Ratio")
+    since_yesterday = ("session", "--offline", "--json", "--since", f"{date.today() - timedelta(1):%Y%m%d}")
+    for agent in WRITERS:
+        with _nights(agent, scratch, NIGHTS) as logs:
             _check_totals(logs, agent)
-            commands = [
-                _there(logs, LOOPTOP, "report", f"--{agent}", "--line"),
-                _there(logs, ccusage(scratch), agent, "session", "--offline", "--json", "--since", yesterday),
-            ]
-            ours, theirs = in_turns(probes.seconds, commands, _ROUNDS)
-            our_peak, their_peak = (probes.running(each)[1] for each in commands)
-            row(
-                agent,
-                nights,
-                _megabytes(logs),
-                ours,
-                theirs,
-                ours / theirs,
-                our_peak,
-                their_peak,
-                our_peak / their_peak,
-            )
+            commands = [_status_line(logs, agent), _there(logs, ccusage(scratch), agent, *since_yesterday)]
+            times, peaks = in_turns(probes.seconds, commands, _ROUNDS), [probes.running(each)[1] for each in commands]
+            row(agent, _megabytes(logs), *times, times[0] / times[1], *peaks, peaks[0] / peaks[1])
+
+
+def older_nights(scratch: Path) -> None:
+    table(f"{NIGHTS} nights on disk, s", f"{3 * NIGHTS} nights, s", "Ratio")
+    with _nights("claude", scratch, NIGHTS) as few, _nights("claude", scratch, 3 * NIGHTS) as many:
+        times = in_turns(probes.seconds, [_status_line(each, "claude") for each in (few, many)], 2 * _ROUNDS)
+        row(*times, times[1] / times[0])
 
 
 def night_screens(scratch: Path) -> None:
@@ -85,7 +85,7 @@ def night_screens(scratch: Path) -> None:
             terminal.shows("$")
             terminal.idle(2)
             table("While it is watched", "")
-            row("idle, % of a core", probes.idle_percent(terminal))
+            row("idle, % of a core", probes.idle_percent(terminal, 20))
             row(
                 "a new session to its row, s",
                 _new_session_seconds(terminal, "claude", logs, f"{logs.cycles + 1} cycles"),
@@ -108,5 +108,5 @@ def agents(scratch: Path) -> None:
             with Terminal(command, scratch, probes.SIZE) as terminal:
                 terminal.shows(ready)
                 terminal.idle(2)
-                idle = probes.idle_percent(terminal)
+                idle = probes.idle_percent(terminal, 20)
                 row(agent, opened, idle, _new_session_seconds(terminal, agent, logs, str(logs.cycles + 1)))

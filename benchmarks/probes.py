@@ -25,7 +25,7 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def idle_percent(terminal: Terminal, seconds: float = 8) -> float:
+def idle_percent(terminal: Terminal, seconds: float = 60) -> float:
     before = cpu_seconds(terminal.process.pid)
     terminal.idle(seconds)
     return 100 * (cpu_seconds(terminal.process.pid) - before) / seconds
@@ -35,9 +35,9 @@ def peak_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def opening_seconds(command: Command, needle: str = traces.LAST_REASON) -> float:
+def opening_seconds(command: Command, needle: str | None = None) -> float:
     with tempfile.TemporaryDirectory() as home, Terminal(command, home, SIZE) as terminal:
-        return terminal.shows(needle, 120) - terminal.started
+        return terminal.shows(needle or traces.LAST_REASON, 120) - terminal.started
 
 
 def tailing(command: Command, trace: Path, rows: int) -> dict[str, float]:

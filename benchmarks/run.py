@@ -11,7 +11,7 @@ from pathlib import Path
 
 import probes
 import traces
-from agent_sections import agents, night, night_screens
+from agent_sections import agents, night, night_screens, older_nights
 from peers import ccusage, toolong
 from probes import LOOPTOP, Terminal
 from tables import in_turns, row, table
@@ -26,6 +26,11 @@ def screen(scratch: Path) -> None:
         trace = traces.write(scratch, "cycles", rows)
         opened = in_turns(probes.opening_seconds, ([each, trace] for each in programs))
         row(f"{rows:,}", "start to last row, s", *opened, opened[0] / opened[1])
+        if rows > 1000:
+            commands = [[each, trace] for each in programs[:2]]
+            needles = {LOOPTOP: " keeps"}  # the headline has no totals until all is read
+            ours, theirs = in_turns(lambda each, by=needles: probes.opening_seconds(each, by.get(each[0])), commands)
+            row(f"{rows:,}", "start to totals, s", ours, "–", "–", ours / theirs)
         results = [probes.tailing([each], trace, rows) for each in programs]
         for measure in results[0]:
             values = [each[measure] for each in results]
@@ -66,8 +71,8 @@ def keys(scratch: Path) -> None:
             ("alert history", "a", "\nAlerts ─"),
             ("", "a", "running total"),
             ("first sort or filter", "s", "↓tokens"),
-            ("sort by a number", "s", "↓input"),
-            ("", "sss", "↑status"),
+            ("sort by a number", "s", "↓in"),
+            ("", "sss", "↓took"),
             ("sort by text", "s", "↑label"),
             ("sort by text", "s", "↑reason"),
             ("", "ss/", "\n/ "),
@@ -135,7 +140,7 @@ def overview(scratch: Path) -> None:
             terminal.until(lambda: "100 loops" in terminal.text and "2.2B" in terminal.text) - terminal.started,
         )
         terminal.idle(3)
-        row("idle, % of a core", probes.idle_percent(terminal, 15))
+        row("idle, % of a core", probes.idle_percent(terminal, 20))
         row("peak memory, MB", probes.peak_megabytes(terminal.process.pid))
 
 
@@ -151,7 +156,7 @@ def limits(scratch: Path) -> None:
 if __name__ == "__main__":
     sections = {
         each.__name__: each
-        for each in (night, night_screens, agents, screen, line, keys, formats, paths, overview, limits)
+        for each in (night, older_nights, night_screens, agents, screen, line, keys, formats, paths, overview, limits)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))

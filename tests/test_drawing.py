@@ -11,6 +11,7 @@ from looptop.core.model.settings import Settings
 from looptop.core.model.trace import Trace
 from looptop.core.reading.reader import Reader
 from looptop.core.wording.figures import short
+from looptop.widgets.ages import Ages
 from looptop.widgets.drawing.lines import wrapped
 from looptop.widgets.drawing.scale import Scale, tick_label
 from looptop.widgets.short_names import short_names
@@ -105,3 +106,9 @@ def test_a_revised_row_moves_in_the_sort():
 )
 def test_names_that_are_cut_still_differ(names, short):
     assert list(short_names(names, 8).values()) == short
+
+
+@pytest.mark.parametrize(("are_many", "wait"), [(False, 1), (True, 30)])
+def test_many_ages_wake_the_screen_together(are_many, wait):
+    ages = Ages(1000, are_many)
+    assert ([ages.since(moment) for moment in (821, 810)], ages.next_change) == (["2m", "3m"], wait)

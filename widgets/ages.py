@@ -8,14 +8,16 @@ _DAY = 86_400
 
 
 class Ages:
-    def __init__(self, now: float) -> None:
-        self.now = now
+    def __init__(self, now: float, are_many: bool = False) -> None:
+        """Many ages each change at a moment of their own, so they are gathered: one may be half a step late."""
+        self.now, self._are_many = now, are_many
         self.next_change: float | None = None  # in seconds from now
 
     def since(self, moment: float) -> str:
         age = max(0, self.now - moment)
         step = next((step for below, step in _STEPS if age < below), _DAY)
-        self.changes_at(self.now + step - age % step)
+        wait = step - age % step
+        self.changes_at(self.now + (max(wait, step / 2, 1) if self._are_many else wait))
         return figures.span(age // step * step)
 
     def changes_at(self, moment: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from rich.cells import cell_len
 from textual import events
@@ -232,11 +233,20 @@ class LoopList(Pane):
         self.post_message(self.Wheeled(-1))
 
 
+_trends = WeakKeyDictionary[Summary, tuple[int, str]]()
+
+
+def _trend(summary: Summary, width: int) -> str:
+    """Kept, as it is most of a frame's cost and most loops are as they were."""
+    if summary not in _trends or _trends[summary][0] != width:
+        _trends[summary] = width, dotted_sparkline(trend_values(summary, latest_rows(summary, 2 * width)))
+    return _trends[summary][1]
+
+
 def _cells(column: Column, shown: Sequence[Snapshot]) -> Sequence[Span]:
     """Two columns are written only once their width is known."""
     if column.name == "trend":
-        trends = (trend_values(each.summary, latest_rows(each.summary, 2 * column.width)) for each in shown)
-        return [(dotted_sparkline(each), "in") for each in trends]
+        return [(_trend(each.summary, column.width), "in") for each in shown]
     if column.name == "name":
         names = short_names([each.name for each in shown], column.width)
         return [(names[each.name], "bold") for each in shown]

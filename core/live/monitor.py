@@ -216,7 +216,8 @@ def _preview_of(loop: Loop) -> Snapshot | None:
     if not source:
         return None
     part = Loop(source, loop.settings)
-    part.advance()
+    while part.advance():
+        pass
     if part.snapshot.is_broken or not part.snapshot.rows:
         return None
     return part.snapshot._replace(identity=loop.snapshot.identity, name=loop.source.name, progress=0.0, is_preview=True)

@@ -142,7 +142,7 @@ class OverviewScreen(Page):
             )
             yield self.preview, body
         else:
-            ages = Ages(time.time())
+            ages = Ages(time.time(), are_many=len(loops) > 1)
             self.loop_list.draw(loops, self._index, ages, *body.size)
             listed = len(self.loop_list.lines) + 1
             above, below = body.split_horizontal(listed if body.height - listed >= _LEAST_PREVIEW else body.height)
