@@ -1,6 +1,7 @@
 """Cycles from steps, joins and `--since`. However rows are grouped or joined, the totals are the same."""
 
 import random
+from itertools import product
 
 import pytest
 from helpers import Watched, append, as_report, cycle, jsonl, steps
@@ -208,3 +209,39 @@ def test_a_join_that_cannot_be_made_is_refused(looptop, tmp_path, call, said):
     append(tmp_path / "t.jsonl", cycle(1))
     result = looptop("report", *call)
     assert (result.code, said in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_joins_breakdown_adds_up_to_its_totals_whatever_its_rows_bring(report, tmp_path, seed):
+    random_night(rng := random.Random(seed), tmp_path)
+    own = [{}, {"cost_usd": 0.01}, {"input_tokens": 7, "output_tokens": 1, "model": MODEL}, {"total_tokens": 90}]
+    ends = [rng.choice([None, *[iso(START + moment)] * 3]) for moment in sorted(rng.sample(range(300), 6))]
+    rows = [{"cycle": n, "status": "keep", "timestamp": at} | rng.choice(own) for n, at in enumerate(ends)]
+    append(tmp_path / "t.jsonl", jsonl(*rows))
+    found = report("t.jsonl", "--claude")
+    for table, field in product(("models", "agents"), ("input", "output", "tokens", "usd")):
+        summed = sum(each[field] or 0 for each in found["breakdown"][table])
+        assert summed == pytest.approx(found["totals"][field] or 0, abs=1e-6)
+
+
+def test_a_joins_breakdown_has_a_rows_own_counts_and_dollars_under_the_right_model(report, tmp_path):
+    for n, own in enumerate([{"cost_usd": 3}, {"input_tokens": 777, "output_tokens": 0, "model": "mine"}]):
+        Transcript(tmp_path, START + 100 * n).work(10)
+        append(tmp_path / "t.jsonl", jsonl({"cycle": n, "status": "keep", "timestamp": iso(START + 100 * n + 9)} | own))
+    found = report("t.jsonl", "--claude")["breakdown"]
+    assert [(each["name"], each["input"], each["usd"]) for each in found["models"]] == [
+        ("mine", 777, None),
+        (MODEL, 20, 3),
+    ]
+    assert found["tools"][0]["calls"] == 2
+
+
+def test_since_leaves_a_cycle_with_no_number_its_place_in_the_file(tmp_path):
+    path = tmp_path / "t.jsonl"
+    lines = [{"input_tokens": 5, "output_tokens": 1, "timestamp": iso(START + n)} for n in range(5)]
+    append(path, jsonl(*lines[:3]))
+    watched = Watched(path, since=START + 2)
+    append(path, jsonl(lines[3] | {"status": "keep"}))  # only now are they known for cycles
+    assert watched.numbers() == [3, 4]
+    append(path, jsonl(lines[4] | {"status": "discard"}))
+    assert watched.numbers() == [3, 4, 5]

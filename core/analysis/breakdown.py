@@ -1,15 +1,19 @@
 """Where the tokens and the dollars went: by model, by agent and by tool."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain
 from math import fsum
 from typing import Any, NamedTuple
 
 from ..model.columns import Names
+from ..model.shares import Joined
 from .adjustments import Entry
 from .annotations import Annotations
 from .contexts import context_size
+from .cost import Cost
 
 # No agent has an empty name, so this key is free for usage that no row carries.
 UNATTRIBUTED = ""
@@ -66,21 +70,55 @@ class Breakdown(NamedTuple):
         return sorted(self.tools.items(), key=lambda item: (-item[1].context_added, -item[1].calls, item[0]))
 
     def extended(self, annotations: Annotations, start: int, stop: int) -> "Breakdown":
-        trace, ledger = annotations.trace, annotations.ledger
         new = Breakdown(self.models.copy(), self.agents.copy(), self.tools.copy(), self.last_steps.copy())
+        new._count_spending(annotations, start, stop)
+        if annotations.trace.tools:
+            new._count_tools(annotations, start, stop)
+        return new
+
+    def of_a_join(
+        self, joined: Joined, steps: Annotations, step_count: int, own: Annotations, rows: int
+    ) -> "Breakdown":
+        """This one's tools, with the spending of only the steps that count and of the rows that have their own."""
+        new = self._replace(models={}, agents={})
+        for stretch, scale in joined.steps:
+            part = Breakdown({}, {}, {}, {})
+            if stretch.start < step_count:
+                part._count_spending(steps, stretch.start, min(stretch.stop, step_count))
+            for table, of_part in ((new.models, part.models), (new.agents, part.agents)):
+                for key, spent in of_part.items():
+                    _spend(table, key, spent._replace(exact_usd=spent.exact_usd and spent.exact_usd * scale))
+        trace = own.trace
+        for position in joined.own_rows[: bisect_left(joined.own_rows, rows)]:
+            counts = trace.input[position] or 0, trace.output[position] or 0, trace.unsplit[position] or 0
+            spent = Spending(0, *counts, own.ledger.usd[position])
+            _spend(new.models, trace.model[position], spent)
+            _spend(new.agents, trace.agent[position] or UNATTRIBUTED, spent)
+        return new
+
+    def with_the_rest_of(self, totals: Cost) -> "Breakdown":
+        """What the totals hold beyond it is of no known model or agent."""
+        new = self._replace(models=self.models.copy(), agents=self.agents.copy())
+        for table, key in ((new.models, None), (new.agents, UNATTRIBUTED)):
+            known = reduce(Spending.plus, table.values(), Spending())
+            usd = round((totals.usd or 0) - (known.exact_usd or 0), 7)
+            counts = max(0, totals.input_sum - known.input), max(0, totals.output_sum - known.output)
+            if usd > 0 or any(counts):
+                _spend(table, key, Spending(0, *counts, exact_usd=usd if usd > 0 else None))
+        return new
+
+    def _count_spending(self, annotations: Annotations, start: int, stop: int) -> None:
+        trace, ledger = annotations.trace, annotations.ledger
         columns: list[Sequence[Any]] = [each.span(start, stop) for each in (trace.input, trace.output, trace.unsplit)]
         columns.append(ledger.usd.values(start, stop) if ledger.usd else [None] * (stop - start))
         shared = [position for position in range(start, stop) if position in trace.shares] if trace.shares else []
         if start < stop:
-            _spend_by_name(new.agents, trace.agent, start, columns, left_out=[])
-            _spend_by_name(new.models, trace.model, start, columns, left_out=shared)
+            _spend_by_name(self.agents, trace.agent, start, columns, left_out=[])
+            _spend_by_name(self.models, trace.model, start, columns, left_out=shared)
         for position in shared:
-            new._count_shares(annotations, position)
+            self._count_shares(annotations, position)
         for entry in ledger.entries_in(start, stop):
-            new._count_entry(annotations, entry)
-        if trace.tools:
-            new._count_tools(annotations, start, stop)
-        return new
+            self._count_entry(annotations, entry)
 
     def _count_shares(self, annotations: Annotations, position: int) -> None:
         shares, is_priced = annotations.trace.shares[position], annotations.ledger.usd[position] is not None

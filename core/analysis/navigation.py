@@ -27,5 +27,5 @@ def previous_alert(summary: Summary, position: int) -> int | None:
 
 def history(snapshot: Snapshot) -> Iterator[Alert]:
     """Every alert, newest first."""
-    of_rows = snapshot.summary.episodes_backwards(None, snapshot.rows)
+    of_rows = snapshot.summary.episodes_backwards(None, snapshot.rows, snapshot.now)
     return merge(reversed(snapshot.live_alerts), of_rows, key=lambda alert: alert.first, reverse=True)

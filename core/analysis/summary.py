@@ -104,8 +104,11 @@ class Summary:
 
     @cached_property
     def breakdown(self) -> Breakdown:
-        if self.steps:
-            return self.steps.breakdown
+        if (steps := self.steps) and (joined := self.trace.joined):
+            known = steps.breakdown.of_a_join(joined, steps.annotations, steps.rows, self.annotations, self.rows)
+            return known.with_the_rest_of(self.totals)
+        if steps:
+            return steps.breakdown
         annotations, empty = self.annotations, Breakdown({}, {}, {}, {})
         return annotations.checkpoints.fold(Breakdown, self.rows, empty, lambda s, a, b: s.extended(annotations, a, b))
 
@@ -234,13 +237,14 @@ class Summary:
         """Whether a report would list any."""
         return any(self.reported_alerts())
 
-    def episodes(self, kind: str | None = None, fired_from: int = -1) -> Iterator[Alert]:
-        """Of one kind or of all, in the order that they fired."""
-        each, now = (rule.episodes(self, fired_from) for rule in RULES if kind in (None, rule.kind)), self.clock()
+    def episodes(self, fired_from: int = -1) -> Iterator[Alert]:
+        """In the order that they fired."""
+        each, now = (rule.episodes(self, fired_from) for rule in RULES), self.clock()
         return (alert.as_of(now) for alert in merge(*each, key=attrgetter("fired_at")))
 
-    def episodes_backwards(self, kind: str | None, started_before: int) -> Iterator[Alert]:
-        each, now = (rule.backwards(self, started_before) for rule in RULES if kind in (None, rule.kind)), self.clock()
+    def episodes_backwards(self, kind: str | None, started_before: int, now: float | None = None) -> Iterator[Alert]:
+        each = (rule.backwards(self, started_before) for rule in RULES if kind in (None, rule.kind))
+        now = self.clock(now)
         return (alert.as_of(now) for alert in merge(*each, key=attrgetter("first"), reverse=True))
 
     def earlier(self, alert: Alert) -> int:

@@ -23,13 +23,17 @@ class LaterRows(Follower):
 
     def update(self) -> None:
         original, trace = self.original, self.trace
-        version, start = self._version, max(self.first, self._first_change())
+        version, unit, start = self._version, trace.unit, max(self.first, self._first_change())
+        if trace.unit != unit:
+            start = self.first
         kept = bisect_left(self._positions, start)
         if start >= original.rows and kept == trace.rows and version == original.version:
             return
         wanted = self._wanted(start)
         self._positions[kept:] = array("q", compress(range(start, original.rows), wanted))
         cells = {name: list(compress(values, wanted)) for name, values in original.cells(start, original.rows).items()}
+        if original.unit == "cycle" and not original.n:
+            cells["n"] = list(map(original.number, self._positions[kept:]))
         if not kept and cells["starts_run"]:
             cells["starts_run"][0] = False
         trace.rewind(kept)

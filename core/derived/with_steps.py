@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
+from itertools import compress, groupby
 
 from ..analysis.cost import Cost
 from ..analysis.summary import Summary
 from ..model.fields import Row
+from ..model.shares import Joined
 from ..model.trace import Trace
 from .follower import Follower
 from .groups import Group, Groups
@@ -40,7 +42,7 @@ class WithSteps(Follower):
         positions = [*self._positions, original.rows - 1]
         trace.place_steps(regrouped, [positions[number] if original.rows else None for number in of_step[regrouped:]])
         later = self._uncounted(len(self._ends))
-        trace.shares = original.shares
+        trace.shares, trace.joined = original.shares, self._what_counts()
         trace.set_adjustments(original.adjustments + ([later.cost.as_adjustment(original.rows - 1)] if later else []))
 
     def _read_ends(self, start: int) -> int:
@@ -67,6 +69,33 @@ class WithSteps(Follower):
         stop = self._positions[number] if number < len(self._positions) else self.original.rows
         is_shared = start < stop and 1 in self.original.has_tokens(start, stop)
         return None if is_shared else self._groups.by_number.get(number)
+
+    def _what_counts(self) -> Joined | None:
+        """None where that is simply every step."""
+        original = self.original
+        own_rows = list(compress(range(original.rows), original.has_tokens(0, original.rows)))
+        if not (own_rows or original.usd):
+            return None
+        scales = {number: self._dollar_scale(number) for number in self._groups.by_number}
+        steps: list[tuple[range, float]] = []
+        stop = 0
+        for scale, alike in groupby(self._groups.of_step, scales.get):
+            start, stop = stop, stop + len(list(alike))
+            if scale is not None:
+                steps.append((range(start, stop), scale))
+        return Joined(steps, own_rows)
+
+    def _dollar_scale(self, number: int) -> float | None:
+        """A row's own dollars over those of its steps. None if the steps are not added at all."""
+        if (group := self._uncounted(number)) is None:
+            return None
+        if number == len(self._positions):
+            return 1
+        position = self._positions[number]
+        if self.original.has_tokens(position, position + 1)[0]:
+            return None
+        own_usd = self.original.usd[position]
+        return own_usd / group.cost.usd if own_usd is not None and group.cost.usd else 1
 
     def _write_rows(self, start: int) -> None:
         trace = self.trace

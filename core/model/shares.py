@@ -16,6 +16,13 @@ class Share(NamedTuple):
     cache_write_1h: int = 0
 
 
+class Joined(NamedTuple):
+    """What the totals of a join are made of, where some rows have counts or dollars of their own."""
+
+    steps: list[tuple[range, float]]  # those that count, and what their dollars are multiplied by to be their row's
+    own_rows: list[int]  # whose counts stand for their steps
+
+
 class Adjustment(NamedTuple):
     """Usage that no row carries. It counts from the row at `position` on."""
 

@@ -24,7 +24,7 @@ from .fields import (
     Row,
 )
 from .sessions import Sessions
-from .shares import Adjustment, Share
+from .shares import Adjustment, Joined, Share
 from .unread import Unread
 from .values import text
 
@@ -108,6 +108,7 @@ class Trace:
         self.status, self.flags, self.starts_run = bytearray(), bytearray(), bytearray()
         self.other_status = Names[str]()
         self.row_of_step = Numbers()  # where rows are made of steps: the position of the row that each step is in
+        self.joined: Joined | None = None
         self.sessions = Sessions()
         self.adjustments: list[Adjustment] = []
         self.shares: dict[int, tuple[Share, ...]] = {}  # for rows that several models made
