@@ -9,12 +9,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from helpers import Watched, jsonl, read
 from nights import HOUR, START, Repository, Transcript
 from screens import Staged, clock, finished, opening, replay_of, then, watching, working
 
 from looptop.core.agents.claude.agent import ClaudeCode
 from looptop.core.agents.night import Night
+from looptop.core.analysis.fold import analyse
 from looptop.core.model.sessions import Ending
+from looptop.core.model.settings import Settings
+from looptop.widgets.breakdown import breakdown_view
+from looptop.widgets.details import alert_history, nothing_yet
 
 
 @pytest.fixture
@@ -254,3 +259,26 @@ async def test_a_wide_overview_has_the_selected_loops_recap():
         await screen.press("end")
         await screen.shows("done · codex ──")
         assert "It is waiting" not in screen.text
+
+
+def test_the_alert_history_says_a_forecast_once_and_goes_by_the_loops_clock():
+    def rises(session):
+        for ago, used in ((1800, 0.7), (900, 0.8), (0, 0.9)):
+            working(ago=ago - 3 * 24 * HOUR, quota=used, resets=resets)(session)
+
+    resets = time.time() + 3 * 24 * HOUR + 2 * HOUR
+    snapshot = Watched(Staged("shop", rises)).look()._replace(now=resets - 2 * HOUR)
+    said = " ".join(text for line in alert_history(snapshot, 200) for text, _ in line)
+    assert (said.count("runs out at"), f"resets {clock(resets)}" in said) == (1, True)
+
+
+def test_a_night_with_no_steps_yet_names_the_agent_by_its_title():
+    assert nothing_yet(Watched(Staged("shop")).look(), 200)[1][0][0].startswith("No Codex steps yet.")
+
+
+def test_the_breakdowns_shares_are_rounded_as_the_recaps_are():
+    lines = [
+        {"model": name, "usage": {"input_tokens": size, "output_tokens": 0}} for name, size in (("a", 2), ("b", 1))
+    ]
+    view = breakdown_view(analyse(read(jsonl(*lines)), Settings()).summary, 40)
+    assert re.findall(r"\d+%", " ".join(text for line in view for text, _ in line)) == ["67%", "33%"]

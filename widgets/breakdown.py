@@ -32,7 +32,7 @@ def _spending(title: str, spent: Mapping[str, Spending], summary: Summary) -> li
     rows = [[title, cost_title, "%", tr("in"), tr("out")]]
     for name, cost in zip(names, dollar_cells([spent[name].usd for name in names]), strict=True):
         each = spent[name]
-        share = UNKNOWN if in_dollars and each.usd is None else figures.percent(sizes[name] / total)
+        share = UNKNOWN if in_dollars and each.usd is None else figures.part(sizes[name] / total)
         is_split = each.input or each.output or not each.tokens
         rows.append([name, cost, share, *(short(count if is_split else None) for count in (each.input, each.output))])
     return rows if in_dollars else [[name, *rest] for name, _, *rest in rows]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from itertools import islice
 
+from ..core.agents.registry import AGENTS
 from ..core.analysis.navigation import history
 from ..core.analysis.summary import Summary
 from ..core.live.snapshot import Snapshot
@@ -16,7 +17,7 @@ from ..core.wording.figures import UNKNOWN
 from ..core.wording.i18n import tr, trn
 from .breakdown import breakdown_view
 from .drawing.lines import Line, labelled, paragraph, spread, wrapped
-from .notices import alert_spans, began
+from .notices import alert_spans, began, title_parts
 
 _LISTED, _TWO_COLUMNS_FROM = 200, 64
 _IN_FULL = ("n", "time", "usd", "unsplit", "input", "output", "score", "tools", "agent", "label", "reason")
@@ -104,11 +105,12 @@ def alert_history(snapshot: Snapshot, width: int) -> list[Line]:
     alerts = list(islice(history(snapshot), _LISTED + 1))
     lines: list[Line] = []
     for alert in alerts[:_LISTED]:
-        (mark, mark_role), (words, role) = alert_spans(snapshot, alert)
-        parts = [began(snapshot, alert), words, None if alert.active else tr("past")]
+        (mark, mark_role), (_, role) = alert_spans(snapshot, alert)
+        detail = phrases.detail(snapshot.summary, alert)
+        parts = [began(snapshot, alert), *title_parts(snapshot, alert, detail), None if alert.active else tr("past")]
         said = wrapped(phrases.DOT.join(filter(None, parts)), width - 2)
         lines += [[("  " if index else f"{mark} ", mark_role), (part, role)] for index, part in enumerate(said)]
-        if detail := phrases.detail(snapshot.summary, alert):
+        if detail:
             lines += [[("  " + part, "muted")] for part in wrapped(detail, width - 2, most=2)]
     if len(alerts) > _LISTED:
         lines += paragraph(tr("Earlier ones: N in the table goes back through them."), width, "muted")
@@ -128,7 +130,7 @@ def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
     if snapshot.progress is not None:
         return []
     if snapshot.agent and not snapshot.is_broken:
-        said = [tr("No {agent} steps yet. They will show here as they come.", agent=snapshot.agent)]
+        said = [tr("No {agent} steps yet. They will show here as they come.", agent=AGENTS[snapshot.agent].title)]
         said += filter(None, [snapshot.problem])
     elif snapshot.state is State.WAITING:
         said = [tr("Waiting for {name}. Rows will show here as soon as it is written.", name=snapshot.name)]

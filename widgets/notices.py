@@ -34,6 +34,11 @@ def alert_spans(snapshot: Snapshot, alert: Alert) -> tuple[Span, Span]:
     return ("△", role), (words, "muted")
 
 
+def title_parts(snapshot: Snapshot, alert: Alert, detail: str | None) -> list[str]:
+    """Without what the detail below it says."""
+    return [part for part in phrases.title(snapshot.summary, alert).split(phrases.DOT) if part != detail]
+
+
 def began(snapshot: Snapshot, alert: Alert) -> str | None:
     """With a date only if it is far from the latest row's, like the times in the table."""
     latest = snapshot.last_row_at if snapshot.agent_state else snapshot.trace.time.last_before(snapshot.rows)
@@ -65,7 +70,7 @@ def _earlier(snapshot: Snapshot, alert: Alert) -> str | None:
 def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
     role, inner, hint = alert_role(alert), width - 4, phrases.hint(alert)
     detail, time = phrases.detail(snapshot.summary, alert), began(snapshot, alert)
-    parts = [part for part in phrases.title(snapshot.summary, alert).split(phrases.DOT) if part != detail]
+    parts = title_parts(snapshot, alert, detail)
     title = clip(f"{phrases.symbol(alert)} {phrases.joined(parts, inner - 2)}", inner)
     start: Line = [("╭─ " if cell_len(title) < inner else "╭ ", role), (title, f"{role} bold"), (" ", role)]
     since = time and tr("since {time}", time=time)
