@@ -11,6 +11,7 @@ from looptop.core.model.fields import FIELDS
 from looptop.core.model.trace import Trace
 from looptop.core.model.values import dollars, moment, real, seconds, typed_moment
 from looptop.core.reading.reader import Reader
+from looptop.core.reading.shape import Shape
 from looptop.core.reading.vocabulary import meaning_of
 
 
@@ -48,7 +49,8 @@ def test_spellings(field, keys):
 
 def test_every_exported_field_is_read_under_its_own_name():
     exported = [name for name, field in FIELDS.items() if field.export]
-    assert [meaning_of(name).field for name in exported] == exported
+    sources = Shape(("n", "input", "output", "seconds", "status", *exported[4:])).sources
+    assert [sources[name][1] for name in exported] == exported
 
 
 @each_way
@@ -288,9 +290,36 @@ def test_what_a_report_writes_reads_back(looptop, tmp_path, path):
     assert {key: again["totals"][key] for key in keys} == pytest.approx(
         {key: first.json["totals"][key] for key in keys}
     )
-    for data in (looptop("report", path, "--csv").out.encode(), jsonl(*first.json["rows"])):
+    for data in (first.out.encode(), looptop("report", path, "--csv").out.encode(), jsonl(*first.json["rows"])):
         saved.write_bytes(data)
-        assert looptop("report", saved, "--json").json["rows"] == first.json["rows"]
+        again = looptop("report", saved, "--json").json
+        assert again["rows"] == first.json["rows"]
+        for key in ("multiple", "per_step", "resent", "drops") if first.json["growth"] else ():
+            assert again["growth"][key] == first.json["growth"][key]
+
+
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_a_saved_report_keeps_conversations_apart_without_their_names(looptop, tmp_path, form):
+    calls = [("SECRET-a", 9000), ("SECRET-b", 100), ("SECRET-a", 9500), ("SECRET-b", 300)]
+    lines = [{"conversation_id": key, "usage": {"input_tokens": size, "output_tokens": 1}} for key, size in calls]
+    (tmp_path / "log").write_bytes(jsonl(*lines))
+    saved = looptop("report", "log", form).out
+    growth, cycles = report(saved)["growth"], looptop("report", "log", "--by", "cycle", "--json").json["rows"]
+    assert (growth["multiple"], growth["drops"], "SECRET" in saved) == (3, 0, False)
+    (tmp_path / "saved").write_text(saved)
+    assert looptop("report", "saved", "--by", "cycle", "--json").json["rows"] == cycles
+
+
+def test_saved_steps_with_no_word_on_asides_have_their_subagents_told_by_name():
+    data = "n,input,output,seconds,status,label,reason,agent\n1,50,5,,ok,,,\n2,100,5,,ok,,,\n3,7,5,,ok,,,Explore\n"
+    assert report(data)["growth"]["multiple"] == 2
+
+
+@pytest.mark.parametrize(("key", "name"), [("metric", None), ("Score", None), ("val_loss", "val_loss")])
+def test_a_score_has_one_name_in_a_table_and_in_json(key, name):
+    table = f"commit\t{key}\tstatus\tdescription\nabc1234\t0.5\tkeep\tx\n"
+    for data in (table, jsonl({"cycle": 1, "status": "keep", key: 0.5})):
+        assert report(data)["summary"]["score"]["name"] == name
 
 
 def test_an_exported_estimate_stays_one():

@@ -5,7 +5,9 @@ import random
 import pytest
 from helpers import column, jsonl, read, report
 
+from looptop.core.model.trace import Trace
 from looptop.core.model.usage import Usage, read_call, read_usage
+from looptop.core.reading.reader import Reader
 
 OPENAI = {"prompt_tokens": 1000, "completion_tokens": 50}
 PLAIN = {"input_tokens": 1000, "output_tokens": 50}
@@ -170,6 +172,15 @@ def test_a_stream_names_its_tools_before_its_usage():
     block = {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "grep"}}
     lines = [start, block, {"type": "message_delta", "usage": PLAIN}, named, {"id": "a", "usage": OPENAI}]
     assert column(jsonl(*lines), "tools") == [["grep"], ["read"]]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_the_first_call_of_a_stream_has_its_tools_too(at_once):
+    named = {"id": "a", "choices": [{"delta": {"tool_calls": [{"function": {"name": "read"}}]}}], "usage": None}
+    data, reader = jsonl(named, {"id": "a", "choices": [{"delta": {}}]}, {"id": "a", "usage": OPENAI}), Reader(Trace())
+    for piece in [data] if at_once else data.splitlines(keepends=True):
+        reader.feed(piece)
+    assert reader.trace.tools.values(0, reader.trace.rows) == [("read",)]
 
 
 def test_streamed_usage_replaces_and_compaction_adds():

@@ -25,7 +25,12 @@ USD_IS_ESTIMATE = 32
 USD_IS_FLOOR = 64
 
 # The bits that exports have a column for.
-EXPORTED_FLAGS = {"compacted": COMPACTED, "usd_is_estimate": USD_IS_ESTIMATE, "keep_is_guess": KEEP_IS_GUESS}
+EXPORTED_FLAGS = {
+    "compacted": COMPACTED,
+    "usd_is_estimate": USD_IS_ESTIMATE,
+    "keep_is_guess": KEEP_IS_GUESS,
+    "aside": ASIDE,
+}
 
 Better = Literal["higher", "lower"]
 
@@ -208,7 +213,7 @@ FIELDS = {each.name: each for each in (
     Field("provider", Names, export=_ANY, given=_name("provider")),
     Field("tier", Names, export=_ANY, given=_name("tier, service tier")),
     Field("searches", Numbers, export=_ANY, given=_count("", "searches, web searches")),
-    Field("context", Numbers),
+    Field("context", Numbers, export=_ANY),
     Field("conversation", Names),
     Field("turn", Numbers),
     Field("last_step", Numbers),

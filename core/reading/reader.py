@@ -230,6 +230,9 @@ class Reader:
             self.trace.unread.forget(self._file)
             self._format_starts, self._first_record_line = recognition.first_lines[leader], None
             self._adopt(leader)
+            if isinstance(self._format, RecordFormat):
+                for record in recognition.lead_ins.get(leader, ()):
+                    self._format.read_record(record)
             self._undecided = [(each.finished(), self._read(each)) for each, _ in self._undecided]
         if recognition.is_settled:
             self._recognition = None

@@ -4,7 +4,7 @@ The first to yield counts or a verdict wins. Lines are judged one by one, so the
 block ends.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import cast
 
@@ -17,6 +17,7 @@ from .formats.own_lines import Cycles, is_surely_a_cycle
 from .registry import FORMATS, OF_TEXT, record_formats
 
 _ROWS_THAT_ARE_NO_STRAYS = 1000
+_MOST_LEAD_INS = 1024
 _REVISED_WITHIN = 50  # rows: a line may give counts to a row above the last
 
 
@@ -28,6 +29,7 @@ class Recognition:
     def __init__(self) -> None:
         self.is_settled = False
         self.first_lines: dict[type[Format], int] = {}  # of each format that has claimed one, in the order of claims
+        self.lead_ins: dict[type[Format], deque[Record]] = {}  # of each format, from before its first line
         self._tried: dict[type[Format], Format] = {}
         self._record_readers: list[RecordFormat] = []
 
@@ -87,6 +89,9 @@ class Recognition:
     def _try_record(self, record: Record, number: int, in_array: bool) -> bool:
         candidates = [Cycles] if is_surely_a_cycle(record) else record_formats()
         claimant = next((each for each in candidates if each.recognises(record, in_array)), None)
+        for each in () if claimant else candidates:
+            if each not in self.first_lines and each.is_lead_in(record):
+                self.lead_ins.setdefault(each, deque(maxlen=_MOST_LEAD_INS)).append(record)
         if claimant and claimant not in self.first_lines:
             self.first_lines[claimant] = number
             self._tried[claimant] = reader = claimant(Trace())

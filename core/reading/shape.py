@@ -5,17 +5,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..model.fields import ASIDE, EXPORTED_FLAGS, FIELDS, by_distinct_value
+from ..model.fields import ASIDE, EXPORTED_FLAGS, FIELDS, ReadColumn, by_distinct_value
 from ..model.trace import Unit
 from ..model.unread import UnreadCause
 from ..model.usage import Call, Usage, find_usage, held_usage, read_call, tier_of, unsplit_of
 from ..model.usage_keys import holders_among, role_of
-from ..model.values import Record, amount, is_nothing, plain_key, real, record, text
+from ..model.values import Record, amount, count, counts, is_nothing, name, plain_key, real, record, text
 from .vocabulary import Meaning, meaning_of, yes_or_no
 
 Columns = dict[str, Sequence[Any]]
 
 _EXPORTED_FIRST = ("n", "input", "output", "seconds", "status", "label", "reason")
+# In people's own rows, these keys more often hold something else.
+_ONLY_IN_EXPORTS: dict[str, ReadColumn] = {
+    "context": counts,
+    "conversation": by_distinct_value(lambda cell: text(count(cell)) or None),
+    "starts_run": by_distinct_value(lambda cell: bool(yes_or_no(cell))),
+}
 _PARTS_OF_COUNTS = ("cache_read", "cache_write", "cache_write_1h", "reasoning", "thoughts", "tool_input", "details")
 _STATUS_RANK = {"ok": 0, "keep": 2, "discard": 2, "error": 3}
 _BLANK = r"(?i)\s*(?:[-–—?]*|n/?a|nan)\s*"
@@ -35,6 +41,8 @@ class Shape:
             self.sources.setdefault(meaning.field, (meaning, key))
         self._statuses = [(meaning, key) for meaning, key in meant if meaning.field == "status"]
         self.is_export = tuple(keys[: len(_EXPORTED_FIRST)]) == _EXPORTED_FIRST
+        if self.is_export:
+            self.sources |= {key: (Meaning(key, read, 0), key) for key, read in _ONLY_IN_EXPORTS.items() if key in keys}
         self._holders = holders_among(tuple(keys))
         self.holds_usage = any(not meaning_of(key) for key in self._holders)  # `tokens` is more often a number
         if is_whole_row and not (self.holds_usage or self.surely_has("input", "output")):
@@ -94,7 +102,7 @@ class Shape:
         if not self.is_export:
             self._settle_counts(cells, columns, rows)
         if "score" in columns and "score_name" not in columns and not self.sources["score"][0].is_exact:
-            columns["score_name"] = [text(self.sources["score"][1]).strip()] * rows
+            columns["score_name"] = [name(self.sources["score"][1].strip())] * rows
         if "score" in columns and "base" not in columns and "baseline" in columns["status"]:
             scored = zip(columns["score"], columns["status"], strict=True)
             columns["base"] = [score if status == "baseline" else None for score, status in scored]
@@ -184,7 +192,7 @@ def shape_of(keys: tuple[str, ...]) -> Shape:
 
 
 def mark_subagents(columns: Columns, main_agent: Any) -> None:
-    """In exported steps, a row that names an agent is a subagent's, unless the first row names one too."""
+    """For exported steps with no `aside`: one that names an agent is a subagent's, unless the first names one too."""
     if "agent" in columns and not main_agent:
         flags = columns.get("flags") or [0] * len(columns["agent"])
         columns["flags"] = [

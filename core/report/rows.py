@@ -11,7 +11,7 @@ from ..model.trace import Trace
 BATCH = 4096
 _OF_AN_AGENTS_CYCLES = ("time", "commit", "steps", "peak_input")
 # What is exported but is no field, by the field that it follows.
-_FOLLOWING = {"seconds": ["status"], "usd": list(EXPORTED_FLAGS)}
+_FOLLOWING = {"seconds": ["status"], "usd": list(EXPORTED_FLAGS), "conversation": ["starts_run"]}
 _ORDER = [name for field in FIELDS for name in (field, *_FOLLOWING.get(field, ()))]
 
 Columns = dict[str, list[Any]]
@@ -33,10 +33,12 @@ class Rows:
             readers["usd"] = partial(_summed_dollars, trace)
         elif summary.settings.own_prices and "usd" in readers:
             readers["usd"] = partial(_dollars_at_own_prices, summary)
+        if summary.rows_are_steps and trace.conversation:
+            readers |= _of_conversations(trace, summary.rows)
         flags = set(trace.flags[: summary.rows])
+        could_be_set = {"compacted": trace.model, "aside": trace.agent} if summary.rows_are_steps else {}
         for name, bit in EXPORTED_FLAGS.items():
-            could_be_set = name == "compacted" and trace.model and summary.rows_are_steps
-            if could_be_set or any(each & bit for each in flags):
+            if could_be_set.get(name) or any(each & bit for each in flags):
                 readers[name] = partial(_flagged, trace, bit)
         self._readers = {name: readers[name] for name in _ORDER if name in readers}
         self._count = summary.rows
@@ -61,6 +63,18 @@ def names_of(several: Iterable[Rows]) -> list[str]:
     """The fields that any of them has."""
     names = {name for rows in several for name in rows.names}
     return [name for name in _ORDER if name in names]
+
+
+def _of_conversations(trace: Trace, rows: int) -> dict[str, _Reader]:
+    """Where there are several. They are numbered, since the name of one may be any text."""
+    codes = dict.fromkeys(trace.conversation.codes(0, rows))
+    if len(codes) < 2:
+        return {}
+    numbers = {code: number for number, code in enumerate(filter(None, codes), 1)}
+    return {
+        "conversation": lambda start, stop: list(map(numbers.get, trace.conversation.codes(start, stop))),
+        "starts_run": lambda start, stop: list(map(bool, trace.starts_run[start:stop])),
+    }
 
 
 def _numbers(trace: Trace, start: int, stop: int) -> list[int]:

@@ -33,7 +33,7 @@ def _with_a_score(shape: Shape) -> Shape:
     """Where no column has a score's name, the first with no other meaning is the metric."""
     unknown = [key for key in shape.keys if not meaning_of(key) and plain_key(key) not in _NOT_THE_SCORE]
     if unknown and not shape.has("score"):
-        shape.sources["score"] = Meaning("score", given("score").read, 0, is_loose=True), unknown[0]
+        shape.sources["score"] = Meaning("score", given("score").read, 0, is_loose=True, is_exact=False), unknown[0]
     return shape
 
 
@@ -56,8 +56,6 @@ class AutoresearchTable(TableFormat):
     def add_rows(self, columns: Columns, rows: int, layout: Layout) -> None:
         if "score" in columns:
             _, score_name = layout.shape.sources["score"]
-            if plain_key(score_name) != "novo":  # which says only that it is the new score
-                columns.setdefault("score_name", [name(score_name)] * rows)
             columns.setdefault("better", [_DIRECTION.get(plain_key(score_name))] * rows)
         self.trace.extend(rows, **_as_experiments(columns, rows))
 

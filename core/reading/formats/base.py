@@ -84,6 +84,11 @@ class RecordFormat(Format):
     def recognises(cls, record: Record, in_array: bool) -> bool:
         raise NotImplementedError
 
+    @classmethod
+    def is_lead_in(cls, record: Record) -> bool:
+        """Whether a record that proves no format has something for the first one that does."""
+        return False
+
     def stand_in(self, data: bytes | bytearray, start: int, stop: int) -> Record | None:
         """A small record to read in place of the long line `data[start:stop]`: `{}` skips it, and None parses it.
 

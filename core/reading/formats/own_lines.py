@@ -140,7 +140,7 @@ class Cycles(RecordFormat):
             _, records, lines = zip(*map(rows.__getitem__, indexes), strict=True)
             cells = {key: list(map(itemgetter(key), records)) for key in shape.wanted_keys}
             for field, column in self._columns(shape, {**cells}, lines).items():
-                whole = merged.setdefault(field, [0 if field == "flags" else None] * len(rows))
+                whole = merged.setdefault(field, [0 if field in ("flags", "starts_run") else None] * len(rows))
                 for index, value in zip(indexes, column, strict=True):
                     whole[index] = value
         self._add({**merged}, len(rows))

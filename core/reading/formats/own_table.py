@@ -76,7 +76,7 @@ class OwnTable(TableFormat):
         if not self.trace.rows:
             self._main_agent = columns["agent"][0] if "agent" in columns else None
             self.become(self._kind_of(shape, columns))
-        if shape.is_export and self.kind.unit == "step":
+        if shape.is_export and self.kind.unit == "step" and not shape.has("aside"):
             mark_subagents(columns, self._main_agent)
         self.trace.extend(rows, **columns)
 

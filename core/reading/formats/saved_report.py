@@ -31,7 +31,7 @@ class SavedReport(RecordFormat):
         columns = shape.read(cells, len(rows), lambda _, why: faults.add(why))
         for why in sorted(faults, key=str):
             self.unread(self.line, why)
-        if self.kind.unit == "step":
+        if self.kind.unit == "step" and not shape.has("aside"):
             mark_subagents(columns, rows[0].get("agent"))
         _mark_what_is_unsure(columns, len(rows), totals)
         self.trace.extend(len(rows), **columns)

@@ -92,6 +92,13 @@ def _tools(response: Record) -> tuple[str, ...] | None:
     return tuple(filter(None, map(_tool_name, calls))) or None if calls else None
 
 
+def _tools_in_chunk(chunk: Record) -> tuple[str, ...]:
+    calls = [as_record(chunk["content_block"])] if "content_block" in chunk else []
+    for choice in records(chunk.get("choices")):
+        calls += records(as_record(choice.get("delta")).get("tool_calls"))
+    return tuple(filter(None, map(_tool_name, calls)))
+
+
 def _tool_name(call: Record) -> str | None:
     named = as_record(call["function"]) if "function" in call else call
     return name(named.get("name") or named.get("toolName") or named.get("tool_name"))
@@ -169,6 +176,10 @@ class UsageObjects(RecordFormat):
         response = _unwrapped(record)
         return find_usage(response) is not None or _error(response) is not None or record.keys() >= _AI_SDK_STEP
 
+    @classmethod
+    def is_lead_in(cls, record: Record) -> bool:
+        return "choices" in record and bool(_tools_in_chunk(record))
+
     def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
         super().read_records(records, lines)
         for keys, added in self._added.items():
@@ -227,10 +238,7 @@ class UsageObjects(RecordFormat):
 
     def _note_streamed_tools(self, chunk: Record) -> None:
         """A stream names its tools some chunks before its usage. Anthropic's chunks have no id."""
-        calls = [as_record(chunk["content_block"])] if "content_block" in chunk else []
-        for choice in records(chunk.get("choices")):
-            calls += records(as_record(choice.get("delta")).get("tool_calls"))
-        if tools := tuple(filter(None, map(_tool_name, calls))):
+        if tools := _tools_in_chunk(chunk):
             if len(self._streamed_tools) >= _OPEN_STREAMS:
                 self._streamed_tools.clear()
             stream = name(chunk.get("id"))
