@@ -188,7 +188,7 @@ def test_which_rows_are_free():
 
 def test_a_running_cycle_counts_in_the_totals_and_in_no_streak():
     totals = summed(traced(drawn("k..>"))).totals
-    assert (totals.rows, totals.tokens, totals.tokens_since_keep, totals.longest_dry_spell) == (4, 400, 300, 2)
+    assert (totals.rows, totals.tokens, totals.tokens_since_keep, totals.longest_without_keep) == (4, 400, 300, 2)
 
 
 def test_the_total_of_several_loops():

@@ -4,7 +4,6 @@ from ..core.wording import figures
 
 # Below each age, in seconds, the text moves in steps of this size.
 _STEPS = ((10, 1), (120, 10), (7200, 60), (172_800, 3600))
-_DAY = 86_400
 
 
 class Ages:
@@ -15,7 +14,7 @@ class Ages:
 
     def since(self, moment: float) -> str:
         age = max(0, self.now - moment)
-        step = next((step for below, step in _STEPS if age < below), _DAY)
+        step = next((step for below, step in _STEPS if age < below), figures.DAY)
         wait = step - age % step
         self.changes_at(self.now + (max(wait, step / 2, 1) if self._are_many else wait))
         return figures.span(age // step * step)

@@ -90,7 +90,7 @@ def totals_details(summary: Summary, width: int) -> list[Line]:
         (tr("output"), is_split and _exact(totals.output, totals.is_floor)),
         (tr("keeps"), is_judged and f"{totals.keeps} ({figures.percent(totals.keeps / totals.rows)})"),
         (tr("tokens a keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
-        (tr("no keep"), is_judged and tr("at most {count} in a row", count=totals.longest_dry_spell)),
+        (tr("no keep"), is_judged and tr("at most {count} in a row", count=totals.longest_without_keep)),
         (tr("errors"), totals.errors and str(totals.errors)),
         (tr("budget"), (settings.budget or settings.budget_usd) and totals.tokens and phrases.burn_rate(summary)),
     ]

@@ -49,7 +49,7 @@ def _each(summary: Summary) -> str | None:
 
 def _since_keep(summary: Summary, width: int) -> str | None:
     totals = summary.totals
-    if totals.keeps and not totals.dry_rows and not totals.since_keep.tokens and not totals.since_keep.usd:
+    if totals.keeps and not totals.rows_since_keep and not totals.since_keep.tokens and not totals.since_keep.usd:
         return None
     if totals.keeps and totals.usd_since_keep is not None and width >= ROOMY:
         return tr("{dollars} since the last keep", dollars=phrases.dollars(totals.since_keep, totals.usd_since_keep))

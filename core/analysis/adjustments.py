@@ -50,7 +50,7 @@ class Entry:
             estimated_usd=sum(estimated),
             with_reported_usd=len(reported),
             with_estimated_usd=len(estimated),
-            usd_floors=len(unpriced) + bool(flags & USD_IS_FLOOR),
+            usd_floors=len(unpriced) + int(bool(flags & USD_IS_FLOOR)),
             unpriced_models=frozenset(filter(None, unpriced)),
         )
 

@@ -7,24 +7,18 @@ from itertools import compress
 from math import fsum
 from operator import attrgetter
 
-from ..model.columns import Numbers, both, either, put
-from ..model.fields import ERROR, INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
+from ..model.columns import Numbers, both, either, one_where, one_where_flagged, put
+from ..model.fields import INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
 from ..model.shares import Adjustment
-from ..model.trace import IS_FLOOR, Trace
+from ..model.trace import IS_ERROR, IS_FLOOR, Trace
 from .adjustments import Entry, runs
 from .cost import Cost
 from .prices import Prices
-from .streaks import one_where
 
 _POSITION = attrgetter("position")
-_NOT, _IS_ERROR = one_where(0), one_where(ERROR)
-
-
-def _has_flag(flag: int) -> bytes:
-    return bytes(bool(flags & flag) for flags in range(256))
-
-
-_INPUT_IS_FLOOR, _USD_IS_ESTIMATE, _USD_IS_FLOOR = map(_has_flag, (INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR))
+_NOT = one_where(0)
+_INPUT_IS_FLOOR = one_where_flagged(INPUT_IS_FLOOR)
+_USD_IS_ESTIMATE, _USD_IS_FLOOR = one_where_flagged(USD_IS_ESTIMATE), one_where_flagged(USD_IS_FLOOR)
 
 
 def _without(rows: bytes | bytearray, others: bytes | bytearray) -> bytes | bytearray:
@@ -211,7 +205,7 @@ class Ledger:
 
     def _refused_calls(self, start: int, stop: int) -> bytes | bytearray:
         """Errors with no counts. A provider bills none; where it may have, the reader marks the row as short."""
-        return _without(self.trace.status[start:stop].translate(_IS_ERROR), self.trace.has_tokens(start, stop))
+        return _without(self.trace.status[start:stop].translate(IS_ERROR), self.trace.has_tokens(start, stop))
 
     def _unpriced(
         self, start: int, stop: int, is_priced: bytearray, is_derived: bytes | bytearray

@@ -9,14 +9,12 @@ from operator import gt, lt
 from typing import NamedTuple
 
 from ..model.columns import both
-from ..model.fields import KEEP, Better
-from ..model.trace import Trace
-from .streaks import one_where
+from ..model.fields import Better
+from ..model.trace import IS_KEEP, Trace
 
 PAYOFF = 0.9  # of the gain
 _DIGITS = 12  # a difference of two scores is rounded to these, so that 0.8 - 0.6 is 0.2
 
-_IS_KEEP = one_where(KEEP)
 _WORDS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 _A_RATE = re.compile(r"(?:per[ _-]?|/)s(?:ec(?:ond)?)?$", re.IGNORECASE)
 _TELLING_WORDS: dict[Better, str] = {
@@ -125,7 +123,7 @@ class Scores(NamedTuple):
         has_score = trace.score.known(start, stop)
         scores = self._in_latest_series(trace, start, stop, has_score)
         start, has_score = max(start, scores.start), has_score[max(0, scores.start - start) :]
-        is_scored_keep = both(has_score, trace.status[start:stop].translate(_IS_KEEP))
+        is_scored_keep = both(has_score, trace.status[start:stop].translate(IS_KEEP))
         keeps = list(compress(range(start, stop), is_scored_keep))
         values = list(compress(trace.score.span(start, stop), is_scored_keep))
         baseline = scores.baseline

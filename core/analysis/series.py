@@ -7,13 +7,11 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from ..model.columns import Column, Numbers, both
-from ..model.fields import KEEP
-from ..model.trace import IS_MAIN, Trace
+from ..model.trace import IS_KEEP, IS_MAIN, Trace
 from .summary import Summary
 
 _BLOCK = 256
 _MOST_KEPT = 16
-_IS_KEEP = bytes(code == KEEP for code in range(256))
 
 
 class Point(NamedTuple):
@@ -39,7 +37,7 @@ class Subset(NamedTuple):
         if self.conversation is not None:
             mask = both(mask, bytes(each == self.conversation for each in trace.conversation.values(start, stop)))
         if self.keeps_only:
-            mask = both(mask, trace.status[start:stop].translate(_IS_KEEP))
+            mask = both(mask, trace.status[start:stop].translate(IS_KEEP))
         return mask
 
 

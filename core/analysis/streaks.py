@@ -6,16 +6,11 @@ A row's byte depends only on that row and those before it, so the first k bytes 
 import re
 from collections.abc import Iterable
 
-from ..model.columns import put
+from ..model.columns import one_where, put
 
 # A row that is PASSED_OVER lies in an episode and says nothing: it neither adds to it nor ends it.
 MISS, HIT, START, PASSED_OVER, _FIRES = range(5)
 _LONGEST = 2**31  # that a regular expression can count to
-
-
-def one_where(*codes: int) -> bytes:
-    """A table for `bytes.translate` that turns these codes into 1 and all others into 0."""
-    return bytes(code in codes for code in range(256))
 
 
 _IS_HIT, _IS_FIRING = one_where(HIT, START), one_where(_FIRES)

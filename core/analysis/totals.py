@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..model.fields import ERROR, KEEP, OK, RUNNING
+from ..model.trace import IS_KEEP
 from .cost import Cost
 from .ledger import Ledger
-from .streaks import one_where
 
 if TYPE_CHECKING:
     from .summary import Summary
 
 _NOTHING = Cost()
-_IS_KEEP = one_where(KEEP)
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,12 +24,12 @@ class Totals(Cost):
     without_verdict: int = 0
     rows_without_tokens: int = 0
     since_keep: Cost = _NOTHING
-    dry_rows: int = 0  # since the last keep, and not running
+    rows_since_keep: int = 0  # since the last keep, and not running
     longest_before_a_keep: int = 0  # the most rows in a row with no keep that a keep has ended
 
     @property
-    def longest_dry_spell(self) -> int:
-        return max(self.longest_before_a_keep, self.dry_rows)
+    def longest_without_keep(self) -> int:
+        return max(self.longest_before_a_keep, self.rows_since_keep)
 
     @property
     def has_verdicts(self) -> bool:
@@ -66,7 +65,7 @@ class Totals(Cost):
     def extended(self, ledger: Ledger, start: int, stop: int) -> "Totals":
         trace = ledger.trace
         status = trace.status[start:stop]
-        is_keep = status.translate(_IS_KEEP, delete=bytes([RUNNING]))
+        is_keep = status.translate(IS_KEEP, delete=bytes([RUNNING]))
         keep = trace.status.rfind(KEEP, start, stop)
         totals, since_keep = self, self.since_keep
         after = ledger.cost_of_rows(max(start, keep + 1), stop)
@@ -87,7 +86,7 @@ class Totals(Cost):
             without_verdict=self.without_verdict + status.count(OK),
             rows_without_tokens=self.rows_without_tokens + trace.has_tokens(start, stop).count(0),
             since_keep=since_keep + after,
-            dry_rows=len(is_keep) - 1 - is_keep.rfind(1) if keep >= 0 else self.dry_rows + len(is_keep),
+            rows_since_keep=len(is_keep) - 1 - is_keep.rfind(1) if keep >= 0 else self.rows_since_keep + len(is_keep),
             longest_before_a_keep=self._longest_ended_in(is_keep),
         )
 
@@ -96,7 +95,7 @@ class Totals(Cost):
         first, last = is_keep.find(1), is_keep.rfind(1)
         if first < 0:
             return self.longest_before_a_keep
-        longest = max(self.longest_before_a_keep, self.dry_rows + first)
+        longest = max(self.longest_before_a_keep, self.rows_since_keep + first)
         while longest < last and (first := is_keep.find(bytes(longest + 1), first, last)) >= 0:
             longest = is_keep.find(1, first) - first
         return longest

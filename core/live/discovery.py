@@ -20,9 +20,9 @@ from ..model.settings import Since
 from ..sources.base import Range, Source, State
 from ..sources.disk import OpenFile
 from ..sources.fed import FedSource
-from ..sources.folder import FolderSearch, FoundTrace
+from ..sources.folder import FolderSearch
 from ..sources.logs import Logs
-from ..sources.sniffing import sniff
+from ..sources.sniffing import FoundTrace, sniff
 
 _DIGITS = re.compile(r"\d+")
 

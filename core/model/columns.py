@@ -26,6 +26,16 @@ def counts_up(numbers: Sequence[Any]) -> bool:
     return _as_one_number(numbers[1:]) - _as_one_number(numbers[:-1]) == _as_one_number(ones)
 
 
+def one_where(*codes: int) -> bytes:
+    """A table for `bytes.translate` that turns these codes into 1 and all others into 0."""
+    return bytes(code in codes for code in range(256))
+
+
+def one_where_flagged(bits: int) -> bytes:
+    """The same, for flags that have any of these bits."""
+    return bytes(bool(flags & bits) for flags in range(256))
+
+
 def both(a: bytes | bytearray, b: bytes | bytearray) -> bytes:
     """Of two columns of 0s and 1s, where both have a 1."""
     return (_as_one_number(a) & _as_one_number(b)).to_bytes(len(a), sys.byteorder)

@@ -134,8 +134,8 @@ def _count(names: str, loose_names: str = "") -> Input:
     return Input(values.counts, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
 
 
-def _text(names: str, loose_names: str = "") -> Input:
-    return Input(_as_written, names, loose_names)  # `Texts` cleans it, a page at a time
+def _text(names: str) -> Input:
+    return Input(_as_written, names)  # `Texts` cleans it, a page at a time
 
 
 def _name(names: str) -> Input:

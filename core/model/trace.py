@@ -8,7 +8,7 @@ from operator import add, attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from .columns import Column, Names, Numbers, Texts, counts_up, either, put
+from .columns import Column, Names, Numbers, Texts, counts_up, either, one_where, one_where_flagged, put
 from .fields import (
     ASIDE,
     DISCARD,
@@ -36,7 +36,8 @@ _CODE_OF = STATUSES | {"": OK} | dict.fromkeys(("erro", "crash", "fail", "failed
 
 # Tables for `bytes.translate`.
 IS_MAIN = bytes(not flags & ASIDE for flags in range(256))
-IS_FLOOR = bytes(bool(flags & (OUTPUT_IS_FLOOR | INPUT_IS_FLOOR)) for flags in range(256))
+IS_FLOOR = one_where_flagged(OUTPUT_IS_FLOOR | INPUT_IS_FLOOR)
+IS_KEEP, IS_ERROR = one_where(KEEP), one_where(ERROR)
 
 Unit = Literal["cycle", "step"]
 

@@ -40,6 +40,12 @@ class ScannedBlock:
         self.held = b""  # the start of a value whose other lines are still to come
         self.line_count = 0  # without the held ones
 
+    def records_by_line(self) -> dict[int, list[Record]]:
+        by_line: dict[int, list[Record]] = {}
+        for number, record in zip(self.lines, self.records, strict=True):
+            by_line.setdefault(number, []).append(record)
+        return by_line
+
     @property
     def is_flawless(self) -> bool:
         return bool(self.records) and not (self.is_repaired or self.damaged or self.prose)

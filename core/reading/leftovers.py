@@ -1,9 +1,8 @@
 """The lines of a block that its format did not take: those with counts are listed, and a pipe's are handed on."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from ..model.values import COLOUR, Record
+from ..model.values import COLOUR
 from .block import Block
 from .formats.base import COUNT_IN_JSON, Format, RecordFormat, TextFormat, has_counts
 
@@ -47,13 +46,10 @@ def other_lines(block: Block, format: Format | None, taken: Collection[int]) -> 
 
 def _drop_records(lines: dict[int, bytes], block: Block, format: RecordFormat) -> None:
     found = block.json
-    records: defaultdict[int, list[Record]] = defaultdict(list)
-    for number, record in zip(found.lines, found.records, strict=True):
-        records[number].append(record)
     dropped = set(range(block.first_line + found.line_count, block.first_line + len(lines)))  # they will come again
     # Half a record may hold a prompt as well as a whole one.
     dropped.update(number for number, _ in found.damaged if lines[number].lstrip().startswith(b'{"'))
-    for number, on_line in records.items():
+    for number, on_line in found.records_by_line().items():
         before = lines[number][: lines[number].find(b"{")]
         has_prose = bool(_plain(before).strip(" \t[],"))
         if any(format.recognises(record, False) or (not has_prose and format.owns(record)) for record in on_line):

@@ -4,7 +4,7 @@ The first to yield counts or a verdict wins. Lines are judged one by one, so the
 block ends.
 """
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator
 from typing import cast
 
@@ -40,9 +40,7 @@ class Recognition:
 
     def judge(self, block: Block, in_array: bool) -> None:
         found = block.json
-        records: defaultdict[int, list[Record]] = defaultdict(list)
-        for number, record in zip(found.lines, found.records, strict=True):
-            records[number].append(record)
+        records = found.records_by_line()
         # Most files are settled by their first line, which then spares loading the other formats.
         if not self.first_lines and self._try_first_line(block, records.pop(block.first_line, []), in_array):
             return

@@ -41,7 +41,7 @@ def _total_fields(totals: Totals, unpriced: list[str], has_streaks: bool, best_s
         "tokens_are_floor": totals.tokens_are_floor,
         "peak_input": totals.peak_input,
         "cached_share": totals.cached_share,
-        "longest_dry_spell": totals.longest_dry_spell if has_streaks else None,
+        "longest_dry_spell": totals.longest_without_keep if has_streaks else None,
         "best_score": best_score,
     }
 

@@ -15,7 +15,6 @@ from .model import Report
 from .rows import BATCH
 from .scope import DATED
 
-_DAY = 86_400
 _STATUS_WIDTH, _COMMIT_WIDTH = 7, 8
 
 
@@ -43,7 +42,7 @@ def period_of(report: Report) -> tuple[float, float] | None:
 def clock_of(report: Report) -> Callable[[float], str]:
     """Local time, with the date if the rows span a day or more."""
     first, last = period_of(report) or (0, 0)
-    pattern = DATED if abs(last - first) >= _DAY else "%H:%M"
+    pattern = DATED if abs(last - first) >= figures.DAY else "%H:%M"
     return lambda moment: _minute(pattern, moment // 60)
 
 

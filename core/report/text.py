@@ -50,7 +50,7 @@ def _totals(report: Report) -> Iterator[str]:
         yield tr(
             "since the last keep: {tokens} tokens · longest stretch with no keep: {rows}",
             tokens=_tokens(totals.tokens_since_keep, totals.since_keep.is_floor),
-            rows=_rows(report, totals.longest_dry_spell),
+            rows=_rows(report, totals.longest_without_keep),
         )
     else:
         yield tr("total: {rows} · {tokens} tokens", rows=_rows(report, totals.rows), tokens=tokens)

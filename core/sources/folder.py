@@ -16,8 +16,6 @@ from .rescan import Rescan
 from .rotated_copies import RotatedCopies
 from .sniffing import FoundTrace, sniff
 
-__all__ = ["FolderSearch", "FoundTrace"]
-
 # Content decides the format. The name only spares us source files and rotated copies, which quote or repeat rows.
 _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", ".csv", ".tsv"}
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from .i18n import later, tr
 
 UNKNOWN = "–"
-_DAY = 86_400
+DAY = 86_400
 _WEEKDAYS = (later("Mon"), later("Tue"), later("Wed"), later("Thu"), later("Fri"), later("Sat"), later("Sun"))
 
 
@@ -100,7 +100,7 @@ def span(seconds: float) -> str:
     for size, suffix, below in ((1, "s", 120), (60, "m", 120), (3600, "h", 48)):
         if seconds < size * below:
             return f"{max(0, int(seconds // size))}{suffix}"
-    return f"{int(seconds // _DAY)}d"
+    return f"{int(seconds // DAY)}d"
 
 
 def clock(moment: float) -> str:
@@ -115,9 +115,9 @@ def weekday(moment: float) -> str:
 def moment(when: float, now: float | None = None) -> str:
     """Local time, with as much of the date as it takes to tell: 05:12, Tue 05:12 or 2027-01-12 05:12."""
     away = abs(when - (time.time() if now is None else now))
-    if away < _DAY * 0.75:
+    if away < DAY * 0.75:
         return clock(when)
-    day = weekday(when) if away < 6 * _DAY else time.strftime("%Y-%m-%d", time.localtime(when))
+    day = weekday(when) if away < 6 * DAY else time.strftime("%Y-%m-%d", time.localtime(when))
     return f"{day} {clock(when)}"
 
 

@@ -137,8 +137,8 @@ def total_dollars(cost: Cost, roomy: bool) -> str | None:
     return tr("{dollars} estimated", dollars=plain) if cost.usd_is_estimate else plain
 
 
-def usd(summary: "Summary", value: float, written: Written = figures.dollars) -> str:
-    return dollars(summary.totals, value, written)
+def usd(summary: "Summary", value: float) -> str:
+    return dollars(summary.totals, value)
 
 
 def tokens(summary: "Summary") -> str:
@@ -166,16 +166,12 @@ def since_keep(summary: "Summary") -> str | None:
         return tr("{dollars} since", dollars=dollars(totals.since_keep, totals.usd_since_keep))
     if totals.tokens_since_keep is not None:
         return tr("since keep {tokens}", tokens=at_least(short(totals.tokens_since_keep), totals.since_keep.is_floor))
-    return tr("{count} since keep", count=totals.dry_rows)
+    return tr("{count} since keep", count=totals.rows_since_keep)
 
 
 def cached(summary: "Summary") -> str | None:
     share = summary.totals.cached_share
     return None if share is None else tr("{percent} cached", percent=figures.percent(share))
-
-
-def money(summary: "Summary", roomy: bool) -> list[str]:
-    return list(filter(None, (total_dollars(summary.totals, roomy), dollars_per_keep(summary), cached(summary))))
 
 
 def unpriced(summary: "Summary") -> str | None:

@@ -5,12 +5,13 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from ...core.model.trace import Trace
+from ...core.wording.figures import DAY
 from .scale import round_steps
 
 Tick = tuple[float, str]  # a position, which may lie between two rows, and its label
 Ticker = Callable[[int], list[Tick]]  # given how many columns there are
 
-_MINUTE, _HOUR, _DAY = 60, 3600, 86_400
+_MINUTE, _HOUR = 60, 3600
 _LABEL = 8  # columns, with the space beside it
 _CLOCK_STEPS = (
     *(each * unit for unit in (1, _MINUTE) for each in (1, 2, 5, 10, 15, 30)),
@@ -55,13 +56,13 @@ def timed(trace: Trace, rows: range, charted: range) -> Ticker:
             step = 1 if last - first < _MINUTE * len(dated) else _MINUTE
             return [(position, _clock(time_at(position), step, as_date=False)) for position in dated]
         least = (last - first) * _LABEL / (columns * len(dated) / len(charted))
-        step = next((step for step in _CLOCK_STEPS if step >= least), None) or _whole_step(least / _DAY) * _DAY
+        step = next((step for step in _CLOCK_STEPS if step >= least), None) or _whole_step(least / DAY) * DAY
         local = time.localtime(first).tm_gmtoff
-        found: list[Tick] = [(dated.start, _clock(first, step, last - first > _DAY))]
+        found: list[Tick] = [(dated.start, _clock(first, step, last - first > DAY))]
         for moment in range(int((first + local) // step + 1) * step - local, int(last) + 1, step):
             after = dated[min(bisect_left(dated, moment, key=time_at), len(dated) - 1)]
             early = (time_at(after) - moment) / (time_at(after) - time_at(after - 1))
-            is_new_day = last - first > _DAY and (moment + local) % _DAY == 0
+            is_new_day = last - first > DAY and (moment + local) % DAY == 0
             found.append((after - early, _clock(moment, step, is_new_day)))
         return found
 

@@ -11,10 +11,10 @@ from operator import itemgetter, sub
 from typing import NamedTuple
 
 from ...model.fields import DISCARD, KEEP
+from ...model.trace import IS_KEEP
 from ..cost import Cost
 from ..measures import DOLLARS, TOKENS, Measure
 from ..scores import Score
-from ..streaks import one_where
 from ..summary import Summary
 from ..totals import Totals
 from .events import Events
@@ -22,7 +22,6 @@ from .misses import CacheMisses, cache_misses
 from .spending import Spent, costliest, spent_by_status
 
 MOST_LISTED = 10
-_IS_KEEP = one_where(KEEP)
 _ROUND_STREAK = 5
 _COSTLY = 1.5  # times the average
 
@@ -125,7 +124,7 @@ class Recap:
             return None
         paid = self.payoff.position if self.payoff else self.latest_keeps[0]
         streak = (summary.totals_after(paid + 1).longest_before_a_keep // _ROUND_STREAK + 1) * _ROUND_STREAK
-        start = self.trace.status[: summary.rows].translate(_IS_KEEP).find(bytes(streak), paid)
+        start = self.trace.status[: summary.rows].translate(IS_KEEP).find(bytes(streak), paid)
         if start < 0 or (stop := start + streak) == summary.rows:
             return None
         kept = score.gain_of(score.best_before(stop)) / score.gain if score and score.gain else None

@@ -6,10 +6,9 @@ from math import fsum
 from operator import itemgetter
 from typing import NamedTuple
 
-from ...model.columns import both
+from ...model.columns import both, one_where
 from ...model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
 from ..measures import Measure
-from ..streaks import one_where
 from ..summary import Summary
 
 _HAS_STATUS = {status: one_where(status) for status in (KEEP, DISCARD, ERROR, RUNNING, OK, OTHER)}

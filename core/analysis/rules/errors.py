@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from ...model.trace import IS_ERROR
 from ...wording import phrases
 from ...wording.i18n import later, tr
 from ..alerts import Alert
 from ..annotations import Annotations
 from ..streaks import START, Streaks
 from .no_keep import rows_allowed
-from .same_error import IS_ERROR, SAME_ERROR
+from .same_error import SAME_ERROR
 from .streak import IS_CLOSED, StreakRule
 
 if TYPE_CHECKING:

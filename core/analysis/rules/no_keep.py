@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from ...model.columns import one_where
 from ...model.fields import DISCARD, ERROR, KEEP, OK, OTHER
 from ...wording.i18n import later, tr
 from ..alerts import Alert
 from ..annotations import Annotations
-from ..streaks import Streaks, one_where
+from ..streaks import Streaks
 from .same_error import SAME_ERROR
 from .streak import IS_CLOSED, StreakRule
 

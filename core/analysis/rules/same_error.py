@@ -6,19 +6,18 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ...model.fields import ERROR, RUNNING
-from ...model.trace import Trace
+from ...model.trace import IS_ERROR, Trace
 from ...wording import figures
 from ...wording.i18n import later, tr
 from ..alerts import Alert
 from ..annotations import Annotations
-from ..streaks import Streaks, one_where
+from ..streaks import Streaks
 from .base import Rule
 from .streak import IS_CLOSED, StreakRule
 
 if TYPE_CHECKING:
     from ..summary import Summary
 
-IS_ERROR = one_where(ERROR)
 _ERROR_BEFORE_ERROR = re.compile(b"%c%c*+(?=%c)" % (ERROR, RUNNING, ERROR))
 # It is compiled when two reasons first differ, which spares most calls a millisecond.
 _INCIDENTAL = r"""

@@ -10,9 +10,8 @@ from ...wording import figures, phrases
 from ...wording.i18n import tr
 from .layout import Span, Tone, cut
 
-_DAY = 86_400
 _LONGEST_QUOTE = 130
-_TOLD_BY_WEEKDAY = 6 * _DAY
+_TOLD_BY_WEEKDAY = 6 * figures.DAY
 
 
 def quoted(text: str, tone: Tone = "plain") -> Span:
@@ -80,7 +79,7 @@ class Figures:
         if not moment or not period:
             return ""
         extent = max(period.end, moment) - min(period.start, moment)
-        if extent < _DAY:
+        if extent < figures.DAY:
             return figures.clock(moment)
         return f"{figures.weekday(moment) if extent < _TOLD_BY_WEEKDAY else _date(moment)} {figures.clock(moment)}"
 

@@ -88,7 +88,7 @@ def _keeps(said: Figures) -> Iterator[Phrase]:
 
 def _since_keep(said: Figures) -> Iterator[Phrase]:
     totals = said.totals
-    if not totals.dry_rows:
+    if not totals.rows_since_keep:
         return
     row = strong(said.row(said.recap.latest_keeps[0]))
     count = said.summary.rows - 1 - said.recap.latest_keeps[0]
