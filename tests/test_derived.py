@@ -245,3 +245,11 @@ def test_since_leaves_a_cycle_with_no_number_its_place_in_the_file(tmp_path):
     assert watched.numbers() == [3, 4]
     append(path, jsonl(lines[4] | {"status": "discard"}))
     assert watched.numbers() == [3, 4, 5]
+
+
+def test_the_compared_runs_of_a_join_have_breakdowns_that_add_up(looptop, tmp_path):
+    for index, (n, tokens) in enumerate([(1, 777), (2, None), (1, None), (2, 555)]):
+        Transcript(tmp_path, START + 100 * index).work(10)
+        append(tmp_path / "t.jsonl", cycle(n, tokens, timestamp=iso(START + 100 * index + 9)))
+    found = looptop("compare", "t.jsonl", "--claude", "--json").json
+    assert [sum(each["input"] for each in found[side]["breakdown"]["models"]) for side in "ab"] == [797, 575]

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
-from itertools import chain
+from itertools import chain, groupby
 from math import fsum
 from typing import Any, NamedTuple
 
@@ -81,10 +81,13 @@ class Breakdown(NamedTuple):
     ) -> "Breakdown":
         """This one's tools, with the spending of only the steps that count and of the rows that have their own."""
         new = self._replace(models={}, agents={})
-        for stretch, scale in joined.steps:
+        stop = 0
+        for scale, alike in groupby(joined.scales[:step_count]):
+            start, stop = stop, stop + len(list(alike))
+            if scale is None:
+                continue
             part = Breakdown({}, {}, {}, {})
-            if stretch.start < step_count:
-                part._count_spending(steps, stretch.start, min(stretch.stop, step_count))
+            part._count_spending(steps, start, stop)
             for table, of_part in ((new.models, part.models), (new.agents, part.agents)):
                 for key, spent in of_part.items():
                     _spend(table, key, spent._replace(exact_usd=spent.exact_usd and spent.exact_usd * scale))

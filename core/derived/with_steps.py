@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
-from itertools import compress, groupby
+from itertools import compress
 
 from ..analysis.cost import Cost
 from ..analysis.summary import Summary
@@ -77,13 +77,7 @@ class WithSteps(Follower):
         if not (own_rows or original.usd):
             return None
         scales = {number: self._dollar_scale(number) for number in self._groups.by_number}
-        steps: list[tuple[range, float]] = []
-        stop = 0
-        for scale, alike in groupby(self._groups.of_step, scales.get):
-            start, stop = stop, stop + len(list(alike))
-            if scale is not None:
-                steps.append((range(start, stop), scale))
-        return Joined(steps, own_rows)
+        return Joined(list(map(scales.get, self._groups.of_step)), own_rows)
 
     def _dollar_scale(self, number: int) -> float | None:
         """A row's own dollars over those of its steps. None if the steps are not added at all."""

@@ -150,7 +150,9 @@ def _words_of(live_alerts: tuple[Alert, ...]) -> list[object]:
 
 def _has_written(before: Summary, summary: Summary) -> bool:
     """Whether the loop has, as opposed to the settings or git having changed."""
-    return summary is not before and _extent(summary) != _extent(before) and any(_extent(summary)[1:])
+    steps = summary.of_steps.trace
+    has_anything = bool(summary.rows or steps.rows or steps.sessions.version)
+    return has_anything and summary is not before and _extent(summary) != _extent(before)
 
 
 def _extent(summary: Summary) -> tuple[object, ...]:

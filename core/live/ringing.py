@@ -76,6 +76,5 @@ class Ringing:
 
 
 def _recurs(alert: Alert, before: Summary, summary: Summary) -> bool:
-    return summary.rows >= before.rows > alert.last >= 0 and summary.trace.row(alert.last) == before.trace.row(
-        alert.last
-    )
+    is_in_both = 0 <= alert.last < before.rows <= summary.rows
+    return is_in_both and summary.trace.row(alert.last) == before.trace.row(alert.last)

@@ -7,6 +7,7 @@ from ..analysis.fold import Analysis, analyse
 from ..analysis.summary import Summary
 from ..derived.part import part_of
 from ..derived.stages import Stages
+from ..model.shares import Joined
 from ..wording.i18n import tr
 from .loop import Reading
 from .snapshot import Snapshot
@@ -73,6 +74,9 @@ def _run(whole: Summary, rows: Sequence[int]) -> Summary:
         rows_of_steps = enumerate(whole.trace.row_of_step.values(0, whole.steps.rows))
         placed = {step: here[row] for step, row in rows_of_steps if row in here}
         trace.place_steps(0, list(placed.values()))
+        if joined := whole.trace.joined:
+            own_rows = [here[row] for row in joined.own_rows if row in here]
+            trace.joined = Joined([joined.scales[step] for step in placed], own_rows)
         steps = analyse(part_of(whole.steps.trace, list(placed)), whole.steps.settings)
     analysis = Analysis(trace, whole.settings, steps)
     analysis.update()

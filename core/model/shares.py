@@ -19,7 +19,7 @@ class Share(NamedTuple):
 class Joined(NamedTuple):
     """What the totals of a join are made of, where some rows have counts or dollars of their own."""
 
-    steps: list[tuple[range, float]]  # those that count, and what their dollars are multiplied by to be their row's
+    scales: list[float | None]  # for each step, its row's own dollars over its steps'; None if it is not added
     own_rows: list[int]  # whose counts stand for their steps
 
 
