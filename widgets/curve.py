@@ -72,7 +72,7 @@ class Curve(Pane):
             content, settings = charted.content, summary.settings
             if colourless:  # so that the two lines can still be told apart
                 content.plots = [plot._replace(marker="·") if plot.role == "out" else plot for plot in content.plots]
-            content.note = phrases.DOT.join(filter(None, [content.note, note]))
+            content.note = phrases.listed(content.note, note)
             has_ceiling = summary.ceiling or settings.ceiling_usd
             if (
                 self._offers_ceiling

@@ -108,7 +108,7 @@ def alert_history(snapshot: Snapshot, width: int) -> list[Line]:
         (mark, mark_role), (_, role) = alert_spans(snapshot, alert)
         detail = phrases.detail(snapshot.summary, alert)
         parts = [began(snapshot, alert), *title_parts(snapshot, alert, detail), None if alert.active else tr("past")]
-        said = wrapped(phrases.DOT.join(filter(None, parts)), width - 2)
+        said = wrapped(phrases.listed(*parts), width - 2)
         lines += [[("  " if index else f"{mark} ", mark_role), (part, role)] for index, part in enumerate(said)]
         if detail:
             lines += [[("  " + part, "muted")] for part in wrapped(detail, width - 2, most=2)]

@@ -101,7 +101,7 @@ def _of_agent(snapshot: Snapshot, context: str | None, width: int) -> list[Group
     if reading is None:
         return [group]
     whole = agent_phrases.quota(snapshot)
-    if cell_len(phrases.DOT.join(filter(None, [*group, whole]))) <= width:
+    if cell_len(phrases.listed(*group, whole)) <= width:
         return [[*group, whole]]
     if reading.used > ALARM:
         return [group, [agent_phrases.quota(snapshot, width)]]

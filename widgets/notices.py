@@ -77,7 +77,7 @@ def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> li
     top = _with_aside(start, [since, _earlier(snapshot, alert)], width - 1, ("─", role))
     since = None if since and any(since in text for text, _ in top) else since
     if detail:
-        body = [(line, "") for line in wrapped(phrases.DOT.join(filter(None, [since, detail])), inner, detail_lines)]
+        body = [(line, "") for line in wrapped(phrases.listed(since, detail), inner, detail_lines)]
         bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
     else:
         body, bottom = [(hint, "muted")], [("╰─", role), (f" {since} " if since else "", "muted")]

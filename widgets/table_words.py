@@ -34,7 +34,7 @@ def _words(summary: Summary, position: int, is_beside_reasons: bool) -> Span:
     code, label, reason = trace.status[position], trace.label[position], trace.reason[position]
     steps = phrases.rows("step", count) if (count := trace.steps[position]) else None
     if code == RUNNING:
-        words = phrases.DOT.join(filter(None, [tr("running"), steps, label]))
+        words = phrases.listed(tr("running"), steps, label)
     elif is_beside_reasons:
         words = label or ""
     elif code == DISCARD and label and trace.turn:  # or its commit would seem to stand

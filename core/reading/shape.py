@@ -176,7 +176,7 @@ class Shape:
         for index, values in enumerate(zip(*flat.values(), strict=True) if flat else [()] * rows):
             held = _usage_among({key: cells[key][index] for key in holders}) if holders else None
             calls.append(read_call(held or dict(zip(flat, values, strict=True))))
-            if held and None in calls[-1].usage[:2]:
+            if held and None in (calls[-1].usage.input, calls[-1].usage.output):
                 totals[index] = unsplit_of(held, Usage()) or totals[index]
         usages, _, tiers, searches, dollars, _ = zip(*calls, strict=True)
         columns |= dict(zip(Usage._fields, zip(*usages, strict=True), strict=True))

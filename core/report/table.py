@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from ..model.fields import INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS_FLOOR
 from ..wording import figures, phrases
 from ..wording.i18n import tr
-from ..wording.phrases import DOT, at_least
+from ..wording.phrases import at_least
 from .model import Report
 from .rows import BATCH
 from .scope import DATED
@@ -149,4 +149,4 @@ def _notes(report: Report, start: int, stop: int) -> list[str]:
         parts.append([guess if flags & KEEP_IS_GUESS else None for flags in trace.flags[start:stop]])
     if trace.tools or trace.agent:
         parts.append([phrases.activity(trace, position) for position in range(start, stop)])
-    return ["  " + note if (note := DOT.join(filter(None, each))) else "" for each in zip(*parts, strict=True)]
+    return ["  " + note if (note := phrases.listed(*each)) else "" for each in zip(*parts, strict=True)]

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from ..wording import agent_phrases, figures, i18n, phrases
 from ..wording.i18n import tr, trn
-from ..wording.phrases import DOT, at_least
+from ..wording.phrases import DOT, at_least, listed
 from .line import grand_total, status_line
 from .model import Overview, Report
 from .scope import dated, scope_notes
@@ -66,24 +66,20 @@ def _money_and_score(report: Report) -> Iterator[str]:
     summary = report.summary
     since_keep = phrases.since_keep(summary) if summary.totals.usd_since_keep else None
     money = (phrases.total_dollars(summary.totals, roomy=True), phrases.dollars_per_keep(summary), since_keep)
-    yield _listed(*money, phrases.cached(summary), phrases.unpriced(summary))
+    yield listed(*money, phrases.cached(summary), phrases.unpriced(summary))
     if (score := summary.score) and (best := phrases.best_score(summary)):
-        yield _listed(best, tr("began at {score}", score=figures.score(score.first)) if score.gain else None)
-
-
-def _listed(*parts: str | None) -> str:
-    return DOT.join(filter(None, parts))
+        yield listed(best, tr("began at {score}", score=figures.score(score.first)) if score.gain else None)
 
 
 def _growth(report: Report) -> Iterator[str]:
     summary = report.summary
     if summary.growth.first:
-        rise = _listed(phrases.per_step(summary), *phrases.history(summary))
+        rise = listed(phrases.per_step(summary), *phrases.history(summary))
         if summary.steps and rise:
             yield tr("growth in the newest conversation: {figures}", figures=rise)
-        elif not summary.steps and (growth := _listed(phrases.multiple(summary), rise)):
+        elif not summary.steps and (growth := listed(phrases.multiple(summary), rise)):
             yield tr("growth: {figures}", figures=growth)
-        outlook = _listed(phrases.window_use(summary), phrases.forecast(summary))
+        outlook = listed(phrases.window_use(summary), phrases.forecast(summary))
         yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
 
 
@@ -91,13 +87,13 @@ def _state(report: Report) -> Iterator[str]:
     snapshot, status = report.snapshot, report.summary.status
     if status:
         why = status.turn.retry_reason if status.is_open else status.turn.reason
-        yield tr("state: {state}", state=_listed(agent_phrases.state(snapshot), agent_phrases.doing(snapshot), why))
+        yield tr("state: {state}", state=listed(agent_phrases.state(snapshot), agent_phrases.doing(snapshot), why))
     for reading in report.summary.quota:
         used = figures.percent(reading.used)
         if reading.minutes:
             used = tr("{percent} of the {length} limit", percent=used, length=figures.span(60 * reading.minutes))
         reset = agent_phrases.resets(reading.resets, snapshot.now)
-        yield tr("quota: {figures}", figures=_listed(used, reset))
+        yield tr("quota: {figures}", figures=listed(used, reset))
 
 
 def _scope(report: Report) -> Iterator[str]:
@@ -119,7 +115,7 @@ def _alerts(report: Report) -> Iterator[str]:
     prefix, clock = tr("ALERT: "), clock_of(report)
     for alert in report.alerts():
         at = tr("at {time}", time=clock(alert.time)) if alert.time else None
-        yield prefix + _listed(phrases.message(report.summary, alert), at)
+        yield prefix + listed(phrases.message(report.summary, alert), at)
     if not report.summary.has_alerts:
         yield tr("no alert")
 
@@ -148,11 +144,11 @@ def _write_overview(overview: Overview, out: TextIO) -> None:
         out.write(f"{left(report.name, width)}  {line}\n")
     models = overview.unpriced_models
     unpriced = tr("no price for {models}", models=", ".join(models)) if models else None
-    out.writelines(f"{line}\n" for line in (_listed(*grand_total(overview), unpriced), *scope_notes(overview)))
+    out.writelines(f"{line}\n" for line in (listed(*grand_total(overview), unpriced), *scope_notes(overview)))
 
 
 def write_comparison(comparison: "Comparison", out: TextIO) -> None:
-    table = [("", *comparison.names, tr("change")), *(line[1:] for line in comparison.table())]
+    table = [("", *comparison.names, tr("change")), *(tuple(cells) for _, *cells in comparison.table())]
     first_width, *widths = (max(map(cell_len, column)) for column in zip(*table, strict=True))
     for title, *cells in table:
         out.write("  ".join([left(title, first_width), *map(right, cells, widths)]) + "\n")

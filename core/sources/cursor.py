@@ -82,7 +82,7 @@ class Cursor:
         blocks = self.read.blocks
         if stamp != self.stamp or not self._is_checked:
             self._unaudited = len(blocks)
-            return [*blocks[:1], *blocks[1:][-1:]] if grew else blocks
+            return [blocks[0], blocks[-1]] if grew and len(blocks) > 2 else blocks
         if grew:
             return blocks[-1:] if self.progress is None else []
         # An edit in the middle, or within one tick of the clock, shows nowhere else. Look when there is time.

@@ -39,6 +39,10 @@ _SHAPES = {
 _FAR_OFF = 1000  # steps; a forecast beyond this says nothing
 
 
+def listed(*parts: str | None) -> str:
+    return DOT.join(filter(None, parts))
+
+
 def joined(parts: Iterable[str | None], width: int) -> str:
     """The first part, and as many of the others as fit."""
     line = ""

@@ -62,7 +62,7 @@ class Events:
             latest = list(islice(kind.newest_first, _LOOKED_AT))
             total += len(latest) if len(latest) < _LOOKED_AT else max(_LOOKED_AT, kind.how_many())
             ranked += enumerate(sorted(latest, key=_weight, reverse=True))
-        ranked.sort(key=lambda each: (-each[0], _weight(each[1])[:2]), reverse=True)
+        ranked.sort(key=lambda each: (-each[0], _gravity(each[1])), reverse=True)
         return [event for _, event in ranked[:count]], total
 
     def _kinds(self) -> Iterator[_Kind]:
@@ -86,10 +86,16 @@ class Events:
         return _Kind(events, lambda: 1 + summary.earlier(next(rule.backwards(summary, summary.rows))))
 
 
-def _weight(event: Event) -> tuple[bool, int, float, float]:
-    if (alert := event.alert) is None:
-        return False, Silence.severity if event.kind == GAP else 0, event.seconds, 0
-    return alert.active, alert.rule.severity, alert.used, alert.rows
+def _gravity(event: Event) -> tuple[bool, int]:
+    """It ranks events of different kinds, whose sizes cannot be compared."""
+    if event.alert:
+        return event.alert.active, event.alert.rule.severity
+    return False, Silence.severity if event.kind == GAP else 0
+
+
+def _weight(event: Event) -> tuple[tuple[bool, int], float, float]:
+    size = (event.alert.used, event.alert.rows) if event.alert else (event.seconds, 0)
+    return _gravity(event), *size
 
 
 def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> _Kind:

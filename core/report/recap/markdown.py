@@ -42,7 +42,7 @@ def loops_markdown(snapshots: Sequence[Snapshot], notes: Iterable[str] = ()) -> 
 def comparison_markdown(comparison: "Comparison") -> str:
     a, b = map(quoted, comparison.names)
     header = [[], [a], [b], [Span(tr("change"))]]
-    rows = [[[Span(cell)] for cell in line[1:]] for line in comparison.table()]
+    rows = [[[Span(cell)] for cell in cells] for _, *cells in comparison.table()]
     note, prices = comparison.note(), price_notes([comparison.a, comparison.b])
     blocks = [
         "## " + _inline(phrase(later("{a} against {b}"), a=a, b=b)),

@@ -25,7 +25,7 @@ def recap_page(
     """`notes` say what was counted, in place of the snapshot's own."""
     said = Figures(recap_of(snapshot.summary))
     title = [
-        [quoted(snapshot.name, "heading")],
+        *([[quoted(snapshot.name, "heading")]] if snapshot.name else []),
         *_period(said.recap.period, snapshot.now, is_dated),
         [Span(said.rows(snapshot.rows))],
         *_cost(said.totals),
@@ -34,7 +34,7 @@ def recap_page(
     sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), events, next_time(said))
     lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(said, snapshot)
     return Page(
-        title=title if snapshot.name else title[1:],
+        title=title,
         lead=list(filter(None, (*lead, standing(said, snapshot)))),
         sections=[section for section in sections if section and section.items],
         notes=_notes([snapshot], said.totals, snapshot.notes if notes is None else notes),
