@@ -84,7 +84,7 @@ def test_a_rise_of_exactly_the_limit_passes(compare):
 
 def test_max_rise_holds_the_cost_per_keep_too(compare):
     result = compare(cycle(1) + cycle(2), cycle(1) + cycle(2, status="discard"), "--max-rise", "50%")
-    assert (result.code, result.err) == (1, "looptop: over --max-rise: tokens a keep 1.0k → 2.0k\n")
+    assert (result.code, result.err) == (1, "looptop: over --max-rise: tokens per keep 1.0k → 2.0k\n")
 
 
 @pytest.mark.parametrize("wrong", ["10", "0.1", "-5%", "nan%", "%"])

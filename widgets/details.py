@@ -82,14 +82,14 @@ def totals_details(summary: Summary, width: int) -> list[Line]:
     is_judged, is_split = summary.has_verdicts, totals.input is not None or totals.output is not None
     pairs = [
         (tr("cost"), phrases.total_dollars(totals, roomy=True)),
-        (tr("cost a keep"), totals.usd_per_keep is not None and phrases.usd(summary, totals.usd_per_keep)),
+        (tr("cost per keep"), totals.usd_per_keep is not None and phrases.usd(summary, totals.usd_per_keep)),
         (tr("no price"), ", ".join(summary.unpriced_models)),
         (tr("tokens"), totals.unsplit and _exact(totals.tokens, totals.is_floor)),
         (tr("input"), is_split and _exact(totals.input, totals.input_floors > 0 or totals.incomplete > 0)),
         (tr("cached"), totals.cached_share is not None and figures.percent(totals.cached_share)),
         (tr("output"), is_split and _exact(totals.output, totals.is_floor)),
         (tr("keeps"), is_judged and f"{totals.keeps} ({figures.percent(totals.keeps / totals.rows)})"),
-        (tr("tokens a keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
+        (tr("tokens per keep"), totals.tokens_per_keep is not None and _exact(totals.tokens_per_keep, totals.is_floor)),
         (tr("no keep"), is_judged and tr("at most {count} in a row", count=totals.longest_without_keep)),
         (tr("errors"), totals.errors and str(totals.errors)),
         (tr("budget"), (settings.budget or settings.budget_usd) and totals.tokens and phrases.burn_rate(summary)),

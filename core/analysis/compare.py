@@ -54,8 +54,8 @@ def _points(difference: float) -> str:
 
 _TOKENS = Measure("tokens", later("total tokens"), attrgetter("totals.tokens"), _tokens)
 _USD = Measure("usd", later("dollars"), attrgetter("totals.usd"), _dollars)
-_TOKENS_PER_KEEP = Measure("tokens_per_keep", later("tokens a keep"), attrgetter("totals.tokens_per_keep"), _tokens)
-_USD_PER_KEEP = Measure("usd_per_keep", later("dollars a keep"), attrgetter("totals.usd_per_keep"), _dollars)
+_TOKENS_PER_KEEP = Measure("tokens_per_keep", later("tokens per keep"), attrgetter("totals.tokens_per_keep"), _tokens)
+_USD_PER_KEEP = Measure("usd_per_keep", later("dollars per keep"), attrgetter("totals.usd_per_keep"), _dollars)
 _SCORE = Measure("best_score", later("best score"), attrgetter("best_score"), _score, difference=_gain)
 _MEASURES = (
     Measure("rows", later("rows"), attrgetter("rows"), better=0),
