@@ -55,7 +55,7 @@ def row_details(summary: Summary, position: int, width: int) -> list[Line]:
     ]
     for field in _other_fields(trace):
         value = trace.columns[field.name][position]
-        pairs.append((tr(field.title or ""), value is not None and field.cell(value)))
+        pairs.append((field.heading, value is not None and field.cell(value)))
     words = [(tr("tools"), phrases.activity(trace, position)), (tr("label"), row.label), (tr("reason"), row.reason)]
     if row.flags & KEEP_IS_GUESS:
         words.append((tr("keep"), tr("a guess: other cycles were open at the commit")))

@@ -133,7 +133,7 @@ class Cells:
 
     def _named(self, name: str, cells: list[Span], at_least: int = 0) -> Column:
         field = FIELDS[name]
-        return figures_column(name, tr(field.title or ""), cells, at_least, name if field.sorts else None)
+        return figures_column(name, field.heading, cells, at_least, name if field.sorts else None)
 
     def _field(self, name: str) -> Column | None:
         values, field = column_of(self._summary, name), FIELDS[name]
@@ -186,7 +186,7 @@ class Cells:
         for position, text in zip(self._positions, texts, strict=True):
             role = "warn bold" if self._is_costly(position) else "bold" if values[position] else "muted"
             cells.append((phrases.at_least(text, bool(self._trace.flags[position] & _SHORT_OF_DOLLARS)), role))
-        title = ("~" if summary.totals.with_estimated_usd else "") + tr(FIELDS["usd"].title or "")
+        title = ("~" if summary.totals.with_estimated_usd else "") + FIELDS["usd"].heading
         return figures_column("usd", title, cells, 6, "usd")
 
     def _count(self, tokens: int | None, is_floor: bool, role: str) -> Span:

@@ -22,7 +22,7 @@ def words_column(summary: Summary, positions: Sequence[int], is_beside_reasons: 
     if name is None and not trace.other_status and not trace.last_step:
         return None
     is_subject = name == "label" and trace.commit and trace.turn
-    title = tr(FIELDS["commit" if is_subject else name].title or "") if name else ""
+    title = FIELDS["commit" if is_subject else name].heading if name else ""
     cells = [_words(summary, position, is_beside_reasons) for position in positions]
     least = _LEAST_FOR_STEPS if summary.rows_are_steps else _LEAST_FOR_CYCLES
     return Column("words", title, cells, least, True, widest(text for text, _ in cells), name)
@@ -56,5 +56,5 @@ def reasons_column(summary: Summary, positions: Sequence[int]) -> Column | None:
     if not (trace.label and trace.reason) or summary.rows_are_steps or trace.turn:
         return None
     cells = [(trace.reason[at] or "", "bad" if trace.status[at] == ERROR else "muted") for at in positions]
-    title, needed = tr(FIELDS["reason"].title or ""), widest(text for text, _ in cells)
+    title, needed = FIELDS["reason"].heading, widest(text for text, _ in cells)
     return Column("reason", title, cells, widest([title], min(needed, _LEAST_FOR_REASONS)), True, needed, "reason")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, cast
 
 from ..wording import figures
-from ..wording.i18n import later
+from ..wording.i18n import later, tr
 from . import values
 from .columns import Column, Names, Numbers, Texts
 from .unread import UnreadCause
@@ -95,6 +95,11 @@ class Field(NamedTuple):
     export: Literal["always", "if any row has it"] | None = None
     exported: Callable[[Any], Any] | None = None  # a known value for JSON and CSV, if not as it is stored
     given: Input | None = None
+
+    @property
+    def heading(self) -> str:
+        """Its title, in the user's language."""
+        return tr(self.title) if self.title else ""
 
 
 def _reals() -> Numbers:

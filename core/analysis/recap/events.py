@@ -94,8 +94,9 @@ def _gravity(event: Event) -> tuple[bool, int]:
 
 
 def _weight(event: Event) -> tuple[tuple[bool, int], float, float]:
-    size = (event.alert.used, event.alert.rows) if event.alert else (event.seconds, 0)
-    return _gravity(event), *size
+    if event.alert:
+        return _gravity(event), event.alert.used, event.alert.rows
+    return _gravity(event), event.seconds, 0
 
 
 def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> _Kind:
