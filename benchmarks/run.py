@@ -87,7 +87,7 @@ def keys(scratch: Path) -> None:
         ]
         replay.append(("resize", (80, 24), "paused 1× · 1/"))
         results.append(
-            probes.key_delays([LOOPTOP, trace], traces.LAST_REASON, watch)
+            probes.key_delays([LOOPTOP, trace], "Latest keeps", watch)
             | probes.key_delays([LOOPTOP, "replay", "--paused", trace], "paused", replay)
         )
     table("Key to screen, worst of each, ms", "1,000 rows", "1,000,000 rows")

@@ -131,6 +131,14 @@ async def test_many_keeps_show_as_a_density(path):
         assert not set(axis) & set("✔▅▆▇█")
 
 
+async def test_scattered_errors_do_not_join_into_a_line_and_a_run_of_them_shows(path):
+    failed = {*range(5, 1001, 10), *range(500, 560)}
+    path.write_bytes(b"".join(cycle(n, status="erro" if n in failed else "keep") for n in range(1, 1001)))
+    async with watching(path) as screen:
+        await screen.shows("▂▅ keeps")
+        assert next(line for line in screen.lines if "└" in line).count("✖") in (2, 3)
+
+
 async def test_a_narrow_row_shows_what_was_tried_and_a_wide_one_the_reason_too(path):
     path.write_bytes(cycle(1, status="discard", reason="no better than before", descricao="add synonyms"))
     async with watching(path) as screen:

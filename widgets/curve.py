@@ -20,7 +20,7 @@ from .drawing.scale import marked_columns, rows_by_column
 from .pane import Pane
 
 # Beyond both of these, check marks would merge into a line that looks like constant success.
-_MOST_ROWS_A_CHECK_MARK, _FEW_KEEPS = 1.5, 0.25  # a column
+_MOST_ROWS_A_MARK, _FEW_MARKS = 1.5, 0.25  # a column
 
 
 class _Drawn(NamedTuple):
@@ -121,12 +121,21 @@ def _mark(drawn: _Drawn, mode: Mode) -> None:
         for position in marked_columns(rows, chart.column, partial(marks.find, code)):
             chart.mark(position, value_at(summary, mode, position) if chart.is_sparse else None, symbol)
 
+    def has_room_for(marks: int) -> bool:
+        return len(rows) < _MOST_ROWS_A_MARK * chart.columns or marks <= _FEW_MARKS * chart.columns
+
     mark_each(summary.annotations.drops, 1, ("▼", "warn"))
-    if len(rows) < _MOST_ROWS_A_CHECK_MARK * chart.columns or summary.totals.keeps <= _FEW_KEEPS * chart.columns:
+    if has_room_for(summary.totals.keeps):
         mark_each(status, KEEP, ("✔", "good"))
     elif summary.totals.keeps:
         chart.explained.append(("▂▅", tr("keeps"), "good"))
         for part in rows_by_column(rows, chart.column):
             if keeps := status.count(KEEP, part.start, part.stop):
                 chart.mark(part.start, None, (share_block(keeps / len(part)), "good"))
-    mark_each(status, ERROR, ("✖", "bad"))
+    if has_room_for(summary.totals.errors):
+        mark_each(status, ERROR, ("✖", "bad"))
+        return
+    # A mark for each would join into a line that reads as constant failure.
+    for part in rows_by_column(rows, chart.column):
+        if 2 * status.count(ERROR, part.start, part.stop) >= len(part):
+            chart.mark(part.start, None, ("✖", "bad"))

@@ -10,7 +10,12 @@ from pathlib import Path
 # A file that changed within so many seconds is looked at every time. The others take turns.
 LIVELY, MOST_LIVELY = 600, 64
 _LEAST_SWEPT, _LOOKS_A_SWEEP = 100, 10
-_CLOCK_TICK = 0.05  # a second change this soon after the first may leave a folder's time as it was
+_CLOCK_TICK = 0.05  # seconds
+
+
+def is_settled(modified: float) -> bool:
+    """A second change right after the first may leave a folder's time as it was."""
+    return abs(time.time() - modified) > _CLOCK_TICK
 
 
 def _modified(path: str) -> float | None:
@@ -60,8 +65,7 @@ class Listing:
                 self._files[path] = modified
 
     def _list(self, folder: str, depth: int, modified: float | None) -> None:
-        is_settled = modified is None or abs(time.time() - modified) > _CLOCK_TICK
-        self._folders[folder] = depth, modified if is_settled else 0
+        self._folders[folder] = depth, modified if modified is None or is_settled(modified) else 0
         try:
             with os.scandir(folder) as found:
                 entries = [each for each in found if each.path not in self._files and each.path not in self._folders]

@@ -2,14 +2,13 @@
 
 import os
 import re
-import time
 from pathlib import Path
 
+from ...sources.listing import is_settled
 from ..file_agent import first_records
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINES_TO_THE_SESSION = 10
-_CLOCK_TICK = 0.05  # a second change this soon after the first may leave a folder's time as it was
 
 
 def is_subagent_file(name: str) -> bool:
@@ -30,7 +29,7 @@ class _FilesBeside:
         try:
             modified = os.stat(self._folder).st_mtime
             if modified != self._listed:
-                self._listed = modified if abs(time.time() - modified) > _CLOCK_TICK else None
+                self._listed = modified if is_settled(modified) else None
                 new = set(filter(is_subagent_file, os.listdir(self._folder))) - self._names
                 self._names |= new
                 self._unfinished += sorted(new)

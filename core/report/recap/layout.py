@@ -68,7 +68,8 @@ class Page(NamedTuple):
 
 def phrase(message: str, /, **values: str | int | Span | Phrase) -> Phrase:
     """As `tr`, for a message marked with `later`, with values that keep their tones."""
-    pieces = tr(message, **{name: f"\0{name}\0" for name in values}).split("\0")
+    placeholders = {name: f"\0{name}\0" for name in values}
+    pieces = tr(message, **placeholders).split("\0")
     spans: Phrase = []
     for index, piece in enumerate(pieces):
         value = values[piece] if index % 2 else piece
