@@ -1,8 +1,11 @@
 import os
 import threading
 
+import pytest
 from helpers import FIVE_STEPS, Watched, append, cycle, wait_until
 
+from looptop.core.model.trace import Trace
+from looptop.core.reading.reader import Reader
 from looptop.core.sources.base import State
 from looptop.core.sources.pipe import MOST_HELD, NamedPipe, PipeSource, is_named_pipe, pass_through
 
@@ -78,3 +81,13 @@ def test_the_rest_of_a_file_on_standard_input_is_not_passed_on(tmp_path):
     with open(tmp_path / "trace") as trace, open(tmp_path / "out", "wb") as out:
         pass_through([PipeSource(trace.fileno(), "stdin")], out.fileno())
     assert (tmp_path / "out").read_bytes() == b""
+
+
+@pytest.mark.parametrize("other", [b"", b"done\n", b'{"note": "done"}\n'])
+def test_only_what_is_no_row_is_handed_on_from_a_later_block(other):
+    reader, handed = Reader(Trace()), []
+    reader.on_other_lines = handed.append
+    reader.feed(cycle(1) + cycle(2))
+    reader.feed(cycle(3) + other + cycle(4))
+    reader.feed(b"said: " + cycle(5))
+    assert (reader.trace.rows, b"".join(handed)) == (5, other + b"said: \n")

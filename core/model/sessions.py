@@ -100,8 +100,7 @@ class Sessions:
         self.latest: int | None = None  # the turn that was last heard of
         self.version = 0  # rises with every change
         self._current: dict[str, Turn] = {}
-        self._changed: set[int] = set()
-        self._published: list[Turn] = []
+        self._unshared: set[int] = set()  # the turns that no frozen copy has
         self._frozen: Sessions | None = None
 
     def __bool__(self) -> bool:
@@ -118,23 +117,31 @@ class Sessions:
 
     def begin(self, session: str, time: float | None) -> Turn:
         """A prompt. A turn of the session that is still open was cut off, unless its reader ended it first."""
-        if (before := self._current.get(session)) and before.ending is None:
-            before.end(Ending.CUT_OFF)
-            self._changed.add(before.index)
         known = self.get(session)
-        self.by_id[session] = known._replace(prompts=known.prompts + 1)
-        self.turns.append(Turn(len(self.turns), session, time))
-        self._current[session] = self.turns[-1]
-        return self.current(session, time)
+        return self.begin_in(known._replace(prompts=known.prompts + 1), time)
+
+    def begin_in(self, session: Session, time: float | None) -> Turn:
+        """As `begin`, for a reader that knows the whole session, with this prompt counted."""
+        if (before := self._current.get(session.id)) and before.ending is None:
+            self.current(session.id, None).end(Ending.CUT_OFF)
+        self.by_id[session.id], self.latest = session, len(self.turns)
+        turn = self._current[session.id] = Turn(self.latest, session.id, time, time or None)
+        self.turns.append(turn)
+        self._unshared.add(turn.index)
+        self.version += 1
+        return turn
 
     def current(self, session: str, time: float | None) -> Turn:
         """The session's latest turn, which has a line at `time`. One begins if the log showed no prompt."""
         turn = self._current.get(session)
         if turn is None:
             return self.begin(session, time)
+        if turn.index not in self._unshared:
+            turn = replace(turn, open_calls=turn.open_calls.copy(), tool_times=turn.tool_times.copy())
+            self._current[session] = self.turns[turn.index] = turn
+            self._unshared.add(turn.index)
         if time and time > (turn.last_line or 0):
             turn.started, turn.last_line = turn.started or time, time
-        self._changed.add(turn.index)
         self.latest = turn.index
         self.version += 1
         return turn
@@ -150,13 +157,9 @@ class Sessions:
     def frozen(self) -> "Sessions":
         """A copy that never changes. A turn that has not changed is the same object as in the last copy."""
         if self._frozen is None or self._frozen.version != self.version:
-            for index in sorted(self._changed):
-                turn = self.turns[index]
-                published = replace(turn, open_calls=turn.open_calls.copy(), tool_times=turn.tool_times.copy())
-                self._published[index : index + 1] = [published]
-            self._changed, self._frozen = set(), None
+            self._unshared, self._frozen = set(), None
             frozen = copy(self)
-            frozen.by_id, frozen.turns, frozen.quota = self.by_id.copy(), self._published.copy(), self.quota.copy()
+            frozen.by_id, frozen.turns, frozen.quota = self.by_id.copy(), self.turns.copy(), self.quota.copy()
             frozen._current, frozen._frozen = {}, frozen
             self._frozen = frozen
         return self._frozen

@@ -30,6 +30,14 @@ def _step_lines(block: Block) -> Iterator[int]:
         yield line
 
 
+def is_all_rows(block: Block, format: Format | None, new_rows: int) -> bool:
+    """The usual block of a large trace, which then need not be gone through line by line."""
+    if not isinstance(format, RecordFormat) or not format.retractable:  # only those make one row of a record at most
+        return False
+    starts = block.data.count(b"\n{") + block.data.startswith(b"{")
+    return block.json.is_flawless and new_rows == len(block.json.records) == block.json.line_count == starts
+
+
 def other_lines(block: Block, format: Format | None, taken: Collection[int]) -> bytes:
     """What is no record, as it was written. A line that has a record amid other text keeps that text."""
     if format is None:

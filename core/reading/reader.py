@@ -268,8 +268,9 @@ class Reader:
 
     def _read(self, block: Block) -> bytes:
         """Returns the lines that are no records, if anyone wants them."""
+        rows = self.trace.rows
         taken = self._parse(block)
-        if self.on_other_lines is None:
+        if self.on_other_lines is None or leftovers.is_all_rows(block, self._format, self.trace.rows - rows):
             return b""
         other_lines = leftovers.other_lines(block, self._format, taken)
         ends_a_record = self._owes_newline and block.first_line > self.lines and block.data.startswith((b"\n", b"\r\n"))

@@ -59,9 +59,9 @@ class CodexExec(RecordFormat):
 
     def _open_turn(self) -> Row:
         sessions = self.trace.sessions
-        if self._thread not in sessions.by_id:
-            sessions.describe(Session(self._thread, headless=True, may_ask=False))
-        self._row, self._is_expecting_turn = Row(turn=sessions.begin(self._thread, None).index), False
+        prompts = sessions.by_id[self._thread].prompts if self._thread in sessions.by_id else 0
+        session = Session(self._thread, headless=True, may_ask=False, prompts=prompts + 1)
+        self._row, self._is_expecting_turn = Row(turn=sessions.begin_in(session, None).index), False
         return self._row
 
     def _read_item(self, item: Record, is_done: bool) -> None:
