@@ -46,7 +46,7 @@ def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
     ink, paper = style.color.name, style.bgcolor.name
     if paper != BACKGROUND:
         yield f'<rect x="{x}" y="{y}" width="{segment.cell_length * width + 1}" height="{height}" fill="{paper}"/>'
-    dots, rules, letters = [], [], []
+    dots, rules, words = [], [], [[]]
     for left, letter in zip(range(x, sys.maxsize, width), segment.text, strict=False):
         if "\u2800" <= letter <= "\u28ff":
             raised = (dot for bit, dot in enumerate(BRAILLE_DOTS) if ord(letter) >> bit & 1)
@@ -54,12 +54,14 @@ def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
         elif letter in RULES:
             rules += (f"M{left + width / 2} {y + height / 2}{ARMS[arm]}" for arm in RULES[letter])
         elif letter != " ":
-            letters.append((left, letter))
+            words[-1].append((left, letter))
+            continue
+        words.append([])
     if dots:
         yield f'<path d="{"".join(dots)}" fill="{ink}"/>'
     if rules:
         yield f'<path d="{"".join(rules)}" stroke="{ink}"/>'
-    if letters:
+    for letters in filter(None, words):  # apart, since some viewers heed only the first place in a text
         weight = ' font-weight="bold"' if style.bold else ""
         places, text = " ".join(str(left) for left, _ in letters), "".join(letter for _, letter in letters)
         yield f'<text x="{places}" y="{y + 14}" fill="{ink}"{weight}>{escape(text)}</text>'
