@@ -1,12 +1,13 @@
 """The recap as people read it: its sentences, its layout and its Markdown."""
 
 import json
+import math
 import random
 import re
 import time
 
 import pytest
-from helpers import SAMPLES, jsonl, steps
+from helpers import SAMPLES, Watched, jsonl, steps
 from markdown_it import MarkdownIt
 from nights import START, Repository, Transcript, iso, watched_night
 from recaps import MIDNIGHT, PLATEAU, call, experiment, lines_of, random_night, scored, snapshot, words, words_of
@@ -14,10 +15,11 @@ from rich.cells import cell_len
 
 from looptop.core.analysis.compare import Comparison
 from looptop.core.model.settings import OwnPrice
-from looptop.core.report.recap.layout import page_text
+from looptop.core.report.recap.layout import page_lines, page_text
 from looptop.core.report.recap.markdown import comparison_markdown, loops_markdown, recap_markdown
 from looptop.core.report.recap.pages import loops_page, recap_page
 from looptop.core.sources.base import State
+from looptop.tui.demo.night import Night
 
 LIST_PRICES = "Dollars are at API list prices, which a subscriber does not pay."
 NO_COUNTS = {"input_tokens": None, "output_tokens": None, "cost_usd": None}
@@ -137,6 +139,12 @@ def test_a_night_that_ran_out_of_quota(tmp_path):
     refusal = {"message": {"id": "refusal", "model": "<synthetic>", "content": [said]}, "error": "rate_limit"}
     Transcript(tmp_path, START).prompt().line("assistant", isApiErrorMessage=True, **refusal)
     assert re.search(r"It ran out of quota at \d\d:\d\d", words_of(recap_page(watched_night(tmp_path).look())))
+
+
+def test_a_narrow_recap_never_cuts_a_quotas_event():
+    page = recap_page(Watched(Night(math.inf, START - 12 * 3600)).look())
+    lines = ("".join(span.text for span in line) for line in page_lines(page, 38))
+    assert re.search(r"reached 85%; it .*? at \d\d:\d\d · [^…]*? Next time", " ".join(" ".join(lines).split()))
 
 
 def test_an_undone_commit_and_the_costliest_cycle_are_named(tmp_path):

@@ -192,6 +192,6 @@ def _uniform_cells(records: list[Record]) -> Columns | None:
     if sum(map(len, records)) != len(first) * len(records):
         return None
     try:
-        return {key: [each[key] for each in records] for key in first}
+        return {key: list(map(itemgetter(key), records)) for key in first}
     except KeyError:
         return None

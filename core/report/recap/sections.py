@@ -242,12 +242,17 @@ def happenings(said: Figures) -> Section:
     else:
         places = _numbers(said, [event.first for event in events]) if events else []
     items = [
-        Item([_event(said, event, event.last in after_gaps)], [place], _rank(index), most_lines=2)
+        Item([_event(said, event, event.last in after_gaps)], [place], _rank(index), _most_lines(event))
         for index, (event, place) in enumerate(zip(events, places, strict=True))
     ]
     in_order = [item for _, item in sorted(zip(events, items, strict=True), key=lambda pair: pair[0].order)]
     column = Column(tr("time") if has_times else "#")
     return Section(heading(tr("What happened")), in_order, [column], tr("event"), total - found + len(events))
+
+
+def _most_lines(event: Event) -> int:
+    """A loop's own words are cut short, but never a quota's reset."""
+    return 5 if event.kind == "quota" else 2
 
 
 def _event(said: Figures, event: Event, then_restarted: bool) -> Phrase:
