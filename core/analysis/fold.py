@@ -46,7 +46,7 @@ class Analysis:
 
     def _first_with_other_attendance(self, trace: Trace, changed: int) -> int:
         """A later line can show that a person is, or is not, in a session. That bears on all its cycles."""
-        attended = {session.id for session in trace.sessions.by_id.values() if not session.is_unattended}
+        attended = trace.sessions.attended()
         switched, self._attended = attended ^ self._attended, attended
         turns: list[int | None] = trace.turn.values(0, max(0, changed)) if switched else []
         for position, turn in enumerate(turns):

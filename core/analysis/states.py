@@ -102,7 +102,7 @@ def _unanswered(sessions: Sessions, attended: list[Turn], latest: Turn) -> list[
 def open_sessions(sessions: Sessions, status: Status) -> set[str]:
     """Those at work, and a person's sessions between prompts, until a newer one takes their place."""
     found = {turn.session for turn in status.at_work}
-    attended = {session.id for session in sessions.by_id.values() if not session.is_unattended}
+    attended = sessions.attended()
     if attended:
         first_turns = {turn.session: turn for turn in reversed(sessions.turns) if turn.session in attended}
         last_turns = {turn.session: turn for turn in sessions.turns if turn.session in attended}

@@ -76,11 +76,6 @@ class Summary:
         ledger = self.annotations.ledger
         return self.annotations.checkpoints.fold(Totals, rows, Totals(), lambda s, a, b: s.extended(ledger, a, b))
 
-    def cost(self, start: int, stop: int) -> Cost:
-        """Of these rows and the adjustments that follow them."""
-        ledger = self.annotations.ledger
-        return ledger.cost_of_group([range(start, stop)], [each.adjustment for each in ledger.entries_in(start, stop)])
-
     def rows_within(self, measure: Callable[[Cost], float], level: float) -> int:
         """How many rows it takes, from the first on, before one brings the total over `level`."""
         return last_within(self.rows, lambda rows: measure(self.totals_after(rows)) <= level)

@@ -42,13 +42,8 @@ class LaterRows(Follower):
         trace.set_adjustments([moved for each in original.adjustments if (moved := self._moved(each))])
 
     def _wanted(self, start: int) -> list[bool]:
-        """A row with no time goes with the one before it."""
-        times, wanted = self.original.time, list[bool]()
-        latest = times.last_before(start) or 0
-        for time in times.span(start, self.original.rows):
-            latest = time or latest
-            wanted.append(self.moment is None or latest >= self.moment)
-        return wanted
+        times = self.original.carried_times(start, self.original.rows)
+        return [self.moment is None or time >= self.moment for time in times]
 
     def _here(self, position: int) -> int | None:
         index = bisect_left(self._positions, position)

@@ -57,11 +57,7 @@ class WithSteps(Follower):
         return kept
 
     def _numbers(self, steps: Trace, start: int, stop: int) -> list[int]:
-        numbers: list[int] = []
-        latest = steps.time.last_before(start) or 0
-        for time in steps.time.span(start, stop):
-            numbers.append(bisect_left(self._ends, latest := time or latest))
-        return numbers
+        return [bisect_left(self._ends, time) for time in steps.carried_times(start, stop)]
 
     def _uncounted(self, number: int) -> Group | None:
         """A group of steps, unless a row with counts and no time lies among them: then some are counted there."""

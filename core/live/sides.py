@@ -31,11 +31,8 @@ def _times_of_rows(cycles: Summary | None) -> list[float]:
 
 def _joined_anew(reading: Reading, border: float, is_later: bool) -> Summary:
     if agent := reading.source.joined_steps:
-        steps, latest, own = agent.trace, 0.0, list[int]()
-        for position, time in enumerate(steps.time.span(0, steps.rows)):
-            if ((latest := time or latest) >= border) == is_later:
-                own.append(position)
-        agent.trace = part_of(steps, own)
+        times = enumerate(agent.trace.carried_times(0, agent.trace.rows))
+        agent.trace = part_of(agent.trace, [position for position, time in times if (time >= border) == is_later])
     settings = reading.snapshot.summary.settings
     stages = Stages(reading.source, settings)
     stages.update(settings)

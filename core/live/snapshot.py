@@ -1,5 +1,6 @@
 """All that a screen or a report knows of one loop at one moment. It never changes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..analysis.alerts import Alert
@@ -7,6 +8,7 @@ from ..analysis.measures import DOLLARS
 from ..analysis.rules.waiting import wait_in
 from ..analysis.states import AgentState
 from ..analysis.summary import Summary
+from ..analysis.totals import Totals, total_of
 from ..derived.stages import Stages
 from ..model.trace import Trace
 from ..sources.base import Change, Range, Source, State
@@ -96,6 +98,14 @@ class Snapshot(NamedTuple):
         """The highest comes first in a list of loops."""
         worst, is_going = self.worst(), not self.is_idle and not self.summary.is_over
         return self.needs_person, self.is_broken, worst.urgency if worst else (), self.has_stalled, is_going
+
+
+def totals_of(snapshots: Sequence[Snapshot]) -> Totals:
+    return total_of((each.summary for each in snapshots), has_lost_one=any(each.is_broken for each in snapshots))
+
+
+def unpriced_models_of(snapshots: Sequence[Snapshot]) -> list[str]:
+    return sorted({model for each in snapshots for model in each.summary.unpriced_models})
 
 
 def snapshot_of(name: str, summary: Summary) -> Snapshot:

@@ -164,6 +164,13 @@ class Sessions:
             self._frozen = frozen
         return self._frozen
 
+    def is_attended(self, turn: int | None) -> bool:
+        """Whether the turn with this index is a person's."""
+        return turn is not None and not self.get(self.turns[turn].session).is_unattended
+
+    def attended(self) -> set[str]:
+        return {session.id for session in self.by_id.values() if not session.is_unattended}
+
     @property
     def has_unattended(self) -> bool:
         return any(session.is_unattended for session in self.by_id.values() if session.prompts)

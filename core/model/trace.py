@@ -168,6 +168,11 @@ class Trace:
         known = either(self.input.known(start, stop), self.output.known(start, stop))
         return either(known, self.unsplit.known(start, stop)) if self.unsplit else known
 
+    def carried_times(self, start: int, stop: int) -> list[float]:
+        """A row with no time goes with the one before it, and is at 0 if none has one."""
+        latest: float = self.time.last_before(start) or 0
+        return [latest := time or latest for time in self.time.span(start, stop)]
+
     def run_around(self, position: int, rows: int) -> range:
         """The run that holds `position`, as far as it goes in the first `rows` rows."""
         stop = self.starts_run.find(1, position + 1, rows)

@@ -8,7 +8,7 @@ from ..analysis.states import AgentState
 from ..live.snapshot import Snapshot
 from ..wording import agent_phrases, figures, phrases
 from ..wording.i18n import tr
-from ..wording.standing import HELD_UP_SYMBOLS, held_up_by, needs_a_look
+from ..wording.standing import held_up_by, needs_a_look, symbol
 from .model import Overview, Report
 
 LINE_WIDTH = 60
@@ -18,10 +18,10 @@ _SHORTEST_NAME = 8
 def status_line(subject: Report | Overview, width: int = LINE_WIDTH) -> str:
     """A loop's name is the only text in it that is not looptop's own."""
     if isinstance(subject, Report):
-        symbol, parts = _symbol(subject.snapshot), _of_one(subject.snapshot)
+        mark, parts = symbol(subject.snapshot), _of_one(subject.snapshot)
     else:
-        symbol, parts = next(map(_symbol, subject.snapshots), "○"), _of_several(subject, width)
-    return f"{symbol} {phrases.joined(parts, width - 2)}"
+        mark, parts = next(map(symbol, subject.snapshots), "○"), _of_several(subject, width)
+    return f"{mark} {phrases.joined(parts, width - 2)}"
 
 
 def grand_total(overview: Overview) -> list[str]:
@@ -36,15 +36,6 @@ def grand_total(overview: Overview) -> list[str]:
         phrases.keeps(total.keeps) if has_verdicts else None,
     )
     return list(filter(None, parts))
-
-
-def _symbol(snapshot: Snapshot) -> str:
-    if snapshot.is_broken:
-        return "✖"
-    if state := held_up_by(snapshot):
-        return HELD_UP_SYMBOLS[state]
-    worst = snapshot.worst()
-    return "○" if not worst and (snapshot.is_idle or snapshot.summary.is_over) else phrases.symbol(worst)
 
 
 def _standing(snapshot: Snapshot) -> list[str]:

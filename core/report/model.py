@@ -8,8 +8,8 @@ from ..analysis.alerts import Alert
 from ..analysis.breakdown import UNATTRIBUTED, Spending
 from ..analysis.pace import burn
 from ..analysis.summary import Summary
-from ..analysis.totals import Totals, total_of
-from ..live.snapshot import Snapshot, snapshot_of
+from ..analysis.totals import Totals
+from ..live.snapshot import Snapshot, snapshot_of, totals_of, unpriced_models_of
 from ..model.values import Record
 from ..wording import figures, phrases
 from ..wording.i18n import tr
@@ -185,12 +185,11 @@ class Overview:
 
     @cached_property
     def total(self) -> Totals:
-        has_lost_one = any(each.is_broken for each in self.snapshots)
-        return total_of((each.summary for each in self.snapshots), has_lost_one)
+        return totals_of(self.snapshots)
 
     @property
     def unpriced_models(self) -> list[str]:
-        return sorted({model for each in self.snapshots for model in each.summary.unpriced_models})
+        return unpriced_models_of(self.snapshots)
 
     def total_fields(self) -> Record:
         """Those of one loop's totals. What cannot be added up over loops is None."""

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..analysis.states import AgentState
+from . import phrases
 
 if TYPE_CHECKING:
     from ..live.snapshot import Snapshot
@@ -21,6 +22,16 @@ def held_up_by(snapshot: "Snapshot") -> AgentState | None:
     state = AgentState.WAITING if snapshot.needs_person else snapshot.agent_state
     has_given_up = state is AgentState.RETRYING and snapshot.is_idle
     return state if state in HELD_UP_SYMBOLS and not has_given_up else None
+
+
+def symbol(snapshot: "Snapshot") -> str:
+    """For a loop that was read once."""
+    if snapshot.is_broken:
+        return "✖"
+    if state := held_up_by(snapshot):
+        return HELD_UP_SYMBOLS[state]
+    worst = snapshot.worst()
+    return "○" if not worst and (snapshot.is_idle or snapshot.summary.is_over) else phrases.symbol(worst)
 
 
 def needs_a_look(snapshot: "Snapshot") -> bool:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.geometry import Region
 
-from ...core.analysis.totals import Totals, total_of
-from ...core.live.snapshot import Snapshot
+from ...core.analysis.totals import Totals
+from ...core.live.snapshot import Snapshot, totals_of
 from ...core.wording import figures, phrases
 from ...core.wording.i18n import tr, trn
 from ...core.wording.standing import needs_a_look
@@ -46,7 +46,7 @@ class _Standings(NamedTuple):
 
 def _standings(snapshots: Sequence[Snapshot]) -> _Standings:
     order = sorted(sorted(snapshots, key=lambda each: each.name), key=lambda each: each.urgency, reverse=True)
-    totals = total_of([each.summary for each in order], any(each.is_broken for each in order))
+    totals = totals_of(order)
     others = [each for each in order if not each.needs_person]
     in_trouble = sum(map(needs_a_look, others))
     return _Standings(order, totals, len(order) - len(others), in_trouble)
@@ -122,7 +122,7 @@ class OverviewScreen(Page):
 
     def draw(self, width: int, height: int) -> Iterator[Placed]:
         loops = self._order
-        count = trn("{count} loop", "{count} loops", len(self._snapshots))
+        count = phrases.loops(len(self._snapshots))
         head = [title_line(count, health(loops[0]) if loops else ("○", "muted"), self._status(), width)]
         if height >= _TOTALS_FROM and self.open_sheet != "recap":
             head.append(fitted(self._totals(width), width))

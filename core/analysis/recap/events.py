@@ -8,7 +8,6 @@ from statistics import median_low
 from typing import NamedTuple, TypeVar
 
 from ...model.fields import ERROR, RUNNING
-from ...model.trace import Trace
 from ..alerts import Alert
 from ..pace import RECENT_ROWS, UNTIMED_CYCLE, patience_for
 from ..rules import RULES, Rule
@@ -200,7 +199,7 @@ def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
     """Where rows are made of steps, each step is a sign of life; and a person may take any break between prompts."""
     trace = summary.trace
     then, now = trace.time[row - 1], trace.time[row]
-    if not summary.settings.quiet_after and _is_attended(trace, row):
+    if not summary.settings.quiet_after and trace.sessions.is_attended(trace.turn[row]):
         return []
     if summary.steps and (last := trace.last_step[row]) is not None:
         first = min(last, trace.last_step.last_before(row) or 0)
@@ -227,8 +226,3 @@ def _without_usual_pauses(summary: Summary, gaps: Parts[Event]) -> Parts[Event]:
         return gap.time == trace.time[gap.first] and gap.seconds <= patience_for(median_low(pauses or [0]))
 
     return ([gap for part in gaps for gap in part if not is_usual(gap)],)
-
-
-def _is_attended(trace: Trace, row: int) -> bool:
-    turn: int | None = trace.turn[row]
-    return turn is not None and not trace.sessions.get(trace.sessions.turns[turn].session).is_unattended

@@ -39,7 +39,7 @@ class NoKeep(StreakRule):
         # A person's prompt need not end in a commit.
         turns: list[int | None] = trace.turn.values(start, stop) if trace.turn else []
         for index, turn in enumerate(turns):
-            if turn is not None and not sessions.get(sessions.turns[turn].session).is_unattended:
+            if sessions.is_attended(turn):
                 heard[index] = status[index] == KEEP
         streaks.write(start, status.translate(_IS_NO_KEEP), heard)
 

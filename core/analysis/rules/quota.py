@@ -43,9 +43,7 @@ class QuotaUse(Rule):
     def title(self, summary: "Summary", alert: Alert) -> str:
         """The reset comes before the forecast, since a narrow panel cuts the end."""
         used = tr("quota {percent}", percent=figures.percent(alert.used))
-        return phrases.DOT.join(
-            filter(None, (used, agent_phrases.resets(alert.ends_at, alert.seen_at), _forecast(summary, alert)))
-        )
+        return phrases.listed(used, agent_phrases.resets(alert.ends_at, alert.seen_at), _forecast(summary, alert))
 
     def detail(self, summary: "Summary", alert: Alert) -> str | None:
         window = _use(summary, alert).last.minutes

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...analysis.recap.facts import Period, Recap, joint_period, recap_of
 from ...analysis.summary import Summary
-from ...analysis.totals import Totals, total_of
-from ...live.snapshot import Snapshot
+from ...analysis.totals import Totals
+from ...live.snapshot import Snapshot, totals_of, unpriced_models_of
 from ...wording import agent_phrases, figures, phrases
 from ...wording.i18n import later, tr, trn
-from ...wording.standing import HELD_UP_SYMBOLS, held_up_by, needs_a_look
+from ...wording.standing import held_up_by, needs_a_look, symbol
 from .advice import next_time
 from .amounts import Figures, dollars, period_words, quoted, strong, tokens
 from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
@@ -46,18 +46,18 @@ def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_date
     if len(snapshots) == 1:
         return recap_page(snapshots[0], (*notes, *snapshots[0].notes), is_dated)
     recaps = [Recap(snapshot.summary) for snapshot in snapshots]
-    totals = _total(snapshots)
+    totals = totals_of(snapshots)
     now = next((snapshot.now for snapshot in snapshots), None)
 
     def left_out(shown: int) -> Phrase:
         if not (rest := snapshots[shown:]):
             return []
         count = Span(trn("and {count} more loop", "and {count} more loops", len(rest)))
-        return [span._replace(tone="dim") for span in joined([[count], *_cost(_total(rest), is_roomy=False)])]
+        return [span._replace(tone="dim") for span in joined([[count], *_cost(totals_of(rest), is_roomy=False)])]
 
     return Page(
         title=[
-            [Span(trn("{count} loop", "{count} loops", len(snapshots)), "heading")],
+            [Span(phrases.loops(len(snapshots)), "heading")],
             *_period(joint_period([recap.period for recap in recaps]), now, is_dated),
             *_cost(totals),
         ],
@@ -66,10 +66,6 @@ def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_date
         notes=_notes(snapshots, totals, notes),
         left_out=left_out,
     )
-
-
-def _total(snapshots: Sequence[Snapshot]) -> Totals:
-    return total_of((each.summary for each in snapshots), has_lost_one=any(each.is_broken for each in snapshots))
 
 
 def _period(period: Period | None, now: float | None, is_dated: bool) -> list[Phrase]:
@@ -116,14 +112,10 @@ def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
     sentences = outcome(said)[1:3] if said.summary.has_verdicts else outcome(said)[:1]
     if snapshot.rows > 1 and sentences:
         items.append(Item([joined(sentences, " ")], rank=MOST_LOOPS + index))
-    worst, held_up = snapshot.worst(), held_up_by(snapshot)
-    if snapshot.is_broken or held_up:
-        mark, tone = HELD_UP_SYMBOLS[held_up] if held_up and not snapshot.is_broken else "✖", "bad"
-    elif worst:
-        mark, tone = phrases.symbol(worst), "bad" if worst.is_critical else "warning"
-    else:
-        mark, tone = "○" if snapshot.is_idle or said.summary.is_over else "●", "heading"
-    return Section(quoted(f"{mark} {snapshot.name}", tone), items)
+    worst = snapshot.worst()
+    is_bad = snapshot.is_broken or held_up_by(snapshot) or (worst and worst.is_critical)
+    tone = "bad" if is_bad else "warning" if worst else "heading"
+    return Section(quoted(f"{symbol(snapshot)} {snapshot.name}", tone), items)
 
 
 def _figures(said: Figures) -> list[Phrase]:
@@ -152,7 +144,7 @@ def _trouble(said: Figures, snapshot: Snapshot) -> Phrase:
 
 def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) -> list[Phrase]:
     notes = price_notes(each.summary for each in snapshots)
-    if models := sorted({model for each in snapshots for model in each.summary.unpriced_models}):
+    if models := unpriced_models_of(snapshots):
         named = quoted(", ".join(models[:3]) + (", …" if len(models) > 3 else ""))
         notes.append(phrase(later("No price is known for {models}."), models=named))
     if totals.tokens is not None and totals.is_floor:
