@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
-from helpers import CASES, REHEARSAL, SAMPLES, read
+from helpers import CASES, REHEARSAL, SAMPLES, cycle, read
 from rich.cells import cell_len
 from screens import replay_of, running, watching
 from test_agent_screens import agents
@@ -124,3 +124,10 @@ async def test_compare_has_dollars_and_scores(size):
         assert screen.text.count("━ a ━ b") == (3 if size == (160, 48) else 1)
         await screen.press("c")
         await screen.until(lambda: screen.text.count("best score") == 2)
+
+
+async def test_many_keeps_show_as_a_density_on_the_timeline():
+    async with replaying(b"".join(cycle(n, status="discard" if n % 4 else "keep") for n in range(1, 141))) as screen:
+        await screen.shows("/140")
+        timeline = set(screen.lines[-2][:-1])  # the last column is the last row alone
+        assert timeline & set("▁▂▃") and not timeline & set("•✔▅▆▇█")

@@ -16,11 +16,8 @@ from ..core.wording.i18n import tr
 from .curve_modes import Charted, Mode, Plotter, modes_of, value_at
 from .drawing.chart import Chart
 from .drawing.lines import Span, share_block
-from .drawing.scale import marked_columns, rows_by_column
+from .drawing.scale import has_room_for, marked_columns, rows_by_column
 from .pane import Pane
-
-# Beyond both of these, check marks would merge into a line that looks like constant success.
-_MOST_ROWS_A_MARK, _FEW_MARKS = 1.5, 0.25  # a column
 
 
 class _Drawn(NamedTuple):
@@ -121,18 +118,15 @@ def _mark(drawn: _Drawn, mode: Mode) -> None:
         for position in marked_columns(rows, chart.column, partial(marks.find, code)):
             chart.mark(position, value_at(summary, mode, position) if chart.is_sparse else None, symbol)
 
-    def has_room_for(marks: int) -> bool:
-        return len(rows) < _MOST_ROWS_A_MARK * chart.columns or marks <= _FEW_MARKS * chart.columns
-
     mark_each(summary.annotations.drops, 1, ("▼", "warn"))
-    if has_room_for(summary.totals.keeps):
+    if has_room_for(summary.totals.keeps, len(rows), chart.columns):
         mark_each(status, KEEP, ("✔", "good"))
     elif summary.totals.keeps:
         chart.explained.append(("▂▅", tr("keeps"), "good"))
         for part in rows_by_column(rows, chart.column):
             if keeps := status.count(KEEP, part.start, part.stop):
                 chart.mark(part.start, None, (share_block(keeps / len(part)), "good"))
-    if has_room_for(summary.totals.errors):
+    if has_room_for(summary.totals.errors, len(rows), chart.columns):
         mark_each(status, ERROR, ("✖", "bad"))
         return
     # A mark for each would join into a line that reads as constant failure.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 _FOOT = 0.3  # of the bottom row, so that the lowest value is on a dot of its own
 
+_MOST_ROWS_A_MARK, _FEW_MARKS = 1.5, 0.25  # a column
+
 
 def round_steps(about: float) -> Iterator[float]:
     """1, 2, 2.5, 5, 10 …, from somewhat below `about`."""
@@ -22,6 +24,11 @@ def marked_columns(rows: range, column: Callable[[int], int], first_from: Callab
     while (position := first_from(start)) is not None and position in rows:
         yield position
         start = rows.start + bisect_right(rows, column(position), key=column)
+
+
+def has_room_for(marks: int, rows: int, columns: int) -> bool:
+    """Otherwise they would merge into a line, as if every row had one."""
+    return rows < _MOST_ROWS_A_MARK * columns or marks <= _FEW_MARKS * columns
 
 
 def rows_by_column(rows: range, column: Callable[[int], int]) -> Iterator[range]:
