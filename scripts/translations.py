@@ -5,7 +5,7 @@ from pathlib import Path
 from babel.messages import Catalog, extract, mofile, pofile
 
 ROOT = Path(__file__).parent.parent
-CATALOGUES = sorted(ROOT.glob("core/wording/locale/*/LC_MESSAGES/looptop.po"))
+CATALOGUES = sorted(ROOT.glob("core/text/locale/*/LC_MESSAGES/looptop.po"))
 MARKERS = {"tr": (1,), "trn": (1, 2), "later": (1,), "later_plural": (1, 2)}
 
 

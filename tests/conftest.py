@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from looptop.core.wording import i18n
+from looptop.core.text import i18n
 from looptop.tui.cli import running as cli
 
 _SETTINGS_AND_HOMES = (

@@ -17,7 +17,7 @@ from ..core.analysis.compare import Comparison
 from ..core.live.loop import Reading
 from ..core.live.monitor import Monitor
 from ..core.live.replay import Replay
-from ..core.wording.i18n import tr
+from ..core.text.i18n import tr
 from ..widgets.drawing.palette import THEMES
 from .app import Looptop
 from .cli.options import Refusal

@@ -1,6 +1,6 @@
 """How long ago things were, and when one of those texts will next change: until then the screen can sleep."""
 
-from ..core.wording import figures
+from ..core.text import figures
 
 # Below each age, in seconds, the text moves in steps of this size.
 _STEPS = ((10, 1), (120, 10), (7200, 60), (172_800, 3600))

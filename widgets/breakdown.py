@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..core.analysis.breakdown import UNATTRIBUTED, Spending
 from ..core.analysis.summary import Summary
-from ..core.wording import figures
-from ..core.wording.figures import UNKNOWN, short
-from ..core.wording.i18n import tr
+from ..core.text import figures
+from ..core.text.figures import UNKNOWN, short
+from ..core.text.i18n import tr
 from .cells import dollar_cells, model_name
 from .drawing.grid import widest
 from .drawing.lines import Line, clip, left, right

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from ..core.wording import figures
-from ..core.wording.figures import UNKNOWN
+from ..core.text import figures
+from ..core.text.figures import UNKNOWN
 from .drawing.lines import clip_start
 
 _RELEASE_DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d(?:-v\d+(?::\d+)?)?$")

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from ..core.analysis.compare import Comparison
 from ..core.analysis.series import Point, Series, costs
 from ..core.analysis.summary import Summary
-from ..core.wording.i18n import later, tr
+from ..core.text.i18n import later, tr
 from .curve_modes import Mode, best_so_far, modes_of
 from .drawing.chart import Chart, Content, Plot
 from .drawing.lines import Line, clip_start, left, paragraph, right

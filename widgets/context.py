@@ -6,9 +6,9 @@ from rich.cells import cell_len
 
 from ..core.analysis.growth import Makeup
 from ..core.analysis.summary import Summary
-from ..core.wording import figures, phrases
-from ..core.wording.figures import short
-from ..core.wording.i18n import later, tr
+from ..core.text import figures, phrases
+from ..core.text.figures import short
+from ..core.text.i18n import later, tr
 from .drawing.lines import Line, bar, figured, heading, left, paragraph, right, spread, wrapped
 
 # The shades differ too, for a screen without colour.

@@ -11,8 +11,8 @@ from ..core.analysis.series import Point, SeriesCache
 from ..core.analysis.summary import Summary
 from ..core.model.fields import ERROR, KEEP
 from ..core.model.trace import Trace
-from ..core.wording import phrases
-from ..core.wording.i18n import tr
+from ..core.text import phrases
+from ..core.text.i18n import tr
 from .curve_modes import Charted, Mode, Plotter, modes_of, value_at
 from .drawing.chart import Chart
 from .drawing.lines import Span, share_block

@@ -19,9 +19,9 @@ from ..core.analysis.summary import Summary
 from ..core.model.columns import Numbers
 from ..core.model.fields import ASIDE, RUNNING
 from ..core.model.trace import Trace
-from ..core.wording.figures import brief
-from ..core.wording.i18n import tr
-from ..core.wording.phrases import window_size
+from ..core.text.figures import brief
+from ..core.text.i18n import tr
+from ..core.text.phrases import window_size
 from .drawing.chart import Content, Guide, Plot
 from .drawing.scale import dollar_label, tick_label
 from .drawing.ticks import amounts, timed

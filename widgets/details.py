@@ -12,9 +12,9 @@ from ..core.model.fields import FIELDS, INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS
 from ..core.model.trace import Trace
 from ..core.reading.registry import FORMATS
 from ..core.sources.base import State
-from ..core.wording import figures, phrases
-from ..core.wording.figures import UNKNOWN
-from ..core.wording.i18n import tr, trn
+from ..core.text import figures, phrases
+from ..core.text.figures import UNKNOWN
+from ..core.text.i18n import tr, trn
 from .breakdown import breakdown_view
 from .drawing.lines import Line, labelled, paragraph, spread, wrapped
 from .notices import alert_spans, began, title_parts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
-from ..core.wording.i18n import tr
+from ..core.text.i18n import tr
 from .drawing.lines import Line, spread, width_of
 from .pane import Pane
 

@@ -5,9 +5,9 @@ from rich.cells import cell_len
 from ..core.analysis.quota import ALARM
 from ..core.analysis.summary import Summary
 from ..core.live.snapshot import Snapshot
-from ..core.wording import agent_phrases, figures, phrases
-from ..core.wording.figures import short
-from ..core.wording.i18n import tr
+from ..core.text import agent_phrases, figures, phrases
+from ..core.text.figures import short
+from ..core.text.i18n import tr
 from .drawing.lines import Line, Span, clip, figured, fitted, spread
 
 ROOMY = 60

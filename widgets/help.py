@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..core.wording.i18n import later, tr
+from ..core.text.i18n import later, tr
 from .drawing.lines import Line, heading, labelled
 from .footer import Key
 

@@ -12,10 +12,10 @@ from ..core.analysis.quota import ALARM
 from ..core.analysis.states import AgentState
 from ..core.analysis.summary import Summary
 from ..core.live.snapshot import Snapshot
-from ..core.wording import agent_phrases, figures, phrases
-from ..core.wording.figures import UNKNOWN
-from ..core.wording.i18n import tr
-from ..core.wording.standing import held_up_by
+from ..core.text import agent_phrases, figures, phrases
+from ..core.text.figures import UNKNOWN
+from ..core.text.i18n import tr
+from ..core.text.standing import held_up_by
 from .ages import Ages
 from .cells import dollar_cells
 from .drawing.grid import Column, figures_column, fitting, laid_out

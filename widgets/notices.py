@@ -7,8 +7,8 @@ from rich.cells import cell_len
 from ..core.analysis.alerts import Alert
 from ..core.live.snapshot import Snapshot
 from ..core.sources.base import Change, State
-from ..core.wording import figures, phrases
-from ..core.wording.i18n import later, tr, trn
+from ..core.text import figures, phrases
+from ..core.text.i18n import later, tr, trn
 from .drawing.lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
 from .status import alert_role
 

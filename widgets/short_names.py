@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from rich.cells import cell_len
 
-from ..core.wording.phrases import DOT
+from ..core.text.phrases import DOT
 from .drawing.lines import clip, clip_start
 
 _AGENT_LETTERS = 3  # they tell all six apart

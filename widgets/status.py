@@ -4,9 +4,9 @@ from ..core.analysis.alerts import Alert
 from ..core.analysis.states import AgentState
 from ..core.live.snapshot import Snapshot
 from ..core.sources.base import State
-from ..core.wording import agent_phrases, figures, phrases
-from ..core.wording.i18n import later, tr
-from ..core.wording.standing import HELD_UP_SYMBOLS, held_up_by
+from ..core.text import agent_phrases, figures, phrases
+from ..core.text.i18n import later, tr
+from ..core.text.standing import HELD_UP_SYMBOLS, held_up_by
 from .ages import Ages
 from .drawing.lines import Line, Span, width_of
 

@@ -6,7 +6,7 @@ from textual import events
 from textual.message import Message
 
 from ..core.analysis.table_view import TableView
-from ..core.wording.i18n import tr
+from ..core.text.i18n import tr
 from .drawing.grid import Column, column_at, laid_out
 from .drawing.lines import Line, fitted, highlighted
 from .pane import Pane

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..core.analysis.contexts import context_size
 from ..core.analysis.measures import DOLLARS
 from ..core.analysis.summary import Summary
-from ..core.wording import figures
-from ..core.wording.i18n import tr
+from ..core.text import figures
+from ..core.text.i18n import tr
 from .drawing.grid import Column
 from .drawing.lines import Span, bar
 

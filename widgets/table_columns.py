@@ -14,9 +14,9 @@ from ..core.model import fields
 from ..core.model.columns import Numbers
 from ..core.model.fields import DISCARD, ERROR, FIELDS, KEEP, OTHER, RUNNING
 from ..core.model.settings import alarm_level
-from ..core.wording import figures, phrases
-from ..core.wording.figures import UNKNOWN, short
-from ..core.wording.i18n import later, tr
+from ..core.text import figures, phrases
+from ..core.text.figures import UNKNOWN, short
+from ..core.text.i18n import later, tr
 from .cells import dollar_cells, model_name, score_cells
 from .drawing.grid import Column, figures_column, fitting, laid_out, widest
 from .drawing.lines import Line, Span

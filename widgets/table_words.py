@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ..core.analysis.summary import Summary
 from ..core.model.fields import DISCARD, ERROR, FIELDS, KEEP, OTHER, RUNNING
-from ..core.wording import phrases
-from ..core.wording.i18n import tr
+from ..core.text import phrases
+from ..core.text.i18n import tr
 from .drawing.grid import Column, widest
 from .drawing.lines import Span
 

@@ -11,7 +11,7 @@ from ..model.settings import Since
 from ..model.values import text
 from ..sources.base import Range, Source, State, existing_folder
 from ..sources.fed import FedSource
-from ..wording.i18n import tr
+from ..text.i18n import tr
 from .base import Agent
 from .catalogue import LONGEST_NIGHT, LOOK_EVERY, Catalogue, Stored
 from .scope import Scope

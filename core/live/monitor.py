@@ -12,7 +12,7 @@ from ..model.settings import Settings
 from ..sources.base import Source, State
 from ..sources.names import give_names
 from ..sources.pipe import PipeSource
-from ..wording.i18n import tr
+from ..text.i18n import tr
 from .events.file_events import FileEvents
 from .loop import Loop
 from .opening import Finder

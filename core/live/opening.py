@@ -12,7 +12,7 @@ from ..reading.registry import SCORE_TABLE
 from ..sources.base import Source
 from ..sources.names import give_names
 from ..sources.whole_file import WholeFile
-from ..wording.i18n import tr
+from ..text.i18n import tr
 
 if TYPE_CHECKING:
     from ..agents.night import Night

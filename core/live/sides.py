@@ -8,7 +8,7 @@ from ..analysis.summary import Summary
 from ..derived.part import part_of
 from ..derived.stages import Stages
 from ..model.shares import Joined
-from ..wording.i18n import tr
+from ..text.i18n import tr
 from .loop import Reading
 from .snapshot import Snapshot
 

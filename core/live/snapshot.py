@@ -12,7 +12,7 @@ from ..analysis.totals import Totals, total_of
 from ..derived.stages import Stages
 from ..model.trace import Trace
 from ..sources.base import Change, Range, Source, State
-from ..wording.i18n import tr
+from ..text.i18n import tr
 
 _STALLED_FOR = 24 * 3600  # seconds at most
 

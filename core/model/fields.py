@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, cast
 
-from ..wording import figures
-from ..wording.i18n import later, tr
+from ..text import figures
+from ..text.i18n import later, tr
 from . import values
 from .columns import Column, Names, Numbers, Texts
 from .unread import UnreadCause

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from ..wording.i18n import tr
+from ..text.i18n import tr
 from .trace import Unit
 from .values import LARGEST_COUNT, count
 

@@ -5,7 +5,7 @@ from copy import copy
 from enum import Enum
 from typing import NamedTuple
 
-from ..wording.i18n import later, tr
+from ..text.i18n import later, tr
 
 
 class UnreadCause(Enum):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..analysis.alerts import Alert
 from ..analysis.rules import KINDS
-from ..wording.i18n import tr
+from ..text.i18n import tr
 from .model import Report
 
 

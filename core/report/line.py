@@ -6,9 +6,9 @@ from rich.cells import cell_len, set_cell_size
 
 from ..analysis.states import AgentState
 from ..live.snapshot import Snapshot
-from ..wording import agent_phrases, figures, phrases
-from ..wording.i18n import tr
-from ..wording.standing import held_up_by, needs_a_look, symbol
+from ..text import agent_phrases, figures, phrases
+from ..text.i18n import tr
+from ..text.standing import held_up_by, needs_a_look, symbol
 from .model import Overview, Report
 
 LINE_WIDTH = 60

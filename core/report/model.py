@@ -11,8 +11,8 @@ from ..analysis.summary import Summary
 from ..analysis.totals import Totals
 from ..live.snapshot import Snapshot, snapshot_of, totals_of, unpriced_models_of
 from ..model.values import Record
-from ..wording import figures, phrases
-from ..wording.i18n import tr
+from ..text import figures, phrases
+from ..text.i18n import tr
 
 if TYPE_CHECKING:
     from .rows import Rows

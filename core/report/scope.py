@@ -3,8 +3,8 @@
 import threading
 import time
 
-from ..wording.i18n import tr, trn
-from ..wording.phrases import DOT
+from ..text.i18n import tr, trn
+from ..text.phrases import DOT
 from .model import Overview, Report
 
 # Only JSON waits for the count of earlier sessions. The other forms give it if it is there at once, as it mostly is.

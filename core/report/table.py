@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TextIO
 from rich.cells import cell_len
 
 from ..model.fields import INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS_FLOOR
-from ..wording import figures, phrases
-from ..wording.i18n import tr
-from ..wording.phrases import at_least
+from ..text import figures, phrases
+from ..text.i18n import tr
+from ..text.phrases import at_least
 from .model import Report
 from .rows import BATCH
 from .scope import DATED

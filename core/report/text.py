@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TextIO
 
 from rich.cells import cell_len
 
-from ..wording import agent_phrases, figures, i18n, phrases
-from ..wording.i18n import tr, trn
-from ..wording.phrases import DOT, at_least, listed
+from ..text import agent_phrases, figures, i18n, phrases
+from ..text.i18n import tr, trn
+from ..text.phrases import DOT, at_least, listed
 from .line import grand_total, status_line
 from .model import Overview, Report
 from .scope import dated, scope_notes

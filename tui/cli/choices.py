@@ -10,7 +10,7 @@ import click
 
 from ...core.agents.registry import AGENTS
 from ...core.model.settings import OwnPrice, Settings, parse_count
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from .options import Refusal, screen_options, trace_options
 from .settings import LOOP_CONF, Appearance, SettingsFile, SettingsFiles, filled_in, loop_conf
 from .values import Limit, parse_limit

@@ -8,8 +8,8 @@ import click
 from ...core.report import forms
 from ...core.report.gate import Gate
 from ...core.report.model import Overview, Report
-from ...core.wording import phrases
-from ...core.wording.i18n import tr
+from ...core.text import phrases
+from ...core.text.i18n import tr
 from ..terminal.stdin import stdin_has_data
 from .choices import choose
 from .inputs import STDIN, Call, Inputs

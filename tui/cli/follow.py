@@ -17,7 +17,7 @@ from ...core.live.snapshot import Snapshot
 from ...core.report.gate import Gate
 from ...core.report.model import Report
 from ...core.sources.base import State
-from ...core.wording import phrases
+from ...core.text import phrases
 from ..terminal.pipes import stay_for_producers
 from .options import Refusal
 from .output import hang_up, printing, say

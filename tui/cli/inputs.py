@@ -13,7 +13,7 @@ from ...core.live.snapshot import Snapshot, snapshot_of
 from ...core.model.trace import Trace
 from ...core.sources.base import Source, State
 from ...core.sources.names import give_names
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from .choices import EVERY_AGENT, choose
 from .options import Refusal
 from .settings import SettingsFiles

@@ -8,7 +8,7 @@ import click
 
 from ...core.agents.registry import AGENTS
 from ...core.model.settings import parse_count, parse_duration
-from ...core.wording.i18n import LANGUAGES, tr
+from ...core.text.i18n import LANGUAGES, tr
 from .values import parse_limit, parse_since
 
 

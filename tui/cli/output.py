@@ -9,7 +9,7 @@ from typing import TextIO
 import click
 
 from ...core.model.values import text
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 
 
 def say(message: str) -> None:

@@ -9,7 +9,7 @@ import click
 
 from ...core.agents.registry import AGENTS
 from ...core.report.gate import parse_gate
-from ...core.wording.i18n import later, later_plural, tr
+from ...core.text.i18n import later, later_plural, tr
 from . import commands
 from .help import Command
 from .options import Parsed, Refusal, language_option, option, screen_options, switch, trace_options

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...core.wording import i18n
-from ...core.wording.i18n import tr
+from ...core.text import i18n
+from ...core.text.i18n import tr
 from .output import hang_up, say
 from .settings import SettingsFiles
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.model.values import text
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 
 LOOP_CONF = "loop.conf"
 _ASSIGNMENT = r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...core.model.settings import parse_count, parse_duration
 from ...core.model.values import real
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 
 _NUMBER = r"(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,12}(?:[.,]\d+)?|\.\d+)"
 _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"

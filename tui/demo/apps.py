@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...core.live.monitor import Monitor
 from ...core.model.settings import Settings
-from ...core.wording.i18n import later
+from ...core.text.i18n import later
 from ..app import Looptop
 from ..cli.settings import Appearance
 from ..lesson.screen import LessonScreen

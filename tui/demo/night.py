@@ -11,7 +11,7 @@ from ...core.model.fields import Row
 from ...core.model.sessions import Ending, Quota
 from ...core.model.trace import Kind
 from ...core.sources.base import Range
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from .night_plan import TASKS, Call, Task, calls_of
 from .script import ScriptedSource
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.model.fields import Row
-from ...core.wording.i18n import later
+from ...core.text.i18n import later
 from ..lesson.simulation import MODEL, usd_with_cache
 
 _SUBAGENT_MODEL = "claude-haiku-4-5"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from ...core.reading.reader import Reader
-from ...core.wording.i18n import later, tr
+from ...core.text.i18n import later, tr
 from .script import ScriptedSource
 
 CEILING = 50_000

@@ -1,8 +1,8 @@
 """The watch's own screen, which also says that it is made up and, at the end, what to try next."""
 
 from ...core.sources.base import State
-from ...core.wording import figures, phrases
-from ...core.wording.i18n import tr
+from ...core.text import figures, phrases
+from ...core.text.i18n import tr
 from ...widgets.drawing.lines import Line, figured, fitted, width_of
 from ...widgets.status import activity
 from ..screens.watch import WatchScreen

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from ...core.wording.figures import brief, grouped, short
-from ...core.wording.i18n import tr
+from ...core.text.figures import brief, grouped, short
+from ...core.text.i18n import tr
 from ...widgets.drawing.lines import Line, Span, bar, fitted, left, merged, right, spread
 from .pictures import WIDE, Canvas, blank, flowed, legend_entry, step_name
 from .simulation import Step, tokens_of, usd_of

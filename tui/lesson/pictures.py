@@ -5,9 +5,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ...core.analysis.series import Point
-from ...core.wording import figures, phrases
-from ...core.wording.figures import brief, grouped, short
-from ...core.wording.i18n import tr
+from ...core.text import figures, phrases
+from ...core.text.figures import brief, grouped, short
+from ...core.text.i18n import tr
 from ...widgets.context import PARTS, stacked
 from ...widgets.drawing.chart import Chart, Content, Guide, Plot
 from ...widgets.drawing.lines import Line, Span, figured, fitted, right, spread, width_of

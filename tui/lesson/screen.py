@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual.geometry import Region
 from textual.timer import Timer
 
-from ...core.wording.i18n import later, tr
+from ...core.text.i18n import later, tr
 from ...widgets.drawing.lines import Line, fitted, paragraph, spread, width_of
 from ...widgets.footer import Footer, Key
 from ...widgets.pane import Pane

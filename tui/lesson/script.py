@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
-from ...core.wording.figures import brief, dollars, grouped, short
-from ...core.wording.i18n import tr
+from ...core.text.figures import brief, dollars, grouped, short
+from ...core.text.i18n import tr
 from ...widgets.drawing.lines import Line, fitted, paragraph
 from . import bills, pictures, simulation
 from .bills import Bill

@@ -6,7 +6,7 @@ from ...core.analysis.table_view import TableView
 from ...core.live.snapshot import Snapshot
 from ...core.model.fields import KEEP
 from ...core.model.trace import Unit
-from ...core.wording import phrases
+from ...core.text import phrases
 from ...widgets.curve import Curve
 from ...widgets.table import Table
 from .asking import AskingPage, Question

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.geometry import Region
 
 from ...core.analysis.compare import Comparison
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from ...widgets.comparison import both_curves, change_table, shared_modes
 from ...widgets.headline import title_line
 from ...widgets.pane import Pane

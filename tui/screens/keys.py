@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from textual.binding import Binding, BindingType
 
-from ...core.wording.i18n import later
+from ...core.text.i18n import later
 from ...widgets.footer import Key
 
 MOVE = Key("↑ ↓ j k", {"down,j": "move(1)", "up,k": "move(-1)"}, later("move"), later("move"), "↑↓")

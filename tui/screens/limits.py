@@ -6,8 +6,8 @@ from ...core.analysis.measures import DOLLARS, TOKENS
 from ...core.analysis.pace import suggested_ceiling
 from ...core.analysis.summary import Summary
 from ...core.model.settings import Settings, parse_count
-from ...core.wording import figures
-from ...core.wording.i18n import tr
+from ...core.text import figures
+from ...core.text.i18n import tr
 from ..cli.values import parse_limit
 from .asking import Question
 

@@ -9,9 +9,9 @@ from textual.geometry import Region
 
 from ...core.analysis.totals import Totals
 from ...core.live.snapshot import Snapshot, totals_of
-from ...core.wording import figures, phrases
-from ...core.wording.i18n import tr, trn
-from ...core.wording.standing import needs_a_look
+from ...core.text import figures, phrases
+from ...core.text.i18n import tr, trn
+from ...core.text.standing import needs_a_look
 from ...widgets.ages import Ages
 from ...widgets.curve import Curve
 from ...widgets.details import what_to_try

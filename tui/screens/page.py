@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from ...core.live.snapshot import Snapshot
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from ...widgets.drawing.lines import Line, heading
 from ...widgets.footer import Footer, Key
 from ...widgets.help import help_lines

@@ -9,8 +9,8 @@ from textual.geometry import Region
 from ...core.analysis import navigation
 from ...core.live.replay import Replay
 from ...core.model.settings import Settings
-from ...core.wording import phrases
-from ...core.wording.i18n import later, tr
+from ...core.text import phrases
+from ...core.text.i18n import later, tr
 from ...widgets.drawing.lines import Line
 from ...widgets.footer import Key
 from ...widgets.timeline import Timeline

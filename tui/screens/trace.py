@@ -9,8 +9,8 @@ from textual.geometry import Region
 
 from ...core.live.snapshot import Snapshot
 from ...core.model.settings import Settings
-from ...core.wording import phrases
-from ...core.wording.i18n import later, tr, trn
+from ...core.text import phrases
+from ...core.text.i18n import later, tr, trn
 from ...widgets import details
 from ...widgets.breakdown import breakdown_view
 from ...widgets.context import context_view

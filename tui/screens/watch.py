@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from ...core.analysis.summary import Summary
 from ...core.live.snapshot import Snapshot
 from ...core.model.settings import Settings
-from ...core.wording import phrases
-from ...core.wording.i18n import later, tr
+from ...core.text import phrases
+from ...core.text.i18n import later, tr
 from ...widgets.ages import Ages
 from ...widgets.drawing.lines import Line, width_of
 from ...widgets.footer import Key

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...core.analysis.alerts import Alert
 from ...core.live.snapshot import Snapshot
-from ...core.wording import phrases
-from ...core.wording.i18n import tr
+from ...core.text import phrases
+from ...core.text.i18n import tr
 from ...widgets.status import activity, health
 from .notifications import notification
 from .tmux import without_styles

@@ -9,7 +9,7 @@ import tty
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from ..cli.options import Refusal
 
 _RECHECK = 0.25  # seconds

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, is_named_pipe, pass_through
-from ...core.wording.i18n import tr
+from ...core.text.i18n import tr
 from ..cli.options import Refusal
 from .stdin import stdin_is_pipe
 

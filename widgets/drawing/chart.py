@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...core.analysis.series import Point
-from ...core.wording.figures import brief, score_column
+from ...core.text.figures import brief, score_column
 from .lines import Line, Span, merged, spread, width_of
 from .raster import Stroke, rasterise
 from .scale import Scale, dollar_label, dollar_labels, tick_label

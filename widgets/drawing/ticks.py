@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from ...core.model.trace import Trace
-from ...core.wording.figures import DAY
+from ...core.text.figures import DAY
 from .scale import round_steps
 
 Tick = tuple[float, str]  # a position, which may lie between two rows, and its label

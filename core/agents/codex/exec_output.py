@@ -7,7 +7,7 @@ from ...model.usage import Usage
 from ...model.values import Record, name, text
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
-from ...wording.i18n import tr
+from ...text.i18n import tr
 from .limits import ending_of
 
 _SUBAGENT_ITEM = "collab_tool_call"

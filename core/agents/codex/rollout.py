@@ -10,7 +10,7 @@ from ...model.usage import Usage, tier_of
 from ...model.values import Record, count, moment, name, text
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
-from ...wording.i18n import tr
+from ...text.i18n import tr
 from .header import Header, read_header
 from .limits import Windows, ending_of
 

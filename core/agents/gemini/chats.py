@@ -5,7 +5,7 @@ from ...model.trace import Kind, Trace
 from ...model.values import Record, moment, name, records
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
-from ...wording.i18n import tr
+from ...text.i18n import tr
 from ..recorder import Recorder, billed
 from .places import Places
 

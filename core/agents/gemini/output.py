@@ -9,7 +9,7 @@ from ...model.usage import Usage
 from ...model.values import Record, amount, count, moment, name, text
 from ...model.values import record as as_record
 from ...reading.formats.base import RecordFormat
-from ...wording.i18n import tr
+from ...text.i18n import tr
 from ..recorder import Recorder, billed, stop
 from .chats import RUNS_A_SUBAGENT
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ...model.values import text
-from ...wording.i18n import tr
+from ...text.i18n import tr
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ from ...analysis.measures import DOLLARS, TOKENS
 from ...analysis.pace import suggested_ceiling
 from ...analysis.recap.misses import Cause
 from ...analysis.rules.same_error import SAME_ERROR
-from ...wording import figures
-from ...wording.i18n import later, tr
+from ...text import figures
+from ...text.i18n import later, tr
 from .amounts import Figures, dollars, quoted, strong
 from .layout import ESSENTIAL, USUAL, Item, Phrase, Section, phrase
 from .sections import heading

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from ...analysis.cost import Cost
 from ...analysis.recap.facts import Period, Recap
-from ...wording import figures, phrases
-from ...wording.i18n import tr
+from ...text import figures, phrases
+from ...text.i18n import tr
 from .layout import Span, Tone, cut
 
 _LONGEST_QUOTE = 130

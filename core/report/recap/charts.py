@@ -11,7 +11,7 @@ from ...analysis.measures import Measure
 from ...analysis.recap.facts import Recap
 from ...analysis.scores import Score
 from ...analysis.summary import Summary
-from ...wording.i18n import later, tr
+from ...text.i18n import later, tr
 from .amounts import quoted
 from .layout import Phrase, phrase
 

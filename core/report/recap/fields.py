@@ -6,7 +6,7 @@ from ...analysis.recap.spending import Spent
 from ...analysis.summary import Summary
 from ...model.trace import STATUSES
 from ...model.values import Record
-from ...wording import figures
+from ...text import figures
 
 _BEST_KEEPS = 5
 

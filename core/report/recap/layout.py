@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from ...wording import figures
-from ...wording.i18n import tr
-from ...wording.phrases import DOT
+from ...text import figures
+from ...text.i18n import tr
+from ...text.phrases import DOT
 
 Tone = Literal["plain", "strong", "dim", "heading", "good", "warning", "bad"]
 

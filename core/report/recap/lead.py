@@ -6,8 +6,8 @@ from ...analysis.recap.facts import Payoff, Recap
 from ...analysis.scores import PAYOFF, Score
 from ...analysis.states import AgentState
 from ...live.snapshot import Snapshot
-from ...wording import agent_phrases, figures, phrases
-from ...wording.i18n import later, tr, trn
+from ...text import agent_phrases, figures, phrases
+from ...text.i18n import later, tr, trn
 from .amounts import Figures, quoted, strong
 from .layout import Phrase, Span, Tone, phrase
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...analysis.recap.facts import Recap, recap_of
 from ...live.snapshot import Snapshot
-from ...wording.i18n import later, tr
+from ...text.i18n import later, tr
 from .amounts import quoted
 from .charts import Chart, chart_of, comparison_chart
 from .layout import Page, Phrase, Section, Span, joined, more, phrase

@@ -6,9 +6,9 @@ from ...analysis.recap.facts import Period, Recap, joint_period, recap_of
 from ...analysis.summary import Summary
 from ...analysis.totals import Totals
 from ...live.snapshot import Snapshot, totals_of, unpriced_models_of
-from ...wording import agent_phrases, figures, phrases
-from ...wording.i18n import later, tr, trn
-from ...wording.standing import held_up_by, needs_a_look, symbol
+from ...text import agent_phrases, figures, phrases
+from ...text.i18n import later, tr, trn
+from ...text.standing import held_up_by, needs_a_look, symbol
 from .advice import next_time
 from .amounts import Figures, dollars, period_words, quoted, strong, tokens
 from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase

@@ -10,8 +10,8 @@ from ...analysis.recap.events import GAP, MODEL, RESTART, Event
 from ...analysis.recap.misses import Cause
 from ...analysis.totals import Totals
 from ...model.fields import DISCARD, ERROR, KEEP, OK, OTHER, RUNNING
-from ...wording import figures, phrases
-from ...wording.i18n import later, tr, trn
+from ...text import figures, phrases
+from ...text.i18n import later, tr, trn
 from .amounts import Figures, dollars, length, quoted, strong, tokens
 from .layout import ESSENTIAL, USUAL, Column, Item, Phrase, Section, Span, phrase
 

@@ -1,1 +1,0 @@
-"""From bytes to the records and lines that a format reads."""
