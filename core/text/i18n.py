@@ -8,6 +8,7 @@ from itertools import takewhile
 LANGUAGES = ("en", "pt", "zh")
 DOMAIN = "looptop"
 FOLDER = os.path.join(os.path.dirname(__file__), "locale")
+_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 _catalog = gettext.NullTranslations()
 _language = "en"
@@ -15,9 +16,12 @@ _language = "en"
 
 def preferred(environ: Mapping[str, str]) -> str:
     """The first of our languages that gettext's variables ask for, whether or not its locale is installed."""
-    asked = next(filter(None, map(environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    codes = ("".join(takewhile(str.isalpha, name)).lower() for name in asked.split(":"))
-    return next((code for code in codes if code in LANGUAGES), "en")
+    asked = next((environ[name] for name in _VARIABLES if environ.get(name)), "")
+    for locale in asked.split(":"):
+        code = "".join(takewhile(str.isalpha, locale)).lower()  # pt, of pt_BR.UTF-8
+        if code in LANGUAGES:
+            return code
+    return "en"
 
 
 def use(language: str) -> None:
