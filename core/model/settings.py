@@ -4,8 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from ..text.i18n import tr
-from .trace import Unit
-from .values import LARGEST_COUNT, count
+from .records import Unit
+from .values import LARGEST_COUNT, SECONDS_IN, count
 
 Since = float | Literal["last", "all"]  # a number is seconds since 1970
 
@@ -33,13 +33,21 @@ class Settings(NamedTuple):
     budget: int | None = None
     budget_usd: float | None = None
     quiet_after: float | None = None
-    by: Unit | None = None
+    by: Unit | Literal["night"] | None = None
     since: Since | None = None
+    until: float | None = None
+    mine: bool = False  # a person's own sessions, in place of the night
+    wants_night: bool = False  # --budget and --fail-on are about the night, even if a person has worked since
+    cycle: int | None = None  # the number of the one cycle to report on
+    notes: tuple[str, ...] | None = None  # patterns of the files that are no work, in place of the usual ones
+    seen_as: str | None = None  # what the agent's logs call the current folder
     own_prices: tuple[OwnPrice, ...] = ()
     list_prices: bool = True  # False until a screen's first frame, since they are slow to load
 
     def ceiling_for(self, unit: Unit) -> int:
-        return 0 if self.ceiling_is_for_cycles and unit == "step" else self.ceiling or 0
+        if self.ceiling_is_for_cycles and unit == "step":
+            return 0
+        return self.ceiling or 0
 
 
 def alarm_level(limit: int) -> int:
@@ -48,13 +56,15 @@ def alarm_level(limit: int) -> int:
 
 
 _SCALED = re.compile(r"(\d{1,12}(?:[.,]\d{1,6})?) ?([kmb])")
+_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,6})?) ?(s|m|min|h|d|)")
-_SECONDS_IN = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 
 def parse_count(written: str) -> int:
-    scaled = _SCALED.fullmatch(written.strip().lower())
-    value = round(float(scaled[1].replace(",", ".")) * 1000 ** " kmb".index(scaled[2])) if scaled else count(written)
+    value = count(written)
+    if scaled := _SCALED.fullmatch(written.strip().lower()):
+        figure, letter = scaled.groups()
+        value = round(float(figure.replace(",", ".")) * _SCALES[letter])
     if value is None or value > LARGEST_COUNT:
         raise ValueError(tr("{value} is not a count; write 50000, 50k or 1.5M", value=repr(written)))
     return value
@@ -64,4 +74,4 @@ def parse_duration(written: str) -> float:
     found = _DURATION.fullmatch(written.strip().lower())
     if not found:
         raise ValueError(tr("{value} is not a duration; write 90s, 5m or 2h", value=repr(written)))
-    return float(found[1]) * _SECONDS_IN[found[2]]
+    return float(found[1]) * SECONDS_IN[found[2] or "s"]
