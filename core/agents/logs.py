@@ -1,153 +1,240 @@
-"""Several logs of one agent, which only ever grow, read into one trace in the order of their timestamps."""
+"""Reads the logs of an agent's many sessions into one Recorder, and goes on as they grow."""
 
-import io
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from heapq import heappop, heappush, nlargest
-from itertools import islice
 from pathlib import Path
 
-from ..model.trace import Trace
+from ..formats.base import RecordFormat
+from ..formats.reader import Reader
+from ..formats.recorder import Recorder
 from ..model.values import text
-from ..reading.reader import Reader
-from .base import BLOCK
-from .disk import read_at
-from .listing import LIVELY, MOST_LIVELY
-from .stamps import first_stamp, last_stamp
+from ..tail.cursor import Fingerprint
+from ..tail.files import BLOCK, OpenFile, Stamp, stamp_of
+from ..tail.listing import LIVELY, MOST_LIVELY, Obstacle, obstacle_at
+from ..tail.pacing import Pace
+from ..text.i18n import tr
+from .registry import FORMATS
+from .unknown_lines import ends_in_unknown_work
 
-_LEAST_LIVELY = _SWEPT_AT_ONCE = 4  # logs
-_FIRST_PEEK = 4096  # bytes
+_LEAST_LIVELY = 4  # logs
+_LEAST_SWEPT = 4  # logs at one look
+_LOOKS_A_SWEEP = 200
+# The share of a core that goes to searching for subagents' files: of one session that is written, and of all others.
+_SEARCH_WHILE_WRITTEN = 0.02
+_SEARCH_WHILE_STILL = 0.003
 
-# A line's place among all: its timestamp, and then its log's rank.
-Place = tuple[bytes, int]
-_THE_END: Place = (b"\xff", 0)
 
-
+@dataclass(slots=True, eq=False)
 class _Log:
-    def __init__(self, path: Path, reader: Reader, rank: int, is_companion: bool) -> None:
-        self.path, self.reader, self.rank, self.is_companion = path, reader, rank, is_companion
-        self.offset = self.size = 0
-        self.modified = 0.0
+    path: Path
+    rank: int  # of its session, in the order in which they were added
+    reader: Reader | None  # None for a transcript that someone else reads
+    transcript: "_Log | None" = None  # for a companion: its session's
+    stamp: Stamp | None = None  # at the last look
+    read: Fingerprint = field(default_factory=Fingerprint)
+    checked: Stamp | None = None  # when it was last seen to begin with what was read
+    is_queued: bool = False
+    understood: float | None = None  # for a transcript: the time of its session's last prompt or step
+    search_pace: Pace = field(default_factory=lambda: Pace(_SEARCH_WHILE_WRITTEN))
 
-    def peek(self, size: int) -> bytes:
-        try:
-            return read_at(self.path, self.offset, size)
-        except OSError:
-            return b""
-
-    def read(self, until: Place) -> bytes:
-        """Reads at least one line, and on to the first that comes after `until`. Returns that one's stamp."""
-        data = self.peek(BLOCK)
-        taken, next_stamp = len(data), b""
-        if until != _THE_END and (last_stamp(data), self.rank) > until:
-            lines = io.BytesIO(data)
-            taken = len(lines.readline())
-            for line in lines:
-                if ((stamp := first_stamp(line)), self.rank) > until:
-                    next_stamp = stamp
-                    break
-                taken += len(line)
-        self.offset += taken
-        self.size = max(self.size, self.offset) if data else self.offset
-        self.reader.feed(data[:taken])
-        if self.offset == self.size:
-            self.reader.settle()
-        return next_stamp
+    @property
+    def modified(self) -> float:
+        return self.stamp.modified_ns / 1e9 if self.stamp else 0
 
 
 class Logs:
-    problem: str | None = None
+    """Each log is read to its end: sessions in the order of their adding, and a transcript before its companions."""
 
-    def __init__(self, trace: Trace, format_name: str, companions: Callable[[Path], list[Path]] = lambda _: []) -> None:
-        self._trace, self._format_name, self._companions = trace, format_name, companions
-        self._logs: dict[Path, _Log] = {}
-        self._behind: list[tuple[Place, _Log]] = []  # a heap
-        self._lively: list[_Log] = []
-        self._sweep: Iterator[_Log] = iter(())
-        self._due_bytes = self._read_bytes = 0  # since it last caught up
+    problem: str | None = None  # a log that cannot be read is only an obstacle, since the others still can
+
+    def __init__(
+        self, recorder: Recorder, format_name: str, companions: Callable[[Path], list[Path]] = lambda _: []
+    ) -> None:
+        """`companions` finds the files of a session's subagents, from the path of its transcript."""
         self.modified: float | None = None
+        self.is_stale = False  # a log was rewritten, and what it said before cannot be taken back
+        self._recorder = recorder
+        self._format_name = format_name
+        self._companions = companions
+        self._logs: dict[Path, _Log] = {}
+        self._unreadable: dict[_Log, Obstacle] = {}
+        self._queue: list[tuple[int, bool, Path, _Log]] = []  # a heap of the logs that have more to read
+        self._just_read: list[_Log] = []
+        self._lively: list[_Log] = []
+        self._unswept: deque[_Log] = deque()
+        self._search_pace = Pace(_SEARCH_WHILE_STILL)
+        self._bytes_due = 0  # since it last caught up, as is the next
+        self._bytes_read = 0
 
-    def __len__(self) -> int:
-        return len(self._logs)
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        return list(self._unreadable.values())
 
     @property
     def progress(self) -> float | None:
-        is_far_behind = self._behind and self._due_bytes - self._read_bytes > BLOCK
-        return self._read_bytes / self._due_bytes if is_far_behind else None
+        if self._queue and self._bytes_due - self._bytes_read > BLOCK:
+            return self._bytes_read / self._bytes_due
+        return None
 
     def add(self, keys: Iterable[str | Path]) -> None:
-        """Of lines with one timestamp, those of the log that was added first are read first: a fork's parent's."""
-        self._look_at([self._log(Path(key), is_companion=False) for key in keys])
+        """Transcripts, oldest first. What a fork repeats then counts for its parent."""
+        paths = [Path(key) for key in keys]
+        self._look_at([self._logs.get(path) or self._new_log(path) for path in paths])
+
+    def add_companions_of(self, path: Path) -> None:
+        """For a transcript that the caller reads by itself."""
+        self._logs[path] = _Log(path, rank=len(self._logs), reader=None)
+        self._look_at([self._logs[path]])
 
     def folders(self) -> set[Path]:
         return {log.path.parent for log in self._lively}
 
-    def pump(self, until: Place = _THE_END) -> bool:
-        """Reads a little of the log that is furthest behind, unless that too is later than `until`."""
-        if not self._behind and until == _THE_END:
-            self._due_bytes = self._read_bytes = 0
-            self._look_at([*self._lively, *self._swept()])
-        if not self._behind or self._behind[0][0] > until:
+    def pump(self) -> bool:
+        """Reads a block. True if there may be more."""
+        if not self._queue:
+            self._look_for_news()
+        if not self._queue or self.is_stale:
             return False
-        _, log = heappop(self._behind)
-        offset = log.offset
-        next_stamp = log.read(min(until, self._behind[0][0]) if self._behind else until)
-        self._read_bytes += log.offset - offset
-        if log.offset < log.size:
-            heappush(self._behind, ((next_stamp, log.rank), log))
+        *_, log = self._queue[0]
+        if not self._read_block(log):
+            heappop(self._queue)
+            log.is_queued = False
+            self._just_read.append(log)
+        if not self._queue:
+            self._doubt_unknown_work()
         return True
-
-    def interleave(self, data: bytes, reader: Reader) -> None:
-        """Feeds another file's reader, letting these logs catch up before each of its lines."""
-        fed = offset = 0
-        for line in io.BytesIO(data) if self._behind else ():
-            if self._behind and (place := (first_stamp(line), -1)) > self._behind[0][0]:
-                reader.feed(data[fed:offset])
-                fed = offset
-                while self.pump(until=place):
-                    pass
-            offset += len(line)
-        reader.feed(data[fed:])
 
     def finish(self) -> None:
         for log in self._logs.values():
-            log.reader.finish()
+            if log.reader:
+                log.reader.finish()
 
-    def _log(self, path: Path, is_companion: bool) -> _Log:
-        if path not in self._logs:
-            reader = Reader(self._trace, self._format_name, text(path.name))
-            self._trace.paths[text(path.name)] = path
-            self._logs[path] = _Log(path, reader, len(self._logs), is_companion)
+    def _new_log(self, path: Path, transcript: _Log | None = None) -> _Log:
+        name = self._unique_name(path)
+        self._recorder.paths[name] = path
+        rank = transcript.rank if transcript else len(self._logs)
+        self._logs[path] = _Log(path, rank, Reader(self._recorder, FORMATS, self._format_name, name), transcript)
         return self._logs[path]
 
-    def _swept(self) -> list[_Log]:
-        logs = list(islice(self._sweep, _SWEPT_AT_ONCE))
-        if not logs:
-            self._sweep = iter(list(self._logs.values()))
-        return logs
+    def _unique_name(self, path: Path) -> str:
+        """As little of its path as no other log has. Some agents give every log the same name."""
+        endings = (text(os.path.join(*path.parts[-length:])) for length in range(1, len(path.parts)))
+        return next((name for name in endings if name not in self._recorder.paths), text(str(path)))
+
+    # Finding what has changed
+
+    def _look_for_news(self) -> None:
+        self._bytes_due = self._bytes_read = 0
+        self._look_at([*self._lively, *self._next_in_sweep(), *self._unreadable])
+        if self._search_pace.is_due:
+            with self._search_pace:
+                transcripts = dict.fromkeys(log.transcript or log for log in self._lively)
+                found = [log for transcript in transcripts for log in self._new_companions(transcript)]
+            self._look_at(found)
+
+    def _next_in_sweep(self) -> list[_Log]:
+        """Logs that have long been still take turns."""
+        if not self._unswept:
+            self._unswept.extend(self._logs.values())
+        share = max(_LEAST_SWEPT, len(self._logs) // _LOOKS_A_SWEEP)
+        return [self._unswept.popleft() for _ in range(min(share, len(self._unswept)))]
 
     def _look_at(self, logs: list[_Log]) -> None:
-        changed: list[_Log] = []
-        for log in dict.fromkeys(logs):
-            found = [] if log.is_companion else self._companions(log.path)
-            new = [self._log(path, is_companion=True) for path in found if path not in self._logs]
-            changed += filter(self._has_changed, (log, *new))
+        changed = [log for log in dict.fromkeys(logs) if self._queue_if_changed(log)]
+        for transcript in [log for log in changed if log.transcript is None]:
+            if transcript.search_pace.is_due:
+                with transcript.search_pace:
+                    found = self._new_companions(transcript)
+                changed += [log for log in found if self._queue_if_changed(log)]
         if changed:
-            newest = nlargest(MOST_LIVELY, {*self._lively, *changed}, key=lambda log: log.modified)
-            recent = [log for log in newest if log.modified > time.time() - LIVELY]
-            self._lively, self.modified = max(recent, newest[:_LEAST_LIVELY], key=len), newest[0].modified
+            self._choose_lively(changed)
 
-    def _has_changed(self, log: _Log) -> bool:
+    def _new_companions(self, transcript: _Log) -> list[_Log]:
         try:
-            status = os.stat(log.path)
-        except OSError:
+            paths = self._companions(transcript.path)
+        except OSError as error:
+            self._unreadable[transcript] = obstacle_at(error.filename or transcript.path, error)
+            return []
+        return [self._new_log(path, transcript) for path in paths if path not in self._logs]
+
+    def _queue_if_changed(self, log: _Log) -> bool:
+        try:
+            stamp = stamp_of(os.stat(log.path))
+        except OSError as error:
+            self._note_error(log, error)
             return False
-        if status.st_size > log.size:
-            if log.offset == log.size:
-                stamp = first_stamp(log.peek(_FIRST_PEEK)) or first_stamp(log.peek(BLOCK))
-                heappush(self._behind, ((stamp, log.rank), log))
-            self._due_bytes += status.st_size - log.size
-            log.size = status.st_size
-        before, log.modified = log.modified, status.st_mtime
-        return before != log.modified
+        if stamp == log.stamp:
+            return False
+        if log.reader and not log.is_queued:
+            log.is_queued = True
+            is_companion = log.transcript is not None
+            heappush(self._queue, (log.rank, is_companion, log.path, log))
+            self._bytes_due += max(0, stamp.size - log.read.length)
+        log.stamp = stamp
+        return True
+
+    def _choose_lively(self, changed: list[_Log]) -> None:
+        newest = nlargest(MOST_LIVELY, {*self._lively, *changed}, key=lambda log: log.modified)
+        lately = time.time() - LIVELY
+        recent = sum(log.modified > lately for log in newest)
+        self._lively = newest[: max(recent, _LEAST_LIVELY)]
+        self.modified = newest[0].modified
+
+    def _note_error(self, log: _Log, error: OSError) -> None:
+        if isinstance(error, FileNotFoundError):
+            self._unreadable.pop(log, None)  # what it cost was spent all the same
+        else:
+            self._unreadable[log] = obstacle_at(log.path, error)
+
+    # Reading
+
+    def _read_block(self, log: _Log) -> bool:
+        """True if the log has more."""
+        assert log.reader
+        try:
+            with OpenFile(log.path) as file:
+                data = file.read(log.read.length, log.read.room)
+                # Checked after reading, so that new bytes are never taken from a file that was rewritten in between.
+                self.is_stale |= _was_rewritten(log, file)
+        except OSError as error:
+            self._note_error(log, error)
+            return False
+        self._unreadable.pop(log, None)
+        if self.is_stale:
+            return False
+        latest_before = self._recorder.changes.latest_time
+        if data:
+            log.read.add(data)
+            log.reader.feed(data)
+            self._bytes_read += len(data)
+        has_more = bool(data) and log.read.length < file.size
+        if not has_more:
+            log.reader.settle()
+        if self._recorder.changes.latest_time != latest_before:
+            session = log.transcript or log
+            session.understood = max(session.understood or 0, self._recorder.changes.latest_time)
+        return has_more
+
+    def _doubt_unknown_work(self) -> None:
+        format = FORMATS[self._format_name]
+        for log in self._just_read:
+            understood = (log.transcript or log).understood
+            is_unknown = issubclass(format, RecordFormat) and ends_in_unknown_work(log.path, format, understood)
+            why = tr("a log goes on in lines that are not understood; this agent may be newer than looptop knows")
+            self._recorder.doubt(log.path, why if is_unknown else None)
+        self._just_read = []
+
+
+def _was_rewritten(log: _Log, file: OpenFile) -> bool:
+    before, log.checked = log.checked, file.stamp
+    if before is None or before == file.stamp:
+        return False
+    has_only_grown = file.stamp.inode == before.inode and file.size > before.size
+    if has_only_grown:
+        # Nearly always this is an appended line, which must not cost a reading of the whole log.
+        return not log.read.matches(file.read, log.read.blocks[-1:])
+    return not log.read.begins(file)

@@ -1,4 +1,4 @@
-"""The one thread that writes: it advances every loop, and says when there is something new to draw."""
+"""The one thread that reads and works things out: it advances every loop, and says when there is something to draw."""
 
 import threading
 import time
@@ -6,21 +6,37 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
+from typing import NamedTuple, Protocol
 
-from ..analysis.alerts import Alert
+from ..model.alerts import Alert
 from ..model.settings import Settings
-from ..sources.base import Source, State
-from ..sources.names import give_names
-from ..sources.pipe import PipeSource
+from ..tail.events import FileEvents
 from ..text.i18n import tr
-from .events.file_events import FileEvents
-from .loop import Loop
-from .opening import Finder
 from .schedule import Schedule
 from .snapshot import Snapshot
+from .sources.base import Source, SourceState
+from .sources.names import give_names
+from .sources.pipe import PipeSource
+from .watched import WatchedLoop
 
 _MOST_KEPT_OPEN = 16  # loops
 _FIRST_FRAME_WITHIN = 0.5  # seconds
+
+
+class Finder(Protocol):
+    """Finds loops for an overview, at the start and as they appear. It paces itself."""
+
+    def look(self) -> list[Source] | None:
+        """All its loops, each as the same object every time; None if they are those of the last look."""
+        ...
+
+
+class Opened(NamedTuple):
+    """What there is to watch."""
+
+    sources: list[Source]
+    finders: list[Finder]
+    is_overview: bool
 
 
 class Monitor:
@@ -32,51 +48,51 @@ class Monitor:
         settings: Settings,
         finders: Sequence[Finder] = (),
         clock: Callable[[], float] = time.time,
+        is_overview: bool = False,
+        successor: Callable[[], Opened | None] | None = None,
     ) -> None:
+        """`successor` is asked at each round whether something else should be watched from now on."""
         self.settings = settings  # of loops that are yet to be found
         self.finders = list(finders)
+        self.is_overview = is_overview or bool(finders) or len(sources) > 1
         self.fired: deque[tuple[Snapshot, Alert]] = deque()  # for whoever announces them to take
         self.on_change: Callable[[], None] = lambda: None
-        self.is_behind = False
-        self.pipes = [part for source in sources for part in (source, *source.parts) if isinstance(part, PipeSource)]
+        self.has_backlog = True  # `snapshots` still lack some of what was there before the watch began
+        self.is_behind = False  # rows are coming faster than they are read
+        self.pipes = [pipe for source in sources for pipe in _pipes_of(source)]
+        self._piped = [source for source in sources if _pipes_of(source)]
         self._given = list(sources)
         self._found: dict[Finder, list[Source]] = {}
-        self._loops: dict[Source, Loop] = {}
-        self._preview: Snapshot | None = None
+        self._successor = successor
+        self._loops: dict[Source, WatchedLoop] = {}
         self._requests: deque[Callable[[], None]] = deque()
-        self._clock, self._started = clock, clock()
-        self._has_caught_up = False
-        self._events: FileEvents | None = None
-        self._schedule: Schedule | None = None
-        self._thread: threading.Thread | None = None
-        self._stop, self._may_read = threading.Event(), threading.Event()
+        self._clock = clock
+        self._began = clock()
+        self._events = FileEvents()
+        self._schedule: Schedule | None = None  # from `start` on
+        self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
+        self._may_read = threading.Event()
+        self._is_stopped = False
         for pipe in self.pipes:
-            pipe.on_data = self._wake
+            pipe.drain.on_data = self._events.wake
             pipe.hold_other_lines()
         self._set_sources()
-        self.snapshots = [loop.snapshot for loop in self.loops]  # replaced only after their alerts are in `fired`
+        self._publish()
 
     @property
-    def loops(self) -> list[Loop]:
-        return list(self._loops.values())
-
-    @property
-    def has_backlog(self) -> bool:
-        """Whether `snapshots` still lack some of what was there before the watch began."""
-        return not self._has_caught_up
+    def sources(self) -> list[Source]:
+        return list(self._loops)
 
     def start(self, ends_first: bool = False) -> None:
         """With `ends_first`, the newest rows of a lone large trace come at once, and the rest after `read_on`."""
         for pipe in self.pipes:
             pipe.start()
-        if ends_first and len(self._loops) == 1 and not self.finders:
-            self._preview = _preview_of(self.loops[0])
-            self.snapshots = [self._preview] if self._preview else self.snapshots
-        self._events = FileEvents()
+        if ends_first and not self.is_overview:
+            for loop in self._loops.values():
+                loop.show_preview()
+            self._publish()
         self._schedule = Schedule(self._events)
-        self._schedule.set_sources(list(self._loops))
-        self._thread = threading.Thread(target=self._run, args=(self._events, self._schedule), name="monitor")
-        self._thread.daemon = True
+        self._schedule.set_sources(self.sources)
         self._thread.start()
 
     def read_on(self) -> None:
@@ -97,68 +113,71 @@ class Monitor:
         self._ask(self._use_list_prices)
 
     def stop(self) -> None:
-        self._stop.set()
+        self._is_stopped = True
         self._may_read.set()
-        self._wake()
-        if self._thread:
-            self._thread.join(1)
+        self._events.wake()
+        self._events.close()
+        if self._thread.is_alive():
+            self._thread.join(timeout=1)
 
     def advance(self) -> bool:
         """One round over the loops that are due, which before `start` is all. True if any has more to read."""
         while self._requests:
             self._requests.popleft()()
-        has_changed, has_more = self._discover(), False
-        schedule = self._schedule
-        for source in schedule.take_due() if schedule else self._loops:
+        has_changed = self._move_on()
+        has_changed |= self._discover()
+        has_more = False
+        for source in self._schedule.take_due() if self._schedule else self.sources:
             loop = self._loops[source]
-            before, more = loop.snapshot, loop.advance()
-            self.fired += [(loop.snapshot, alert) for alert in loop.fired]
-            has_changed, has_more = has_changed or loop.snapshot is not before, has_more or more
-            if schedule:
-                schedule.note(source, more)
+            before = loop.snapshot
+            has_more |= self._advance_loop(loop)
+            has_changed |= loop.snapshot is not before
         self.is_behind = has_more
         if has_changed:
             self._publish()
-        has_caught_up = not self._has_caught_up and not any(map(_has_backlog, self._loops.values()))
-        self._has_caught_up |= has_caught_up
-        if has_changed or has_caught_up:
+        if self.has_backlog and not any(loop.has_backlog for loop in self._loops.values()):
+            self.has_backlog = False
+            has_changed = True
+        if has_changed:
             self.on_change()
         return has_more
 
-    def _run(self, events: FileEvents, schedule: Schedule) -> None:
-        if self._preview:
+    def _advance_loop(self, loop: WatchedLoop) -> bool:
+        more = loop.advance(may_put_off=self._schedule is not None)
+        self.fired += [(loop.snapshot, alert) for alert in loop.fired]
+        if self._schedule:
+            self._schedule.note(loop.source, more)
+            if loop.put_off_for is not None:
+                self._schedule.look_later(loop.source, loop.put_off_for)
+        return more
+
+    def _run(self) -> None:
+        assert self._schedule
+        if any(each.is_preview for each in self.snapshots):
             self._may_read.wait(_FIRST_FRAME_WITHIN)
-        with_pipes = [each for each in self._given if any(part in self.pipes for part in (each, *each.parts))]
         try:
-            while not self._stop.is_set():
-                schedule.look_at(with_pipes)
+            while not self._is_stopped:
+                self._schedule.look_at(self._piped)
                 self.advance()
-                schedule.wait()
+                self._schedule.wait()
         except Exception as error:
             # Otherwise the screen would go on saying "live", and a pipe would fill.
             for loop in self._loops.values():
                 loop.fail(error)
-            self._preview, self._has_caught_up = None, True
             self._publish()
+            self.has_backlog = False
             self.on_change()
-        finally:
-            events.close()
-
-    def _wake(self) -> None:
-        if self._events:
-            self._events.wake()
 
     def _ask(self, request: Callable[[], None]) -> None:
         """Has the monitor's own thread do it."""
         self._requests.append(request)
-        self._wake()
+        self._events.wake()
 
     def _publish(self) -> None:
-        loops = self.loops
-        if self._preview and _has_backlog(loops[0]):
-            self.snapshots = [self._preview._replace(progress=loops[0].source.progress or 1.0)]
-        else:
-            self.snapshots, self._preview = [loop.snapshot for loop in loops], None
+        """Only after their alerts are in `fired`, so that whoever sees a snapshot has been told of them."""
+        self.snapshots = [loop.snapshot for loop in self._loops.values()]
+
+    # Settings
 
     def _change_settings(self, identity: object, settings: Settings) -> None:
         for loop in self._loops.values():
@@ -170,10 +189,23 @@ class Monitor:
         for loop in self._loops.values():
             self._set_settings(loop, loop.settings)
 
-    def _set_settings(self, loop: Loop, settings: Settings) -> None:
+    def _set_settings(self, loop: WatchedLoop, settings: Settings) -> None:
         loop.settings = settings._replace(list_prices=self.settings.list_prices)
         if self._schedule:
             self._schedule.look_at([loop.source])
+
+    # Which loops there are
+
+    def _move_on(self) -> bool:
+        opened = self._successor() if self._successor else None
+        if opened is None:
+            return False
+        self._given = opened.sources
+        self._found = {}
+        self.finders = list(opened.finders)
+        self.is_overview = opened.is_overview
+        self._set_sources()
+        return True
 
     def _discover(self) -> bool:
         has_changed = False
@@ -183,8 +215,9 @@ class Monitor:
             except Exception as error:
                 found = [*self._found.get(finder, ()), _failed_search(error)]
                 self.finders = [other for other in self.finders if other is not finder]
-            if found is not None and found != self._found.get(finder):
-                self._found[finder], has_changed = list(found), True
+            if found is not None:
+                self._found[finder] = list(found)
+                has_changed = True
         if has_changed:
             self._set_sources()
         return has_changed
@@ -196,35 +229,25 @@ class Monitor:
             for part in (source, *source.parts):
                 part.may_keep_open = len(sources) <= _MOST_KEPT_OPEN
         before = self._loops
-        self._loops = {
-            source: before.get(source) or Loop(source, self.settings, self._clock, self._started) for source in sources
-        }
+        self._loops = {source: before.get(source) or self._watch(source) for source in sources}
         for source in before.keys() - sources:
             source.close()
         if self._schedule:
             self._schedule.set_sources(sources)
-            self._schedule.look_at(each for each, loop in self._loops.items() if loop.snapshot.name != each.name)
+            renamed = [source for source, loop in self._loops.items() if loop.snapshot.name != source.name]
+            self._schedule.look_at(renamed)
+
+    def _watch(self, source: Source) -> WatchedLoop:
+        return WatchedLoop(source, self.settings, self._clock, began=self._began)
 
 
-def _has_backlog(loop: Loop) -> bool:
-    return loop.source.has_backlog and not loop.snapshot.is_broken
-
-
-def _preview_of(loop: Loop) -> Snapshot | None:
-    """Nobody hears what it fires: a streak or a budget cannot be judged by a part."""
-    source = loop.source.preview()
-    if not source:
-        return None
-    part = Loop(source, loop.settings)
-    while part.advance():
-        pass
-    if part.snapshot.is_broken or not part.snapshot.rows:
-        return None
-    return part.snapshot._replace(identity=loop.snapshot.identity, name=loop.source.name, progress=0.0, is_preview=True)
+def _pipes_of(source: Source) -> list[PipeSource]:
+    return [part for part in (source, *source.parts) if isinstance(part, PipeSource)]
 
 
 def _failed_search(error: Exception) -> Source:
     """Shown as a loop, since new loops would otherwise be missed in silence."""
     source = Source(tr("folder search"))
-    source.state, source.error = State.FAILED, type(error).__name__
+    source.state = SourceState.FAILED
+    source.error = type(error).__name__
     return source

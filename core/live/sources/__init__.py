@@ -1,1 +1,1 @@
-"""Where bytes come from: files, pipes, folders and agents' logs."""
+"""Sources: each fills a Recorder from a file, a pipe or many logs, a little at a time."""

@@ -1,24 +1,25 @@
 """Tells from its start whether a file is a trace, and of what."""
 
 import os
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import orjson
 
-from ..agents.registry import AGENTS
-from ..model.trace import Kind, Trace
-from ..model.values import record
-from ..reading.reader import Reader
-from ..reading.registry import record_formats
-from .base import BLOCK
-from .disk import OpenFile
+from ...agents.registry import FORMATS
+from ...formats.reader import Reader
+from ...formats.recognition import rows_in
+from ...formats.recorder import Recorder
+from ...model.loop import Kind
+from ...model.values import record
+from ...tail.files import BLOCK, OpenFile
 
-_FIRST_LOOK = 16 << 10
-_LARGEST_DOCUMENT, _ENOUGH_ELEMENTS = 4 << 20, 50
+_FIRST_LOOK = 16 << 10  # bytes
+_LARGEST_DOCUMENT = 4 << 20
+_ENOUGH_ELEMENTS = 50  # of an array
 # A session can open with a few huge lines, such as pasted pictures.
-_FEW_LINES, _FURTHEST = 100, 64 << 20
+_FEW_LINES = 100
+_FURTHEST = 64 << 20
 
 
 class FoundTrace(NamedTuple):
@@ -31,29 +32,36 @@ class FoundTrace(NamedTuple):
     is_old: bool = False  # it was there when the search began
 
 
-class Verdict(NamedTuple):
+class Sniffed(NamedTuple):
     trace: FoundTrace | None
-    is_final: bool  # more bytes at its end cannot change it
+    is_final: bool  # more bytes at its end cannot change the answer
 
 
-def sniff(file: OpenFile, format_name: str | None) -> Verdict:
+def sniff(file: OpenFile, format_name: str | None) -> Sniffed:
     if not format_name and _is_other_json(file):
-        return Verdict(None, is_final=False)
-    path, trace = Path(file.path), Trace()
-    reader, offset = Reader(trace, format_name), 0
+        return Sniffed(None, is_final=False)
+    path = Path(file.path)
+    reader = Reader(Recorder(), FORMATS, format_name)
+    offset = 0
     while data := file.read(offset, BLOCK if offset else _FIRST_LOOK):
         reader.feed(data)
         offset += len(data)
-        if trace.rows > 1 and _is_trace(reader):
-            break
-        if reader.is_hopeless or (offset > BLOCK and (_is_trace(reader) or not _may_yet_be_one(path, reader, offset))):
+        if _has_read_enough(reader, path, offset):
             break
     reader.settle()
-    if not trace.kind or not _is_trace(reader):
-        return Verdict(None, is_final=offset < file.size)
-    first_row = (trace.n[0], trace.label[0], trace.status[0]) if trace.rows else ()
-    found = FoundTrace(path, trace.kind, _agent_of(trace.kind), trace.rows, len(trace.sessions.turns), first_row)
-    return Verdict(found, is_final=True)
+    recorder = reader.recorder
+    if recorder.kind is None or not _is_trace(reader):
+        return Sniffed(None, is_final=offset < file.size)
+    rows = rows_in(recorder)
+    found = FoundTrace(
+        path,
+        recorder.kind,
+        agent=_agent_of(recorder),
+        rows=len(rows),
+        turns=sum(len(session.turns) for session in recorder.sessions.values()),
+        first_row=(rows[0].n, rows[0].label, rows[0].status) if rows else (),
+    )
+    return Sniffed(found, is_final=True)
 
 
 def _is_other_json(file: OpenFile) -> bool:
@@ -64,24 +72,29 @@ def _is_other_json(file: OpenFile) -> bool:
         document = orjson.loads(file.read(0, file.size))
     except orjson.JSONDecodeError:
         return False
-    is_array = isinstance(document, list)
-    values = cast(list[object], document)[:_ENOUGH_ELEMENTS] if is_array else [document]
-    return not any(each.recognises(record(value), is_array) for each in record_formats() for value in values)
+    if not isinstance(document, list):
+        return FORMATS.claimant(record(document)) is None
+    elements = cast(list[object], document)[:_ENOUGH_ELEMENTS]
+    return not any(FORMATS.claimant(record(each), in_array=True) for each in elements)
+
+
+def _has_read_enough(reader: Reader, path: Path, offset: int) -> bool:
+    if reader.is_hopeless or offset >= _FURTHEST:
+        return True
+    if _is_trace(reader):
+        return offset > BLOCK or len(rows_in(reader.recorder)) > 1
+    if offset <= BLOCK or _agent_of(reader.recorder):
+        return False  # an agent's session is read on to its first prompt
+    return path.suffix != ".jsonl" or reader.lines >= _FEW_LINES
 
 
 def _is_trace(reader: Reader) -> bool:
-    trace = reader.trace
-    if trace.kind and trace.sessions.turns and _agent_of(trace.kind):
+    if reader.recorder.is_empty:
+        return False
+    if _agent_of(reader.recorder):
         return True
-    return trace.rows > 0 and not reader.is_tentative
+    return bool(rows_in(reader.recorder)) and not reader.is_tentative
 
 
-def _may_yet_be_one(path: Path, reader: Reader, offset: int) -> bool:
-    kind = reader.trace.kind
-    is_an_agents = kind is not None and not reader.trace.rows and _agent_of(kind) is not None
-    return offset < _FURTHEST and (is_an_agents or (path.suffix == ".jsonl" and reader.lines < _FEW_LINES))
-
-
-@cache
-def _agent_of(kind: Kind) -> str | None:
-    return next((flag for flag, agent in AGENTS.items() for each in agent.formats if each.kind.name == kind.name), None)
+def _agent_of(recorder: Recorder) -> str | None:
+    return FORMATS.agent_of(recorder.kind.name) if recorder.kind else None

@@ -1,81 +1,107 @@
-"""How a file starts, seen from where a reader stands: could it be the next part of the same trace?"""
+"""Judges another file by how it starts, seen from where a reader stands: could it be the next part of the trace?"""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ..model.trace import Trace
-from ..reading.reader import Reader
-from .base import BLOCK
-from .disk import OpenFile
+from ...agents.registry import FORMATS
+from ...formats.reader import Reader
+from ...formats.recognition import rows_in
+from ...formats.recorder import Recorder
+from ...model.records import Row
+from ...tail.files import BLOCK, OpenFile
+from ...tail.following import Opening
 
-_PROBES = (2 << 10, BLOCK)
+_HEAD_SIZES = (2 << 10, BLOCK)  # a little is nearly always enough
 
 
-class Opening(NamedTuple):
-    file: OpenFile
-    head: bytes
-    hole: int  # NULs before the head
-    has_row: bool = False
-    is_our_format: bool = False
-    skipped: int | None = None  # numbers missing before its first; None if the numbering does not carry on
-    finishes_our_line: bool = False
-
-    @property
-    def is_undecided(self) -> bool:
-        """Whether it is too soon to say what the file is."""
-        return not self.has_row and len(self.head) < _PROBES[-1]
+def is_numbered(recorder: Recorder) -> bool:
+    return _last_number(recorder.rows) is not None
 
 
 def opening_of(file: OpenFile, reader: Reader, was_rotated: bool) -> Opening:
-    opening, hole = Opening(file, b"", 0), _hole(file)
-    for size in _PROBES:
-        head = file.read(hole, size)
-        opening = Opening(file, head, hole)
-        rest_of_our_line = opening._replace(has_row=True, is_our_format=True, finishes_our_line=True)
-        if _carries_line_and_numbering_on(head, reader):
-            # Until the newline comes, it could as well be the start of a new run.
-            return rest_of_our_line._replace(skipped=0) if b"\n" in head else opening
-        if was_rotated and b"\n" in head and _carries_line_on(head, reader):
-            return rest_of_our_line
-        ours, last = _tried(reader.twin(), head), reader.trace.n.last_before(reader.trace.rows)
-        if ours.rows:
-            first = ours.n[0]
-            skipped = first - last - 1 if first is not None and last is not None and first > last else None
-            return Opening(file, head, hole, has_row=True, is_our_format=True, skipped=skipped)
-        if _tried(Reader(Trace()), head).rows:
-            return opening._replace(has_row=True)
-        if len(head) < size:
+    """`was_rotated` says that the rows so far are known to lie under a rotated name."""
+    opening = Opening(file, head=b"", hole=_leading_nuls(file))
+    for size in _HEAD_SIZES:
+        opening = opening._replace(head=file.read(opening.hole, size))
+        judged = _judge(opening, reader, was_rotated)
+        if judged:
+            return judged
+        if len(opening.head) < size:
             break
     return opening
 
 
-def _hole(file: OpenFile) -> int:
-    """How many NULs come first. Truncating a file under `2> steps.log` leaves as many as it had bytes."""
+def _judge(opening: Opening, reader: Reader, was_rotated: bool) -> Opening | None:
+    """None if the head is too short to tell."""
+    head = opening.head
+    has_newline = b"\n" in head
+    in_our_format = opening._replace(has_row=True, is_our_format=True)
+    if _carries_line_and_numbering_on(head, reader):
+        if not has_newline:
+            return opening  # until the newline comes, it could as well be the start of a new run
+        return in_our_format._replace(finishes_our_line=True, skipped=0)
+    if was_rotated and has_newline and _carries_line_on(head, reader):
+        return in_our_format._replace(finishes_our_line=True)
+    as_ours = _tried(reader.twin(), head)
+    if not as_ours.is_empty:
+        return in_our_format._replace(skipped=_numbers_between(reader.recorder.rows, as_ours.rows))
+    as_any_format = _tried(Reader(Recorder(), FORMATS), head)
+    if not as_any_format.is_empty:
+        return opening._replace(has_row=True)
+    return None
+
+
+def _leading_nuls(file: OpenFile) -> int:
+    """Truncating a file under `2> steps.log` leaves as many as it had bytes."""
     length = 0
-    while (block := file.read(length, BLOCK if length else 1)).startswith(b"\0"):
+    while file.read(length, 1) == b"\0":
+        block = file.read(length)
         length += len(block) - len(block.lstrip(b"\0"))
     return length
 
 
+def _last_number(rows: Sequence[Row]) -> int | None:
+    return next((row.n for row in reversed(rows) if row.n is not None), None)
+
+
+def _numbers_between(before: Sequence[Row], after: Sequence[Row]) -> int | None:
+    """None if the numbering does not carry on."""
+    last = _last_number(before)
+    first = after[0].n if after else None
+    if last is None or first is None or first <= last:
+        return None
+    return first - last - 1
+
+
 def _carries_line_and_numbering_on(head: bytes, reader: Reader) -> bool:
     """A rotation can fall between two writes of one line."""
-    unfinished, last = reader.unfinished, reader.trace.n.last_before(reader.finished_rows)
-    if not unfinished or last is None:
+    if not reader.unfinished:
         return False
-    joined = _tried(reader.twin(), unfinished + head)
-    expected = [last + 1, last + 2] if joined.rows > 1 and b"\n" in head else [last + 1]
-    return joined.n.values(0, min(2, joined.rows)) == expected and all(each.line > 1 for each in joined.unread.listed())
+    last = _last_number(reader.recorder.rows[: reader.finished_rows])
+    if last is None:
+        return False
+    joined = _tried(reader.twin(), reader.unfinished + head)
+    if any(each.line == 1 for each in joined.unread):
+        return False
+    numbers = [row.n for row in joined.rows[:2]]
+    return numbers == [last + 1] or (numbers == [last + 1, last + 2] and b"\n" in head)
 
 
 def _carries_line_on(head: bytes, reader: Reader) -> bool:
     """Whether the first line reads at least as well as the rest of ours as it does by itself."""
     if not reader.unfinished:
         return False
-    line = head[: head.index(b"\n") + 1]
-    joined, apart = (_tried(reader.twin(), reader.unfinished + between + line) for between in (b"", b"\n"))
-    return joined.rows > 0 and (joined.rows, len(apart.unread)) >= (apart.rows, len(joined.unread))
+    first_line = head[: head.index(b"\n") + 1]
+    joined = _tried(reader.twin(), reader.unfinished + first_line)
+    apart = _tried(reader.twin(), reader.unfinished + b"\n" + first_line)
+    rows_joined, rows_apart = len(rows_in(joined)), len(rows_in(apart))
+    if rows_joined == 0:
+        return False
+    if rows_joined != rows_apart:
+        return rows_joined > rows_apart
+    return len(joined.unread) <= len(apart.unread)
 
 
-def _tried(reader: Reader, data: bytes) -> Trace:
+def _tried(reader: Reader, data: bytes) -> Recorder:
     reader.feed(data)
     reader.settle()
-    return reader.trace
+    return reader.recorder
