@@ -1,33 +1,44 @@
-"""What usage cost: at the user's own price, else as the trace reports it, else at the list price."""
+"""What a row cost: at the user's own price, else as the log reports it, else at the list price."""
 
 import time
-from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import TypeVar
 
-from ..model.columns import both, either
+from msgspec.structs import replace
+
+from ..model.records import ERROR, Row, Step
 from ..model.settings import OwnPrice, Settings
-from ..model.shares import Adjustment, Share
-from ..model.trace import Trace
-from .prices_listed import HALF_HOUR, Rates, Tariff, listed_tariff, listed_window
+from ..model.usage import Share, Usage, add_up
+from .list_prices import Rates, Tariff, listed_tariff, listed_window
 
-_ROUNDING = 1e-9
+AnyRow = TypeVar("AnyRow", bound=Row)
 
-
-class Charge(NamedTuple):
-    """One model's part of a cost."""
-
-    model: str | None
-    usd: float | None  # None where the model has no price
-    source: Literal["own", "trace", "list"]
+# How makers' prices for the kinds of token usually compare. That is enough to share out dollars that a client has
+# reported, and it spares loading the price list.
+_USUAL_RATES = Rates(input=1, cache_read=0.1, cache_write=1.25, cache_write_1h=2, output=5)
 
 
-class Settlement(NamedTuple):
-    """What an adjustment does to the dollars."""
+def weight_of(usage: Usage) -> float:
+    return _USUAL_RATES.cost_of(usage) + (usage.unsplit or 0)
 
-    charges: list[Charge]
-    replaces: tuple[int, ...] = ()  # rows whose own dollars, or lack of them, no longer count
+
+def with_dollars(shares: tuple[Share, ...], usd: float | None) -> tuple[Share, ...]:
+    """Shares out a reported sum. What their own dollars leave of it goes to those that have none, or else to all."""
+    if usd is None:
+        return shares
+    rest = usd - sum(share.usage.usd or 0 for share in shares)
+    takers = [share for share in shares if share.usage.usd is None] or list(shares)
+    # One more for each, since all of them may have no tokens.
+    whole = sum(weight_of(share.usage) + 1 for share in takers)
+
+    def with_its_part(share: Share) -> Share:
+        if share not in takers:
+            return share
+        part = rest * (weight_of(share.usage) + 1) / whole
+        return Share(share.model, replace(share.usage, usd=(share.usage.usd or 0) + part))
+
+    return tuple(map(with_its_part, shares))
 
 
 class Prices:
@@ -36,167 +47,98 @@ class Prices:
         self._uses_list = settings.list_prices
 
     def is_own(self, model: str | None) -> bool:
-        return self._own_tariff(model) is not None
+        return bool(self._own) and _own_tariff(self._own, model) is not None
 
     def own_window(self, model: str | None) -> int | None:
         return next((each.window for each in _matching(self._own, model) if each.window), None)
 
-    def window_of(self, model: str, provider: str | None = None) -> int | None:
-        """The window that the price list gives."""
+    def listed_window(self, model: str, provider: str | None = None) -> int | None:
         return listed_window(model, provider) if self._uses_list else None
 
-    def estimates(self, trace: Trace, start: int, stop: int) -> list[float | None]:
-        """What each row probably cost, where looptop's figure is to be used and not the trace's."""
-        reported = trace.usd.known(start, stop)
-        if not self._own and not (self._uses_list and trace.model and 0 in reported):
-            return [None] * (stop - start)
-        estimates = self._of_whole_rows(trace, start, stop, reported)
-        for position in filter(trace.shares.__contains__, range(start, stop) if trace.shares else ()):
-            is_wanted = not reported[position - start] or any(self.is_own(s.model) for s in trace.shares[position])
-            is_wanted = is_wanted and not any(_made_of_steps(trace, position, position + 1))
-            charges = self.of_row(trace, position) if is_wanted else []
-            known = [charge.usd for charge in charges if charge.usd is not None]
-            estimates[position - start] = sum(known) if known else None
-        return estimates
+    def priced(self, row: AnyRow) -> AnyRow:
+        """With its dollars settled. Most rows of a plain trace are settled as they are."""
+        if isinstance(row, Step):
+            row = _with_what_is_sure(row)
+        if row.shares:
+            return self._priced_by_model(row)
+        if not self._own and (row.model is None or row.usage.usd is not None):
+            return row
+        usage = self._settled(row, Share(row.model, row.usage), with_fees=True)
+        if usage is row.usage:
+            return row
+        return replace(row, usage=usage, usd_is_added=row.usage.usd is None)
 
-    def _of_whole_rows(self, trace: Trace, start: int, stop: int, reported: bytearray) -> list[float | None]:
-        now, is_steps = time.time(), trace.unit == "step"
-        tariffs: dict[object, Tariff | None] = {}
-        estimates: list[float | None] = []
-        for key, counted, is_derived, context, searches, tokens, output, read, written, written_1h in zip(
-            zip(
-                *(column.values(start, stop) for column in (trace.model, trace.provider, trace.tier)),
-                [(at or now) // HALF_HOUR for at in trace.time.span(start, stop)],
-                reported,
-                strict=True,
-            ),
-            either(trace.input.known(start, stop), trace.output.known(start, stop)),
-            _made_of_steps(trace, start, stop),
-            *(column.span(start, stop) for column in (trace.context, trace.searches, trace.input, trace.output)),
-            *(column.span(start, stop) for column in (trace.cache_read, trace.cache_write, trace.cache_write_1h)),
-            strict=True,
-        ):
-            if not counted or is_derived:
-                estimates.append(None)
-                continue
-            if key not in tariffs:
-                model, provider, tier, half_hour, is_reported = key
-                at = half_hour * HALF_HOUR
-                tariffs[key] = self._own_tariff(model) if is_reported else self._tariff(model, provider, tier, at)
-            if tariff := tariffs[key]:
-                if written < written_1h or tokens < read + written:  # the input is unknown, or leaves out the cache
-                    written = max(written, written_1h)
-                    tokens = max(tokens, read + written)
-                # A cycle is many calls, so its input says nothing about how long a prompt was.
-                usd = tariff.price((context or tokens) if is_steps else 0, tokens, output, read, written, written_1h)
-                estimates.append(usd + searches * tariff.a_search + tariff.a_call)
-            else:
-                estimates.append(None)
-        return estimates
+    def estimate(self, beside: Row, share: Share) -> Usage:
+        """For usage that no row carries. It was bought when and where the row beside it was."""
+        tariff = self._tariff(beside, share.model)
+        if tariff is None:
+            return share.usage
+        return replace(share.usage, usd=tariff.cost_of(share.usage, context=0), usd_is_estimate=True)
 
-    def of_row(self, trace: Trace, position: int) -> list[Charge]:
-        """A charge for each of `trace.shares[position]`."""
-        shares, reported = trace.shares[position], trace.usd[position]
-        if reported is not None and (charges := self._reported(shares, reported)) is not None:
-            by_model = {charge.model: charge for charge in charges}
-            return [
-                self._estimate(trace, position, share)
-                if self.is_own(share.model)
-                else by_model.pop(share.model, Charge(share.model, 0, "trace"))
-                for share in shares
-            ]
-        is_step = trace.unit == "step"
-        charges = [self._estimate(trace, position, share, share.input if is_step else 0) for share in shares[1:]]
-        context = (trace.context[position] or shares[0].input) if is_step else 0
-        first = self._estimate(trace, position, shares[0], context)
-        if first.usd is not None and (searches := trace.searches[position]):
-            tariff = self._row_tariff(trace, position, first.model)
-            first = first._replace(usd=first.usd + searches * (tariff.a_search if tariff else 0))
-        return [first, *charges]
-
-    def of_adjustment(self, trace: Trace, adjustment: Adjustment) -> Settlement:
-        shares = _by_model(adjustment.shares)
-        reported = None if adjustment.usd is None else self._reported(shares, adjustment.usd)
-        estimated = [
-            self._estimate(trace, adjustment.position, share)
-            for share in shares
-            if (share.input or share.output) and (reported is None or self.is_own(share.model))
-        ]
-        if reported is None:
-            return Settlement(estimated)
-        replaces = adjustment.settles
-        if self._own:
-            replaces = tuple(position for position in replaces if not self.is_own(trace.model[position]))
-        return Settlement(reported + estimated, replaces)
-
-    def of_cache_miss(self, trace: Trace, position: int, tokens: int) -> float | None:
+    def of_cache_miss(self, step: Step, tokens: int) -> float | None:
         """What `tokens` of a step's input cost over reading them from the cache."""
-        tariff = self._row_tariff(trace, position, trace.model[position])
+        tariff = self._tariff(step, step.model)
         if tariff is None:
             return None
         # A prefix that missed is the first thing to be written again.
-        written = min(tokens, trace.cache_write[position] or 0)
-        written_1h = min(written, trace.cache_write_1h[position] or 0)
-        context = trace.context[position] or trace.input[position] or 0
-        paid = tariff.price(context, tokens, 0, 0, written, written_1h)
-        return paid - tariff.price(context, tokens, 0, tokens, 0, 0)
+        written = min(tokens, step.usage.cache_write or 0)
+        written_1h = min(written, step.usage.cache_write_1h or 0)
+        missed = Usage(input=tokens, cache_write=written, cache_write_1h=written_1h)
+        hit = Usage(input=tokens, cache_read=tokens)
+        context = _context_of(step, Share(step.model, step.usage))
+        return tariff.cost_of(missed, context) - tariff.cost_of(hit, context)
 
-    def _reported(self, shares: Sequence[Share], usd: float) -> list[Charge] | None:
-        """A reported sum by model, less the models with own prices. None if their part of it cannot be told."""
-        own = [share for share in shares if self.is_own(share.model)]
-        others = [share for share in shares if not self.is_own(share.model)]
-        if own and (not others or any(share.usd is None for share in own)):
-            return None
-        rest = usd - sum(share.usd or 0 for share in (*own, *others))
-        parts = {share.model: share.usd or 0.0 for share in others}
-        if abs(rest) > _ROUNDING or not parts:
-            largest = max(others, key=lambda share: (share.usd is None, share.input)).model if others else None
-            parts[largest] = parts.get(largest, 0) + rest
-        return [Charge(model, part, "trace") for model, part in parts.items()]
-
-    def _estimate(self, trace: Trace, position: int, share: Share, context: int = 0) -> Charge:
-        tariff = self._row_tariff(trace, position, share.model)
-        source = "own" if self.is_own(share.model) else "list"
-        if tariff is None:
-            return Charge(share.model, None, source)
-        counts = (share.input, share.output, share.cache_read, share.cache_write, share.cache_write_1h)
-        return Charge(share.model, tariff.price(context, *counts), source)
-
-    def _row_tariff(self, trace: Trace, position: int, model: str | None) -> Tariff | None:
-        tier = trace.tier[position] if model == trace.model[position] else None
-        return self._tariff(model, trace.provider[position], tier, trace.time[position] or time.time())
-
-    def _tariff(self, model: str | None, provider: str | None, tier: str | None, at: float) -> Tariff | None:
-        own = self._own_tariff(model)
-        return listed_tariff(model, provider, tier, at) if own is None and model and self._uses_list else own
-
-    def _own_tariff(self, model: str | None) -> Tariff | None:
-        return _own_tariff(self._own, model) if self._own else None
-
-
-def _made_of_steps(trace: Trace, start: int, stop: int) -> bytes:
-    """Such rows have their steps' dollars already. A loop's own count of its steps does not make one."""
-    return both(trace.steps.known(start, stop), trace.last_step.known(start, stop))
-
-
-def _by_model(shares: Iterable[Share]) -> list[Share]:
-    sums: dict[str | None, Share] = {}
-    for share in shares:
-        before = sums.get(share.model)
-        sums[share.model] = (
-            share
-            if before is None
-            else Share(
-                share.model,
-                before.input + share.input,
-                before.output + share.output,
-                before.cache_read + share.cache_read,
-                before.usd if share.usd is None else share.usd + (before.usd or 0),
-                before.cache_write + share.cache_write,
-                before.cache_write_1h + share.cache_write_1h,
-            )
+    def _priced_by_model(self, row: AnyRow) -> AnyRow:
+        shares = with_dollars(row.shares, row.usage.usd)
+        shares = tuple(Share(each.model, self._settled(row, each, with_fees=each is shares[0])) for each in shares)
+        paid = add_up(share.usage for share in shares)
+        usage = replace(
+            row.usage,
+            usd=paid.usd,
+            usd_is_estimate=paid.usd_is_estimate,
+            usd_is_floor=paid.usd_is_floor or row.usage.usd_is_floor,
         )
-    return list(sums.values())
+        return replace(row, usage=usage, shares=shares, usd_is_added=row.usage.usd is None)
+
+    def _settled(self, row: Row, share: Share, with_fees: bool) -> Usage:
+        usage = share.usage
+        is_split = usage.input is not None or usage.output is not None
+        if not is_split or (usage.usd is not None and not self.is_own(share.model)):
+            return usage
+        tariff = self._tariff(row, share.model)
+        if tariff is None:
+            return usage
+        usd = tariff.cost_of(usage, _context_of(row, share))
+        if with_fees:
+            usd += (row.searches or 0) * tariff.a_search + tariff.a_call
+        return replace(usage, usd=usd, usd_is_estimate=True, usd_is_floor=usage.usd_is_floor or usage.is_floor)
+
+    def _tariff(self, row: Row, model: str | None) -> Tariff | None:
+        if self.is_own(model):
+            return _own_tariff(self._own, model)
+        if not model or not self._uses_list:
+            return None
+        tier = row.tier if model == row.model else None
+        return listed_tariff(model, row.provider, tier, row.time or time.time())
+
+
+def _with_what_is_sure(step: Step) -> Step:
+    """A provider bills no call that it refuses, and dollars for too few tokens are too few."""
+    usage = step.usage
+    if usage.is_floor:
+        return replace(step, usage=replace(usage, usd_is_floor=True))
+    if step.status == ERROR and usage.tokens is None and usage.usd is None:
+        return replace(step, usage=replace(usage, was_billed=False))
+    return step
+
+
+def _context_of(row: Row, share: Share) -> int:
+    """How long the prompt was, which can raise the rates. A cycle is many calls, so its input does not tell."""
+    if not isinstance(row, Step):
+        return 0
+    if row.context and share.model == row.model:
+        return row.context
+    return share.usage.input or 0
 
 
 @lru_cache(maxsize=1024)
@@ -204,19 +146,21 @@ def _matching(prices: tuple[OwnPrice, ...], model: str | None) -> list[OwnPrice]
     """The most specific first. A pattern may leave out a prefix such as `openrouter/qwen/`."""
     whole = (model or "").lower()
     names = (whole, whole.partition("/")[2] or whole, whole.rpartition("/")[2])
-    found = [
-        each
-        for each in prices
-        if each.pattern.lower() == whole or any(fnmatchcase(name, each.pattern.lower()) for name in names)
-    ]
-    return sorted(found, key=lambda each: -len(each.pattern.replace("*", "")))
+
+    def matches(price: OwnPrice) -> bool:
+        pattern = price.pattern.lower()
+        return pattern == whole or any(fnmatchcase(name, pattern) for name in names)
+
+    return sorted(filter(matches, prices), key=lambda each: -len(each.pattern.replace("*", "")))
 
 
 @lru_cache(maxsize=1024)
 def _own_tariff(prices: tuple[OwnPrice, ...], model: str | None) -> Tariff | None:
     for each in _matching(prices, model):
-        if each.input is not None and each.output is not None:
-            read = each.input if each.cache_read is None else each.cache_read
-            written = each.input if each.cache_write is None else each.cache_write
-            return Tariff((Rates(*(price / 10**6 for price in (each.input, read, written, written, each.output))),))
+        if each.input is None or each.output is None:
+            continue
+        read = each.input if each.cache_read is None else each.cache_read
+        written = each.input if each.cache_write is None else each.cache_write
+        a_million = (each.input, read, written, written, each.output)
+        return Tariff((Rates(*(price / 10**6 for price in a_million)),))
     return None

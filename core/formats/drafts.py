@@ -143,6 +143,12 @@ class StepDraft:
         if self.total:
             self.total.changed()
 
+    def take_back(self) -> None:
+        """It was no call of its own after all."""
+        self.changed()
+        self.turn.steps.remove(self)
+        self.total = None
+
     def revise(self, **changes: Any) -> None:
         """With fields of `Step`."""
         self.step = replace(self.step, **changes)
@@ -167,6 +173,15 @@ class TotalDraft:
             self.steps.append(step)
             self.turns.add(step.turn)
         self.changed()
+
+    def release(self, turn: TurnDraft) -> None:
+        """It does not hold this turn's steps after all, as when their process was killed."""
+        self.changed()
+        for step in turn.steps:
+            if step.total is self:
+                step.total = None
+        self.steps = [step for step in self.steps if step.turn is not turn]
+        self.turns.discard(turn)
 
     def changed(self) -> None:
         """Its dollars fall on all its steps, so a change to one changes each of their turns."""

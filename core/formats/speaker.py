@@ -164,7 +164,7 @@ class Speaker:
         if step.usage.tokens:
             failure.step.revise(status=OK, reason=None)
         else:
-            failure.step.turn.steps.remove(failure.step)
+            failure.step.take_back()
             self._left_out_a_call |= step.usage.input_is_floor
             self.last_step = next((each for each in reversed(turn.steps) if not each.step.is_aside), None)
 

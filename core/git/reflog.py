@@ -1,64 +1,66 @@
-"""The moves of a work tree's HEAD. Only this log tells a commit that was made here from one that was fetched."""
+"""Where a HEAD or a branch has been. Only the reflog tells when and where a commit was made, or that it was fetched."""
 
 import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
-from ...model.values import text
-from .work_tree import WorkTree
+from ..tail.files import Stamp, open_regular, stamp_of
 
-_ENTRY = re.compile(rb"^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,12}) [+-]\d+(?:\t([^\n]*))?$", re.MULTILINE)
+_ENTRY = re.compile(rb"^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,12}) [+-]\d+\t?([^\n]*)\n", re.MULTILINE)
 
 
 class Move(NamedTuple):
     time: int
     old: str
     new: str
-    message: bytes
+    message: str
 
     @property
     def action(self) -> str:
         """As in `commit (amend)` or `reset`."""
-        return self.message.partition(b":")[0].decode(errors="replace")
-
-    @property
-    def subject(self) -> str:
-        return text(self.message.partition(b": ")[2].decode(errors="replace"))
+        return self.message.partition(":")[0]
 
 
-class Reflog:
-    def __init__(self, tree: WorkTree) -> None:
-        self.tree = tree
-        self.moves: list[Move] = []
-        self.is_readable = True
-        self._stamp = (0, 0)  # the file's inode, and how much of it has been read
+class Reflog(NamedTuple):
+    began: int | None = None  # the time of its first move
+    moves: tuple[Move, ...] = ()  # those since the time that was asked for
 
-    def read(self) -> bool:
-        """True if there is anything new. `moves` is another list if the log was rewritten, as `git gc` does."""
+
+class Reflogs:
+    """Reads a log again, whole, when it has changed: `git gc` may have rewritten it."""
+
+    def __init__(self, since: float = 0) -> None:
+        self._since = since
+        self._known: dict[str | Path, tuple[Stamp, Reflog]] = {}
+
+    def at(self, path: str | Path) -> Reflog:
+        """Empty where there is none."""
         try:
-            with open(self.tree.reflog, "rb") as file:
-                status, (inode, offset) = os.fstat(file.fileno()), self._stamp
-                if status.st_ino != inode or status.st_size < offset:
-                    self.moves, offset = [], 0
-                file.seek(offset)
-                data = file.read()
-        except OSError as error:
-            # A work tree that was removed takes its log along, and what that said still holds.
-            is_readable = isinstance(error, FileNotFoundError) and (bool(self.moves) or self._has_no_commit())
-            changed, self.is_readable = is_readable != self.is_readable, is_readable
-            return changed
-        whole = data[: data.rfind(b"\n") + 1]
-        self.moves += [Move(int(at), old.decode(), new.decode(), said) for old, new, at, said in _ENTRY.findall(whole)]
-        before, self._stamp = self._stamp, (status.st_ino, offset + len(whole))
-        self.is_readable = bool(self.moves) or not self._stamp[1]
-        return self._stamp != before
+            stamp = stamp_of(os.stat(path))
+            if path not in self._known or self._known[path][0] != stamp:
+                self._known[path] = stamp, self._read(path)
+        except OSError:
+            return Reflog()
+        return self._known[path][1]
 
-    def _has_no_commit(self) -> bool:
-        shared = self.tree.shared_folder
+    def below(self, folder: Path) -> list[Reflog]:
+        """Those of a folder of branches that have moved since the time."""
+        paths = [os.path.join(inner, name) for inner, _, names in os.walk(folder) for name in names]
+        return [self.at(path) for path in paths if self._may_have_moved(path)]
+
+    def _may_have_moved(self, path: str) -> bool:
         try:
-            branch = os.fsdecode((self.tree.git_folder / "HEAD").read_bytes()).strip().removeprefix("ref: ")
-            packed = (shared / "packed-refs").read_bytes() if (shared / "packed-refs").exists() else b""
+            return os.stat(path).st_mtime >= self._since
         except OSError:
             return False
-        is_named = branch.startswith("refs/") and not (shared / "reftable").exists()
-        return is_named and not os.path.exists(shared / branch) and b" " + os.fsencode(branch) + b"\n" not in packed
+
+    def _read(self, path: str | Path) -> Reflog:
+        with open_regular(path) as file:
+            entries = _ENTRY.findall(file.read())
+        moves = [
+            Move(int(time), old.decode(), new.decode(), message.decode(errors="replace"))
+            for old, new, time, message in entries
+            if int(time) >= self._since
+        ]
+        return Reflog(began=int(entries[0][2]) if entries else None, moves=tuple(moves))

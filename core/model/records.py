@@ -4,9 +4,9 @@ Loop ─ cycles ─ Cycle ─ steps ─── Step ─ calls ─ ToolCall
                       └ commits ─ Commit
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -47,6 +47,7 @@ class Row(Struct, frozen=True, gc=False):
     shares: tuple[Share, ...] = ()  # `usage` by model, where several made it; its own model first
     remainder: tuple[Share, ...] = ()  # what a client's total held beyond the rows up to this one; not in `usage`
     usd_is_added: bool = False  # the log gave it no dollars: they are an estimate, or its part of a client's total
+    saved: Mapping[str, Any] | None = None  # what a saved report says of its commits, files, lines, session and branch
 
     @property
     def title(self) -> str | None:
@@ -154,6 +155,8 @@ class Cycle(Row, frozen=True, gc=False):
 
     @property
     def standing_commits(self) -> int:
+        if self.saved:
+            return self.saved.get("commits") or 0
         return sum(commit.stands for commit in self.commits)
 
     @property

@@ -7,13 +7,17 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from .price_list import price_list
+from ..model.usage import Usage
+from ..model.values import DAY
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from decimal import Decimal
 
-HALF_HOUR = 1800  # no price changes at any finer time of day
-_DAY = 86_400
+    from genai_prices.types import ModelPrice, PriceCalculation, TieredPrices
+
+    Price = Decimal | TieredPrices | None
+
+_HALF_HOUR = 1800  # no price changes at any finer time of day
 _LONG_WINDOW = "[1m]"
 _TIER_KEYS: list[str] = ["speed", "service_tier", "processing"]
 _LOCAL = r"ollama|lm[ _-]?studio|llama[._-]?cpp|llamafile|(hosted_)?vllm|mlx|local"
@@ -32,6 +36,20 @@ class Rates(NamedTuple):
     cache_write_1h: float
     output: float
 
+    def cost_of(self, usage: Usage) -> float:
+        """The counts may be differences, and so below zero."""
+        read = usage.cache_read or 0
+        written_1h = usage.cache_write_1h or 0
+        written = usage.cache_write or written_1h
+        fresh = 0 if usage.input is None else usage.input - read - written
+        return (
+            fresh * self.input
+            + read * self.cache_read
+            + (written - written_1h) * self.cache_write
+            + written_1h * self.cache_write_1h
+            + (usage.output or 0) * self.output
+        )
+
 
 class Tariff(NamedTuple):
     rates: tuple[Rates, ...]
@@ -39,16 +57,8 @@ class Tariff(NamedTuple):
     a_search: float = 0
     a_call: float = 0
 
-    def price(self, context: int, tokens: int, output: int, read: int, written: int, written_1h: int) -> float:
-        """The counts may be differences, and so below zero."""
-        rates = self.rates[bisect_left(self.thresholds, context)]
-        return (
-            (tokens - read - written) * rates.input
-            + read * rates.cache_read
-            + (written - written_1h) * rates.cache_write
-            + written_1h * rates.cache_write_1h
-            + output * rates.output
-        )
+    def cost_of(self, usage: Usage, context: int) -> float:
+        return self.rates[bisect_left(self.thresholds, context)].cost_of(usage)
 
 
 _FREE = Tariff((Rates(0, 0, 0, 0, 0),))
@@ -57,64 +67,86 @@ _FREE = Tariff((Rates(0, 0, 0, 0, 0),))
 def listed_window(model: str, provider: str | None = None) -> int | None:
     if model.lower().endswith(_LONG_WINDOW):
         return 1_000_000
-    found = _entry(model, provider)
-    return found[1].context_window if found else None
+    entry = _entry(model, provider)
+    return entry.model.context_window if entry else None
 
 
 def listed_tariff(model: str, provider: str | None, tier: str | None, at: float) -> Tariff | None:
     """The prices that were in force at a time."""
     if model.lower().endswith(":free"):
         return _FREE
-    period = HALF_HOUR if _changes_within_a_day(model, provider) else _DAY
-    return _tariff(model, provider, tier, int(at) // period * period)
+    period = _HALF_HOUR if _changes_within_a_day(model, provider) else DAY
+    return _tariff(model, provider, tier, at // period * period)
 
 
 @lru_cache(maxsize=1024)
 def _changes_within_a_day(model: str, provider: str | None) -> bool:
-    found = _entry(model, provider)
-    if found is None:
+    entry = _entry(model, provider)
+    if entry is None:
         return False
     from genai_prices.types import TimeOfDateConstraint
 
-    conditional = found[1].prices if isinstance(found[1].prices, list) else []
-    constraints = [each.constraint for each in (*conditional, *(found[1].price_variants or ()))]
-    return any(isinstance(each, TimeOfDateConstraint) for each in constraints)
+    prices = entry.model.prices
+    conditional = [*(prices if isinstance(prices, list) else ()), *(entry.model.price_variants or ())]
+    return any(isinstance(each.constraint, TimeOfDateConstraint) for each in conditional)
 
 
 @lru_cache(maxsize=4096)
-def _tariff(model: str, provider: str | None, tier: str | None, at: int) -> Tariff | None:
-    found = _entry(model, provider)
-    if found is None:
+def _tariff(model: str, provider: str | None, tier: str | None, at: float) -> Tariff | None:
+    entry = _entry(model, provider)
+    if entry is None:
         return None
-    from genai_prices.types import TieredPrices, calc_unit_price
-
-    seller, info = found
     # Each maker names its tiers under a key of its own. A reseller's entry that is the maker's has none of them.
-    has_tier = tier is not None and any(info is each for each in seller.models)
-    context = dict.fromkeys(_TIER_KEYS, tier) if tier and has_tier else None
-    listed = info.get_prices(datetime.fromtimestamp(at, UTC), context)
+    is_sellers_own = any(entry.model is each for each in entry.provider.models)
+    context = dict.fromkeys(_TIER_KEYS, tier) if tier and is_sellers_own else None
+    try:
+        return _as_tariff(entry.model.get_prices(datetime.fromtimestamp(at, UTC), context))
+    except Exception:  # the library's own failure is no reason to stop watching
+        return None
+
+
+def _as_tariff(listed: "ModelPrice") -> Tariff | None:
+    from genai_prices.types import TieredPrices
+
     if listed.input_mtok is None:
         return None
     read = listed.input_mtok if listed.cache_read_mtok is None else listed.cache_read_mtok
     written = listed.input_mtok if listed.cache_write_mtok is None else listed.cache_write_mtok
     prices = (listed.input_mtok, read, written, listed.cache_write_1h_mtok or written, listed.output_mtok)
-    thresholds = sorted({step.start for price in prices if isinstance(price, TieredPrices) for step in price.tiers})
-    contexts = (0, *(threshold + 1 for threshold in thresholds))
+    tiered = [price for price in prices if isinstance(price, TieredPrices)]
+    thresholds = sorted({tier.start for price in tiered for tier in price.tiers})
+    rates: list[Rates] = []
+    for context in (0, *(threshold + 1 for threshold in thresholds)):
+        rates.append(Rates(*(_price_at(price, context) / 10**6 for price in prices)))
     return Tariff(
-        tuple(Rates(*(float(calc_unit_price(price, 1, size, 10**6)) for price in prices)) for size in contexts),
+        tuple(rates),
         tuple(thresholds),
-        a_search=float(calc_unit_price(listed.web_searches_kcount, 1, 0, 1000)),
-        a_call=float(calc_unit_price(listed.requests_kcount, 1, 0, 1000)),
+        a_search=_price_at(listed.web_searches_kcount, 0) / 1000,
+        a_call=_price_at(listed.requests_kcount, 0) / 1000,
     )
 
 
+def _price_at(price: "Price", context: int) -> float:
+    from genai_prices.types import TieredPrices
+
+    if not isinstance(price, TieredPrices):
+        return float(price or 0)
+    reached = [tier.price for tier in price.tiers if context > tier.start]
+    return float(reached[-1] if reached else price.base)
+
+
 @lru_cache(maxsize=1024)
-def _entry(model: str, provider: str | None) -> "tuple[Provider, ModelInfo] | None":
+def _entry(model: str, provider: str | None) -> "PriceCalculation | None":
+    """The list's seller and model for a name. Pricing no tokens is the library's public way to look those up."""
     for seller, spelling in _lookups(model, provider):
         try:
-            return price_list().find_provider_model(spelling, None, seller, None)
+            import genai_prices
+
+            return genai_prices.calc_price(genai_prices.Usage(), spelling, provider_id=seller)
         except LookupError:
             continue
+        except Exception:  # the library's own failure is no reason to stop watching
+            return None
     return None
 
 
@@ -136,10 +168,12 @@ def _lookups(written: str, provider: str | None) -> Iterator[tuple[str | None, s
         return
     if provider:
         # `azure.ai.openai` is sold by its first part, and `gcp.vertex_ai` is known by its last.
-        yield from ((seller, model) for seller in dict.fromkeys((provider.partition(".")[0], provider)))
+        yield provider.partition(".")[0], model
+        yield provider, model
     if rest and written.islower():
         routed = model.removeprefix("openrouter/")
-        yield from (("openrouter", spelling) for spelling in dict.fromkeys((routed, re.sub(_ROUTES, "", routed))))
+        yield "openrouter", routed
+        yield "openrouter", re.sub(_ROUTES, "", routed)
     elif rest and "/" not in rest:
         return  # a name with capitals is a repository's, which anyone may serve
     if rest:
