@@ -1,1 +1,1 @@
-"""Totals, growth and alerts: one fold over a trace."""
+"""All that can be worked out from a `Loop`: its totals, growth, scores, state and alerts."""

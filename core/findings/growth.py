@@ -1,22 +1,31 @@
-"""How the main agent's context has grown in one conversation."""
+"""How the main agent's context has grown. Positions here are those of steps, whatever the loop's rows are."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from heapq import nlargest
-from itertools import compress
-from operator import sub
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ..model.columns import both
-from ..model.fields import OUTPUT_IS_FLOOR
-from .annotations import Annotations, Window
-from .contexts import context_size, context_sizes
+from ..model.loop import Loop, once_per_loop, order_of
+from ..model.records import Step
+from .totals import cycles_are_turns
 
 RECENT_STEPS = 20
 _JUMPS = 5
 
+GrowthShape = Literal["read-heavy", "compute-heavy", "flat", "bounded"]
 
-class Step(NamedTuple):
+
+def is_drop(before: int, size: int) -> bool:
+    """Whether a context fell by over a fifth, as it does when it is compacted or pruned."""
+    return 5 * size < 4 * before
+
+
+class Context(NamedTuple):
+    """The context of one step."""
+
     position: int
-    input: int  # the size of its context
+    size: int
     output: int | None  # None where it is unknown or may be short
     is_drop: bool
 
@@ -36,24 +45,23 @@ class Makeup(NamedTuple):
 
 
 class Growth(NamedTuple):
-    run_start: int = 0
-    steps: int = 0  # all of the conversation's rows, a subagent's and failed ones too
-    first: Step | None = None
-    last_steps: tuple[Step, ...] = ()  # the recent ones, and the one before them
-    after_drop: int = 0  # the context just after the last drop
-    own_output: int = 0  # since the last drop, the latest step's included
-    input_sum: int = 0
+    """Of one conversation."""
+
+    steps: int = 0  # a subagent's and failed ones too
+    first: Context | None = None
+    last_steps: tuple[Context, ...] = ()  # the recent ones, and the one before them
     resent: int = 0
+    resent_share: float | None = None
     drops: int = 0
     jumps: tuple[Jump, ...] = ()
-    latest_output: int = 0
+    makeup: Makeup | None = None
 
     @property
-    def latest(self) -> Step | None:
+    def latest(self) -> Context | None:
         return self.last_steps[-1] if self.last_steps else None
 
     @property
-    def recent(self) -> tuple[Step, ...]:
+    def recent(self) -> tuple[Context, ...]:
         """The last steps, from the last drop on."""
         drops = [index for index, step in enumerate(self.last_steps) if step.is_drop]
         return self.last_steps[max(drops, default=0) :]
@@ -66,107 +74,168 @@ class Growth(NamedTuple):
     @property
     def peak(self) -> int | None:
         """Of the recent steps."""
-        return max((step.input for step in self.last_steps[-RECENT_STEPS:]), default=None)
+        return max((step.size for step in self.last_steps[-RECENT_STEPS:]), default=None)
 
     @property
     def multiple(self) -> float | None:
-        return self.latest.input / self.first.input if self.first and self.latest else None
+        if self.first is None or self.latest is None:
+            return None
+        return self.latest.size / self.first.size
 
     @property
     def rise(self) -> int | None:
+        """Over the recent steps."""
         recent = self.recent
-        return recent[-1].input - recent[0].input if len(recent) > 1 and not self.is_bounded else None
+        if len(recent) < 2 or self.is_bounded:
+            return None
+        return recent[-1].size - recent[0].size
 
     @property
     def per_step(self) -> float | None:
-        return None if self.rise is None else self.rise / (len(self.recent) - 1)
+        if self.rise is None:
+            return None
+        return self.rise / (len(self.recent) - 1)
 
     @property
-    def resent_share(self) -> float | None:
-        return self.resent / self.input_sum if self.input_sum else None
-
-    @property
-    def shape(self) -> Literal["read-heavy", "compute-heavy", "flat", "bounded"] | None:
+    def shape(self) -> GrowthShape | None:
         if self.is_bounded:
             return "bounded"
-        rise, outputs = self.rise, [step.output for step in self.recent[:-1]]
-        if rise is None or (rise > 0 and None in outputs):
+        if self.rise is None:
             return None
-        if rise <= 0:
+        if self.rise <= 0:
             return "flat"
-        return "read-heavy" if 2 * sum(filter(None, outputs)) < rise else "compute-heavy"
-
-    @property
-    def makeup(self) -> Makeup | None:
-        if not self.first or not self.latest:
+        outputs = [step.output for step in self.recent[:-1]]
+        if None in outputs:
             return None
-        size = self.latest.input
-        prompt = min(self.first.input, self.after_drop, size)
-        own = min(self.own_output - self.latest_output, size - prompt)
-        return Makeup(prompt, own, size - prompt - own)
+        own_output = sum(output or 0 for output in outputs)
+        return "read-heavy" if 2 * own_output < self.rise else "compute-heavy"
 
-    def steps_left(self, window: Window | None) -> int | None:
-        rise = self.rise
-        if not window or not self.latest or not rise or rise < 0:
+    def steps_until(self, size: int) -> int | None:
+        """How many more steps fit at the recent rate."""
+        if self.latest is None or self.rise is None or self.rise <= 0:
             return None
-        return max(0, window.tokens - self.latest.input) * (len(self.recent) - 1) // rise
-
-    def with_steps(self, annotations: Annotations, start: int, is_ours: bytes) -> "Growth":
-        """`is_ours` has a 1 for each of the conversation's rows from `start` on."""
-        trace, stop = annotations.trace, start + len(is_ours)
-        wanted = both(is_ours, annotations.in_context[start:stop])
-        positions = list(compress(range(start, stop), wanted))
-        if not positions:
-            return self._replace(steps=self.steps + is_ours.count(1))
-        sizes = list(compress(context_sizes(trace, start, stop), wanted))
-        outputs = list(compress(trace.output.span(start, stop), wanted))
-        drops = bytes(compress(annotations.drops[start:stop], wanted))
-        latest, last_drop = self.latest, drops.rfind(1)
-        sizes_before = [latest.input if latest else sizes[0], *sizes[:-1]]
-        causes = [latest.position if latest else 0, *positions]
-        rises = list(map(sub, sizes, sizes_before))
-        largest = nlargest(_JUMPS, range(len(rises)), key=rises.__getitem__)
-        jumps = [Jump(rises[index], positions[index], causes[index]) for index in largest if rises[index] > 0]
-        new_steps = [_step(annotations, position) for position in positions[-RECENT_STEPS - 1 :]]
-        carries_on = latest is not None and last_drop < 0
-        return Growth(
-            run_start=self.run_start,
-            steps=self.steps + is_ours.count(1),
-            first=self.first or _step(annotations, positions[0]),
-            last_steps=(*self.last_steps, *new_steps)[-RECENT_STEPS - 1 :],
-            after_drop=self.after_drop if carries_on else sizes[max(0, last_drop)],
-            own_output=self.own_output + sum(outputs) if carries_on else sum(outputs[max(0, last_drop) :]),
-            input_sum=self.input_sum + sum(sizes),
-            resent=self.resent + sum(map(min, sizes_before, sizes)) - (0 if latest else sizes[0]),
-            drops=self.drops + drops.count(1),
-            jumps=tuple(sorted([*self.jumps, *jumps], key=lambda jump: (-jump.rise, jump.position))[:_JUMPS]),
-            latest_output=outputs[-1],
-        )
+        room = max(0, size - self.latest.size)
+        return room * (len(self.recent) - 1) // self.rise
 
 
-def _step(annotations: Annotations, position: int) -> Step:
-    trace = annotations.trace
-    output = None if trace.flags[position] & OUTPUT_IS_FLOOR else trace.output[position]
-    return Step(position, context_size(trace, position), output, bool(annotations.drops[position]))
+@once_per_loop
+def growth(loop: Loop) -> Growth:
+    """Of the conversation that made the latest step. Where steps name none, of the latest run."""
+    conversation = _latest_conversation(loop.steps)
+    return growth_of(loop.steps, start=_start_of(loop, conversation))
 
 
-def growth_of(annotations: Annotations, rows: int) -> Growth:
-    """Of the conversation that made the latest step. Where rows name none, of the latest run."""
-    trace, latest = annotations.trace, annotations.in_context.rfind(1, 0, rows)
-    conversation = trace.conversation.codes(latest, latest + 1)[0] if latest >= 0 else 0
-    run_start = 0 if conversation else max(0, trace.starts_run.rfind(1, 0, rows))
+def growth_of(steps: Sequence[Step], start: int = 0) -> Growth:
+    """As `growth`, of any steps, such as one cycle's. Those before `start` are not looked at."""
+    own = _positions_of_latest_conversation(steps, start)
+    all_sizes = [steps[position].context_size for position in own]
+    positions = [position for position, size in zip(own, all_sizes, strict=True) if size]
+    sizes = [size for size in all_sizes if size]
+    if not sizes:
+        return Growth(steps=len(own))
 
-    def extended(growth: Growth, start: int, stop: int) -> Growth:
-        start = max(start, run_start)
-        if start >= stop:
-            return growth
-        if not trace.conversation:
-            return growth.with_steps(annotations, start, b"\1" * (stop - start))
-        codes = trace.conversation.codes(start, stop)
-        if conversation not in codes:
-            return growth
-        if not growth.steps:
-            growth = Growth(start + codes.index(conversation))
-        return growth.with_steps(annotations, start, bytes([code == conversation for code in codes]))
+    # From here on, an index is one into `positions` and `sizes`.
+    rises = [size - before for before, size in pairwise([sizes[0], *sizes])]
+    falls = [index for index, rise in enumerate(rises) if rise < 0]
+    drops = [index for index in falls if is_drop(sizes[index - 1], sizes[index])]
+    largest = nlargest(_JUMPS, range(len(rises)), key=rises.__getitem__)
+    resent = sum(map(min, sizes, sizes[1:]))
 
-    return annotations.checkpoints.fold((Growth, conversation, run_start), rows, Growth(run_start), extended)
+    def context_at(index: int) -> Context:
+        step = steps[positions[index]]
+        is_short = step.usage.output_is_floor or step.is_short
+        output = None if is_short else step.usage.output
+        return Context(positions[index], sizes[index], output, is_drop=index in drops[-RECENT_STEPS - 1 :])
+
+    last_drop = drops[-1] if drops else 0
+    prompt = min(sizes[0], sizes[last_drop], sizes[-1])
+    written = sum(steps[position].usage.output or 0 for position in positions[last_drop:-1])
+    own_output = min(written, sizes[-1] - prompt)
+    return Growth(
+        steps=len(own),
+        first=context_at(0),
+        last_steps=tuple(map(context_at, range(len(sizes))[-RECENT_STEPS - 1 :])),
+        resent=resent,
+        resent_share=resent / sum(sizes),
+        drops=len(drops),
+        jumps=tuple(Jump(rises[each], positions[each], positions[each - 1]) for each in largest if rises[each] > 0),
+        makeup=Makeup(prompt=prompt, own_output=own_output, added=sizes[-1] - prompt - own_output),
+    )
+
+
+def _latest_conversation(steps: Sequence[Step]) -> str | None:
+    return next((step.conversation for step in reversed(steps) if step.context_size), None)
+
+
+def _start_of(loop: Loop, conversation: str | None) -> int:
+    """A position that none of a conversation's steps come before. It spares going through a whole night."""
+    if not cycles_are_turns(loop):
+        return 0
+    for cycle in loop.cycles:
+        if cycle.conversation == conversation and cycle.steps:
+            return bisect_left(loop.steps, min(map(order_of, cycle.steps)), key=order_of)
+    return 0
+
+
+def _positions_of_latest_conversation(steps: Sequence[Step], start: int) -> list[int]:
+    conversation = _latest_conversation(steps)
+    positions = range(start, len(steps))
+    if conversation is None:
+        run_start = next((position for position in reversed(positions) if steps[position].starts_run), start)
+        positions = range(run_start, len(steps))
+    return [position for position in positions if steps[position].conversation == conversation]
+
+
+# One step against the step before it
+
+
+def step_before(steps: Sequence[Step], position: int) -> int | None:
+    """The main agent's step before this one in the same conversation."""
+    conversation = steps[position].conversation
+    if not steps[position].context_size:
+        return None
+    for earlier in reversed(range(position)):
+        # Where steps name no conversation, each run is one.
+        if conversation is None and steps[earlier + 1].starts_run:
+            return None
+        if steps[earlier].conversation == conversation and steps[earlier].context_size:
+            return earlier
+    return None
+
+
+def earlier_steps(steps: Sequence[Step]) -> list[int | None]:
+    """`step_before` for every step, in one pass."""
+    latest: dict[str | None, int] = {}
+    found: list[int | None] = []
+    for position, step in enumerate(steps):
+        if step.starts_run:
+            latest.pop(None, None)
+        if step.context_size:
+            found.append(latest.get(step.conversation))
+            latest[step.conversation] = position
+        else:
+            found.append(None)
+    return found
+
+
+def rise_at(steps: Sequence[Step], position: int) -> int | None:
+    """How much larger a step's context is than that of the step before it."""
+    before = step_before(steps, position)
+    if before is None:
+        return None
+    return steps[position].context_size - steps[before].context_size
+
+
+def is_drop_at(steps: Sequence[Step], position: int) -> bool:
+    before = step_before(steps, position)
+    return before is not None and is_drop(steps[before].context_size, steps[position].context_size)
+
+
+def drops_in(steps: Sequence[Step], positions: range) -> list[int]:
+    """The steps among these whose context dropped from that of another among them."""
+    part = steps[positions.start : positions.stop]
+    return [
+        position
+        for position, step, before in zip(positions, part, earlier_steps(part), strict=False)
+        if before is not None and is_drop(part[before].context_size, step.context_size)
+    ]

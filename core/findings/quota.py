@@ -1,65 +1,90 @@
-"""A plan's quota, as the log reports it: the latest reading of each window, and the stretches spent near its end."""
+"""A plan's quota, as the log reports it: the latest reading of each window, and the times spent near its end."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import NamedTuple
 
+from ..model.loop import Loop, once_per_loop
 from ..model.sessions import Quota
+from ..model.values import MINUTE
 
 ALARM = 0.8
 _RECENT_RISES = 20
-_DRIFT = 600  # seconds by which two readings of one period can differ about its reset
+_DRIFT = 10 * MINUTE  # by which two readings of one period can differ about its reset
 
 
 class HighUse(NamedTuple):
     """Readings of one window that are over the alarm level, with no reset among them."""
 
-    number: int  # of the first, among all readings
     first: Quota
     last: Quota
     peak: float
-    is_latest: bool = True
+    goes_on: bool = False
+    runs_out: float | None = None  # when it will all be used at the recent rate, if that is before the reset
 
 
-class Quotas(NamedTuple):
-    # By the window's minutes.
-    latest: dict[int | None, Quota]
-    rises: dict[int | None, tuple[Quota, ...]]  # the recent readings that were higher than the one before
-    open: dict[int | None, int]  # an index in `high_uses`
-    high_uses: list[HighUse]
+@once_per_loop
+def latest_readings(loop: Loop) -> list[Quota]:
+    """The last reading of each window, the shortest window first."""
+    latest = {reading.minutes: reading for reading in loop.quota}
+    return sorted(latest.values(), key=lambda reading: reading.minutes or 0)
 
-    def extended(self, readings: Sequence[Quota], start: int) -> "Quotas":
-        new = Quotas(self.latest.copy(), self.rises.copy(), self.open.copy(), self.high_uses.copy())
-        for number, reading in enumerate(readings, start):
-            new._take(number, reading)
-        return new
 
-    def _take(self, number: int, reading: Quota) -> None:
-        window, before = reading.minutes, self.latest.get(reading.minutes)
-        self.latest[window] = reading
-        was_reset = before is not None and _was_reset(before, reading)
-        if before is None or was_reset or reading.used < self.rises[window][0].used:
-            self.rises[window] = (reading,)
-        elif reading.used > self.rises[window][-1].used:
-            self.rises[window] = (*self.rises[window], reading)[-_RECENT_RISES:]
-        if window in self.open and (was_reset or reading.used <= ALARM):
-            index = self.open.pop(window)
-            self.high_uses[index] = self.high_uses[index]._replace(is_latest=False)
-        if window in self.open:
-            use = self.high_uses[self.open[window]]
-            self.high_uses[self.open[window]] = use._replace(last=reading, peak=max(use.peak, reading.used))
-        elif reading.used > ALARM:
-            self.open[window] = len(self.high_uses)
-            self.high_uses.append(HighUse(number, reading, reading, reading.used))
+def tightest_reading(loop: Loop, now: float) -> Quota | None:
+    """Of the window that is most used. A reading from before its reset says nothing of the present."""
+    current = [reading for reading in latest_readings(loop) if not reading.resets or reading.resets > now]
+    return max(current, key=lambda reading: (min(reading.used, 1), reading.resets or 0), default=None)
 
-    def runs_out(self, window: int | None) -> float | None:
-        """When it will all be used at the recent rate, if that is before the reset."""
-        first, last = self.rises[window][0], self.latest[window]
-        if not (first.time and last.time and last.resets) or last.time <= first.time:
-            return None
-        if not first.used < last.used < 1:
-            return None
-        moment = last.time + (1 - last.used) * (last.time - first.time) / (last.used - first.used)
-        return moment if moment < last.resets else None
+
+@once_per_loop
+def high_uses(loop: Loop) -> list[HighUse]:
+    """Oldest first."""
+    crowded_windows = {reading.minutes for reading in loop.quota if reading.used > ALARM}
+    by_window = defaultdict[int | None, list[Quota]](list)
+    for reading in loop.quota if crowded_windows else ():
+        by_window[reading.minutes].append(reading)
+    found = [use for window in crowded_windows for use in _high_uses_of(by_window[window])]
+    return sorted(found, key=lambda use: use.first.order)
+
+
+def _high_uses_of(readings: list[Quota]) -> list[HighUse]:
+    """The readings are of one window."""
+    spells: list[list[Quota]] = []
+    before = None
+    for reading in readings:
+        if reading.used > ALARM:
+            if before is None or before.used <= ALARM or _was_reset(before, reading):
+                spells.append([])
+            spells[-1].append(reading)
+        before = reading
+
+    uses = [HighUse(first=spell[0], last=spell[-1], peak=max(each.used for each in spell)) for spell in spells]
+    if readings[-1].used > ALARM:
+        uses[-1] = uses[-1]._replace(goes_on=True, runs_out=_when_it_runs_out(readings))
+    return uses
+
+
+def _when_it_runs_out(readings: list[Quota]) -> float | None:
+    first, last = _recent_rises(readings)[0], readings[-1]
+    if not (first.time and last.time and last.resets) or last.time <= first.time:
+        return None
+    if not first.used < last.used < 1:
+        return None
+    per_second = (last.used - first.used) / (last.time - first.time)
+    moment = last.time + (1 - last.used) / per_second
+    return moment if moment < last.resets else None
+
+
+def _recent_rises(readings: list[Quota]) -> list[Quota]:
+    """The latest readings that were higher than those before them, since the last reset."""
+    before = readings[0]
+    rises = [before]
+    for reading in readings:
+        if reading.used < rises[0].used or _was_reset(before, reading):
+            rises = [reading]
+        elif reading.used > rises[-1].used:
+            rises = [*rises, reading][-_RECENT_RISES:]
+        before = reading
+    return rises
 
 
 def _was_reset(before: Quota, reading: Quota) -> bool:

@@ -1,19 +1,20 @@
-"""The score: which way is better, where it began, and which keeps moved it."""
+"""The score: which way is better, where it began, which keeps moved it, and whether that could be luck."""
 
+import math
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable
-from itertools import compress, pairwise
-from operator import gt, lt
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
-from ..model.columns import both
-from ..model.fields import Better
-from ..model.trace import IS_KEEP, Trace
+from ..model.loop import Loop, once_per_loop
+from ..model.records import KEEP, Better, Row
 
 PAYOFF = 0.9  # of the gain
-_DIGITS = 12  # a difference of two scores is rounded to these, so that 0.8 - 0.6 is 0.2
+DIGITS = 12  # a difference of two scores is rounded to these, so that 0.8 - 0.6 is 0.2
+_FEWEST_FOR_LUCK = 20  # scores
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 _A_RATE = re.compile(r"(?:per[ _-]?|/)s(?:ec(?:ond)?)?$", re.IGNORECASE)
@@ -25,20 +26,6 @@ _TELLING_WORDS: dict[Better, str] = {
 }
 
 
-def direction_of(name: str | None) -> Better | None:
-    """Which way is better for a metric of this name, if the name tells."""
-    if name and _A_RATE.search(name) and not re.search("error|cost|fail", name, re.IGNORECASE):
-        return "higher"
-    words = {word.lower() for word in _WORDS.findall(_unaccented(name or ""))}
-    told: list[Better] = [better for better, telling in _TELLING_WORDS.items() if words & set(telling.split())]
-    return told[0] if len(told) == 1 else None
-
-
-def _unaccented(name: str) -> str:
-    """Micro becomes u, as in `us`."""
-    return unicodedata.normalize("NFKD", name).replace("μ", "u").encode("ascii", "ignore").decode()
-
-
 class Score(NamedTuple):
     """Of the latest metric and segment."""
 
@@ -48,6 +35,7 @@ class Score(NamedTuple):
     start: int  # the first row of this metric and segment
     records: tuple[int, ...]  # the keeps that were the best so far
     values: tuple[float, ...]  # their scores
+    keeps_after_baseline: int
 
     @property
     def best(self) -> float | None:
@@ -61,7 +49,8 @@ class Score(NamedTuple):
         """How much better than the baseline a score is; 0 if it is not."""
         if score is None or self.first is None:
             return 0
-        return max(0, round(self.first - score if self.better == "lower" else score - self.first, _DIGITS))
+        change = round(score - self.first, DIGITS)
+        return max(0, -change if self.better == "lower" else change)
 
     def best_before(self, stop: int) -> float | None:
         count = bisect_left(self.records, stop)
@@ -69,93 +58,132 @@ class Score(NamedTuple):
 
     def gains(self) -> list[tuple[int, float]]:
         """Each keep that beat the best before it, and by how much."""
-        steps = pairwise([0, *map(self.gain_of, self.values)])
-        pairs = zip(self.records, steps, strict=True)
-        return [(position, round(now - before, _DIGITS)) for position, (before, now) in pairs if now > before]
+        found: list[tuple[int, float]] = []
+        before = 0
+        for position, value in zip(self.records, self.values, strict=True):
+            gain = self.gain_of(value)
+            if gain > before:
+                found.append((position, round(gain - before, DIGITS)))
+            before = gain
+        return found
 
     @property
     def payoff(self) -> int | None:
         """The first keep that reached 90% of the gain."""
         if not self.gain:
             return None
-        return self.records[bisect_left(self.values, round(PAYOFF * self.gain, _DIGITS), key=self.gain_of)]
+        most_of_it = round(PAYOFF * self.gain, DIGITS)
+        return self.records[bisect_left(self.values, most_of_it, key=self.gain_of)]
 
 
-class _Records(NamedTuple):
-    positions: tuple[int, ...] = ()
-    values: tuple[float, ...] = ()
-
-    def extended(self, positions: list[int], scores: list[float], beats: Callable[[float, float], bool]) -> "_Records":
-        best, found = self.values[-1] if self.values else None, dict[int, float]()
-        for position, score in zip(positions, scores, strict=True):
-            if best is None or beats(score, best):
-                best = found[position] = score
-        return _Records((*self.positions, *found), (*self.values, *found.values())) if found else self
+class Luck(NamedTuple):
+    scatter: float  # how far one score strays by chance
+    could_be_luck: bool
 
 
-class Scores(NamedTuple):
-    """The fold behind `Score`. It follows both directions, since a later keep can change which is better."""
+@once_per_loop
+def score(loop: Loop) -> Score | None:
+    rows = loop.rows
+    scored = [position for position, row in enumerate(rows) if row.score is not None]
+    if not scored:
+        return None
+    start, name = _latest_metric(rows, scored)
+    keeps = {
+        position: value
+        for position in scored[bisect_left(scored, start) :]
+        if rows[position].status == KEEP and (value := rows[position].score) is not None
+    }
+    values = list(keeps.values())
 
-    start: int = 0
-    has_any: bool = False
-    name: str | None = None
-    segment: int | None = None
-    stated: Better | None = None
-    baseline: float | None = None
-    latest: float | None = None  # the latest keep's score, or else the baseline
-    rises_less_falls: int = 0
-    highs: _Records = _Records()
-    lows: _Records = _Records()
+    up_to_first_keep = rows[start : next(iter(keeps), len(rows)) + 1]
+    stated_baseline = next((row.base for row in up_to_first_keep if row.base is not None), None)
+    way = values if stated_baseline is None else [stated_baseline, *values]
+    stated_direction: Better | None = next((row.better for row in reversed(rows[start:]) if row.better), None)
+    better = stated_direction or direction_of(name) or _way_of_most_keeps(way)
+    records = _records(keeps, better)
+    return Score(
+        name=name,
+        better=better,
+        first=way[0] if way else None,
+        start=start,
+        records=tuple(records),
+        values=tuple(records.values()),
+        keeps_after_baseline=max(0, len(way) - 1),
+    )
 
-    def score(self) -> Score | None:
-        if not self.has_any:
-            return None
-        better = self.stated or direction_of(self.name) or self._way_of_most_keeps()
-        records = self.lows if better == "lower" else self.highs
-        return Score(self.name, better, self.baseline, self.start, records.positions, records.values)
 
-    def _way_of_most_keeps(self) -> Better | None:
-        # As many each way: then where they have led.
-        lean = self.rises_less_falls or (self.latest or 0) - (self.baseline or 0)
-        return None if not lean else "higher" if lean > 0 else "lower"
+def best_score(loop: Loop) -> float | None:
+    found = score(loop)
+    return found.best if found else None
 
-    def extended(self, trace: Trace, start: int, stop: int) -> "Scores":
-        has_score = trace.score.known(start, stop)
-        scores = self._in_latest_series(trace, start, stop, has_score)
-        start, has_score = max(start, scores.start), has_score[max(0, scores.start - start) :]
-        is_scored_keep = both(has_score, trace.status[start:stop].translate(IS_KEEP))
-        keeps = list(compress(range(start, stop), is_scored_keep))
-        values = list(compress(trace.score.span(start, stop), is_scored_keep))
-        baseline = scores.baseline
-        if baseline is None:
-            bases = trace.base.values(start, keeps[0] + 1 if keeps else stop) if trace.base else []
-            baseline = next((each for each in (*bases, *values[:1]) if each is not None), None)
-        latest = baseline if scores.latest is None else scores.latest
-        before = [] if latest is None else [latest, *values]
-        stated = [each for each in trace.better.values(start, stop) if each] if trace.better else []
-        return scores._replace(
-            has_any=scores.has_any or 1 in has_score,
-            stated=stated[-1] if stated else scores.stated,
-            baseline=baseline,
-            latest=values[-1] if values else latest,
-            rises_less_falls=scores.rises_less_falls + sum(map(gt, values, before)) - sum(map(lt, values, before)),
-            highs=scores.highs.extended(keeps, values, gt),
-            lows=scores.lows.extended(keeps, values, lt),
-        )
 
-    def _in_latest_series(self, trace: Trace, start: int, stop: int, has_score: bytearray) -> "Scores":
-        """A fresh start, if one of these rows has a score of another metric or segment."""
-        names = set(map(trace.score_name.distinct.__getitem__, set(trace.score_name.codes(start, stop))))
-        segments = set(trace.segment.values(start, stop)) if trace.segment else {None}
-        if names <= {None, self.name} and segments <= {None, self.segment}:
-            return self
-        scores = self
-        for position in compress(range(start, stop), has_score):
-            name, segment = trace.score_name[position] or scores.name, trace.segment[position]
-            segment = scores.segment if segment is None else segment
-            if (name, segment) != (scores.name, scores.segment):
-                is_another = scores.name not in (None, name) or (scores.segment or 0) != (segment or 0)
-                is_first = not scores.has_any and has_score.find(1) == position - start
-                scores = Scores(position) if is_another and not is_first else scores
-                scores = scores._replace(name=name, segment=segment)
-        return scores
+@once_per_loop
+def luck(loop: Loop) -> Luck | None:
+    """The best of many noisy scores always looks like a gain. This tells whether the gain is any more than that."""
+    found = score(loop)
+    if found is None or not found.gain:
+        return None
+    scores = [row.score for row in loop.rows[found.start :] if row.score is not None]
+    count = len(scores)
+    if count < _FEWEST_FOR_LUCK:
+        return None
+    # Differences between neighbours leave out a steady climb, and medians leave out the broken runs.
+    differences = [later - earlier for earlier, later in pairwise(scores)]
+    usual = median(differences)
+    scatter = round(1.05 * median(abs(each - usual) for each in differences), DIGITS)
+    gain_by_chance = (3.7 + 0.37 * math.log(count / _FEWEST_FOR_LUCK)) * scatter
+    keeps_by_chance = 1.6 * math.log(count)
+    return Luck(scatter, could_be_luck=found.gain < gain_by_chance and found.keeps_after_baseline <= keeps_by_chance)
+
+
+def direction_of(name: str | None) -> Better | None:
+    """Which way is better for a metric of this name, if the name tells."""
+    if not name:
+        return None
+    if _A_RATE.search(name) and not re.search("error|cost|fail", name, re.IGNORECASE):
+        return "higher"
+    words = {word.lower() for word in _WORDS.findall(_unaccented(name))}
+    told: list[Better] = [better for better, telling in _TELLING_WORDS.items() if words & set(telling.split())]
+    return told[0] if len(told) == 1 else None
+
+
+def _unaccented(name: str) -> str:
+    """Micro becomes u, as in `us`."""
+    return unicodedata.normalize("NFKD", name).replace("μ", "u").encode("ascii", "ignore").decode()
+
+
+def _latest_metric(rows: Sequence[Row], scored: list[int]) -> tuple[int, str | None]:
+    """Where the latest metric and segment began, and its name. A row that names neither goes on with the last."""
+    start = 0
+    name = rows[scored[0]].score_name
+    segment = rows[scored[0]].segment or 0
+    for position in scored:
+        row = rows[position]
+        if row.score_name and row.score_name != name:
+            if name is not None:
+                start = position
+            name = row.score_name
+        if row.segment is not None and row.segment != segment:
+            start, segment = position, row.segment
+    return start, name
+
+
+def _way_of_most_keeps(way: list[float]) -> Better | None:
+    """With as many steps up as down, where they have led."""
+    lean = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(way))
+    if way and not lean:
+        lean = way[-1] - way[0]
+    if not lean:
+        return None
+    return "higher" if lean > 0 else "lower"
+
+
+def _records(keeps: dict[int, float], better: Better | None) -> dict[int, float]:
+    sign = -1 if better == "lower" else 1
+    records: dict[int, float] = {}
+    best = -math.inf
+    for position, value in keeps.items():
+        if sign * value > best:
+            best = sign * value
+            records[position] = value
+    return records

@@ -1,91 +1,105 @@
-"""A rule's verdicts as one byte a row. Episodes are found by searching the bytes, so a storm of them takes no room.
-
-A row's byte depends only on that row and those before it, so the first k bytes are the analysis of the first k rows.
-"""
+"""Rows in a row that have something in common, such as one error, as several rules look for."""
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
-from ..model.columns import one_where, put
+from ..model.alerts import Alert, Rule
+from ..model.loop import Loop, once_per_loop
+from ..model.records import ERROR, RUNNING
+from .totals import statuses
 
-# A row that is PASSED_OVER lies in an episode and says nothing: it neither adds to it nor ends it.
-MISS, HIT, START, PASSED_OVER, _FIRES = range(5)
-_LONGEST = 2**31  # that a regular expression can count to
-
-
-_IS_HIT, _IS_FIRING = one_where(HIT, START), one_where(_FIRES)
-
-
-class Streaks:
-    def __init__(self, needed: int) -> None:
-        """An episode fires at its `needed`th hit in a row."""
-        self.needed = needed
-        self.marks = bytearray()
-        self.fires = bytearray()  # 1 at each row where an episode fires
-        self._opening = re.compile(b"%c(?:%c*+%c){%d}" % (START, PASSED_OVER, HIT, min(needed, _LONGEST) - 1))
-
-    def copy(self) -> "Streaks":
-        copied = Streaks(self.needed)
-        copied.marks, copied.fires = self.marks[:], self.fires[:]
-        return copied
-
-    def write(
-        self, start: int, hits: bytes | bytearray, heard: bytes | bytearray = b"", fresh: Iterable[int] = ()
-    ) -> None:
-        """A row with a 0 in `heard` is passed over. A hit at a position in `fresh` starts an episode of its own."""
-        previous = self.marks[start - 1] if start else MISS
-        put(self.marks, start, _marks_row_by_row(previous, hits, heard) if 0 in heard else _marks(previous, hits))
-        for position in fresh:
-            self.marks[position] = START
-        put(self.fires, start, self._fires(start, start + len(hits)))
-
-    def _fires(self, start: int, stop: int) -> bytearray:
-        marks = self.marks[start:stop]
-        if PASSED_OVER in marks or self.needed > len(marks):
-            fires = bytearray(len(marks))
-            for found in self._opening.finditer(marks):
-                fires[found.end() - 1] = 1
-        else:
-            # The same with no step in Python for each episode, of which a large trace has a hundred thousand.
-            opening = bytes([START]) + bytes([HIT]) * (self.needed - 1)
-            fires = marks.replace(opening, opening[:-1] + bytes([_FIRES])).translate(_IS_FIRING)
-        earlier = self.marks.rfind(START, 0, start)
-        carried = self._opening.match(self.marks, earlier, stop) if earlier >= 0 else None
-        if carried and carried.end() > start:
-            fires[carried.end() - 1 - start] = 1
-        return fires
-
-    def first_of(self, position: int) -> int:
-        """The first row of the episode that holds `position`."""
-        return self.marks.rfind(START, 0, position + 1)
-
-    def end(self, position: int, stop: int) -> int:
-        """The first row after `position` that is not in its episode."""
-        for mark in (START, MISS):
-            found = self.marks.find(mark, position + 1, stop)
-            stop = stop if found < 0 else found
-        return stop
-
-    def last_hit(self, first: int, end: int) -> int:
-        return max(first, self.marks.rfind(HIT, first, end))
-
-    def hits(self, start: int, stop: int) -> bytearray:
-        return self.marks[start:stop].translate(_IS_HIT)
+# It is compiled when two reasons first differ, which spares most runs a millisecond.
+_INCIDENTAL = r"""
+        \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b                                   # a UUID
+      | \b(?:req|msg|resp|chatcmpl|call|toolu|run|trace)[_-](?=[a-z_-]{0,40}\d)[\w-]{4,}  # a prefixed id
+      | \b(?:request|trace|correlation)[ _-]?id\W{0,6}[\w-]+                              # a named id
+      | \b(?!0x)[0-9a-f]{16,}\b                                                           # a bare id
+      | \b\d{4}[-/]\d\d[-/]\d\d(?:T|\b)                                                   # a date
+      | (?<![\d:])\d\d?:\d\d                                                              # a time of day
+        (?::\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\ ?[ap]m\b|(?![\d:]))
+      | \b1\d{9}(?:\d{3}|\.\d+)?\b                                                        # seconds since 1970
+      | \b(?:\d{1,9}(?:[.,]\d{1,9})?\ ?                                                   # a duration
+        (?:[mµn]?s|secs?|seconds?|segundos?|m|mins?|minut[eo]s?|h|hours?|horas?)){1,3}\b
+    """
 
 
-def _marks(previous: int, hits: bytes | bytearray) -> bytes:
-    """A hit after a miss is a start. Said with `replace`, that is many times quicker than the loop below."""
-    return (bytes([previous]) + hits).replace(bytes([MISS, HIT]), bytes([MISS, START]))[1:]
+class Streak(NamedTuple):
+    positions: list[int]
+    goes_on: bool  # no row has ended it
+
+    def as_alert(
+        self, rule: Rule, loop: Loop, needed: int, *, used: float = 0, limit: float = 0, facts: object = None
+    ) -> Alert:
+        """`needed` is how many rows it took to raise it."""
+        first, last = self.positions[0], self.positions[-1]
+        rows = loop.rows
+        return Alert(
+            rule=rule,
+            first=first,
+            last=last,
+            fired_at=self.positions[needed - 1],
+            active=self.goes_on,
+            rows=len(self.positions),
+            used=used,
+            limit=limit,
+            time=rows[first].time,
+            last_time=rows[last].time,
+            facts=facts,
+        )
 
 
-def _marks_row_by_row(previous: int, hits: bytes | bytearray, heard: bytes | bytearray) -> bytearray:
-    marks = bytearray()
-    for is_hit, is_heard in zip(hits, heard, strict=True):
-        if not is_heard:
-            previous = MISS if previous == MISS else PASSED_OVER
-        elif is_hit:
-            previous = START if previous == MISS else HIT
-        else:
-            previous = MISS
-        marks.append(previous)
-    return marks
+def streaks(hits: Iterable[bool | None], needed: int) -> list[Streak]:
+    """Those of `needed` rows or more. True adds a row to a streak, False ends it, and None does neither."""
+    found: list[Streak] = []
+    positions: list[int] = []
+    for position, is_hit in enumerate(hits):
+        if is_hit:
+            positions.append(position)
+        elif positions and is_hit is not None:
+            if len(positions) >= needed:
+                found.append(Streak(positions, goes_on=False))
+            positions = []
+    if len(positions) >= needed:
+        found.append(Streak(positions, goes_on=True))
+    return found
+
+
+def error_streaks(loop: Loop, needed: int) -> list[Streak]:
+    if ERROR not in statuses(loop):
+        return []
+    return streaks([None if status == RUNNING else status == ERROR for status in statuses(loop)], needed)
+
+
+def same_error_streaks(loop: Loop, needed: int) -> list[Streak]:
+    """Errors in a row that have the same reason."""
+    known = _known_same_errors(loop)
+    if needed not in known:
+        parts = (part for streak in error_streaks(loop, needed) for part in _split_by_reason(loop, streak))
+        known[needed] = [part for part in parts if len(part.positions) >= needed]
+    return known[needed]
+
+
+@once_per_loop
+def _known_same_errors(loop: Loop) -> dict[int, list[Streak]]:
+    return {}
+
+
+def _split_by_reason(loop: Loop, streak: Streak) -> list[Streak]:
+    rows = loop.rows
+    parts: list[list[int]] = [[]]
+    before = rows[streak.positions[0]].reason
+    for position in streak.positions:
+        reason = rows[position].reason
+        if reason != before and without_incidentals(reason) != without_incidentals(before):
+            parts.append([])
+        parts[-1].append(position)
+        before = reason
+    return [Streak(part, goes_on=streak.goes_on and part is parts[-1]) for part in parts]
+
+
+@lru_cache(maxsize=4096)
+def without_incidentals(reason: str | None) -> str:
+    """An error's reason without what differs each time it happens. Exit and HTTP codes stay."""
+    return re.sub(_INCIDENTAL, "…", reason or "", flags=re.VERBOSE | re.IGNORECASE)

@@ -1,32 +1,36 @@
-"""Every rule. A new one is a module here and a line in `RULES`."""
+"""Every rule. A new one is a class in this folder and a line in `RULES`."""
 
+from ...model.alerts import Rule
 from ..measures import DOLLARS, TOKENS
-from .base import Rule
-from .budget import Budget
-from .ceiling import Ceiling
-from .context import Context
-from .errors import Errors
+from .context import FullContext
+from .errors import OnlyErrors, Retries, SameError
+from .limits import Budget, Ceiling
 from .no_keep import NoKeep
 from .plateau import Plateau
 from .quota import QuotaUse
-from .same_error import SAME_ERROR, Retries
-from .silence import Silence
+from .silence import Silence, Stopped
+from .stuck import Runaway, Stuck
 from .waiting import Waiting
+
+STOPPED = Stopped()
 
 # In the order that a report lists them.
 RULES: tuple[Rule, ...] = (
     Ceiling(TOKENS),
     Ceiling(DOLLARS),
     NoKeep(),
-    SAME_ERROR,
+    SameError(),
     Retries(),
-    Errors(),
-    Context(),
+    OnlyErrors(),
+    FullContext(),
     Budget(TOKENS),
     Budget(DOLLARS),
     Silence(),
     Waiting(),
     QuotaUse(),
     Plateau(),
+    Stuck(),
+    Runaway(),
+    STOPPED,
 )
 KINDS = tuple(dict.fromkeys(rule.kind for rule in RULES))

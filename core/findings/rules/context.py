@@ -1,110 +1,99 @@
 """A conversation's context is over 80% of its window."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
-from operator import attrgetter
-from typing import TYPE_CHECKING
-
-from ...text import phrases
+from ...model.alerts import Alert, Rule
+from ...model.loop import Loop, once_per_loop, run_starts_of_steps
+from ...model.records import Step
+from ...model.settings import Settings
+from ...model.values import HOUR
+from ...text import figures, words
 from ...text.i18n import later, tr
-from ..alerts import Alert
-from ..windows import Crowding
-from .base import Rule
+from ..growth import step_before
+from ..states import open_sessions, status
+from ..windows import crowdings, is_outgrown
 
-if TYPE_CHECKING:
-    from ..summary import Summary
-
-_CLOSED_AFTER = 3600  # seconds with no step, while other conversations go on
+_CLOSED_AFTER = HOUR  # with no step, while other conversations go on
 
 
-class Context(Rule):
-    kind, severity = "context", 40
-    word, advice = later("context"), later("Prune old tool results, or restart")
+class FullContext(Rule):
+    kind = "context"
+    severity = 40
+    word = later("context")
+    advice = later("Prune old tool results, or restart")
 
-    # A context that is cut back again and again has many episodes, so each is made only when it is asked for.
-
-    def episodes(self, summary: "Summary", fired_from: int) -> Iterator[Alert]:
-        crowdings = summary.of_steps.crowdings
-        # Where rows are steps they are in order. Cycles that run side by side need not be.
-        start = 0 if summary.steps else bisect_left(crowdings, fired_from, key=attrgetter("first"))
-        later = (each for each in crowdings[start:] if summary.row_of_step(each.first) >= fired_from)
-        return self._alerts(summary, sorted(later, key=lambda each: summary.row_of_step(each.first)))
-
-    def backwards(self, summary: "Summary", started_before: int) -> Iterator[Alert]:
-        crowdings = summary.of_steps.crowdings
-        if summary.steps:
-            crowdings = sorted(crowdings, key=lambda each: summary.row_of_step(each.first))
-        stop = bisect_left(crowdings, started_before, key=lambda each: summary.row_of_step(each.first))
-        return self._alerts(summary, reversed(crowdings[:stop]))
-
-    def active(self, summary: "Summary") -> list[Alert]:
-        steps = summary.of_steps
-        # Once every session is closed there can be none, and no window need be looked up.
-        if steps.status and steps.trace.conversation and not steps.open_sessions:
-            return []
-        going_on = sorted(steps.window_use.open.values(), key=attrgetter("first"))
-        return list(self._alerts(summary, (each for each in going_on if _is_open(steps, each))))
-
-    def current(self, summary: "Summary") -> Sequence[Alert]:
-        return self.active(summary) or list(islice(self.backwards(summary, summary.rows), 1))
-
-    def earlier(self, summary: "Summary", alert: Alert) -> int:
-        steps = summary.of_steps
-        earlier = takewhile(lambda each: each.first != alert.subject, steps.crowdings)
-        return sum(_stands(steps, each) and not (each.goes_on and _is_open(steps, each)) for each in earlier)
-
-    def _alerts(self, summary: "Summary", crowdings: Iterable[Crowding]) -> Iterator[Alert]:
-        steps = summary.of_steps
-        for each in (each for each in crowdings if _stands(steps, each)):
-            first = summary.row_of_step(each.first)
-            yield Alert(
-                self,
-                first=first,
-                last=max(first, summary.row_of_step(each.last)),
-                fired_at=first,
-                active=each.goes_on and _is_open(steps, each),
-                used=each.peak,
-                limit=each.window.tokens,
-                is_guess=each.window.is_guess,
-                time=steps.time_of(each.first),
-                last_time=steps.time_of(each.last),
-                subject=each.first,
+    def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
+        found = crowdings(loop, settings)
+        if is_outgrown(loop, settings):
+            found = [crowding for crowding in found if not crowding.window.is_guess]
+        return [
+            Alert(
+                rule=self,
+                first=crowding.first_row,
+                last=crowding.last_row,
+                fired_at=crowding.first_row,
+                active=crowding.goes_on and _may_go_on(loop, crowding.last_step),
+                used=crowding.peak,
+                limit=crowding.window.tokens,
+                is_guess=crowding.window.is_guess,
+                time=crowding.first_step.time,
+                last_time=crowding.last_step.time,
+                # A cycle can hold several of them, and an agent's step keeps its order when rows are regrouped.
+                subject=crowding.first_step.order or (crowding.first_row, crowding.first_step.n),
             )
+            for crowding in found
+        ]
+
+    def is_critical(self, alert: Alert) -> bool:
+        return alert.percent >= 100
 
     def label(self, alert: Alert) -> str:
-        return phrases.guessed(tr("context {percent}%", percent=alert.percent), alert.is_guess)
+        percent = figures.marked(str(alert.percent), is_estimate=alert.is_guess)
+        return tr("context {percent}%", percent=percent)
 
-    def title(self, summary: "Summary", alert: Alert) -> str:
-        window = phrases.window_size(int(alert.limit), alert.is_guess)
-        return tr("context at {percent}% of {window}", percent=alert.percent, window=window)
+    def title(self, loop: Loop, alert: Alert) -> str:
+        values = {"percent": alert.percent, "window": words.window_size(int(alert.limit), alert.is_guess)}
+        if alert.is_guess:
+            return tr("context at {percent}% of {window} (a guess)", **values)
+        return tr("context at {percent}% of {window}", **values)
 
-    def message(self, summary: "Summary", alert: Alert) -> str:
+    def message(self, loop: Loop, alert: Alert) -> str:
         if alert.first < 0:
-            return self.title(summary, alert)
-        return f"{self.title(summary, alert)}, {phrases.row_range(summary.trace, alert.first, alert.last)}"
+            return self.title(loop, alert)
+        return f"{self.title(loop, alert)}, {alert.row_range(loop)}"
 
     def hint(self, alert: Alert) -> str:
-        return tr("? marks a guess: --window sets it") if alert.is_guess else super().hint(alert)
+        if alert.is_guess:
+            return tr("--window gives its real size")
+        return super().hint(alert)
 
 
-def _stands(steps: "Summary", crowding: Crowding) -> bool:
-    """Not if it rests on a guess that a larger step has proved wrong."""
-    return not (crowding.window.is_guess and steps.outgrown)
-
-
-def _is_open(steps: "Summary", crowding: Crowding) -> bool:
-    """Whether its conversation may yet go on. Where no session tells, other conversations' steps do."""
-    trace, last = steps.trace, crowding.last
-    if (conversation := trace.conversation[last]) is None:
+def _may_go_on(loop: Loop, last: Step) -> bool:
+    """Whether the conversation of this step is still open. Where no session tells, other conversations' steps do."""
+    if last.conversation is None:
         return True
-    if steps.status and conversation in trace.sessions.by_id:
-        return conversation in steps.open_sessions
-    then, now = trace.time[last], trace.time[steps.rows - 1]
-    if then and now and now - then > _CLOSED_AFTER:
+    if status(loop) and last.conversation in _session_ids(loop):
+        return last.conversation in open_sessions(loop)
+
+    steps = loop.steps
+    if last.time and steps[-1].time and steps[-1].time - last.time > _CLOSED_AFTER:
         return False
-    if trace.starts_run.find(1, last + 1, steps.rows) < 0:
+    position = _last_positions(loop)[last.conversation]
+    if _start_of_latest_run(loop) <= position:
         return True
     # A newer one has begun, which ends this one unless it is known to run beside others.
-    before = steps.annotations.step_before(last)
-    return before is not None and steps.annotations.in_context.find(1, before + 1, last) >= 0
+    before = step_before(steps, position)
+    return before is not None and any(step.context_size for step in steps[before + 1 : position])
+
+
+@once_per_loop
+def _session_ids(loop: Loop) -> set[str]:
+    return {turn.session.id for turn in loop.turns}
+
+
+@once_per_loop
+def _last_positions(loop: Loop) -> dict[str | None, int]:
+    return {step.conversation: position for position, step in enumerate(loop.steps) if step.context_size}
+
+
+@once_per_loop
+def _start_of_latest_run(loop: Loop) -> int:
+    return max(run_starts_of_steps(loop.steps), default=0)

@@ -1,66 +1,71 @@
 """The latest half of the spend has bought almost none of the gain."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from bisect import bisect_left
+from itertools import accumulate
 
-from ...text import figures, phrases
+from ...model.alerts import Alert, Rule
+from ...model.loop import Loop
+from ...model.records import spent_on
+from ...model.settings import Settings
+from ...text import figures, words
 from ...text.i18n import later, tr
-from ..alerts import Alert
 from ..measures import DOLLARS, TOKENS
-from .base import Rule
-
-if TYPE_CHECKING:
-    from ..summary import Summary
+from ..scores import DIGITS, Score, score
 
 _FEWEST_CYCLES = 20
 _LITTLE = 0.05  # of the gain
+_ROUNDING_SLACK = 1e-7
 
 
 class Plateau(Rule):
-    kind, severity = "plateau", 25
-    word, advice = later("plateau"), later("Stop here, or try a new direction")
+    kind = "plateau"
+    severity = 25
+    word = later("plateau")
+    advice = later("Stop here, or try a new direction")
     is_listed_when_past = False
     is_one_while_active = True
 
-    def find(self, summary: "Summary") -> Sequence[Alert]:
-        score, rows = summary.score, summary.rows
-        if summary.rows_are_steps or score is None or not (gain := score.gain):
+    def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
+        found = score(loop) if loop.unit == "cycle" else None
+        if found is None or not found.gain:
             return []
-
-        def bought_from(start: int) -> float:
-            return round(gain - score.gain_of(score.best_before(start)), 12)
-
-        little = round(_LITTLE * gain, 12)
-        # Finding the half is the slow part, and its fewest cycles may have bought enough already.
-        if bought_from(rows - _FEWEST_CYCLES) >= little:
+        cycles = loop.cycles
+        first, last = _start_of_latest_half(loop, found.start), len(cycles) - 1
+        bought = _gain_from(found, first)
+        if len(cycles) - first < _FEWEST_CYCLES or bought >= round(_LITTLE * found.gain, DIGITS):
             return []
-        first = _start_of_latest_half(summary, score.start)
-        if rows - first < _FEWEST_CYCLES or (bought := bought_from(first)) >= little:
-            return []
-        last = rows - 1
-        # A plateau that ends and comes back is the same one, unless the keep that ended it mattered.
-        alert = Alert(self, first, last, last, rows=rows - first, used=bought, limit=gain, subject=score.payoff)
-        return [alert.between(summary.time_of(first), summary.time_of(last))]
+        alert = Alert(
+            rule=self,
+            first=first,
+            last=last,
+            fired_at=last,
+            rows=len(cycles) - first,
+            used=bought,
+            limit=found.gain,
+            time=cycles[first].time,
+            last_time=cycles[last].time,
+            # A plateau that ends and comes back is the same one, unless the keep that ended it mattered.
+            subject=found.payoff,
+        )
+        return [alert]
 
-    def is_critical(self, alert: Alert) -> bool:
-        return False
-
-    def label(self, alert: Alert) -> str:
-        return tr("plateau")
-
-    def detail(self, summary: "Summary", alert: Alert) -> str | None:
-        cost = summary.totals_after(alert.last + 1) - summary.totals_after(alert.first)
-        spent = phrases.dollars(cost, cost.usd) if cost.usd else phrases.rows("cycle", alert.rows)
+    def detail(self, loop: Loop, alert: Alert) -> str | None:
+        usage = spent_on(loop.cycles[alert.first : alert.last + 1])
+        spent = DOLLARS.marked(usage) if usage.usd else words.rows("cycle", alert.rows)
         if not alert.used:
             return tr("{spent} bought nothing", spent=spent)
         return tr("{spent} bought {share} of the gain", spent=spent, share=figures.percent(alert.used / alert.limit))
 
 
-def _start_of_latest_half(summary: "Summary", start: int) -> int:
+def _gain_from(found: Score, start: int) -> float:
+    return round(found.gain_of(found.best) - found.gain_of(found.best_before(start)), DIGITS)
+
+
+def _start_of_latest_half(loop: Loop, start: int) -> int:
     """The first of the rows from `start` on that lie wholly in the latest half of their dollars, else their tokens."""
-    before = summary.totals_after(start) if start else None
     for measure in (DOLLARS, TOKENS):
-        earlier, total = measure.of_cost(before) if before else 0, measure.of_cost(summary.totals)
-        if total > earlier:
-            return summary.rows_within(measure.of_cost, (earlier + total) / 2 - 1e-7) + 1
-    return summary.rows - (summary.rows - start) // 2
+        spent = list(accumulate(size or 0 for size in measure.of_rows(loop)[start:]))
+        if spent[-1] > 0:
+            return start + bisect_left(spent, spent[-1] / 2 - _ROUNDING_SLACK) + 1
+    count = len(loop.rows)
+    return count - (count - start) // 2

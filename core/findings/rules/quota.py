@@ -1,70 +1,88 @@
 """The log reports over 80% of one of a plan's windows used."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from ...text import agent_phrases, figures, phrases
+from ...model.alerts import Alert, Rule
+from ...model.loop import Loop
+from ...model.settings import Settings
+from ...model.values import MINUTE
+from ...text import figures, words
 from ...text.i18n import later, tr
-from ..alerts import Alert
-from ..quota import HighUse
-from .base import Rule
+from ...text.spans import listed
+from ..quota import HighUse, high_uses
 
-if TYPE_CHECKING:
-    from ..summary import Summary
+
+class _QuotaFacts(NamedTuple):
+    use: HighUse
+    now: float  # the words say whether the reset is past
 
 
 class QuotaUse(Rule):
-    kind, severity = "quota", 95
-    word, advice = later("quota"), later("Slow down, or wait for the reset")
+    kind = "quota"
+    severity = 95
+    word = later("quota")
+    advice = later("Slow down, or wait for the reset")
+    goes_by_the_clock = True
 
-    def find(self, summary: "Summary") -> Sequence[Alert]:
-        return [
-            Alert(
-                self,
-                first=summary.row_of_step(use.first.position),
-                last=summary.row_of_step(use.last.position),
-                fired_at=summary.row_of_step(use.first.position),
-                active=use.is_latest,
-                used=use.last.used if use.is_latest else use.peak,
-                limit=1,
-                time=use.first.time,
-                last_time=use.last.time,
-                ends_at=use.last.resets,
-                subject=use.number,
-            )
-            for use in summary.quotas.high_uses
-        ]
+    def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
+        return [self._alert(loop, use, now) for use in high_uses(loop)]
+
+    def _alert(self, loop: Loop, use: HighUse, now: float) -> Alert:
+        first = loop.position_at(use.first.order)
+        was_reset = use.last.resets is not None and use.last.resets <= now
+        return Alert(
+            rule=self,
+            first=first,
+            last=max(first, loop.position_at(use.last.order)),
+            fired_at=first,
+            active=use.goes_on and not was_reset,
+            used=use.last.used if use.goes_on else use.peak,
+            limit=1,
+            time=use.first.time,
+            last_time=use.last.time,
+            ends_at=use.last.resets,
+            subject=(use.first.order, use.first.minutes),
+            facts=_QuotaFacts(use, now),
+        )
+
+    def is_critical(self, alert: Alert) -> bool:
+        return alert.percent >= 100
+
+    def explains_a_stop(self, alert: Alert) -> bool:
+        return alert.is_critical
 
     def label(self, alert: Alert) -> str:
         if alert.is_critical:
-            return agent_phrases.out_of_quota(alert.ends_at, alert.seen_at)
-        return agent_phrases.quota_use(alert.used, alert.ends_at, alert.seen_at)
+            return words.out_of_quota(alert.ends_at, alert.facts.now)
+        return words.quota_use(alert.used, alert.ends_at, alert.facts.now)
 
-    def title(self, summary: "Summary", alert: Alert) -> str:
+    def title(self, loop: Loop, alert: Alert) -> str:
         """The reset comes before the forecast, since a narrow panel cuts the end."""
         used = tr("quota {percent}", percent=figures.percent(alert.used))
-        return phrases.listed(used, agent_phrases.resets(alert.ends_at, alert.seen_at), _forecast(summary, alert))
+        return listed(used, words.resets(alert.ends_at, alert.facts.now), _forecast(alert))
 
-    def detail(self, summary: "Summary", alert: Alert) -> str | None:
-        window = _use(summary, alert).last.minutes
-        return _forecast(summary, alert) or (_limit_of(window) if window else None)
+    def detail(self, loop: Loop, alert: Alert) -> str | None:
+        return _forecast(alert) or _which_limit(alert)
+
+    def message(self, loop: Loop, alert: Alert) -> str:
+        title, limit = self.title(loop, alert), _which_limit(alert)
+        return f"{title} ({limit})" if limit else title
 
     def hint(self, alert: Alert) -> str:
-        return tr("Nothing runs until the reset") if alert.is_critical else super().hint(alert)
-
-    def message(self, summary: "Summary", alert: Alert) -> str:
-        window, title = _use(summary, alert).last.minutes, self.title(summary, alert)
-        return f"{title} ({_limit_of(window)})" if window else title
+        if alert.is_critical:
+            return tr("Nothing runs until the reset")
+        return super().hint(alert)
 
 
-def _use(summary: "Summary", alert: Alert) -> HighUse:
-    return next(use for use in summary.quotas.high_uses if use.number == alert.subject)
+def _forecast(alert: Alert) -> str | None:
+    facts: _QuotaFacts = alert.facts
+    if not alert.active or facts.use.runs_out is None:
+        return None
+    return tr("runs out at {time}", time=figures.moment(facts.use.runs_out, facts.now))
 
 
-def _forecast(summary: "Summary", alert: Alert) -> str | None:
-    runs_out = summary.quotas.runs_out(_use(summary, alert).last.minutes) if alert.active else None
-    return tr("runs out at {time}", time=figures.moment(runs_out, alert.seen_at)) if runs_out else None
-
-
-def _limit_of(minutes: int) -> str:
-    return tr("the plan's {length} limit", length=figures.span(60 * minutes))
+def _which_limit(alert: Alert) -> str | None:
+    facts: _QuotaFacts = alert.facts
+    if not facts.use.last.minutes:
+        return None
+    return tr("the plan's {length} limit", length=figures.span(facts.use.last.minutes * MINUTE))

@@ -1,47 +1,121 @@
-"""A loop that was going has given no sign of life for too long."""
+"""A loop that was going has gone quiet: in the middle of its work, or between two cycles. Only a watch can know."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from ...text import figures, phrases
+from ...model.alerts import Alert, Rule, Watch
+from ...model.loop import Loop, once_per_loop
+from ...model.records import RUNNING
+from ...model.settings import Settings
+from ...text import figures, words
 from ...text.i18n import later, tr
-from ..alerts import Alert
-from .base import Rule, Watch
-from .waiting import wait_in
+from ..pace import patience_with_cycles
+from ..states import AgentState, status, wait_in
 
-if TYPE_CHECKING:
-    from ..summary import Summary
+_FEWEST_CYCLES = 5  # fewer may have been all that was asked for
 
 
 class Silence(Rule):
-    kind, severity = "silence", 70
-    word, advice = later("silent"), later("The loop may be hung or stopped")
+    """Nothing has been written for too long."""
 
-    def watch(self, summary: "Summary", watch: Watch, ongoing: Alert | None) -> Alert | None:
-        since, row = watch.last_sign, summary.rows - 1
+    kind = "silence"
+    severity = 70
+    word = later("silent")
+    advice = later("The loop may be hung or stopped")
+
+    def watch(self, loop: Loop, settings: Settings, watch: Watch, ongoing: Alert | None) -> Alert | None:
+        since = watch.last_sign
         if since is None or watch.now - since <= watch.patience or not watch.was_lively:
             return None
-        if (watch.has_ended and not ongoing) or not _is_expected_to_write(summary):
+        if (watch.has_ended and not ongoing) or not _is_expected_to_write(loop, settings):
             return None
-        if wait_in(summary, watch.now, since):
+        wait = wait_in(loop, settings, watch.now, since)
+        if wait and not (loop.is_night and wait.turn.is_mine):
             return None
-        return Alert(self, row, row, row, used=int(watch.now - since), time=since, subject=since)
+        row = len(loop.rows) - 1
+        return Alert(
+            rule=self, first=row, last=row, fired_at=row, used=int(watch.now - since), time=since, subject=since
+        )
 
     def is_critical(self, alert: Alert) -> bool:
+        return True
+
+    def explains_a_stop(self, alert: Alert) -> bool:
         return True
 
     def label(self, alert: Alert) -> str:
         return tr("silent {time}", time=figures.span(alert.used))
 
-    def title(self, summary: "Summary", alert: Alert) -> str:
+    def title(self, loop: Loop, alert: Alert) -> str:
         time = figures.span(alert.used)
-        if not 0 <= alert.last < summary.rows:
+        if not 0 <= alert.last < len(loop.rows):
             return tr("silent for {time}", time=time)
-        return tr("silent for {time} after {row}", time=time, row=phrases.row(summary.trace, alert.last))
+        return tr("silent for {time} after {row}", time=time, row=alert.row_range(loop))
 
 
-def _is_expected_to_write(summary: "Summary") -> bool:
-    if summary.settings.quiet_after is not None:
-        return summary.settings.quiet_after > 0
+def _is_expected_to_write(loop: Loop, settings: Settings) -> bool:
+    if settings.quiet_after is not None:
+        return settings.quiet_after > 0
+    if loop.unit == "step":
+        return False
+    found = status(loop)
     # Where a row is written only as its turn ends, the loop always looks finished.
-    has_stopped = summary.steps and summary.status and not summary.status.is_open
-    return not summary.rows_are_steps and not has_stopped
+    if found is None or not (loop.has_both or loop.steps):
+        return True
+    return bool(found.at_work) and found.state is not AgentState.LIMITED
+
+
+class Stopped(Rule):
+    """A night has started no new cycle for too long. It may simply be done, so this has no bell."""
+
+    kind = "stopped"
+    severity = 10
+    word = later("stopped")
+    advice = later("If it is not done, check its script")
+    has_bell = False
+
+    def watch(self, loop: Loop, settings: Settings, watch: Watch, ongoing: Alert | None) -> Alert | None:
+        if not loop.is_night or len(loop.cycles) < _FEWEST_CYCLES or settings.quiet_after == 0:
+            return None
+        pauses = _pauses(loop)
+        if pauses is None or watch.has_ended:
+            return None
+        due = pauses.last_began + max(patience_with_cycles(loop, settings), 3 * pauses.longest)
+        if not watch.began < due <= watch.now:
+            return None
+        row = len(loop.rows) - 1
+        return Alert(
+            rule=self,
+            first=row,
+            last=row,
+            fired_at=row,
+            rows=len(loop.cycles),
+            used=int(watch.now - pauses.last_began),
+            time=pauses.last_began,
+            last_time=due,
+            subject=loop.cycles[-1].started,
+        )
+
+    def label(self, alert: Alert) -> str:
+        return tr("stopped {time} ago", time=figures.span(alert.used))
+
+    def title(self, loop: Loop, alert: Alert) -> str:
+        cycles = words.rows("cycle", alert.rows)
+        return tr("stopped {time} ago, after {cycles}", time=figures.span(alert.used), cycles=cycles)
+
+
+class _Pauses(NamedTuple):
+    longest: float  # of those that a cycle has ended
+    last_began: float
+
+
+@once_per_loop
+def _pauses(loop: Loop) -> _Pauses | None:
+    """The times when no cycle was open. None while one is."""
+    longest = busy_until = 0
+    for cycle in loop.cycles:
+        if cycle.status == RUNNING:
+            return None
+        if busy_until and cycle.started:
+            longest = max(longest, cycle.started - busy_until)
+        busy_until = max(busy_until, cycle.time or 0)
+    return _Pauses(longest, last_began=busy_until) if busy_until else None
