@@ -1,50 +1,38 @@
-"""Tells when an agent has gone on writing lines that looptop does not understand.
+"""Clients change their logs from month to month, and a change must never pass for a quiet night."""
 
-Clients change their logs every month, and such a change must not pass for a quiet night. But they also write lines
-that rightly mean nothing to us, so one or two unknown ones prove nothing, unless they count tokens.
-"""
-
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-
-import orjson
-
-from ..formats.base import RecordFormat, has_counts
+from ..formats.recorder import Recorder
+from ..formats.usage_reading import find_usage
 from ..model.values import MINUTE, Record, moment, record
-from ..tail.files import OpenFile
+from ..text.i18n import tr
 
-_END = 64 << 10  # bytes of a log that are looked at
-# How much later than the last prompt or step an unknown line must be: one that counts tokens, and any other.
-_LATE_WITH_COUNTS = MINUTE
-_LATE = 15 * MINUTE
-_ENOUGH_LINES = 5
+_WELL_AFTER = 10 * MINUTE
 
 
-def ends_in_unknown_work(path: Path, format: type[RecordFormat], understood: float | None) -> bool:
-    """`understood` is the time of the last prompt or step that was recorded of its session."""
-    unknown_at_the_end = 0
-    has_met_a_known_line = False
-    for time, line in _dated_lines_backwards(path):
-        if understood and time < understood + _LATE_WITH_COUNTS:
-            break
-        if format.recognises(line, in_array=False):
-            has_met_a_known_line = True
-        elif has_counts(line):
-            return True
-        elif understood and time > understood + _LATE and not has_met_a_known_line:
-            unknown_at_the_end += 1
-    return unknown_at_the_end >= _ENOUGH_LINES
+class UnknownLines:
+    """The lines of one log whose type its reader does not know."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._first_time: float | None = None
+        self._is_in_doubt = False
+
+    def note(self, line: Record, last_understood: float | None) -> None:
+        """Most such lines are harmless. One that has token counts, or that comes by itself much later, may be work."""
+        time = moment(line.get("timestamp"))
+        self._first_time = self._first_time or time
+        since = last_understood or self._first_time
+        is_late = time is not None and since is not None and time - since > _WELL_AFTER
+        if is_late or _has_counts(line):
+            self._is_in_doubt = True
+            why = tr("some lines were not understood: this version of the agent may be newer than looptop knows")
+            self._recorder.doubt(self, why)
+
+    def call_was_understood(self) -> None:
+        """The log still tells of its calls in the known way, so the unknown lines were something else."""
+        if self._is_in_doubt:
+            self._is_in_doubt = False
+            self._recorder.doubt(self, None)
 
 
-def _dated_lines_backwards(path: Path) -> Iterator[tuple[float, Record]]:
-    try:
-        with OpenFile(path) as file:
-            end = file.read(max(0, file.size - _END), _END)
-    except OSError:
-        return
-    for written in reversed(end.split(b"\n")):
-        with suppress(orjson.JSONDecodeError):
-            line = record(orjson.loads(written))
-            if time := moment(line.get("timestamp")):
-                yield time, line
+def _has_counts(line: Record) -> bool:
+    return any(find_usage(record(each)) for each in (line, *line.values()))

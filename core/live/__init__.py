@@ -1,1 +1,1 @@
-"""Loops that are watched or replayed, and the snapshots that they publish."""
+"""Watching: finds loops, keeps each up to date as a snapshot, and decides what rings."""

@@ -1,80 +1,130 @@
-"""Which of a watched loop's alerts are news."""
+"""Which of a watched loop's alerts are news. An alert rings once, and again each time that its level rises."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 
-from ..analysis.alerts import Alert
-from ..analysis.rules import RULES
-from ..analysis.summary import Summary
+from msgspec.structs import replace
 
-_MOST_REMEMBERED = 10_000
+from ..model.alerts import Alert, Rule
+from ..model.loop import Loop
+from ..model.records import Cycle, Row, Step
+from ..model.sessions import Order
+from .snapshot import Snapshot
 
 
 class Ringing:
-    """An alert rings once, and again each time that its level rises."""
+    def __init__(self, began: float) -> None:
+        self._began = began  # the watch
+        self._levels: dict[Hashable, int] = {}  # by key, of the alerts that have rung or were there already
+        self._active: dict[Hashable, Alert] = {}  # by key, at the last look
+        self._first_seen: dict[Hashable, float] = {}  # of those
+        self._loop = Loop()  # at the last look
+        self._has_rung_for_a_guess = False
+        # What is no news, since it was there at the last `hush`
+        self._hushed_at = began
+        self._old_rows = 0
+        self._old_cycles = 0  # those of an agent that are older than the watch
 
-    def __init__(self) -> None:
-        self._levels: dict[Hashable, int] = {}  # by identity, of the alerts that have rung or were there already
-        self._old_rows = 0  # an alert that is over, and lies within these, is no news
-        self._active: list[Alert] = []
-        self._first_seen: dict[Hashable, float] = {}  # of active alerts that must last before they ring
+    def hush(self, snapshot: Snapshot) -> None:
+        """Takes all that is so in this snapshot as known."""
+        self._note_active(snapshot)
+        for key, alert in self._active.items():
+            if self._is_ripe(key, alert, snapshot.now):
+                self._levels[key] = alert.level
+        self._hushed_at = snapshot.now
+        self._old_rows = snapshot.rows
+        self._old_cycles = self._count_old_cycles(snapshot.loop)
 
-    @property
-    def is_timing(self) -> bool:
-        """Whether an alert may become news with no change but the time."""
-        return not self._first_seen.keys() <= self._levels.keys()
+    def start_again(self, snapshot: Snapshot) -> None:
+        """Like `hush`, where the alerts so far were of other limits, and may ring anew under these."""
+        self._levels = {}
+        self._active = {}
+        self.hush(snapshot)
 
-    def hush(self, summary: Summary, live: Sequence[Alert], now: float) -> None:
-        """Takes all that is so at this moment as known."""
-        self._note_active(summary.active_alerts(now), now)
-        self._old_rows = summary.rows
-        known = (alert for alert in (*self._active, *live) if self._is_due(summary, alert, now))
-        self._levels = {alert.identity: alert.level for alert in known}
+    def carry_over(self, before: Snapshot, loop: Loop) -> None:
+        """To a new run. A file that was rewritten with the same trouble in it should not ring again."""
+        recurring = [alert for alert in before.alerts.shown() if _recurs(alert, before.loop, loop)]
+        keys = {_key_of(alert, before.loop) for alert in recurring}
+        self._levels = {key: level for key, level in self._levels.items() if key in keys}
+        self._active = {}
+        self._old_rows = max((alert.last + 1 for alert in recurring), default=0)
 
-    def carry_over(self, before: Summary, summary: Summary, now: float) -> None:
-        """To another trace. A file that was rewritten with the same trouble in it should not ring again."""
-        if before.rows and before.of_steps.trace.identity is summary.of_steps.trace.identity:
-            # The same steps, grouped another way.
-            self._old_rows = summary.rows_ended_by(before.of_steps.rows)
-            return
-        recurring = [alert for alert in before.alerts(now) if _recurs(alert, before, summary)]
-        self._levels = {alert.identity: alert.level for alert in recurring if alert.identity in self._levels}
-        self._old_rows, self._active = max((alert.last + 1 for alert in recurring), default=0), []
-
-    def news(
-        self, summary: Summary, changed: int, live: Sequence[Alert], now: float, is_new: Callable[[Alert], bool]
-    ) -> list[Alert]:
-        """`changed` is the first row that is new or revised. `is_new` is False for what predates the watch."""
-        ended, fired = list(self._ended(summary, changed, now)), list[Alert]()
-        self._note_active(summary.active_alerts(now), now)
-        for alert in (*ended, *self._active, *live):
-            if alert.level > self._levels.get(alert.identity, -1) and self._is_due(summary, alert, now):
-                self._levels[alert.identity] = alert.level
-                if is_new(alert):
-                    fired.append(alert)
-        if len(self._levels) > _MOST_REMEMBERED:
-            self.hush(summary, live, now)
+    def news(self, snapshot: Snapshot) -> list[Alert]:
+        """The alerts that ring now. One that is only to be logged has `is_news` off."""
+        loop = snapshot.loop
+        ended = {} if loop is self._loop else dict(self._lately_ended(snapshot))
+        self._note_active(snapshot)
+        fired: list[Alert] = []
+        for key, alert in (ended | self._active).items():
+            if alert.level > self._levels.get(key, -1) and self._is_ripe(key, alert, snapshot.now):
+                self._levels[key] = alert.level
+                if not self._came_with_old_history(alert, loop):
+                    fired.append(self._once_for_guesses(alert))
         return fired
 
-    def _ended(self, summary: Summary, changed: int, now: float) -> Iterator[Alert]:
-        """Those that may have begun, or got worse, and then ended, all since the last look."""
-        for rule in RULES if changed < summary.rows else ():
-            fired_from = min([changed, *(alert.fired_at for alert in self._active if alert.rule is rule)])
-            for alert in rule.episodes(summary, fired_from):
-                if not alert.active and alert.last >= max(changed, self._old_rows):
-                    yield alert.as_of(now)
+    def _is_ripe(self, key: Hashable, alert: Alert, now: float) -> bool:
+        return alert.is_news and alert.is_due(now, first_seen=self._first_seen.get(key, now))
 
-    def _note_active(self, active: list[Alert], now: float) -> None:
-        for before in self._active:
-            if before.rule.is_one_while_active and (level := self._levels.get(before.identity)) is not None:
-                self._levels |= {each.identity: level for each in active if each.rule is before.rule}
-        self._active, seen = active, self._first_seen
-        self._first_seen = {each.identity: seen.get(each.identity, now) for each in active if each.rule.rings_after}
+    def _lately_ended(self, snapshot: Snapshot) -> Iterator[tuple[Hashable, Alert]]:
+        """An alert may begin, or get worse, and then end, all between two looks."""
+        loop = snapshot.loop
+        for alert in snapshot.alerts.episodes():
+            if not alert.active and alert.last >= 0 and self._is_new_row(loop, alert.last):
+                yield _key_of(alert, loop), alert
 
-    def _is_due(self, summary: Summary, alert: Alert, now: float) -> bool:
-        rule, since = alert.rule, min(alert.time or now, self._first_seen.get(alert.identity, now))
-        return now - since >= rule.rings_after and rule.rings(summary, alert)
+    def _is_new_row(self, loop: Loop, position: int) -> bool:
+        row = loop.rows[position]
+        if row.time and _order_of(row):
+            return row.time >= self._hushed_at
+        return position >= self._old_rows
+
+    def _note_active(self, snapshot: Snapshot) -> None:
+        loop = snapshot.loop
+        is_regrouped = bool(self._loop.rows) and loop.unit != self._loop.unit
+        level_of: dict[Rule, int] = {}  # of troubles that go on, perhaps under another key
+        for key, alert in self._active.items():
+            if key in self._levels and (is_regrouped or alert.rule.is_one_while_active):
+                level_of[alert.rule] = self._levels[key]
+        self._loop = loop
+        self._active = {_key_of(alert, loop): alert for alert in snapshot.active_alerts}
+        self._first_seen = {key: self._first_seen.get(key, snapshot.now) for key in self._active}
+        for key, alert in self._active.items():
+            if alert.rule in level_of:
+                self._levels[key] = level_of[alert.rule]
+
+    def _came_with_old_history(self, alert: Alert, loop: Loop) -> bool:
+        """An old session that is resumed joins the loop with all that happened in it."""
+        is_old = alert.last_time is not None and alert.last_time < self._began
+        return is_old and self._count_old_cycles(loop) > self._old_cycles
+
+    def _count_old_cycles(self, loop: Loop) -> int:
+        return sum(1 for cycle in loop.cycles if cycle.turn and (cycle.started or self._began) < self._began)
+
+    def _once_for_guesses(self, alert: Alert) -> Alert:
+        """A wrong guess of the context window would otherwise ring in every cycle."""
+        if not alert.is_guess:
+            return alert
+        if self._has_rung_for_a_guess:
+            return replace(alert, is_news=False)
+        self._has_rung_for_a_guess = True
+        return alert
 
 
-def _recurs(alert: Alert, before: Summary, summary: Summary) -> bool:
-    is_in_both = 0 <= alert.last < before.rows <= summary.rows
-    return is_in_both and summary.trace.row(alert.last) == before.trace.row(alert.last)
+def _key_of(alert: Alert, loop: Loop) -> Hashable:
+    """Like its identity. But an agent's rows move, as when a new night begins or a subagent's steps are read late."""
+    if alert.subject is not None or not 0 <= alert.first < len(loop.rows):
+        return alert.identity
+    return alert.rule, _order_of(loop.rows[alert.first]) or alert.first
+
+
+def _order_of(row: Row) -> Order | None:
+    """None for a row that is no agent's."""
+    if isinstance(row, Step):
+        return row.order
+    if isinstance(row, Cycle) and row.turn:
+        return row.turn.order
+    return None
+
+
+def _recurs(alert: Alert, before: Loop, after: Loop) -> bool:
+    is_in_both = 0 <= alert.last < len(before.rows) <= len(after.rows)
+    return is_in_both and after.rows[alert.last] == before.rows[alert.last]

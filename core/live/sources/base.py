@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...agents.registry import FORMATS
 from ...assemble.builder import Builder, Material
+from ...findings.states import status
 from ...formats.reader import Reader
 from ...formats.recorder import Recorder
 from ...model.loop import Loop
@@ -98,6 +99,10 @@ class Source:
         """The same object as the last time, if nothing has changed."""
         return self.builder.build(self.material(), settings, now)
 
+    def last_written(self, loop: Loop) -> float | None:
+        """By an agent's own clock where it has one, since a log can be touched or copied long after."""
+        return last_line_of(loop) or self.modified
+
     def preview(self) -> "Source | None":
         """A source of just the newest rows, to show while a long backlog is read. It is asked before any `pump`."""
         return None
@@ -154,6 +159,12 @@ class StreamSource(Source):
     def finish(self) -> None:
         self.reader.finish()
         super().finish()
+
+
+def last_line_of(loop: Loop) -> float | None:
+    """When an agent last wrote for this loop. A person's chat beside a night does not count."""
+    agent = status(loop)
+    return agent.latest.last_line if agent else None
 
 
 def describe_obstacles(obstacles: list[Obstacle]) -> tuple[str, ...]:

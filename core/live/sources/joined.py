@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...assemble.builder import Material
+from ...model.loop import Loop
 from ...text.i18n import tr
 from .base import Source, SourceState
 
@@ -70,6 +71,9 @@ class JoinedSource(Source):
     def close(self) -> None:
         for part in self.parts:
             part.close()
+
+    def last_written(self, loop: Loop) -> float | None:
+        return self.modified if self.night else super().last_written(loop)
 
     def preview(self) -> Source | None:
         return None if self.night else self.own.preview()
