@@ -1,195 +1,209 @@
-"""Makes a row of each model call."""
+"""Makes one step of each model call, however many lines and files tell of it."""
 
-from collections import deque
+from msgspec.structs import replace
 
-from ...model.fields import ASIDE, COMPACTED, INPUT_IS_FLOOR, OUTPUT_IS_FLOOR, Row
-from ...model.usage import Call as Counts
+from ...formats.base import RecordFormat
+from ...formats.drafts import StepDraft
+from ...formats.usage_reading import Call, read_usage
+from ...model.records import ERROR, Step
 from ...model.values import Record, name, record, records
-from ...reading.formats.base import RecordFormat
-from .account import Settlements
-from .conversation import Call, Conversation, is_from_stream
-from .counts import read_counts
-from .failures import SYNTHETIC, Failure, end_with
-from .subagent_names import SubagentNames
-from .tools import Tools
+from ..unknown_lines import UnknownLines
+from .conversation import ClaudeMemory, ClaudeSession, Reply, Voice, is_from_stream
+from .failures import SYNTHETIC, Stop
+from .subagents import SubagentNames
+from .tools import CALL_BLOCKS, read_tool_call
 
-_MOST_CALLS_AT_ONCE = 16
 _LAST_WORDS = ("end_turn", "stop_sequence", "refusal")
-_TOOL_BLOCKS = ("tool_use", "server_tool_use")
+_SUMMARY = "summary"  # the call that compacts a conversation, which has no line
 
 
-class Calls:
-    """The calls of one file. `agent` is a subagent's id, or None for the main agent."""
+class ModelCalls:
+    """The calls of one file."""
 
-    def __init__(self, reader: RecordFormat) -> None:
-        self._reader, self._trace = reader, reader.trace
-        self._settlements = self._trace.memory(Settlements)
-        self._recent = deque[Call](maxlen=_MOST_CALLS_AT_ONCE)
-        self.tools = Tools(self._trace)
-        self.is_in_copy = False  # the last prompt or call was one that has been read before, or is a parent's
+    def __init__(self, reader: RecordFormat, unknown_lines: UnknownLines) -> None:
+        self.is_in_copy = False  # the last prompt or call had been read before, or is a parent's
+        self._reader = reader
+        self._recorder = reader.recorder
+        self._unknown_lines = unknown_lines
+        self._memory = self._recorder.memory(ClaudeMemory)
+        self._names = self._recorder.memory(SubagentNames)
 
     def read(
-        self, conversation: Conversation, agent: str | None, line: Record, message: Record, time: float | None
-    ) -> Call | None:
+        self, session: ClaudeSession, voice: Voice, line: Record, message: Record, time: float | None
+    ) -> Reply | None:
         """One line of a reply. None if it is a copy."""
-        call = conversation.latest_calls.get(agent)
-        if call is None or call.id is None or call.id != message.get("id") or self.is_in_copy:
-            call = self._find_or_start(conversation, agent, line, message, time)
-        elif message.get("usage") != call.written_usage:  # most lines only repeat it
-            counts = self._counts(message.get("usage"))
-            if _is_other_call(call, counts, line):
-                call = self._find_or_start(conversation, agent, line, message, time)
-            else:
-                call.written_usage = message.get("usage")
-                self._revise(call, counts)
-        if call is None:
+        reply = self._continued_reply(voice, line, message) or self._find_or_start(session, voice, line, message, time)
+        if reply is None:
             return None
-        turn = conversation.turn(time)
+        voice.speaker.turn(time)
         for block in records(message.get("content")):
-            if block.get("type") in _TOOL_BLOCKS:
-                self.tools.read_call(conversation, call, block, turn)
+            if block.get("type") in CALL_BLOCKS:
+                read_tool_call(session, voice, reply, block, time, self._names)
         if stop_reason := message.get("stop_reason"):
-            if not call.is_final:
-                self._finish(conversation, call)
-            if stop_reason in _LAST_WORDS and agent is None and conversation.has_spoken_last:
-                conversation.agent_stopped(time)
-        return call
+            _finish(session, reply)
+            if stop_reason in _LAST_WORDS and reply is session.main.reply and session.has_spoken_last:
+                session.agent_stopped(time)
+        return reply
 
-    def skip_copy(self, conversation: Conversation, message: Record) -> None:
+    def skip_copy(self, session: ClaudeSession, message: Record) -> None:
         """A call that the file itself shows to have been made before the fork."""
-        position = self._trace.keys.get(_key(message.get("id"), read_counts(record(message.get("usage")))))
-        if position is not None:
-            conversation.account.pending.append(position)
+        tokens = read_usage(record(message.get("usage"))).input
+        original = self._memory.replies.get((str(message.get("id")), tokens))
+        if original:
+            session.account.pending.append(original.draft)
         elif message.get("model") != SYNTHETIC:
-            conversation.account.inherits_unknown = True
+            session.account.inherits_unknown = True
 
-    def set_output(self, call: Call, usage: Record) -> None:
+    def read_final_counts(self, voice: Voice, usage: Record) -> None:
         """With `--include-partial-messages`, a call's last event has its true counts, or only those that changed."""
-        known = {key: value for key, value in usage.items() if value is not None}
-        self._revise(call, self._counts(record(call.written_usage) | known))
-        self._trace.edit(call.position).flags &= ~OUTPUT_IS_FLOOR
+        if voice.reply:
+            changed = {key: value for key, value in usage.items() if value is not None}
+            self._revise(voice.reply, self._reader.checked_call(record(voice.written_usage) | changed))
+            voice.reply.draft.revise_usage(output_is_floor=False)
 
-    def add_failure(
-        self, conversation: Conversation, agent: str | None, line: Record, failure: Failure, time: float | None
-    ) -> bool:
+    def read_failure(self, session: ClaudeSession, voice: Voice, line: Record, stop: Stop, time: float | None) -> bool:
         """False if it is a copy."""
         message = record(line.get("message"))
         if message and message.get("model") != SYNTHETIC:  # a reply that broke off, with counts
-            if (call := self.read(conversation, agent, line, message, time)) is None:
+            reply = self.read(session, voice, line, message, time)
+            if reply is None:
                 return False
-            position = call.position
+            reply.draft.revise(status=ERROR, reason=stop.reason)
         else:
-            key = name(message.get("id") or line.get("uuid"))
-            key = key and f"{key} {time or conversation.id}"
-            self.is_in_copy = key in self._trace.keys
-            if self.is_in_copy:
-                return False
-            position = self._append(conversation, agent, line, Row(time=time), key)
-        row = self._trace.edit(position)
-        row.status, row.reason = "error", failure.reason
-        if agent is None:
-            end_with(failure, conversation.turn(time), self._trace)
+            if key := name(message.get("id") or line.get("uuid")):
+                self.is_in_copy = (key, time or session.id) in self._memory.failures
+                if self.is_in_copy:
+                    return False
+                self._memory.failures.add((key, time or session.id))
+            self._add_step(session, voice, line, Step(time=time, status=ERROR, reason=stop.reason))
+        if voice.is_main:
+            stop.end(voice.speaker.turn(time), self._recorder)
         return True
 
-    def compacted(self, conversation: Conversation, agent: str | None) -> None:
-        """The call that wrote the summary has no line, so the totals are short until they are settled."""
-        call = conversation.latest_calls.get(agent)
-        if call and call.position not in self._settlements.of_row:
-            self._trace.edit(call.position).flags |= INPUT_IS_FLOOR
-            conversation.next_flags[agent] = COMPACTED
+    def read_compaction(self, voice: Voice) -> None:
+        """The call that wrote the summary has no line, so the totals are short until the client gives its own."""
+        voice.speaker.compacted()
+        if voice.reply and not voice.reply.draft.total:
+            voice.reply.lacks(_SUMMARY)
         else:
-            conversation.next_flags[agent] = COMPACTED | INPUT_IS_FLOOR
+            voice.speaker.left_out_a_call()
 
-    def _counts(self, written: object) -> Counts:
-        counts = read_counts(record(written))
-        if counts.usage.input is None or counts.usage.output is None:
-            self._reader.checked_usage(record(written))
-        return counts
+    def _continued_reply(self, voice: Voice, line: Record, message: Record) -> Reply | None:
+        """The voice's latest reply, if this is one more of its lines."""
+        reply = voice.reply
+        if reply is None or reply.id is None or reply.id != message.get("id") or self.is_in_copy:
+            return None
+        written_usage = message.get("usage")
+        if written_usage != voice.written_usage:  # most lines only repeat it
+            counts = self._reader.checked_call(record(written_usage))
+            if _is_another_call(reply, counts, line, message):
+                return None
+            voice.written_usage = written_usage
+            self._revise(reply, counts)
+        return reply
 
     def _find_or_start(
-        self, conversation: Conversation, agent: str | None, line: Record, message: Record, time: float | None
-    ) -> Call | None:
-        trace, written = self._trace, message.get("usage")
-        counts, request = self._counts(written), line.get("requestId") or line.get("request_id")
-        call = Call(message.get("id"), trace.next_position, request, written, counts.usage.input)
-        key = _key(call.id, counts)
-        if (known := trace.keys.get(key)) is not None:
-            if not self.is_in_copy and trace.edit(known).conversation == conversation.id:
-                # Another call's lines came between this one's.
-                earlier = next((each for each in self._recent if each.position == known), None)
-                call.position = known
-                self._revise(earlier or call, counts)
-                if message.get("stop_reason"):
-                    self._finish(conversation, earlier or call)
-                return earlier
-            # A relay may give two sessions' first calls one id, but a copy keeps its request or its time.
-            if self.is_in_copy or (not is_from_stream(line) and (request or time == trace.edit(known).time)):
-                conversation.account.pending.append(known)
-                self.is_in_copy = True
-                return None
+        self, session: ClaudeSession, voice: Voice, line: Record, message: Record, time: float | None
+    ) -> Reply | None:
+        counts = self._reader.checked_call(record(message.get("usage")))
+        known = self._memory.replies.get((str(message.get("id")), counts.usage.input))
+        if known and known.draft.step.conversation == session.id:
+            return self._met_again(known, voice, counts)
+        if known and self._is_copy_of(known, line, time):
+            session.account.pending.append(known.draft)
+            self.is_in_copy = True
+            return None
         self.is_in_copy = False
-        row = counts.fill(Row(time=time, model=name(message.get("model"))))
-        if counts.advisors:
-            trace.shares[call.position] = counts.shares(row.model)
-        if message.get("stop_reason"):
-            call.is_final = conversation.has_stop_reasons
-        elif conversation.has_stop_reasons or is_from_stream(line):
-            row.flags = OUTPUT_IS_FLOOR
+        return self._start(session, voice, line, message, counts, time)
+
+    def _met_again(self, known: Reply, voice: Voice, counts: Call) -> Reply | None:
+        """Another call's lines came between this one's, or its file has moved and is being read from the start."""
+        if known is voice.reply:
+            self.is_in_copy = False
+        elif self.is_in_copy or known.log is not self:
+            self.is_in_copy = True
+            return None
+        self._revise(known, counts)
+        return known
+
+    def _is_copy_of(self, known: Reply, line: Record, time: float | None) -> bool:
+        """A relay may give two sessions' first calls one id, but a fork's copy keeps its request or its time."""
+        if self.is_in_copy:
+            return True
+        return not is_from_stream(line) and (bool(_request_of(line)) or time == known.draft.step.time)
+
+    def _start(
+        self, session: ClaudeSession, voice: Voice, line: Record, message: Record, counts: Call, time: float | None
+    ) -> Reply:
+        has_stop_reason = bool(message.get("stop_reason"))
+        # In a stream, and in some transcripts, only the line with the stop reason has the true output.
+        awaits_its_output = not has_stop_reason and (session.has_stop_reasons or is_from_stream(line))
+        if awaits_its_output:
+            counts = counts._replace(usage=replace(counts.usage, output_is_floor=True))
+        draft = self._add_step(session, voice, line, counts.step(name(message.get("model")), time=time))
+
+        reply = Reply(message.get("id"), draft, _request_of(line), log=self)
+        if draft.step.usage.input_is_floor:
+            reply.unseen = (_SUMMARY,)
+        if not has_stop_reason and not awaits_its_output:
+            session.without_stop_reason.append(reply)
+        if reply.id:
+            self._memory.replies[str(reply.id), counts.usage.input] = reply
+        voice.reply, voice.written_usage = reply, message.get("usage")
+        self._unknown_lines.call_was_understood()
+        return reply
+
+    def _add_step(self, session: ClaudeSession, voice: Voice, line: Record, step: Step) -> StepDraft:
+        if not session.has_begun:
+            session.describe(line)
+        speaker = voice.speaker
+        if speaker.subagent is None:
+            session.has_begun = session.has_spoken_last = True
         else:
-            conversation.without_stop_reason.append(call.position)
-        self._append(conversation, agent, line, row, key)
-        conversation.latest_calls[agent] = call
-        self._recent.append(call)
-        return call
+            log = self._recorder.paths.get(self._reader.file or "")
+            speaker.name = self._names.of(speaker.subagent, line, log)
+        voice.note_place(line)
+        draft = speaker.step(step)
+        if voice.is_retrying:
+            voice.is_retrying = False
+            draft.turn.stop_waiting()
+        session.account.add(draft)
+        return draft
 
-    def _append(self, conversation: Conversation, agent: str | None, line: Record, row: Row, key: str | None) -> int:
-        if conversation.next_flags:
-            row.flags |= conversation.next_flags.pop(agent, 0)
-        if agent is None:
-            conversation.main_agent_called(line, row.time)
-            position = self._trace.append(row, key, conversation.turns_of)
-            conversation.account.pending.append(position)
-            return position
-        log = self._trace.paths.get(self._reader.file or "")
-        row.agent, row.flags = self._trace.memory(SubagentNames).of(agent, line, log), row.flags | ASIDE
-        conversation.subagent_called(line, row.time)
-        position = self._trace.append(row, key, conversation.turns_of)
-        if (earlier := conversation.turn_at(row.time)) is not None:
-            row.turn = earlier
-        conversation.account.add_subagent_row(position, row.turn)
-        return position
-
-    def _revise(self, call: Call, counts: Counts) -> None:
-        row, usage = self._trace.edit(call.position), counts.usage
-        if (usage.output or 0) >= (row.output or 0) and (usage.input or not row.input):
-            counts.fill(row)
-            if counts.advisors:
-                self._trace.shares[call.position] = counts.shares(row.model)
-            self._settlements.row_changed(call.position)
-        if call.id and usage.input != call.input:
-            self._trace.keys[_key(call.id, counts)] = call.position
-            call.input = row.input
-
-    def _finish(self, conversation: Conversation, call: Call) -> None:
-        """The line with the stop reason has the call's true output. A log that has such lines can lack one."""
-        call.is_final = True
-        if not conversation.has_stop_reasons:
-            conversation.has_stop_reasons = True
-            for position in conversation.without_stop_reason:
-                self._trace.edit(position).flags |= OUTPUT_IS_FLOOR
-        self._trace.edit(call.position).flags &= ~OUTPUT_IS_FLOOR
+    def _revise(self, reply: Reply, counts: Call) -> None:
+        """A later line counts if it says no less than the earlier ones."""
+        step, later = reply.draft.step, counts.usage
+        if reply.id:
+            self._memory.replies[str(reply.id), later.input] = reply
+        has_less_output = (later.output or 0) < (step.usage.output or 0)
+        has_lost_its_input = step.usage.input and not later.input
+        if has_less_output or has_lost_its_input:
+            return
+        usage = replace(later, input_is_floor=step.usage.input_is_floor, output_is_floor=step.usage.output_is_floor)
+        reply.draft.revise(**counts._replace(usage=usage).fields(step.model))
 
 
-def _key(message_id: object, counts: Counts) -> str | None:
-    """A relay may give every reply one id, so the input is part of the key."""
-    return f"{message_id} {counts.usage.input}" if message_id else None
+def _finish(session: ClaudeSession, reply: Reply) -> None:
+    """Where a log has lines with stop reasons, a call that never gets one has never got its true output either."""
+    reply.is_final = True
+    if not session.has_stop_reasons:
+        session.has_stop_reasons = True
+        for earlier in session.without_stop_reason:
+            earlier.draft.revise_usage(output_is_floor=True)
+    if reply.draft.step.usage.output_is_floor:
+        reply.draft.revise_usage(output_is_floor=False)
 
 
-def _is_other_call(call: Call, counts: Counts, line: Record) -> bool:
-    """For a line with the same id. Within one call too, the input can grow until the last line."""
-    if not call.input or not counts.usage.input or call.input == counts.usage.input:
+def _is_another_call(reply: Reply, counts: Call, line: Record, message: Record) -> bool:
+    """For a line with the same id and other counts. Within one call too, the input can grow until the last line."""
+    before, now = reply.draft.step.usage.input, counts.usage.input
+    if not before or not now or before == now:
         return False
-    request = line.get("requestId") or line.get("request_id")
-    if request and call.request:
-        return request != call.request or (call.is_final and call.is_answered)
-    return call.is_final or call.is_answered or not record(line.get("message")).get("stop_reason")
+    request = _request_of(line)
+    if request and reply.request:
+        return request != reply.request or (reply.is_final and reply.is_answered)
+    return reply.is_final or reply.is_answered or not message.get("stop_reason")
+
+
+def _request_of(line: Record) -> object:
+    return line.get("requestId") or line.get("request_id")

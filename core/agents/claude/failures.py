@@ -1,63 +1,62 @@
 """How Claude Code says that it stopped a turn, and what it says of the plan's quota."""
 
-import re
 from typing import Any, NamedTuple, cast
 
-from ...model.sessions import Ending, Quota, Turn
-from ...model.trace import Trace
+from ...formats.drafts import TurnDraft
+from ...formats.failures import is_plan_limit, reset_time
+from ...formats.recorder import Recorder
+from ...model.sessions import Ending
 from ...model.values import Record, amount, moment, record, records, text
 
 SYNTHETIC = "<synthetic>"  # the model of a message that the client wrote itself
 
 _WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
-_PLAN_LIMIT = re.compile(
-    r"(?:hit|reached) your .{0,30}(?<!rate )limit"
-    r"|(?:usage|hour|weekly|session) limit (?:has been )?reached(?:\|(\d+))?",
-    re.IGNORECASE,
-)
 
 
-class Failure(NamedTuple):
-    ending: Ending
+class Stop(NamedTuple):
+    """Why the client ended a turn before the agent had finished."""
+
     reason: str
+    ending: Ending = Ending.STOPPED
     resets: float | None = None
 
+    def end(self, turn: TurnDraft, recorder: Recorder) -> None:
+        resets = self.resets
+        if self.ending is Ending.OUT_OF_QUOTA and resets is None:
+            resets = _reset_of_full_window(recorder, turn.last_line) or reset_time(self.reason, turn.last_line)
+        turn.end(self.ending, self.reason, resets)
 
-def failed_call(line: Record, message: Record) -> Failure:
-    # Only a synthetic message is the client speaking; any other holds the model's reply.
-    blocks = records(message.get("content")) if message.get("model") == SYNTHETIC else []
-    reason = text(blocks[0].get("text") if blocks else line.get("error"))
-    limits = refusal_limits(line)
+
+def is_failed_call(line: Record) -> bool:
+    return bool(line.get("isApiErrorMessage") or line.get("error") or line.get("is_api_error_message"))
+
+
+def stop_of_call(line: Record, message: Record) -> Stop:
+    # Only a synthetic message is the client speaking. Any other holds the model's reply, which is never shown.
+    blocks = records(message.get("content"))
+    is_from_client = blocks and message.get("model") == SYNTHETIC
+    reason = text(blocks[0].get("text") if is_from_client else line.get("error"))
+    limits = limits_of_refusal(line)
     if limits.get("status") == "rejected":
-        return Failure(Ending.OUT_OF_QUOTA, reason, moment(limits.get("resetsAt")))
-    return _by_its_words(reason)
+        return Stop(reason, Ending.OUT_OF_QUOTA, moment(limits.get("resetsAt")))
+    return _stop_by_its_words(reason)
 
 
-def failed_result(result: Record) -> Failure | None:
-    """`result` is the client's message only in a failure. In any other case it is the agent's answer."""
+def stop_of_result(result: Record) -> Stop | None:
     subtype = result.get("subtype", "success")
     if subtype != "success":
         errors = result.get("errors")
-        details = "; ".join(map(text, cast(list[Any], errors))) if isinstance(errors, list) else ""
-        return Failure(Ending.STOPPED, f"{text(subtype)}: {details}" if details else text(subtype) or "error")
-    return _by_its_words(text(result.get("result")) or "error") if result.get("is_error") is True else None
+        if isinstance(errors, list) and (details := "; ".join(map(text, cast(list[Any], errors)))):
+            return Stop(f"{text(subtype)}: {details}")
+        return Stop(text(subtype) or "error")
+    if result.get("is_error") is True:
+        # Only in a failure is `result` the client's message. In any other case it is the agent's answer.
+        return _stop_by_its_words(text(result.get("result")) or "error")
+    return None
 
 
-def _by_its_words(reason: str) -> Failure:
-    if found := _PLAN_LIMIT.search(reason):
-        return Failure(Ending.OUT_OF_QUOTA, reason, moment(found[1]))
-    return Failure(Ending.STOPPED, reason)
-
-
-def end_with(failure: Failure, turn: Turn, trace: Trace) -> None:
-    """Where a refusal does not say when the quota resets, the reading that came just before it may."""
-    resets = failure.resets
-    if failure.ending is Ending.OUT_OF_QUOTA and resets is None:
-        full = (each for each in trace.sessions.quota[-len(_WINDOW_MINUTES) :] if each.used >= 1)
-        resets = max(
-            (each.resets for each in full if each.resets and each.resets > (turn.last_line or 0)), default=None
-        )
-    turn.end(failure.ending, failure.reason, resets)
+def _stop_by_its_words(reason: str) -> Stop:
+    return Stop(reason, Ending.OUT_OF_QUOTA if is_plan_limit(reason) else Ending.STOPPED)
 
 
 def retry_reason(line: Record) -> str | None:
@@ -67,24 +66,32 @@ def retry_reason(line: Record) -> str | None:
     return f"{text(line.get('error_status'))} {text(error)}".strip() or None
 
 
-def refusal_limits(line: Record) -> Record:
+def limits_of_refusal(line: Record) -> Record:
     """The quota that a refused call reports, in a transcript or a stream."""
     details = record(line.get("apiErrorParams") or line.get("api_error_params"))
     return record(line.get("quotaLimits") or details.get("rate_limit_info"))
 
 
-def read_quota(trace: Trace, limits: Record, time: float | None) -> None:
+def read_quota(recorder: Recorder, limits: Record, time: float | None) -> None:
     windows = record(limits.get("unifiedWindows")) or {text(limits.get("rateLimitType")): limits}
-    fullest: dict[int | None, Quota] = {}  # a week has a window for all models and others for one
-    for kind, value in windows.items():
-        window = record(value)
+    # A week has one window for all models and others for a single one. The fullest is the one that matters.
+    fullest: dict[int | None, tuple[float, float | None]] = {}
+    for kind, written in windows.items():
+        window = record(written)
         used = amount(window.get("utilization"))
         if window.get("status") == "rejected":
             used = max(1.0, used or 0)
+        if used is None:
+            continue
         minutes = next((length for start, length in _WINDOW_MINUTES.items() if kind.startswith(start)), None)
-        if used is not None and (minutes not in fullest or used > fullest[minutes].used):
-            fullest[minutes] = Quota(
-                float(used), minutes, moment(window.get("resetsAt")), time, trace.next_position - 1
-            )
-    for reading in fullest.values():
-        trace.sessions.read_quota(reading)
+        if minutes not in fullest or used > fullest[minutes][0]:
+            fullest[minutes] = float(used), moment(window.get("resetsAt"))
+    for minutes, (used, resets) in fullest.items():
+        recorder.read_quota(used, minutes, resets, time)
+
+
+def _reset_of_full_window(recorder: Recorder, now: float | None) -> float | None:
+    """Where a refusal does not say when the quota resets, the readings that came just before it may."""
+    latest = recorder.quota[-len(_WINDOW_MINUTES) :]
+    resets = [reading.resets for reading in latest if reading.used >= 1 and reading.resets]
+    return max((time for time in resets if time > (now or 0)), default=None)

@@ -1,103 +1,123 @@
-"""`claude -p --output-format json`: each result is a cycle."""
+"""`claude -p --output-format json`: each result is a cycle. A stream ends each turn with such a result too."""
 
-from ...model.fields import Row
-from ...model.sessions import Ending, Session, Turn
-from ...model.trace import Kind, Trace
-from ...model.usage import Usage
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...formats.base import RecordFormat
+from ...formats.drafts import TurnDraft
+from ...formats.recorder import Recorder
+from ...formats.usage_reading import read_call, read_usage
+from ...model.loop import Kind
+from ...model.records import ERROR, Cycle
+from ...model.sessions import Ending
+from ...model.usage import ClientTotal, Share, add_up
 from ...model.values import Record, amount, moment, name, records
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
-from .counts import read_counts
-from .failures import Failure, end_with, failed_result, read_quota
-from .meter import Meter, Spent, running_total
-
-
-def read_result(result: Record, trace: Trace) -> Spent | None:
-    """What a result added; None for one that was read before. Without `modelUsage`, its one model is None."""
-    meter = trace.memory(Meter)
-    if meter.is_repeat(result):
-        return None
-    now, main_loop = running_total(result, trace), read_counts(as_record(result.get("usage"))).usage
-    return meter.read(result, now, main_loop) if now.by_model else Spent({None: main_loop}, {}, now.usd)
-
-
-def result_row(result: Record, spent: Spent, failure: Failure | None) -> Row:
-    row = Row(status="error", reason=failure.reason) if failure else Row()
-    milliseconds = amount(result.get("duration_ms"))
-    row.seconds, row.usd = milliseconds and milliseconds / 1000, spent.usd
-    models = spent.by_model
-    row.model = max(models, key=lambda model: models[model].input or 0) if len(models) > 1 else next(iter(models))
-    if spent.usd is None:  # it will be estimated
-        call = read_counts(as_record(result.get("usage")))
-        row.tier, row.searches = call.tier, call.searches
-    return spent.usage.fill(row)
-
-
-def end_turn(turn: Turn, result: Record, failure: Failure | None, trace: Trace) -> None:
-    for denial in records(result.get("permission_denials")):
-        if tool := name(denial.get("tool_name")):
-            turn.tool_denied(tool)
-    if failure is None:
-        turn.end(Ending.FINISHED)
-    elif turn.ending is not Ending.OUT_OF_QUOTA:  # the refused call said more: when the quota resets
-        end_with(failure, turn, trace)
-
-
-def is_set_off_by_task(line: Record) -> bool:
-    """Whether a prompt or a result is that of a turn which a background task began, by ending."""
-    return (
-        line.get("turnOrigin") == "task_notification"
-        or as_record(line.get("origin")).get("kind") == "task-notification"
-    )
+from .failures import Stop, read_quota, stop_of_result
+from .totals import ResultTotals, running_total, tokens_of
 
 
 class ClaudeResults(RecordFormat):
     kind = Kind("claude-json", "cycle")
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
-        self._latest: tuple[str, int] | None = None  # the session and the position of this file's last row
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
+        self._last_session: str | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
-        # The array form holds the same messages as stream-json; only the brackets tell them apart.
         kind = record.get("type")
-        is_result = kind == "result" and ("subtype" in record or "modelUsage" in record)
-        return is_result or (in_array and "session_id" in record and kind in ("system", "assistant", "user"))
+        if kind == "result" and ("subtype" in record or "modelUsage" in record):
+            return True
+        # The array of a verbose run holds the same messages as a stream. Only the brackets tell them apart.
+        return in_array and "session_id" in record and kind in ("system", "assistant", "user")
 
     def read_record(self, record: Record) -> None:
         kind = record.get("type")
-        if kind == "result" and (spent := read_result(record, self.trace)):
-            self._read_result(record, spent)
+        if kind == "result":
+            self._read_result(record)
         elif kind == "rate_limit_event":
-            read_quota(self.trace, as_record(record.get("rate_limit_info")), moment(record.get("written_at")))
+            read_quota(self.recorder, as_record(record.get("rate_limit_info")), moment(record.get("written_at")))
 
-    def _read_result(self, result: Record, spent: Spent) -> None:
-        sessions, failure = self.trace.sessions, failed_result(result)
-        session, row = name(result.get("session_id")) or "", result_row(result, spent, failure)
-        adds_nothing = not (row.input or row.output or failure)
-        if self._latest and self._latest[0] == session and (adds_nothing or is_set_off_by_task(result)) and session:
-            self._continue_row(self._latest[1], row, spent)
-            turn = sessions.current(session, None)
+    def _read_result(self, result: Record) -> None:
+        added = added_by(result, self.recorder)
+        if added is None:
+            return
+        stop = stop_of_result(result)
+        cycle = Cycle(**row_fields(result, added, stop))
+        session = name(result.get("session_id"))
+        speaker = self.recorder.speaker(session or "")
+
+        # A background task that ends sets the agent off again, with a second result for the same prompt.
+        is_second_result = is_set_off_by_task(result) or not (cycle.usage.tokens or stop)
+        first_part = speaker.latest_turn.row if speaker.latest_turn else None
+        if is_second_result and first_part and session and session == self._last_session:
+            cycle = _continued(first_part, cycle)
         else:
-            if session not in sessions.by_id:
-                sessions.describe(Session(session, headless=True, may_ask=False))
-            turn = sessions.begin(session, None)
-            row.turn = turn.index
-            self._latest = session, self.trace.append(row)
-            if len(spent.by_model) > 1 and len(shares := spent.shares) > 1:
-                self.trace.shares[self._latest[1]] = shares
-        end_turn(turn, result, failure, self.trace)
+            speaker.describe(headless=True, may_ask=False)
+            speaker.prompted(None)
+        speaker.whole_turn(cycle)
+        end_turn(speaker.turn(None), result, stop, self.recorder)
+        self._last_session = session
 
-    def _continue_row(self, position: int, more: Row, spent: Spent) -> None:
-        row = self.trace.edit(position)
-        so_far = Usage.of(row)
-        if shares := spent.shares:
-            self.trace.shares[position] = (
-                *self.trace.shares.get(position, [so_far.share(row.model, row.usd)]),
-                *shares,
-            )
-        so_far.plus(spent.usage).fill(row)
-        row.status, row.reason = more.status, more.reason
-        row.usd = row.usd + more.usd if row.usd is not None and more.usd else row.usd
-        row.seconds = (row.seconds or 0) + more.seconds if more.seconds else row.seconds
+
+def added_by(result: Record, recorder: Recorder) -> ClientTotal | None:
+    """None for a result that has been read before."""
+    totals = recorder.memory(ResultTotals)
+    if totals.is_repeat(result):
+        return None
+    now = running_total(result, recorder)
+    own = read_usage(as_record(result.get("usage")))
+    if not now.shares:
+        return ClientTotal((Share(None, replace(own, usd=now.usd)),), usd=now.usd, counts_asides=False)
+    added = totals.added_by(result, now, own)
+    if added.shares:
+        return added
+    nothing = now.shares[0].usage.minus(now.shares[0].usage)
+    return replace(added, shares=(Share(now.shares[0].model, nothing),))
+
+
+def row_fields(result: Record, added: ClientTotal, stop: Stop | None) -> dict[str, Any]:
+    """Those of a row that stands for a whole turn."""
+    shares = sorted(added.shares, key=lambda share: share.usage.input or 0, reverse=True)
+    fields: dict[str, Any] = {"usage": replace(tokens_of(added), usd=added.usd), "model": shares[0].model}
+    if len(shares) > 1:
+        fields["shares"] = tuple(shares)
+    if (milliseconds := amount(result.get("duration_ms"))) is not None:
+        fields["seconds"] = milliseconds / 1000
+    if stop:
+        fields |= {"status": ERROR, "reason": stop.reason}
+    if added.usd is None:  # it will be estimated, and these change the price
+        call = read_call(as_record(result.get("usage")))
+        fields |= {"tier": call.tier, "searches": call.searches}
+    return fields
+
+
+def _continued(first: Cycle, second: Cycle) -> Cycle:
+    cycle = replace(first, status=second.status, reason=second.reason)
+    if second.seconds:
+        cycle = replace(cycle, seconds=(first.seconds or 0) + second.seconds)
+    if not second.usage.tokens:
+        return cycle
+    usage = add_up([first.usage, second.usage])
+    if first.usage.usd is None or second.usage.usd is None:
+        usage = replace(usage, usd=None, usd_is_floor=False)
+    return replace(cycle, usage=usage, shares=(*first.parts, *second.parts))
+
+
+def end_turn(turn: TurnDraft, result: Record, stop: Stop | None, recorder: Recorder) -> None:
+    for denial in records(result.get("permission_denials")):
+        if tool := name(denial.get("tool_name")):
+            turn.tool_denied(tool)
+    if stop is None:
+        turn.end(Ending.FINISHED)
+    elif turn.ending is not Ending.OUT_OF_QUOTA:  # the refused call said more: when the quota resets
+        stop.end(turn, recorder)
+
+
+def is_set_off_by_task(line: Record) -> bool:
+    """Whether a prompt or a result is that of a turn which a background task began, by ending."""
+    if line.get("turnOrigin") == "task_notification":
+        return True
+    return as_record(line.get("origin")).get("kind") == "task-notification"

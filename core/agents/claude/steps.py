@@ -1,45 +1,63 @@
-"""Claude Code's transcripts and `stream-json`: each model call is a step, written over several lines."""
+"""Claude Code's transcripts and `stream-json`, line by line. Each model call is a step."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from ...model.fields import ASIDE
+from ...formats.base import RecordFormat
+from ...formats.drafts import Origin
+from ...formats.hashes import hash_of_prompt
+from ...formats.recorder import Recorder
+from ...model.loop import Kind
+from ...model.records import Step
 from ...model.sessions import Ending
-from ...model.trace import Kind, Trace
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
-from . import long_lines
-from .account import Settlements
-from .calls import Calls
-from .conversation import Conversation, Conversations, is_from_stream
-from .failures import SYNTHETIC, Failure, failed_call, failed_result, read_quota, refusal_limits, retry_reason
-from .meter import running_total
-from .results import end_turn, is_set_off_by_task, read_result, result_row
-from .subagent_names import SubagentNames
+from ..unknown_lines import UnknownLines
+from .calls import ModelCalls
+from .conversation import ClaudeMemory, ClaudeSession, Voice
+from .failures import (
+    SYNTHETIC,
+    Stop,
+    is_failed_call,
+    limits_of_refusal,
+    read_quota,
+    retry_reason,
+    stop_of_call,
+    stop_of_result,
+)
+from .lines import TASK_NOTICE, Said, is_known, what_is_said
+from .results import added_by, end_turn, is_set_off_by_task, row_fields
+from .subagents import UNNAMED_SUBAGENT, SubagentNames
+from .tools import read_tool_result
+from .totals import running_total, tokens_of
 
-# How the text of a `user` line starts, where it is no prompt or a special one.
-_FROM_STOP_HOOK = "Stop hook feedback:"
-_FROM_TASK = "<task-notification>"
-_INTERRUPTION = "[Request interrupted by user"
-_COMMANDS = ("<command-name>", "<bash-input>")  # a prompt only if the model is then called
-_COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
+_SMALLEST_WINDOWS = dict.fromkeys(("claude-opus", "claude-sonnet", "claude-haiku"), 200_000)
+
+
+class _Command(NamedTuple):
+    """A command that a person typed. It is a prompt only if the model is then called."""
+
+    line: Record  # without its text
+    prompt_hash: int
 
 
 class ClaudeSteps(RecordFormat):
     kind = Kind("claude", "step")
-    long_line = long_lines.LONG_LINE
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
-        self._shared = trace.memory(Conversations)
-        self._calls = Calls(self)
-        self._session: object = None
-        self._conversation: Conversation | None = None
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
+        recorder.smallest_windows |= _SMALLEST_WINDOWS
+        self._memory = recorder.memory(ClaudeMemory)
+        self._unknown_lines = UnknownLines(recorder)
+        self._calls = ModelCalls(self, self._unknown_lines)
+        self._session: ClaudeSession | None = None  # that of the last line
+        self._written_session: object = None
         self._has_messages = False
-        self._subject: str | None = None  # the subagent whose own file was opened, and who is then the main agent
-        self._opened: float | None = None  # when the file's first prompt was queued, until its first own call
-        self._command: Record | None = None
-        self._is_notified = False  # in a stream: a background task has ended, and the agent has not heard of it
+        self._lone_subagent: str | None = None  # whose own file was opened, and who is then the main agent
+        self._queued_at: float | None = None  # the file's first prompt, until its first call of its own
+        self._command: _Command | None = None
+        self._is_tick_due = False  # a scheduled task has fired, and its prompt comes next
+        # These two are for a stream, which shows no prompts.
+        self._has_news_of_task = False  # a background task has ended, and the agent has not heard of it
         self._is_between_turns = False
 
     @classmethod
@@ -47,16 +65,10 @@ class ClaudeSteps(RecordFormat):
         kind = record.get("type")
         if kind == "assistant" and "usage" in as_record(record.get("message")):
             return True
+        if kind == "file-history-snapshot" or "leafUuid" in record:
+            return True
         has_session = "sessionId" in record or "session_id" in record
-        return (
-            kind == "file-history-snapshot"
-            or "leafUuid" in record
-            or (has_session and kind in ("user", "system", "queue-operation"))
-        )
-
-    def read_records(self, records: list[Record], lines: Sequence[int]) -> None:
-        super().read_records(records, lines)
-        self.trace.memory(Settlements).apply(self.trace)
+        return has_session and kind in ("user", "system", "queue-operation")
 
     def read_record(self, record: Record) -> None:
         match record.get("type"):
@@ -77,212 +89,244 @@ class ClaudeSteps(RecordFormat):
             case "result":
                 self._read_result(record)
             case "rate_limit_event":
-                read_quota(self.trace, as_record(record.get("rate_limit_info")), _time(record))
+                read_quota(self.recorder, as_record(record.get("rate_limit_info")), _time_of(record))
             case "control_request" | "control_cancel_request" | "tool_progress":
                 self._read_control(record, as_record(record.get("request")))
             case "permission-mode":
-                self._conversation_of(record).describe(record)
+                self._session_of(record).describe(record)
             case _:
-                pass
+                self._read_other(record)
 
-    def stand_in(self, data: bytes | bytearray, start: int, stop: int) -> Record | None:
-        return long_lines.stand_in(data, start, stop)
+    # Whose a line is
 
-    def _conversation_of(self, line: Record) -> Conversation:
+    def _session_of(self, line: Record) -> ClaudeSession:
         """A line that names no session belongs to that of the line before."""
-        written = line.get("sessionId") or line.get("session_id") or self._session
-        if written != self._session or self._conversation is None:
-            session = name(written) or self.file or "claude"
-            if session not in self._shared.by_id:
-                self._shared.by_id[session] = Conversation(self.trace, session)
-            self._session, self._conversation = written, self._shared.by_id[session]
+        written = line.get("sessionId") or line.get("session_id") or self._written_session
+        if self._session is None or written != self._written_session:
+            session_id = name(written) or self.file or "claude"
+            if session_id not in self._memory.sessions:
+                self._memory.sessions[session_id] = ClaudeSession(self.recorder, session_id)
+            self._session, self._written_session = self._memory.sessions[session_id], written
             self._is_between_turns = False
-        return self._conversation
+        return self._session
 
-    def _agent(self, line: Record) -> str | None:
-        """The id of the subagent that wrote a line; None for the main agent."""
-        is_first, self._has_messages = not self._has_messages, True
-        if line.get("isSidechain") is True:
-            agent = name(line.get("agentId"))
-            if is_first and self.file is None:
-                self._subject = agent
-            return None if agent and agent == self._subject else agent or "subagent"
-        parent = line.get("parent_tool_use_id")
-        return None if parent is None else name(parent)
+    def _voice_of(self, session: ClaudeSession, line: Record) -> Voice:
+        is_first_message, self._has_messages = not self._has_messages, True
+        if line.get("isSidechain") is not True:
+            return session.voice(name(line.get("parent_tool_use_id")))
+        subagent = name(line.get("agentId"))
+        if is_first_message and self.file is None:
+            self._lone_subagent = subagent
+        elif is_first_message and (path := self.recorder.paths.get(self.file or "")):
+            session.heard_of(path.parent.name)  # a workflow's subagents lie in a folder that is named after its run
+        if subagent and subagent == self._lone_subagent:
+            return session.main
+        return session.voice(subagent or UNNAMED_SUBAGENT)
 
     def _is_from_before_fork(self, line: Record, time: float | None) -> bool:
         """A fork's file starts with its parent's lines. They were billed to the parent, whether or not it is read."""
-        if (self._opened and time and time < self._opened) or line.get("requestSessionId") not in (None, self._session):
+        is_older_than_file = self._queued_at and time and time < self._queued_at
+        if is_older_than_file or line.get("requestSessionId") not in (None, self._written_session):
             self._calls.is_in_copy = True
             return True
         return False
+
+    # The model's lines
 
     def _read_reply(self, line: Record, message: Record) -> None:
-        conversation, agent, time = self._conversation_of(line), self._agent(line), moment(line.get("timestamp"))
-        if agent is None:
+        session = self._session_of(line)
+        voice, time = self._voice_of(session, line), moment(line.get("timestamp"))
+        if voice is session.main:
             if self._is_from_before_fork(line, time):
-                self._calls.skip_copy(conversation, message)
+                self._calls.skip_copy(session, message)
                 return
-            if self._command or self._is_between_turns:
-                self._begin(conversation, self._command or line)
-            self._opened = None
-        if line.get("isApiErrorMessage") or line.get("error") or line.get("is_api_error_message"):
-            if self._calls.add_failure(conversation, agent, line, failed_call(line, message), time):
-                read_quota(self.trace, refusal_limits(line), time)
+            if command := self._command:
+                self._begin_turn(session, command.line)
+                session.speaker.turn(None).prompt_hash = command.prompt_hash
+            elif self._is_between_turns:
+                self._begin_turn(session, line)
+            self._queued_at = None
+        if is_failed_call(line):
+            if self._calls.read_failure(session, voice, line, stop_of_call(line, message), time):
+                read_quota(self.recorder, limits_of_refusal(line), time)
         elif message and message.get("model") != SYNTHETIC:
-            self._calls.read(conversation, agent, line, message, time)
+            self._calls.read(session, voice, line, message, time)
+
+    def _read_event(self, line: Record, event: Record) -> None:
+        kind, usage = event.get("type"), as_record(event.get("usage"))
+        if kind == "message_start":
+            self._read_reply(line, as_record(event.get("message")))
+        elif kind == "message_delta" and "output_tokens" in usage:
+            self._calls.read_final_counts(self._voice_of(self._session_of(line), line), usage)
+
+    # Prompts, and tools' results
 
     def _read_user(self, line: Record) -> None:
-        conversation, agent, time = self._conversation_of(line), self._agent(line), moment(line.get("timestamp"))
+        session = self._session_of(line)
+        voice, time = self._voice_of(session, line), moment(line.get("timestamp"))
         content = as_record(line.get("message")).get("content")
-        blocks, has_results = records(content), False
-        for block in blocks:
-            if "tool_use_id" in block:
-                has_results = True
-                self._calls.tools.read_result(conversation, line, block, time)
-        if has_results:
-            self._is_notified &= agent is not None
+        blocks = records(content)
+        if results := [block for block in blocks if "tool_use_id" in block]:
+            for block in results:
+                read_tool_result(session, voice, line, block, time)
+            if voice is session.main:
+                self._has_news_of_task = False
             return
+
         words = blocks[0].get("text") if blocks else content
-        words = words if type(words) is str else ""
-        if agent is not None:
-            self.trace.memory(SubagentNames).note_prompt(agent, words)
-        elif not self._is_from_before_fork(line, time) and not self._is_known_prompt(conversation, line, time):
-            self._read_prompt(conversation, line, words, time)
-
-    def _is_known_prompt(self, conversation: Conversation, line: Record, time: float | None) -> bool:
-        """Where nothing marks a fork's copies, the file that is read first has the turn, and the other joins in."""
-        if (uuid := name(line.get("uuid"))) is None:
-            return False
-        if (uuid, time) in self._shared.prompts:
-            conversation.turns_of, self._calls.is_in_copy = self._shared.prompts[uuid, time], True
-            return True
-        return False
-
-    def _read_prompt(self, conversation: Conversation, line: Record, words: str, time: float | None) -> None:
-        if words.startswith(_FROM_STOP_HOOK):
-            self._begin(conversation, line, is_from_hook=True)
-        elif words.startswith(_INTERRUPTION):
-            conversation.interrupted(time)
-        elif is_from_stream(line) or line.get("isMeta") or line.get("isCompactSummary"):
-            return
-        elif is_set_off_by_task(line) or words.startswith(_FROM_TASK):
-            conversation.resume(time)
-        elif words.startswith(_COMMANDS):
-            self._command = {key: value for key, value in line.items() if key != "message"}
-        elif words.startswith(_COMMAND_OUTPUT):
-            self._command = None
-        elif self._is_prompt_of_parent(conversation, line):
+        if type(words) is not str:
+            words = ""
+        if subagent := voice.speaker.subagent:
+            self.recorder.memory(SubagentNames).note_prompt(subagent, words)
+        elif (name(line.get("uuid")), time) in self._memory.prompts:
             self._calls.is_in_copy = True
-        else:
-            self._begin(conversation, line)
-            return
-        self._remember_prompt(conversation, line)
+        elif not self._is_from_before_fork(line, time):
+            self._read_words(session, line, words, time)
 
-    def _is_prompt_of_parent(self, conversation: Conversation, line: Record) -> bool:
-        """A fork gives its copies its own `promptId`, and leaves their `turnPromptId` as it was."""
-        ids = {line.get(key) for key in ("promptId", "turnPromptId") if type(line.get(key)) is str}
-        return len(ids) > 1 and self.trace.sessions.peek(conversation.id) is None
+    def _read_words(self, session: ClaudeSession, line: Record, words: str, time: float | None) -> None:
+        match what_is_said(line, words, self._is_tick_due):
+            case Said.NOTHING_NEW:
+                return
+            case Said.PROMPT if _is_prompt_of_parent(line) and not session.has_begun:
+                self._calls.is_in_copy = True
+            case Said.PROMPT:
+                self._begin_turn(session, line, words)
+            case Said.CLIENTS_PROMPT:
+                self._begin_turn(session, line, words, Origin.CLIENT)
+            case Said.HOOK_FEEDBACK:
+                self._begin_turn(session, line, words, Origin.HOOK)
+            case Said.NOTICE:
+                session.task_ended(words)
+                session.woken(time)
+            case Said.INTERRUPTION:
+                session.interrupted(time)
+            case Said.COMMAND:
+                self._command = _Command(line | {"message": None}, hash_of_prompt(words))
+            case Said.COMMAND_OUTPUT:
+                self._command = None
+        if not self._calls.is_in_copy:
+            self._remember_prompt(line)
 
-    def _remember_prompt(self, conversation: Conversation, line: Record) -> None:
-        if (uuid := name(line.get("uuid"))) and not self._calls.is_in_copy:
-            self._shared.prompts[uuid, moment(line.get("timestamp"))] = conversation.turns_of
+    def _begin_turn(
+        self, session: ClaudeSession, line: Record, prompt: str | None = None, origin: Origin = Origin.PROMPT
+    ) -> None:
+        self._command = None
+        self._is_tick_due = self._is_between_turns = self._calls.is_in_copy = False
+        session.prompted(line, _time_of(line), prompt, origin)
+        self._remember_prompt(line)
 
-    def _begin(self, conversation: Conversation, line: Record, is_from_hook: bool = False) -> None:
-        self._command, self._is_between_turns, self._calls.is_in_copy = None, False, False
-        conversation.describe(line)
-        conversation.prompt(_time(line), is_from_hook)
-        self._remember_prompt(conversation, line)
+    def _remember_prompt(self, line: Record) -> None:
+        if uuid := name(line.get("uuid")):
+            self._memory.prompts.add((uuid, moment(line.get("timestamp"))))
 
     def _read_queue(self, line: Record) -> None:
         if not self._has_messages:
-            self._opened = self._opened or _time(line)
-        if type(content := line.get("content")) is str and content.startswith(_FROM_TASK):
-            conversation = self._conversation_of(line)
-            conversation.background_agents = {each for each in conversation.background_agents if each not in content}
+            self._queued_at = self._queued_at or _time_of(line)
+        content = line.get("content")
+        if type(content) is str and content.startswith(TASK_NOTICE):
+            self._session_of(line).task_ended(content)
+
+    # The client's lines
 
     def _read_attachment(self, line: Record, attachment: Record) -> None:
         kind = attachment.get("type")
         if kind == "max_turns_reached" and not self._calls.is_in_copy:
-            reason = f"error_max_turns: Reached maximum number of turns ({count(attachment.get('maxTurns'))})"
-            self._stop(line, Failure(Ending.STOPPED, reason.removesuffix(" (None)")))
+            reason = "error_max_turns: Reached maximum number of turns"
+            most_turns = count(attachment.get("maxTurns"))
+            self._stop_turn(line, reason if most_turns is None else f"{reason} ({most_turns})")
         elif kind == "budget_usd" and not self._calls.is_in_copy:
-            self._conversation_of(line).budget = amount(attachment.get("total"))
+            self._session_of(line).budget = amount(attachment.get("total"))
 
-    def _stop(self, line: Record, failure: Failure) -> None:
-        conversation = self._conversation_of(line)
-        time = _time(line) or conversation.turn(None).last_line
-        self._calls.add_failure(conversation, self._agent(line), line, failure, time)
+    def _stop_turn(self, line: Record, reason: str) -> None:
+        """A transcript has no error line for a limit, so this words it as the client's result does."""
+        session = self._session_of(line)
+        time = _time_of(line) or session.speaker.turn(None).last_line
+        self._calls.read_failure(session, self._voice_of(session, line), line, Stop(reason), time)
 
     def _read_system(self, line: Record) -> None:
-        conversation, kind, time = self._conversation_of(line), line.get("subtype"), _time(line)
-        if self._is_from_before_fork(line, time) or (self._calls.is_in_copy and kind != "init"):
+        session, kind, time = self._session_of(line), line.get("subtype"), _time_of(line)
+        if self._is_from_before_fork(line, time):
             return
         if kind == "init":
-            if self._is_notified and self.trace.sessions.peek(conversation.id):
-                self._is_between_turns = False
-                conversation.resume(time)
-            else:
-                self._begin(conversation, line)
-            self._is_notified = False
+            self._read_start_of_stream(session, line, time)
+        elif kind == "scheduled_task_fire":
+            self._is_tick_due = not self._calls.is_in_copy
+        elif self._calls.is_in_copy:
+            return
         elif kind == "task_notification":
-            self._is_notified = True
+            self._has_news_of_task = True
         elif kind == "compact_boundary":
-            self._calls.compacted(conversation, self._agent(line))
+            self._calls.read_compaction(self._voice_of(session, line))
         elif kind in ("api_error", "api_retry"):
-            conversation.turn(time).retried(retry_reason(line))
+            self._voice_of(session, line).retried(time, retry_reason(line))
         elif kind == "permission_denied" and (tool := name(line.get("tool_name"))):
-            conversation.turn(time).tool_denied(tool)
-        elif kind in ("turn_duration", "stop_hook_summary") and conversation.has_spoken_last:
-            conversation.agent_stopped(time)
+            session.speaker.turn(time).tool_denied(tool)
+        elif kind == "turn_duration" and session.has_spoken_last and line.get("isSidechain") is not True:
+            session.turn_is_over(time, has_workflow=bool(count(line.get("pendingWorkflowCount"))))
+        elif kind == "stop_hook_summary" and session.has_spoken_last:
+            session.agent_stopped(time)
+
+    def _read_start_of_stream(self, session: ClaudeSession, line: Record, time: float | None) -> None:
+        if self._has_news_of_task and session.has_begun:
+            self._is_between_turns = False
+            session.woken(time)
+        else:
+            self._begin_turn(session, line)
+        self._has_news_of_task = False
 
     def _read_control(self, line: Record, request: Record) -> None:
-        conversation = self._conversation_of(line)
+        speaker = self._session_of(line).speaker
         if request.get("subtype") == "can_use_tool":
-            conversation.turn(_time(line)).asks_for = name(request.get("tool_name")) or "tool"
-        elif not request and conversation.is_open:
-            conversation.turn(None).asks_for = None
+            speaker.turn(_time_of(line)).asks_for = name(request.get("tool_name")) or "tool"
+        elif not request and speaker.is_open:
+            speaker.turn(None).asks_for = None
 
-    def _read_event(self, line: Record, event: Record) -> None:
-        kind = event.get("type")
-        if kind == "message_start":
-            self._read_reply(line, as_record(event.get("message")))
-        elif kind == "message_delta" and "output_tokens" in (usage := as_record(event.get("usage"))):
-            call = self._conversation_of(line).latest_calls.get(self._agent(line))
-            if call:
-                self._calls.set_output(call, usage)
+    def _read_other(self, line: Record) -> None:
+        if not is_known(line) and ("sessionId" in line or "session_id" in line or self.file):
+            turn = self._session.speaker.latest_turn if self._session else None
+            self._unknown_lines.note(line, turn.last_line if turn else None)
+
+    # The client's totals
 
     def _read_cost_state(self, line: Record) -> None:
         """Each process ends with one."""
-        conversation, total = self._conversation_of(line), running_total(line, self.trace)
-        budget = conversation.budget
-        if conversation.is_open and not conversation.has_spoken_last and budget and (total.usd or 0) >= budget:
-            self._stop(line, Failure(Ending.STOPPED, f"error_max_budget_usd: Reached maximum budget (${text(budget)})"))
-        conversation.process_ended()
-        if total.by_model:
-            turn = self.trace.sessions.peek(conversation.turns_of)
-            conversation.account.settle_process(total, turn.index if turn else None)
+        session, total = self._session_of(line), running_total(line, self.recorder)
+        if self._calls.is_in_copy and session.account.has_passed(total):
+            return
+        budget = session.budget
+        if budget and (total.usd or 0) >= budget and session.speaker.is_open and not session.has_spoken_last:
+            self._stop_turn(line, f"error_max_budget_usd: Reached maximum budget (${text(budget)})")
+        session.process_ended()
+        if total.shares:
+            session.account.read_cost_state(total)
 
     def _read_result(self, result: Record) -> None:
-        """A result's totals replace those of its turn's steps, which lack most output and some subagent calls."""
-        if (spent := read_result(result, self.trace)) is None:
+        """Each turn of a stream ends with one."""
+        added = added_by(result, self.recorder)
+        if added is None:
             return
-        conversation, failure = self._conversation_of(result), failed_result(result)
-        is_new = self._is_between_turns and (failure or spent.usage.input) and not is_set_off_by_task(result)
-        if is_new or not self.trace.sessions.peek(conversation.id):
-            self._begin(conversation, result)
+        session, stop = self._session_of(result), stop_of_result(result)
+        has_news = bool(stop or tokens_of(added).input)
+        is_of_unseen_turn = self._is_between_turns and has_news and not is_set_off_by_task(result)
+        if is_of_unseen_turn or session.speaker.latest_turn is None:
+            self._begin_turn(session, result)
         self._is_between_turns = True
-        turn = conversation.turn(None)
-        if conversation.account.pending:
-            if failure and turn.ending in (None, Ending.FINISHED):
-                self._calls.add_failure(conversation, None, {}, failure, turn.last_line)
-            conversation.account.settle_result(spent, turn.index)
-        elif failure or spent.usage.input:
-            row = result_row(result, spent, failure)
-            row.flags |= ASIDE  # a whole turn's input is not the size of a context
-            self.trace.append(row, conversation=conversation.id)
-        end_turn(turn, result, failure, self.trace)
+        turn = session.speaker.turn(None)
+        if session.account.pending:
+            if stop and turn.ending in (None, Ending.FINISHED):
+                self._calls.read_failure(session, session.main, {}, stop, turn.last_line)
+            session.account.read_result(added)
+        elif has_news:
+            # A whole turn's input is not the size of a context, so it stays off the curve.
+            session.speaker.aside(Step(**row_fields(result, added, stop)), agent=None)
+        end_turn(turn, result, stop, self.recorder)
 
 
-def _time(line: Record) -> float | None:
+def _is_prompt_of_parent(line: Record) -> bool:
+    """A fork gives its copies its own `promptId`, and leaves their `turnPromptId` as it was."""
+    own, of_turn = line.get("promptId"), line.get("turnPromptId")
+    return type(own) is str and type(of_turn) is str and own != of_turn
+
+
+def _time_of(line: Record) -> float | None:
     return moment(line.get("timestamp") or line.get("written_at"))

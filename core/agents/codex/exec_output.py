@@ -1,33 +1,57 @@
 """`codex exec --json`: each turn is a cycle, and its usage is the thread's running total."""
 
-from ...model.fields import INPUT_IS_FLOOR, Row
-from ...model.sessions import Ending, Session, Turn
-from ...model.trace import Kind, Trace
-from ...model.usage import Usage
-from ...model.values import Record, name, text
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from ...formats.base import RecordFormat
+from ...formats.recorder import Recorder
+from ...formats.speaker import Speaker
+from ...model.loop import Kind
+from ...model.records import ERROR, OK, Cycle
+from ...model.sessions import Ending
+from ...model.usage import UNKNOWN, Usage
+from ...model.values import Record, name, records, text
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
 from ...text.i18n import tr
-from .limits import ending_of
+from .quota import PlanWindows
 
 _SUBAGENT_ITEM = "collab_tool_call"
-_TOOL_ITEMS = ("command_execution", "file_change", "mcp_tool_call", "web_search", _SUBAGENT_ITEM)
+# By an item's type: the keys that hold what the tool was given, and the one that holds what came of it.
+_TOOL_ITEMS = {
+    "command_execution": (("command",), "aggregated_output"),
+    "mcp_tool_call": (("server", "arguments"), "result"),
+    "web_search": (("query",), None),
+    "file_change": ((), None),  # it names the files, but not the change
+    _SUBAGENT_ITEM: ((), None),
+}
 
 
 class ThreadTotals(dict[str, Usage]):
-    """The last total of each thread. The files of one trace share it."""
+    """The last total of each thread. All the files of a loop share it."""
+
+
+@dataclass(slots=True)
+class _ExecTurn:
+    speaker: Speaker
+    open_calls: set[str] = field(default_factory=set[str])
+    has_subagents: bool = False
+
+    def record(self, usage: Usage, error: str | None) -> None:
+        calls = tuple(draft.call for draft in self.speaker.turn(None).calls if draft.call.is_answered)
+        self.speaker.whole_turn(Cycle(usage=usage, status=OK if error is None else ERROR, reason=error, calls=calls))
 
 
 class CodexExec(RecordFormat):
     kind = Kind("codex-exec", "cycle")
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
         self._thread = file or "codex"
-        self._totals = trace.memory(ThreadTotals)
-        self._row: Row | None = None  # of the open turn
+        self._totals = recorder.memory(ThreadTotals)
+        self._turn: _ExecTurn | None = None  # the open one
         self._is_expecting_turn = False
-        self._cut_off: list[tuple[str, int]] = []  # the thread and the position of each
+        self._cut_off: list[_ExecTurn] = []
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -35,78 +59,100 @@ class CodexExec(RecordFormat):
 
     def read_record(self, record: Record) -> None:
         match record.get("type"):
-            case "item.completed":
-                self._read_item(as_record(record.get("item")), is_done=True)
             case "item.started":
                 self._read_item(as_record(record.get("item")), is_done=False)
+            case "item.completed":
+                self._read_item(as_record(record.get("item")), is_done=True)
             case "thread.started":
                 self._cut_off_open_turn()
-                self._thread, self._is_expecting_turn = name(record.get("thread_id")) or self._thread, True
+                self._thread = name(record.get("thread_id")) or self._thread
+                self._is_expecting_turn = True
             case "turn.started":
                 self._cut_off_open_turn()
                 self._open_turn()
             case "turn.completed":
-                self._close_turn(self.checked_usage(as_record(record.get("usage"))), None)
+                self._close_turn(self.checked_usage(as_record(record.get("usage"))), error=None)
             case "turn.failed":
-                self._close_turn(Usage(), text(as_record(record.get("error")).get("message")))
-            case "error" if self._row and (said := text(record.get("message"))).startswith("Reconnecting"):
-                self._turn().retried(said.partition(" (")[2].removesuffix(")") or None)
+                self._close_turn(UNKNOWN, error=text(as_record(record.get("error")).get("message")))
+            case "error":
+                self._read_error(text(record.get("message")))
             case _:
                 pass
 
-    def _turn(self) -> Turn:
-        return self.trace.sessions.current(self._thread, None)
+    def _open_turn(self) -> _ExecTurn:
+        speaker = self.recorder.speaker(self._thread)
+        speaker.describe(headless=True, may_ask=False)
+        speaker.prompted(None)
+        self._turn, self._is_expecting_turn = _ExecTurn(speaker), False
+        return self._turn
 
-    def _open_turn(self) -> Row:
-        sessions = self.trace.sessions
-        prompts = sessions.by_id[self._thread].prompts if self._thread in sessions.by_id else 0
-        session = Session(self._thread, headless=True, may_ask=False, prompts=prompts + 1)
-        self._row, self._is_expecting_turn = Row(turn=sessions.begin_in(session, None).index), False
-        return self._row
+    def _read_error(self, message: str) -> None:
+        """Such a line does not end the turn. One reads `Reconnecting... 1/5 (status 503)`."""
+        if self._turn and message.startswith("Reconnecting"):
+            cause = message.partition(" (")[2].removesuffix(")")
+            self._turn.speaker.turn(None).retried(cause or None)
 
     def _read_item(self, item: Record, is_done: bool) -> None:
-        kind = item.get("type")
-        if kind == "error" or not (self._row or self._is_expecting_turn):  # a warning, or a line after the turn
+        kind = name(item.get("type"))
+        if kind == "error" or not (self._turn or self._is_expecting_turn):  # a warning, or a line after the turn
             return
-        row = self._row or self._open_turn()
-        turn = self._turn()
-        if turn.retries:
-            turn.model_answered()
+        turn = self._turn or self._open_turn()
+        turn.speaker.turn(None).model_answered()
         if kind not in _TOOL_ITEMS:
             return
-        call, tool = name(item.get("id")) or "", name(item.get("tool")) or item["type"]
-        if kind == _SUBAGENT_ITEM:
-            row.flags |= INPUT_IS_FLOOR  # the thread's total leaves out its subagents
-        if not is_done:
-            turn.tool_called(call, tool, is_delegated=kind == _SUBAGENT_ITEM)
-            return
-        turn.tool_answered(call)
-        row.tools = (*(row.tools or ()), tool)
-        if (status := item.get("status")) == "declined":
-            turn.tool_denied(tool)
-        if status in ("failed", "declined"):
-            row.failed_tools = (*(row.failed_tools or ()), tool)
+        call_id = name(item.get("id")) or ""
+        given_keys, result_key = _TOOL_ITEMS[kind]
+        if call_id not in turn.open_calls:
+            turn.open_calls.add(call_id)
+            turn.has_subagents |= kind == _SUBAGENT_ITEM
+            turn.speaker.tool_called(
+                call_id,
+                name(item.get("tool")) or kind,
+                None,
+                arguments=[item.get(key) for key in given_keys] or None,
+                command=item["command"] if type(item.get("command")) is str else None,
+                edits=tuple(text(change.get("path")) for change in records(item.get("changes"))),
+                runs_a_subagent=kind == _SUBAGENT_ITEM,
+            )
+        if is_done:
+            turn.open_calls.remove(call_id)
+            status = item.get("status")
+            turn.speaker.tool_answered(
+                call_id,
+                None,
+                failed=status in ("failed", "declined"),
+                denied=status == "declined",
+                result=item.get("error") or item.get(result_key or ""),
+            )
 
     def _cut_off_open_turn(self) -> None:
         """A process that is killed writes no closing line, and so no usage."""
-        if row := self._row:
-            row.status, row.reason, self._row = "error", tr("cut off before it finished"), None
-            self._turn().end(Ending.CUT_OFF)
-            self._cut_off.append((self._thread, self.trace.append(row)))
+        turn, self._turn = self._turn, None
+        if turn:
+            turn.record(Usage(input_is_floor=True), tr("cut off before it finished"))
+            turn.speaker.turn(None).end(Ending.CUT_OFF)
+            self._cut_off.append(turn)
 
     def _close_turn(self, total: Usage, error: str | None) -> None:
-        if self._cut_off and not (self._row or self._is_expecting_turn):
-            # It was not killed after all: several processes write to this file at once.
-            self._thread, position = self._cut_off.pop()
-            row = self.trace.edit(position)
+        if self._cut_off and not (self._turn or self._is_expecting_turn):
+            turn = self._cut_off.pop()  # it was not killed after all: several processes write to this file at once
         else:
-            row = self._row or self._open_turn()
-            self.trace.append(row)
-        self._row = None
-        before = self._totals.get(self._thread)
+            turn = self._turn or self._open_turn()
+        self._turn = None
+
+        usage = self._added_to(turn.speaker.session.id, total)
+        # The thread's total leaves out subagents and the calls of a failed turn. That of a review is zero.
+        is_short = turn.has_subagents or error is not None or total.tokens == 0
+        turn.record(replace(usage, input_is_floor=is_short), error)
+        if error is None:
+            turn.speaker.turn(None).end(Ending.FINISHED)
+        else:
+            self.recorder.memory(PlanWindows).end_with_error(turn.speaker.turn(None), error)
+
+    def _added_to(self, thread: str, total: Usage) -> Usage:
+        before = self._totals.get(thread)
         if total.input is not None:
-            self._totals[self._thread] = total
-        (total.minus(before) if before and total.covers(before) else total).fill(row)
-        row.flags |= 0 if error is None else INPUT_IS_FLOOR  # a failed turn's calls were billed, and have no usage
-        row.status, row.reason = ("ok", None) if error is None else ("error", error)
-        self._turn().end(Ending.FINISHED if error is None else ending_of(error), error)
+            self._totals[thread] = total
+        if before and total.covers(before):
+            return total.minus(before)
+        return total

@@ -1,60 +1,64 @@
-"""Codex rollouts: each model call is a step, written as a `token_count`, a `token_usage_record`, or both."""
+"""Codex's rollouts. Each model call is a step, written as a `token_count`, a `token_usage_record`, or both."""
 
-import re
-from dataclasses import dataclass
+from functools import cached_property
 
-from ...model.fields import ASIDE, COMPACTED, INPUT_IS_FLOOR, Row
-from ...model.sessions import Ending, Turn
-from ...model.trace import Kind, Trace
-from ...model.usage import Usage, tier_of
-from ...model.values import Record, count, moment, name, text
+from msgspec.structs import replace
+
+from ...formats.base import RecordFormat
+from ...formats.drafts import Origin
+from ...formats.hashes import hash_of_prompt
+from ...formats.recorder import Recorder
+from ...formats.speaker import Speaker
+from ...formats.usage_reading import tier_of
+from ...model.loop import Kind
+from ...model.records import ERROR, Step
+from ...model.sessions import Ending
+from ...model.usage import UNKNOWN, Usage
+from ...model.values import Record, count, moment, name, records, text
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
 from ...text.i18n import tr
-from .header import Header, read_header
-from .limits import Windows, ending_of
+from ..unknown_lines import UnknownLines
+from .header import RolloutHeader, read_header
+from .quota import PlanWindows
+from .tools import CALLS, OUTPUTS, STARTS_A_SUBAGENT, RolloutTools
 
 _LINE_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record")
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
-_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_BOOKKEEPING = ("world_state", "inter_agent_communication", "inter_agent_communication_metadata")
 _TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall")
-_STARTS_A_SUBAGENT = "spawn_agent"
-_RUNS_A_SUBAGENT = (_STARTS_A_SUBAGENT, "wait_agent")
-_ASKS_A_PERSON = "request_user_input"
-# How older versions begin the output of a command that failed.
-_FAILED_OUTPUT = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) -?[1-9]")
+_SMALLEST_WINDOWS = {"gpt-5": 128_000}
 
 
-class SessionsOfThreads(dict[str, str]):
-    """The session whose turns each subagent's thread works in. The files of one trace share it."""
+class CodexMemory:
+    """What the readers of all a loop's rollouts share."""
 
-
-@dataclass(slots=True)
-class _ToolCall:
-    tool: str
-    position: int | None = None  # of the row, once the model call's counts have come
-    has_failed: bool = False
+    def __init__(self) -> None:
+        self.session_of: dict[str, str] = {}  # by thread: the session in whose turns it works
+        self.latest_session: str | None = None
+        self.responses: set[tuple[str, int | None]] = set()  # by id and input: a relay may give them all one id
 
 
 class CodexRollout(RecordFormat):
     kind = Kind("codex", "step")
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
-        self._header = Header(file or "codex")
-        self._session = self._header.thread
-        self._subagent: str | None = None
-        self._windows = trace.memory(Windows)
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
+        recorder.smallest_windows |= _SMALLEST_WINDOWS
+        self._memory = recorder.memory(CodexMemory)
+        self._plan = recorder.memory(PlanWindows)
+        self._unknown_lines = UnknownLines(recorder)
+        self._header = RolloutHeader(file or "codex")
         self._model: str | None = None
         self._tier: str | None = None
         self._window: int | None = None  # as a turn's start gives it, before its model is named
-        self._is_in_copied_history = self._has_task_events = self._has_records = False
-        self._total: object = None
-        self._recorded: Usage | None = None  # the last record, until its token_count has gone by
-        self._open_calls: dict[str, _ToolCall] = {}
-        self._uncounted_calls: list[_ToolCall] = []
-        self._next_flags = 0
-        self._last_step: int | None = None
+        self._is_in_copied_history = False
+        self._has_task_events = False
+        self._has_usage_records = False
+        self._running_total: object = None
+        self._recorded: Usage | None = None  # the last `token_usage_record`, until its `token_count` has gone by
+        # These are of the turn under way.
+        self._has_replies = False
+        self._has_counts = False
+        self._is_review = False
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -63,190 +67,263 @@ class CodexRollout(RecordFormat):
     def read_record(self, record: Record) -> None:
         kind, payload = record.get("type"), as_record(record.get("payload"))
         if kind == "session_meta":
-            self._read_meta(payload)
+            self._read_header(payload)
             return
-        if self._is_in_copied_history:
-            self._is_in_copied_history = not self._header.starts_own_work(record, payload)
-        if kind == "turn_context":
-            self._read_settings(payload)
-        elif kind == "event_msg":
-            self._read_event(record, payload)
-        elif self._is_in_copied_history:
+        if self._is_in_copied_history and not self._header.starts_own_work(record, payload):
+            self._read_copied(kind, payload)
             return
-        elif kind == "response_item":
-            self._read_response_item(record, payload)
-        elif kind == "token_usage_record":
-            self._recorded, self._has_records = self.checked_usage(as_record(payload.get("usage"))), True
-            key = name(payload.get("response_id"))
-            key = key and f"{key} {self._recorded.input}"  # a relay may give every reply one id
-            if key not in self.trace.keys:
-                self._add(record, self._recorded.fill(Row(model=name(payload.get("model")))), key)
-        elif kind == "compacted":
-            self._read_compaction()
+        self._is_in_copied_history = False
+        match kind:
+            case "event_msg":
+                self._read_event(record, payload)
+            case "response_item":
+                self._read_response_item(record, payload)
+            case "token_usage_record":
+                self._read_usage_record(record, payload)
+            case "turn_context":
+                self._read_settings(payload)
+            case "compacted":
+                self._read_compaction()
+            case _ if kind not in _BOOKKEEPING and ("payload" in record or self.file):
+                turn = self._speaker.latest_turn
+                self._unknown_lines.note(record, turn.last_line if turn else None)
+            case _:
+                pass
 
-    def _read_compaction(self) -> None:
-        """Only a `token_usage_record` is sure to hold the call that wrote the summary."""
-        self._next_flags |= COMPACTED
-        if not self._has_records and self._last_step is not None:
-            self.trace.edit(self._last_step).flags |= INPUT_IS_FLOOR
+    # The thread
 
-    def _turn(self, line: Record) -> Turn:
-        return self.trace.sessions.current(self._session, moment(line.get("timestamp")))
+    @cached_property
+    def _speaker(self) -> Speaker:
+        """For a rollout that has lost its first line. That line sets this, and the next."""
+        return self.recorder.speaker(self._header.thread)
 
-    def _read_meta(self, meta: Record) -> None:
-        if self._is_in_copied_history or self._header.is_fork:
+    @cached_property
+    def _tools(self) -> RolloutTools:
+        return RolloutTools(self._speaker)
+
+    def _read_header(self, meta: Record) -> None:
+        if self._is_in_copied_history or self._header.forked_from:
             return  # the parent's, copied into a fork
-        header = self._header = read_header(meta, self.file or "codex")
+        header = self._header = read_header(meta, unnamed=self.file or "codex")
         self._is_in_copied_history = header.has_copied_history
-        self._next_flags = INPUT_IS_FLOOR if header.asks_for_a_title else 0
-        parent = self._parent_session(header) if header.subagent else None
-        self._session, self._subagent = parent or header.thread, parent and header.subagent
-        if parent:
-            self.trace.memory(SessionsOfThreads)[header.thread] = parent
-        else:
-            self._describe(folder=header.folder, headless=header.headless)
+        self._speaker = self._speaker_for(header)
+        self._memory.session_of[header.thread] = self._speaker.session.id
+        self._tools = RolloutTools(self._speaker)
+        self._move_to(header.folder, header.branch)
+        if header.asks_for_a_title:
+            self._speaker.left_out_a_call()
 
-    def _parent_session(self, header: Header) -> str | None:
-        """None where the parent is not read, so that the subagent is a session of its own."""
-        sessions = self.trace.sessions
-        if header.parent is None:
-            return None if sessions.latest is None else sessions.turns[sessions.latest].session
-        parent = self.trace.memory(SessionsOfThreads).get(header.parent, header.parent)
-        return parent if parent in sessions.by_id else None
+    def _speaker_for(self, header: RolloutHeader) -> Speaker:
+        memory = self._memory
+        if header.subagent:
+            parent = memory.session_of.get(header.parent) if header.parent else memory.latest_session
+            if parent:  # where that is not read, the subagent is a session of its own
+                speaker = self.recorder.speaker(parent, header.thread)
+                speaker.name = header.subagent
+                return speaker
+        headless = header.headless
+        if headless is None and header.forked_from in memory.session_of:
+            headless = self.recorder.speaker(memory.session_of[header.forked_from]).session.headless
+        memory.latest_session = header.thread
+        speaker = self.recorder.speaker(header.thread)
+        speaker.describe(folder=header.folder, headless=headless)
+        return speaker
 
-    def _describe(self, **facts: str | bool | None) -> None:
-        if not self._subagent:
-            self.trace.sessions.describe(self.trace.sessions.get(self._session)._replace(**facts))
+    def _move_to(self, folder: object, branch: str | None = None) -> None:
+        if type(folder) is str:
+            self._speaker.works_in(folder, branch)
+            self._tools.folder = folder
+
+    def _read_copied(self, kind: object, payload: Record) -> None:
+        """A fork goes on with its parent's model and running total. The calls were the parent's."""
+        if kind == "turn_context":
+            self._read_model(payload)
+        elif payload.get("type") == "thread_settings_applied":
+            self._read_model(_applied_settings(payload))
+        elif payload.get("type") == "token_count":
+            self._has_total_moved(as_record(payload.get("info")))
 
     def _read_settings(self, settings: Record) -> None:
+        self._read_model(settings)
+        self._move_to(settings.get("cwd"))
+        policy = settings.get("approval_policy")
+        if policy and not self._speaker.subagent:
+            self._speaker.describe(may_ask=policy != "never")
+
+    def _read_model(self, settings: Record) -> None:
         self._model = name(settings.get("model")) or self._model
         if "service_tier" in settings:
             self._tier = tier_of(settings["service_tier"])
-        if (policy := settings.get("approval_policy")) and not self._is_in_copied_history:
-            self._describe(may_ask=policy != "never")
+
+    # Its turns
 
     def _read_event(self, line: Record, event: Record) -> None:
-        kind = event.get("type")
-        if kind == "token_count":
-            self._read_token_count(line, event)
-        elif kind == "thread_settings_applied":
-            self._read_settings({"service_tier": None} | as_record(event.get("thread_settings")))
-        elif self._is_in_copied_history:
-            return
-        elif kind == "item_completed":
-            self._read_finished_item(line, as_record(event.get("item")))
-        elif kind == "task_started":
-            self._has_task_events, self._window = True, count(event.get("model_context_window"))
-            self._read_task_start(line, event)
-        elif kind == "task_complete":
-            error = as_record(event.get("error"))
-            reason = text(error.get("message"))
-            self._end_turn(line, ending_of(reason) if error else Ending.FINISHED, reason if error else None)
-        elif kind == "turn_aborted":
-            if self.trace.sessions.get(self._session).headless and not self._subagent:
-                self._end_turn(line, Ending.CUT_OFF, tr("cut off before it finished"))
-            else:
-                self._end_turn(line, Ending.FINISHED, None)
-        elif not self._has_task_events and not self._subagent:  # older versions have only the messages
-            if kind == "user_message":
-                self._begin_turn(line)
-            elif kind == "agent_message":
-                self._turn(line).end(Ending.FINISHED)
+        match event.get("type"):
+            case "token_count":
+                self._read_token_count(line, event)
+            case "item_completed":
+                self._read_finished_item(line, as_record(event.get("item")))
+            case "thread_settings_applied":
+                self._read_settings(_applied_settings(event))
+            case "task_started":
+                self._read_task_start(line, event)
+            case "task_complete":
+                self._read_task_end(line, as_record(event.get("error")))
+            case "turn_aborted":
+                self._read_abort(line)
+            case "entered_review_mode":
+                self._is_review = True
+            # Older versions have no task events, and only the messages tell of their turns.
+            case "user_message" if not self._has_task_events:
+                self._begin_turn(line, Origin.PROMPT, event.get("message"))
+            case "agent_message" if not self._has_task_events:
+                self._speaker.finished(_time_of(line))
+            case _:
+                pass
+
+    def _read_finished_item(self, line: Record, item: Record) -> None:
+        kind = item.get("type")
+        if kind in _TOOL_ITEMS:
+            self._tools.read_finished_item(item)
+        elif kind == "EnteredReviewMode":
+            self._is_review = True
+        elif kind == "HookPrompt" and not self._speaker.subagent:
+            self._speaker.finished(_time_of(line))
+            feedback = [each.get("text") for each in records(item.get("fragments"))]
+            self._begin_turn(line, Origin.HOOK, feedback[0] if feedback else None)
 
     def _read_task_start(self, line: Record, event: Record) -> None:
-        if self._subagent:
+        self._has_task_events = True
+        self._window = count(event.get("model_context_window"))
+        speaker = self._speaker
+        if speaker.subagent:
             return
         trigger = as_record(event.get("turn_attribution")).get("turn_trigger")
         if trigger in ("exec", "user"):  # a thread can be resumed either way
-            self._describe(headless=trigger == "exec")
+            speaker.describe(headless=trigger == "exec")
         is_set_off_by_task = event.get("root_turn_id") not in (None, event.get("turn_id"))
-        if is_set_off_by_task and self.trace.sessions.peek(self._session):
-            self._turn(line).model_answered()
+        if trigger == "goal":
+            self._begin_turn(line, Origin.CLIENT)
+        elif is_set_off_by_task and speaker.latest_turn and not self._is_review:
+            speaker.turn(_time_of(line)).model_answered()
         else:
-            self._begin_turn(line)
+            self._begin_turn(line, Origin.PROMPT)
 
-    def _begin_turn(self, line: Record) -> None:
-        self._open_calls.clear()
-        self.trace.sessions.begin(self._session, moment(line.get("timestamp")))
+    def _begin_turn(self, line: Record, origin: Origin, prompt: object = None) -> None:
+        self._tools.forget_open_calls()
+        self._has_replies = self._has_counts = False
+        self._speaker.prompted(_time_of(line), prompt if type(prompt) is str else None, origin)
 
-    def _end_turn(self, line: Record, ending: Ending, error: str | None) -> None:
-        if error is not None:
-            self._add(line, Row(status="error", reason=error))
-        if self._subagent:
-            for call in self._open_calls:
-                self._turn(line).tool_answered(call)
-        else:
-            resets = self._windows.resets if ending is Ending.OUT_OF_QUOTA else None
-            self._turn(line).end(ending, None if ending is Ending.CUT_OFF else error, resets)
-        self._open_calls.clear()
+    def _read_task_end(self, line: Record, error: Record) -> None:
+        speaker, time = self._speaker, _time_of(line)
+        if error:
+            reason = text(error.get("message"))
+            self._add_step(line, UNKNOWN, error=reason)
+            if not speaker.subagent:
+                self._plan.end_with_error(speaker.turn(time), reason)
+        elif self._is_review and self.file is None:
+            self._speaker.left_out_a_call()  # a subagent does the review, in a rollout of its own
+            self._add_step(line, UNKNOWN)
+        elif self._has_replies and not self._has_counts and not self._is_review:
+            self._add_step(line, UNKNOWN)  # the model has answered, and the log does not say for how much
+        speaker.finished(time)
+        self._tools.forget_open_calls()
+        self._has_replies = self._is_review = False
+
+    def _read_abort(self, line: Record) -> None:
+        """A person may interrupt a turn. With nobody there, its process was stopped."""
+        speaker, time = self._speaker, _time_of(line)
+        if speaker.session.headless and not speaker.subagent:
+            self._add_step(line, UNKNOWN, error=tr("cut off before it finished"))
+            speaker.turn(time).end(Ending.CUT_OFF)
+        speaker.finished(time)
+        self._tools.forget_open_calls()
+        self._is_review = False
 
     def _read_response_item(self, line: Record, item: Record) -> None:
         kind = item.get("type")
-        if kind in _CALLS:
-            call, turn = _ToolCall(name(item.get("name")) or item["type"].removesuffix("_call")), self._turn(line)
-            self._uncounted_calls.append(call)
-            if turn.ending and not self._subagent:
-                turn.model_answered()
-            if call_id := name(item.get("call_id")):
-                self._open_calls[call_id] = call
-                turn.tool_called(call_id, call.tool, bool(self._subagent) or call.tool in _RUNS_A_SUBAGENT)
-            if call.tool == _ASKS_A_PERSON:
-                turn.asks_for = call.tool
-        elif kind in _OUTPUTS and (call := self._open_calls.pop(call_id := name(item.get("call_id")) or "", None)):
-            self._turn(line).tool_answered(call_id)
-            if type(output := item.get("output")) is str and _FAILED_OUTPUT.match(output):
-                self._fail(call)
+        if kind in CALLS:
+            self._has_replies = True
+            tool = self._tools.read_call(item, _time_of(line))
+            if tool == STARTS_A_SUBAGENT and self.file is None:
+                self._speaker.left_out_a_call()  # this rollout is read alone, and the subagent has one of its own
+        elif kind in OUTPUTS:
+            self._tools.read_output(item, _time_of(line))
+        elif item.get("role") == "assistant":
+            self._has_replies = True
+        elif item.get("role") == "user":
+            self._read_prompt(records(item.get("content")))
 
-    def _read_finished_item(self, line: Record, item: Record) -> None:
-        kind, status = item.get("type"), item.get("status")
-        if kind == "HookPrompt" and not self._subagent:
-            self._turn(line).end(Ending.FINISHED)
-            self._describe(fed_by_hook=True)
-            self._begin_turn(line)
-        elif kind in _TOOL_ITEMS and status in ("failed", "declined") and self._open_calls:
-            # What the `exec` tool runs has an id of its own, so it is taken for the latest call's.
-            call = self._open_calls.get(name(item.get("id")) or "") or next(reversed(self._open_calls.values()))
-            self._fail(call)
-            if status == "declined":
-                self._turn(line).tool_denied(call.tool)
+    def _read_prompt(self, pieces: list[Record]) -> None:
+        """It comes after its turn's start, as the last of the messages before the first reply."""
+        speaker = self._speaker
+        if speaker.is_open and not (speaker.subagent or self._has_replies or self._has_counts):
+            prompt = "".join(words for piece in pieces if type(words := piece.get("text")) is str)
+            speaker.turn(None).prompt_hash = hash_of_prompt(prompt)
 
-    def _fail(self, call: _ToolCall) -> None:
-        if call.position is not None and not call.has_failed:
-            row = self.trace.edit(call.position)
-            row.failed_tools = (*(row.failed_tools or ()), call.tool)
-        call.has_failed = True
+    # Its steps
+
+    def _read_usage_record(self, line: Record, payload: Record) -> None:
+        usage = self._recorded = self.checked_usage(as_record(payload.get("usage")))
+        self._has_usage_records = True
+        if response := name(payload.get("response_id")):
+            if (response, usage.input) in self._memory.responses:
+                return
+            self._memory.responses.add((response, usage.input))
+        self._add_step(line, usage, model=name(payload.get("model")))
 
     def _read_token_count(self, line: Record, event: Record) -> None:
         info = as_record(event.get("info"))
-        before = self._total
-        if info:
-            total = as_record(info.get("total_token_usage"))
-            self._total = total.get("input_tokens"), total.get("output_tokens")
-        if self._is_in_copied_history:
-            return
-        if self._total != before:  # a new reading of the quota repeats the counts
-            last = self.checked_usage(as_record(info.get("last_token_usage")))
-            if last.input or last.output:
-                recorded, self._recorded = self._recorded, None
-                if recorded is None or (recorded.input, recorded.output) != (last.input, last.output):
-                    self._add(line, last.fill(Row()))
-        self.trace.set_window(self._model, count(info.get("model_context_window")))
+        if self._has_total_moved(info):  # a new reading of the quota repeats the counts
+            self._read_last_call(line, as_record(info.get("last_token_usage")))
+        self.recorder.set_window(self._model, count(info.get("model_context_window")))
         if limits := as_record(event.get("rate_limits")):
-            self._windows.read(self.trace, limits, moment(line.get("timestamp")))
+            self._plan.read(self.recorder, limits, _time_of(line))
 
-    def _add(self, line: Record, row: Row, key: str | None = None) -> None:
-        row.time, row.model, row.agent = moment(line.get("timestamp")), row.model or self._model, self._subagent
-        row.tier, row.provider = self._tier, self._header.provider
-        row.flags = self._next_flags | (ASIDE if self._subagent else 0)
-        self.trace.sessions.current(self._session, row.time)
-        position = self._last_step = self.trace.append(row, key, self._session)
-        if row.model not in self.trace.windows:  # a `token_count` has it too, but only once the tools have answered
-            self.trace.set_window(row.model, self._window)
-        if calls := self._uncounted_calls:
-            row.tools = tuple([call.tool for call in calls])
-            row.failed_tools = tuple([call.tool for call in calls if call.has_failed]) or None
-            for call in calls:
-                call.position = position
-            if self.file is None and _STARTS_A_SUBAGENT in row.tools:
-                row.flags |= INPUT_IS_FLOOR  # it is read alone, and the subagent has a rollout of its own
-        self._uncounted_calls, self._next_flags = [], 0
+    def _has_total_moved(self, info: Record) -> bool:
+        if not info:
+            return False
+        total = as_record(info.get("total_token_usage"))
+        before, self._running_total = self._running_total, (total.get("input_tokens"), total.get("output_tokens"))
+        return self._running_total != before
+
+    def _read_last_call(self, line: Record, written: Record) -> None:
+        usage = self.checked_usage(written)
+        if not usage.tokens:  # after a compaction, it has only an estimate of the context
+            return
+        recorded, self._recorded = self._recorded, None
+        if recorded is None or (recorded.input, recorded.output) != (usage.input, usage.output):
+            self._add_step(line, usage)
+
+    def _read_compaction(self) -> None:
+        """Only a `token_usage_record` is sure to hold the call that wrote the summary."""
+        self._speaker.compacted()
+        if not self._has_usage_records and self._speaker.last_step:
+            self._speaker.left_out_a_call(after_last_step=True)
+
+    def _add_step(self, line: Record, usage: Usage, model: str | None = None, error: str | None = None) -> None:
+        model = model or self._model
+        step = Step(usage=usage, time=_time_of(line), model=model, tier=self._tier, provider=self._header.provider)
+        if error is not None:
+            step = replace(step, status=ERROR, reason=error)
+        turn = self._speaker.turn(step.time)
+        ending, asked_for = turn.ending, turn.asks_for
+        self._speaker.step(step)
+        # A call's counts are written after its tool calls, so they answer no question, and may follow the turn's end.
+        turn.asks_for = asked_for
+        if ending is Ending.FINISHED:
+            turn.end(ending)
+        if usage.tokens:
+            self._has_counts = True
+            self._unknown_lines.call_was_understood()
+        if model not in self.recorder.windows:  # a `token_count` has it too, but only once the tools have answered
+            self.recorder.set_window(model, self._window)
+
+
+def _applied_settings(event: Record) -> Record:
+    """These are whole, so a tier that they leave out is the standard one."""
+    return {"service_tier": None} | as_record(event.get("thread_settings"))
+
+
+def _time_of(line: Record) -> float | None:
+    return moment(line.get("timestamp"))
