@@ -1,11 +1,12 @@
-"""What every agent provides: it finds its sessions, and reads them into a trace, whose turns then tell its state."""
+"""What every agent provides: it finds its stored sessions, and tells a `Recorder` what happened in them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
-from ..model.trace import Trace
-from ..reading.formats.base import Format
+from ..formats.base import Format
+from ..formats.recorder import Recorder
+from ..tail.listing import Obstacle
 
 
 class About(NamedTuple):
@@ -15,24 +16,45 @@ class About(NamedTuple):
     folder: str | None  # where it worked
     started: float | None
     parent: str | None = None  # for a subagent that is stored apart: the session that started it
+    headless: bool | None = None  # None where the log does not say
+    # Either of these tells which repository it worked for, once its work tree is gone.
+    repository: str | None = None  # the folder of the main work tree
+    commit: str | None = None  # the one that was checked out when it started
 
 
 class Feed(Protocol):
-    """Reads stored sessions into one trace in order of time, and goes on as they grow."""
+    """Reads stored sessions into one recorder, and goes on as they grow."""
 
     @property
-    def modified(self) -> float | None: ...
+    def modified(self) -> float | None:
+        """When any of its sessions last changed."""
+        ...
 
     @property
-    def progress(self) -> float | None: ...
+    def progress(self) -> float | None:
+        """The share that has been read, while much is left."""
+        ...
 
     @property
     def problem(self) -> str | None:
         """Why it cannot read just now, for the user. It tries again at the next `pump`."""
         ...
 
+    @property
+    def obstacles(self) -> Sequence[Obstacle]:
+        """The logs that it has to leave out, while it reads the rest."""
+        ...
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a log has been rewritten, so that all must be read afresh."""
+        ...
+
     def add(self, keys: Iterable[str]) -> None:
-        """Takes up these sessions, oldest first. For one that it has already, this says that it has changed."""
+        """Takes up these sessions, oldest first. For one that it has already, this says that it has changed.
+
+        A later call may bring sessions that are older than those it has.
+        """
 
     def pump(self) -> bool:
         """Reads a little, and never blocks. True if there may be more at once."""
@@ -47,6 +69,8 @@ class Feed(Protocol):
 
 
 class Agent:
+    """A session is known by a key of the agent's own, such as its file's path or its id in a database."""
+
     flag: ClassVar[str]
     title: ClassVar[str]
     formats: ClassVar[tuple[type[Format], ...]]  # of all that it writes to files and pipes
@@ -60,15 +84,19 @@ class Agent:
         raise NotImplementedError
 
     def sessions(self, near: Path | None) -> Mapping[str, float]:
-        """When each stored session last changed, by a key of the agent's own. It is asked every second.
+        """When each stored session last changed. It is asked every second, so give the same object if none has.
 
         `near` is only a way to save work: sessions that are surely not in that folder or below it may be left out.
-        An `OSError` here is shown to the user, by its `strerror`.
+        An `OSError` from here is shown to the user.
         """
         raise NotImplementedError
 
+    def obstacles(self, near: Path | None) -> list[Obstacle]:
+        """What the last call of `sessions` had to leave out, such as a folder that may not be entered."""
+        return []
+
     def about(self, key: str) -> About | None:
-        """None until enough of the session has been written."""
+        """None until enough of the session has been written. An `OSError` from here is shown to the user."""
         raise NotImplementedError
 
     def ended(self, key: str) -> float | None:
@@ -84,13 +112,15 @@ class Agent:
         return False
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
-        """Whether a linked work tree of a repository is one that this agent made for itself."""
+        """Whether this is where the agent puts a work tree that it makes for itself. The tree may be gone."""
         return False
 
-    def feed(self, trace: Trace) -> Feed:
+    def feed(self, recorder: Recorder) -> Feed:
         raise NotImplementedError
 
     def home(self, variable: str, default: str) -> Path:
         """The folder that a variable names, or else one in the user's home."""
         named = self.environ.get(variable)
-        return Path(named).expanduser() if named else Path(self.environ.get("HOME") or Path.home(), default)
+        if named:
+            return Path(named).expanduser()
+        return Path(self.environ.get("HOME") or Path.home(), default)

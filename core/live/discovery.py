@@ -1,83 +1,128 @@
-"""Finds the loops of an overview: those under a folder, and those of every agent on this machine."""
+"""Finds the loops under a folder, or among named files."""
 
-import math
 import os
 import re
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..agents.base import Agent
-from ..agents.catalogue import LONGEST_NIGHT, LOOK_EVERY, Catalogue, Stored, real_folder
+from ..agents.base import About, Agent
 from ..agents.file_agent import FileAgent
+from ..agents.logs import Logs
 from ..agents.registry import AGENTS
-from ..agents.scope import home_folder
-from ..model.settings import Since
-from ..sources.base import Range, Source, State
-from ..sources.disk import OpenFile
-from ..sources.fed import FedSource
-from ..sources.folder import FolderSearch
-from ..sources.logs import Logs
-from ..sources.sniffing import FoundTrace, sniff
+from ..agents.scope import home_folder, local_folder
+from ..model.values import text
+from ..tail.files import OpenFile
+from .sources.base import Source, SourceState, describe_obstacles
+from .sources.fed import FedSource
+from .sources.folder import FolderSearch
+from .sources.sniffing import FoundTrace, sniff
 
 _DIGITS = re.compile(r"\d+")
+_TRAJECTORIES = "atif"  # a format with a file for each trial of an evaluation
 
 
-def _in_counting_order(path: Path) -> str:
-    return _DIGITS.sub(lambda found: found[0].zfill(30), path.name)
+class Trouble(Source):
+    """Stands in an overview for what cannot be read, which would otherwise be missed in silence."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.state = SourceState.UNREADABLE
+
+    def finish(self) -> None:
+        """It stays unreadable."""
 
 
-class _Place(NamedTuple):
+class _Group(NamedTuple):
     """The loop that a trace belongs to."""
 
-    group: Hashable
+    key: Hashable
     open: Callable[[], Source]
-    started: float = 0
+    started: float = 0  # of this trace
     is_numbered: bool = False
 
 
 class _Grouping:
     """A trace is a loop. So are an agent's logs of one working folder, and numbered files of one result each."""
 
-    def __init__(self, environ: Mapping[str, str], open_file: Callable[[Path], Source]) -> None:
+    def __init__(self, environ: Mapping[str, str], open_file: Callable[[Path], Source], root: Path | None) -> None:
+        self.loop_of: dict[Path, Source] = {}
         self._open_file = open_file
+        self._root = root
         self._agents = {flag: agent(environ) for flag, agent in AGENTS.items()}
         self._loops: dict[Hashable, Source] = {}
-        self.loop_of: dict[Path, Source] = {}
 
-    def add(self, found: Iterable[FoundTrace], may_stand_alone: Callable[[_Place], bool]) -> None:
-        places = {trace: self._place(trace) for trace in found if trace.path not in self.loop_of}
-        sizes = Counter(place.group for place in places.values())
-        new: defaultdict[Source, list[tuple[float, str, Path]]] = defaultdict(list)
-        for trace, shared in places.items():
-            place = self._own_place(trace) if sizes[shared.group] == 1 and may_stand_alone(shared) else shared
-            if place.group not in self._loops:
-                self._loops[place.group] = place.open()
-                self._loops[place.group].has_backlog &= trace.is_old
-            source = self.loop_of[trace.path] = self._loops[place.group]
-            new[source].append((place.started, _in_counting_order(trace.path), trace.path))
-        for source, logs in new.items():
+    def add(self, found: Iterable[FoundTrace], may_stand_alone: Callable[[_Group], bool]) -> None:
+        groups = {trace: self._group_of(trace) for trace in found if trace.path not in self.loop_of}
+        sizes = Counter(group.key for group in groups.values())
+        new_logs = defaultdict[Source, list[Path]](list)
+        for trace in sorted(groups, key=lambda each: (groups[each].started, _in_counting_order(each.path))):
+            group = groups[trace]
+            if sizes[group.key] == 1 and may_stand_alone(group):
+                group = self._alone(trace)
+            if group.key not in self._loops:
+                source = self._loops[group.key] = group.open()
+                # What is in a file that appears during a watch is news.
+                source.has_backlog = source.has_backlog and trace.is_old
+            self.loop_of[trace.path] = self._loops[group.key]
+            new_logs[self._loops[group.key]].append(trace.path)
+        for source, paths in new_logs.items():
             if isinstance(source, FedSource):
-                source.take(str(path) for *_, path in sorted(logs))
+                source.take(map(str, paths))
 
-    def _place(self, trace: FoundTrace) -> _Place:
-        path, agent = trace.path, self._agents.get(trace.agent or "")
-        is_stored = isinstance(agent, FileAgent) and trace.kind.name == agent.stored_format
-        if agent and is_stored and (about := agent.about(str(path))):
-            folder = real_folder(about.folder)
-            folder = home_folder(agent, folder) if folder else path.parent.parent if about.parent else path.parent
-            return _Place((agent.flag, folder), partial(_sessions_source, agent, folder), about.started or 0)
-        if agent and trace.turns <= 1 and _DIGITS.search(path.name):
+    def _group_of(self, trace: FoundTrace) -> _Group:
+        path, format_name = trace.path, trace.kind.name
+        if format_name == _TRAJECTORIES and self._root:
+            return _Group(format_name, partial(_logs_source, self._root, format_name))
+        agent = self._agents.get(trace.agent or "")
+        if agent is None:
+            return self._alone(trace)
+        if about := _about(agent, trace):
+            folder = _working_folder(agent, about, path)
+            return _Group((agent.flag, folder), partial(_sessions_source, agent, folder), about.started or 0)
+        if trace.turns <= 1 and _DIGITS.search(path.name):
             pattern = path.with_name(_DIGITS.sub("*", path.name))
-            return _Place((trace.kind, pattern), partial(_numbered_source, pattern, trace.kind.name), is_numbered=True)
-        return self._own_place(trace)
+            return _Group((format_name, pattern), partial(_logs_source, pattern, format_name), is_numbered=True)
+        return self._alone(trace)
 
-    def _own_place(self, trace: FoundTrace) -> _Place:
-        return _Place(trace.path, partial(self._open_file, trace.path))
+    def _alone(self, trace: FoundTrace) -> _Group:
+        return _Group(trace.path, partial(self._open_file, trace.path))
+
+
+def _in_counting_order(path: Path) -> str:
+    """So that run-9 comes before run-10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(30), str(path))
+
+
+def _about(agent: Agent, trace: FoundTrace) -> About | None:
+    """None unless the trace is one of the agent's stored sessions."""
+    if isinstance(agent, FileAgent) and trace.kind.name == agent.stored_format:
+        with suppress(OSError):
+            return agent.about(str(trace.path))
+    return None
+
+
+def _working_folder(agent: Agent, about: About, log: Path) -> Path:
+    """For a log that does not say, the folder that it is filed in stands in."""
+    if folder := local_folder(about.folder):
+        return home_folder(agent, folder, about)
+    return log.parent.parent if about.parent else log.parent
+
+
+def _sessions_source(agent: Agent, folder: Path) -> FedSource:
+    source = FedSource(agent.flag, agent.feed)
+    source.agent = agent.flag
+    source.place = folder
+    return source
+
+
+def _logs_source(place: Path, format_name: str) -> FedSource:
+    source = FedSource(place.name, lambda recorder: Logs(recorder, format_name))
+    source.place = place
+    return source
 
 
 class FolderLoops:
@@ -89,16 +134,36 @@ class FolderLoops:
         open_file: Callable[[Path], Source],
         follows: bool,
     ) -> None:
-        self._search, self._follows = FolderSearch(root, format_name, follows), follows
-        self._grouping = _Grouping(environ, open_file)
+        self._search = FolderSearch(root, format_name, follows)
+        self._follows = follows
+        self._grouping = _Grouping(environ, open_file, root)
+        self._loops: list[Source] = []
+        self._trouble = Trouble(text(str(root)))
 
     def look(self) -> list[Source] | None:
         found = self._search.look()
-        if found is None:
+        problem = "; ".join(describe_obstacles(self._search.obstacles)) or None
+        if found is None and problem == self._trouble.error:
             return None
+        if found is not None:
+            self._take(_without_repeated_trials(found))
+        self._trouble.error = problem
+        return [*self._loops, self._trouble] if problem else self._loops
+
+    def _take(self, found: list[FoundTrace]) -> None:
         # In a watch, a numbered file may be the first of many.
-        self._grouping.add(found, may_stand_alone=lambda place: place.is_numbered and not self._follows)
-        return list(dict.fromkeys(self._grouping.loop_of[trace.path] for trace in found))
+        self._grouping.add(found, may_stand_alone=lambda group: group.is_numbered and not self._follows)
+        self._loops = list(dict.fromkeys(self._grouping.loop_of[trace.path] for trace in found))
+
+
+def _without_repeated_trials(found: list[FoundTrace]) -> list[FoundTrace]:
+    """The agent's own logs often lie beside a trial's trajectory, and hold the same calls."""
+    trials = {trace.path.parent for trace in found if trace.kind.name == _TRAJECTORIES}
+    if not trials:
+        return found
+    # A trial's result lies one folder above its trajectory.
+    trials |= {folder.parent for folder in trials if folder.name == "agent"}
+    return [trace for trace in found if trace.kind.name == _TRAJECTORIES or trials.isdisjoint(trace.path.parents)]
 
 
 def named_loops(
@@ -106,99 +171,11 @@ def named_loops(
 ) -> dict[Path, Source]:
     """The loops of those that an agent wrote. Files named by a shell's `*` must add up as their folder does."""
     found: dict[Path, FoundTrace] = {}
-    for path in filter(os.path.isfile, paths):
+    for path in paths:
         with suppress(OSError), OpenFile(os.path.abspath(path)) as file:
-            if (trace := sniff(file, format_name).trace) and trace.agent:
+            trace = sniff(file, format_name).trace
+            if trace and trace.agent:
                 found[path] = trace._replace(is_old=True)
-    grouping = _Grouping(environ, open_file)
+    grouping = _Grouping(environ, open_file, root=None)
     grouping.add(found.values(), may_stand_alone=lambda _: True)
     return {path: grouping.loop_of[trace.path] for path, trace in found.items()}
-
-
-def _sessions_source(agent: Agent, folder: Path) -> FedSource:
-    source = FedSource(agent.flag, agent.feed)
-    source.agent, source.place = agent.flag, folder
-    return source
-
-
-def _numbered_source(pattern: Path, format_name: str) -> FedSource:
-    source = FedSource(pattern.name, lambda trace: Logs(trace, format_name))
-    source.place = pattern
-    return source
-
-
-class AgentLoops:
-    """A loop for each folder in which an agent has lately worked."""
-
-    def __init__(self, agent: Agent, since: Since | None) -> None:
-        self._agent, self._since = agent, since
-        self._catalogue = Catalogue(agent, None, lambda _key, _about: True)
-        self._loops: dict[Path | None, FedSource] = {}
-        self._home_of = cache(self._home)
-        self._trouble: Source | None = None
-        self._has_looked, self._next_look = False, 0.0
-
-    def look(self) -> list[Source] | None:
-        if time.monotonic() < self._next_look:
-            return None
-        before = len(self._loops), self._trouble
-        try:
-            self._take(self._new_sessions())
-            self._trouble = None
-        except OSError as error:
-            self._trouble = self._trouble or _Trouble(self._agent.title)
-            self._trouble.error = error.strerror
-        self._next_look = time.monotonic() + LOOK_EVERY
-        if before == (len(self._loops), self._trouble):
-            return None
-        return [*self._loops.values(), *filter(None, [self._trouble])]
-
-    def _new_sessions(self) -> list[Stored]:
-        catalogue = self._catalogue
-        changed = catalogue.look()
-        if self._has_looked:
-            return catalogue.oldest_first(filter(None, map(catalogue.stored, changed)))
-        sessions = catalogue.ended_since(self._start())
-        if self._since == "last":
-            mains = (each for each in reversed(sessions) if not each.about.parent)
-            sessions = list({self._home_of(each.about.folder): each for each in mains}.values())
-        return catalogue.whole(sessions)
-
-    def _start(self) -> float:
-        if isinstance(self._since, float | int):
-            return self._since
-        return -math.inf if self._since == "all" else time.time() - LONGEST_NIGHT
-
-    def _home(self, written: str | None) -> Path | None:
-        folder = real_folder(written)
-        return folder and home_folder(self._agent, folder)
-
-    def _take(self, sessions: list[Stored]) -> None:
-        by_folder: defaultdict[Path | None, list[Stored]] = defaultdict(list)
-        for each in sessions:
-            by_folder[self._home_of(each.about.folder)].append(each)
-        for folder, theirs in by_folder.items():
-            if folder not in self._loops:
-                source = self._loops[folder] = _sessions_source(self._agent, folder or self._agent.root)
-                since = self._since if isinstance(self._since, float | int) else theirs[0].started
-                source.work_folder, source.range = folder, Range(since, partial(self._count_earlier, folder))
-                source.has_backlog = not self._has_looked
-            self._loops[folder].take(each.key for each in theirs)
-        self._has_looked = True
-
-    def _count_earlier(self, folder: Path | None) -> int:
-        catalogue = self._catalogue
-        left_out = catalogue.modified.keys() - self._loops[folder].keys.copy()
-        abouts = ((key, catalogue.wanted(key)) for key in left_out)
-        return catalogue.count_sessions(key for key, about in abouts if about and self._home_of(about.folder) == folder)
-
-
-class _Trouble(Source):
-    """Stands for an agent whose sessions cannot be listed just now."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.state = State.UNREADABLE
-
-    def pump(self) -> bool:
-        return False

@@ -2,22 +2,25 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..agents.registry import AGENTS
+from ..formats.registry import SCORE_TABLE
 from ..model.settings import Settings
 from ..model.values import text
-from ..reading.registry import SCORE_TABLE
-from ..sources.base import Source
-from ..sources.names import give_names
-from ..sources.whole_file import WholeFile
+from ..tail.files import OpenFile, cause_of
 from ..text.i18n import tr
+from .sources.base import Source
+from .sources.file import FileSource, WholeFile
+from .sources.names import give_names
 
 if TYPE_CHECKING:
-    from ..agents.night import Night
+    from .monitor import Finder
 
-_COURSE_SCORES = "results.tsv"
+DEFAULT_TRACE = "rastros.jsonl"
+COURSE_SCORES = "results.tsv"
 
 
 class WrongRequest(Exception):
@@ -25,8 +28,8 @@ class WrongRequest(Exception):
 
 
 class Request(NamedTuple):
-    given: tuple[Path | Source, ...]  # files and folders, and pipes that are open already; empty with an agent alone
-    agents: tuple[str, ...] = ()  # one agent's flag, or with `everywhere` all of them
+    given: tuple[Path | Source, ...] = ()  # files and folders, and pipes that are open already
+    agent: str | None = None  # its flag
     everywhere: bool = False  # --agents
     scores: Path | None = None
     course_folder: Path | None = None  # loop.conf's SISTEMA
@@ -34,101 +37,163 @@ class Request(NamedTuple):
     folder: Path = Path()  # the current one
     environ: Mapping[str, str] = os.environ
 
-
-class Finder(Protocol):
-    """Finds loops for an overview, at the start and as they appear. It paces itself."""
-
-    def look(self) -> list[Source] | None:
-        """All its loops, each as the same object every time; None if they are those of the last look."""
-        ...
+    @property
+    def here(self) -> Path:
+        return Path(os.path.realpath(self.folder))
 
 
-class Opened(NamedTuple):
+class Loops(NamedTuple):
     sources: list[Source]
-    finders: list[Finder]
+    finders: "list[Finder]"
     is_overview: bool
 
 
-def open_request(request: Request, settings: Settings, follows: bool) -> Opened:
+def open_request(request: Request, settings: Settings, follows: bool) -> Loops:
     """Without `follows`, the sources are for reading once, the finders have already looked, and none is returned."""
     given = list(dict.fromkeys(request.given))
     folders = [each for each in given if isinstance(each, Path) and os.path.isdir(each)]
     is_overview = request.everywhere or bool(folders) or len(given) > 1
     _refuse_mixtures(request, is_overview)
-    opened: dict[str | Source, Source] = {}
-
-    def open_trace(each: Path | Source) -> Source:
-        """A trace that is named twice, or named and also found in a folder, is one loop."""
-        place = os.path.abspath(each) if isinstance(each, Path) else each
-        if place not in opened:
-            opened[place] = _open_trace(request, settings, follows, is_overview, each)
-        return opened[place]
-
-    loop_of: dict[Path | Source, Source] = {}
-    finders: list[Finder] = []
-    if is_overview:
-        from .discovery import AgentLoops, FolderLoops, named_loops
-
-        paths = [each for each in given if isinstance(each, Path)]
-        loop_of.update(named_loops(paths, request.format_name, request.environ, open_trace).items())
-        finders += (FolderLoops(each, request.format_name, request.environ, open_trace, follows) for each in folders)
-        finders += (AgentLoops(AGENTS[flag](request.environ), settings.since) for flag in AGENTS if request.everywhere)
-    sources = list(dict.fromkeys(loop_of.get(each) or open_trace(each) for each in given if each not in folders))
-    if not given and not is_overview:
-        sources.append(_night(request, settings))
+    if request.everywhere:
+        loops = _open_every_agent(request, settings, follows)
+    elif is_overview:
+        loops = _open_several(given, folders, _Traces(request, settings, follows, is_overview))
+    elif given:
+        loops = Loops([_Traces(request, settings, follows, is_overview).open(given[0])], [], is_overview=False)
+    elif request.agent:
+        loops = _open_agent(request.agent, request, settings)
+    else:
+        loops = Loops([], [], is_overview=True)
     if not follows:
-        sources += (source for finder in finders for source in finder.look() or ())
-        sources, finders = list(dict.fromkeys(sources)), []
-    give_names(sources)
-    return Opened(sources, finders, is_overview)
+        found = [source for finder in loops.finders for source in finder.look() or ()]
+        loops = Loops(list(dict.fromkeys(loops.sources + found)), [], loops.is_overview)
+    give_names(loops.sources)
+    return loops
 
 
 def _refuse_mixtures(request: Request, is_overview: bool) -> None:
     if request.everywhere and request.given:
         raise WrongRequest(tr("--agents finds the logs by itself, so it takes no path"))
-    if request.agents and is_overview and not request.everywhere:
-        raise WrongRequest(tr("--{agent} goes with one trace at most, and no folder", agent=request.agents[0]))
+    if request.agent and is_overview:
+        raise WrongRequest(tr("--{agent} goes with one trace at most, and no folder", agent=request.agent))
     if request.scores and (is_overview or not request.given):
         raise WrongRequest(tr("--scores goes with one trace of cycles"))
 
 
-def _night(request: Request, settings: Settings) -> "Night":
-    from ..agents.night import Night
+def _open_agent(flag: str, request: Request, settings: Settings) -> Loops:
+    from .night import nights_in_or_beside
 
-    agent = AGENTS[request.agents[0]](request.environ)
-    return Night(agent, Path(os.path.realpath(request.folder)), settings.since)
-
-
-def _open_trace(request: Request, settings: Settings, follows: bool, is_overview: bool, given: Path | Source) -> Source:
-    own = _open_file(given, request.format_name, follows) if isinstance(given, Path) else given
-    night = _night(request, settings) if request.agents else None
-    if request.scores:
-        tables = [request.scores]
-    else:
-        tables = _course_scores(request, own.place, awaits=follows and not is_overview) if own.place else []
-    if not night and not tables:
-        return own
-    from ..derived.joined_source import JoinedSource
-
-    is_a_table = request.scores and request.scores.suffix.lower() in (".tsv", ".csv")
-    scores = [_open_file(table, SCORE_TABLE if is_a_table else None, follows) for table in tables]
-    return JoinedSource(own, night, scores, is_asked_for=request.scores is not None)
+    nights = nights_in_or_beside(AGENTS[flag](request.environ), request.here, settings)
+    return Loops([*nights], [], is_overview=any(night.place != request.here for night in nights))
 
 
-def _course_scores(request: Request, trace: Path, awaits: bool) -> list[Path]:
-    """Where the course's loop writes its scores. A watch may begin before it has."""
-    if trace.suffix != ".jsonl":
-        return []
-    tables = (folder / _COURSE_SCORES for folder in (trace.parent, request.course_folder) if folder)
-    return [table for table in dict.fromkeys(tables) if awaits or (os.path.isfile(table) and os.access(table, os.R_OK))]
+def _open_every_agent(request: Request, settings: Settings, follows: bool) -> Loops:
+    from .everywhere import finders_of_every_agent
+
+    return Loops([], [*finders_of_every_agent(request.environ, request.here, settings, follows)], is_overview=True)
 
 
-def _open_file(path: Path, format_name: str | None, follows: bool) -> Source:
-    if follows:
-        from ..sources.file import FileSource
+def _open_several(given: list[Path | Source], folders: list[Path], traces: "_Traces") -> Loops:
+    from .discovery import FolderLoops, named_loops
 
-        return FileSource(path, format_name)
-    try:
-        return WholeFile(path, format_name)
-    except OSError as error:
-        raise WrongRequest(f"{text(str(path))}: {error.strerror}") from None
+    format_name, environ = traces.request.format_name, traces.request.environ
+    named = [each for each in given if each not in folders]
+    paths = [each for each in named if isinstance(each, Path)]
+    grouped: Mapping[Path | Source, Source] = {**named_loops(paths, format_name, environ, traces.open)}
+    sources = [grouped.get(each) or traces.open(each) for each in named]
+    return Loops(
+        sources=list(dict.fromkeys(sources)),
+        finders=[FolderLoops(folder, format_name, environ, traces.open, traces.follows) for folder in folders],
+        is_overview=True,
+    )
+
+
+class _Traces:
+    """Opens traces with what is joined to them. One that is named twice, or also found in a folder, is one loop."""
+
+    def __init__(self, request: Request, settings: Settings, follows: bool, is_overview: bool) -> None:
+        self.request = request
+        self.follows = follows
+        self._settings = settings
+        self._is_overview = is_overview
+        self._opened: dict[str | Source, Source] = {}
+
+    def open(self, given: Path | Source) -> Source:
+        key = os.path.abspath(given) if isinstance(given, Path) else given
+        if key not in self._opened:
+            own = self._open_file(given, self.request.format_name) if isinstance(given, Path) else given
+            self._opened[key] = self._joined(own)
+        return self._opened[key]
+
+    def _joined(self, own: Source) -> Source:
+        request = self.request
+        tables = self._score_tables(own.place)
+        if own.place and not self._is_overview and not request.scores:
+            own.notes = self._hint_about_scores(own.place)
+        if not request.agent and not tables:
+            return own
+        from .sources.joined import JoinedSource
+
+        steps = None
+        if request.agent:
+            from .night import JoinedSteps
+
+            steps = JoinedSteps.in_folder(AGENTS[request.agent](request.environ), request.here, self._settings)
+        joined = JoinedSource(own, steps, tables, is_asked_for=request.scores is not None)
+        joined.notes = own.notes
+        return joined
+
+    def _score_tables(self, trace: Path | None) -> list[Source]:
+        asked_for = self.request.scores
+        if asked_for:
+            is_a_table = asked_for.suffix.lower() in (".tsv", ".csv")
+            return [self._open_file(asked_for, SCORE_TABLE if is_a_table else None)]
+        # A watch may begin before the course's loop has written its scores.
+        awaits = self.follows and not self._is_overview
+        tables = self._course_tables(trace) if trace else []
+        return [self._open_file(table, None) for table in tables if awaits or _is_readable(table)]
+
+    def _course_tables(self, trace: Path) -> list[Path]:
+        """Where the course's loop writes its scores."""
+        if trace.suffix != ".jsonl":
+            return []
+        folders = dict.fromkeys(filter(None, (trace.parent, self.request.course_folder)))
+        return [folder / COURSE_SCORES for folder in folders]
+
+    def _hint_about_scores(self, trace: Path) -> tuple[str, ...]:
+        """The course's loop can write its scores in a subfolder, which only its loop.conf names."""
+        usual = self._course_tables(trace)
+        if not usual or any(map(_is_readable, usual)):
+            return ()
+        with suppress(OSError):
+            for table in sorted(trace.parent.glob(f"*/{COURSE_SCORES}")):
+                if _begin_alike(trace, table):
+                    return (tr("its scores seem to be in {file}; add --scores {file}", file=text(str(table))),)
+        return ()
+
+    def _open_file(self, path: Path, format_name: str | None) -> Source:
+        if self.follows:
+            return FileSource(path, format_name)
+        try:
+            return WholeFile(path, format_name)
+        except OSError as error:
+            raise WrongRequest(f"{text(str(path))}: {cause_of(error)}") from None
+
+
+def _is_readable(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def _begin_alike(trace: Path, table: Path) -> bool:
+    """Whether their first cycles have the same number and verdict."""
+    from .sources.sniffing import sniff
+
+    firsts: list[tuple[object, object]] = []
+    for path in (trace, table):
+        with OpenFile(path) as file:
+            found = sniff(file, None).trace
+        if found is None or found.kind.unit != "cycle" or not found.first_row:
+            return False
+        number, _label, status = found.first_row
+        firsts.append((number, status))
+    return firsts[0] == firsts[1]

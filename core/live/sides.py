@@ -1,80 +1,105 @@
-"""The two sides of a comparison: two loops, or the last two runs of one."""
+"""The two sides of a comparison: two loops, or the last two nights or runs of one."""
 
 from collections.abc import Sequence
 
-from ..analysis.compare import Comparison, Incomparable, two_traces
-from ..analysis.fold import Analysis, analyse
-from ..analysis.summary import Summary
-from ..derived.part import part_of
-from ..derived.stages import Stages
-from ..model.shares import Joined
+from msgspec.structs import replace
+
+from ..assemble.cuts import first_rows, from_row, only_cycles
+from ..assemble.nights import period_of_all, with_turns
+from ..findings.compare import Comparison, Incomparable, two_traces
+from ..model.loop import Loop, run_starts
+from ..model.records import Cycle
+from ..text import figures
 from ..text.i18n import tr
-from .loop import Reading
+from .past import HasEarlierNights, histories
 from .snapshot import Snapshot
+from .sources.base import Source
 
 
-def two_loops(a: Reading, b: Reading) -> Comparison:
+def _comparison(sides: Sequence[Loop], names: tuple[str, str], snapshot: Snapshot) -> Comparison:
+    return two_traces(sides[0], sides[1], names, snapshot.settings)
+
+
+def two_loops(a: Snapshot, b: Snapshot) -> Comparison:
     """Two traces that are joined to one agent, and ran one after the other, each get only the steps of their time."""
-    sides = [a.snapshot.summary, b.snapshot.summary]
-    if a.source.joined_steps and all(times := [_times_of_rows(each.snapshot.cycles) for each in (a, b)]):
-        earlier, later = sorted(times)
-        if max(earlier) < min(later):
-            # Git's clock counts whole seconds.
-            border = int(max(earlier)) + 1
-            sides = [_joined_anew(each, border, own is later) for each, own in zip((a, b), times, strict=True)]
-    return two_traces(sides[0], sides[1], (a.snapshot.name, b.snapshot.name))
+    sides = {a: a.loop, b: b.loop}
+    if _is_joined(a) and _is_joined(b) and _ends_of_rows(a) and _ends_of_rows(b):
+        earlier, later = sorted((a, b), key=_ends_of_rows)
+        last_end = max(_ends_of_rows(earlier))
+        if last_end < min(_ends_of_rows(later)):
+            border = int(last_end) + 1  # git counts whole seconds
+            sides = {earlier: _built_with(earlier, until=border), later: _built_with(later, since=border)}
+    return _comparison((sides[a], sides[b]), (a.name, b.name), a)
 
 
-def _times_of_rows(cycles: Summary | None) -> list[float]:
-    return list(filter(None, cycles.trace.time.span(0, cycles.rows))) if cycles else []
+def _is_joined(snapshot: Snapshot) -> bool:
+    return isinstance(snapshot.identity, Source) and snapshot.identity.material().agent_steps is not None
 
 
-def _joined_anew(reading: Reading, border: float, is_later: bool) -> Summary:
-    if agent := reading.source.joined_steps:
-        times = enumerate(agent.trace.carried_times(0, agent.trace.rows))
-        agent.trace = part_of(agent.trace, [position for position, time in times if (time >= border) == is_later])
-    settings = reading.snapshot.summary.settings
-    stages = Stages(reading.source, settings)
-    stages.update(settings)
-    return stages.main.summary
+def _ends_of_rows(snapshot: Snapshot) -> list[float]:
+    return [cycle.time for cycle in snapshot.loop.cycles if cycle.time]
 
 
-def last_two_runs(snapshot: Snapshot) -> Comparison:
-    whole = snapshot.summary
-    runs = (
-        _last_sessions(whole, snapshot.cycles) if snapshot.cycles and snapshot.cycles.trace.turn else _last_runs(whole)
-    )
+def _built_with(snapshot: Snapshot, **ends: float) -> Loop:
+    """The border is ours, so the loop does not tell of it as if the user had asked for it."""
+    assert isinstance(snapshot.identity, Source)
+    loop = snapshot.identity.build(snapshot.settings._replace(**ends), snapshot.now)
+    return replace(loop, since=snapshot.loop.since, until=snapshot.loop.until)
+
+
+def last_two_of(snapshot: Snapshot) -> Comparison:
+    """Of an agent, its nights if it has two, and else its sessions. Of a trace, its runs."""
+    nights = _last_two_nights(snapshot)
+    if len(nights) == 2:
+        return _comparison(nights, (_name_of_night(nights[0]), _name_of_night(nights[1])), snapshot)
+    runs = _last_two_sessions(snapshot.loop) if _has_sessions(snapshot.loop) else _last_two_runs(snapshot.loop)
     if len(runs) < 2:
         raise Incomparable(tr("{name} has only one run; give a second trace to compare it with", name=snapshot.name))
-    return Comparison(_run(whole, runs[0]), _run(whole, runs[1]), (tr("previous run"), tr("latest run")))
+    return _comparison(runs, (tr("previous run"), tr("latest run")), snapshot)
 
 
-def _last_runs(whole: Summary) -> Sequence[Sequence[int]]:
-    latest = whole.trace.run_around(whole.rows - 1, whole.rows) if whole.rows else range(0)
-    return [whole.trace.run_around(latest.start - 1, whole.rows), latest] if latest.start else [latest]
+def _last_two_nights(snapshot: Snapshot) -> list[Loop]:
+    settings = snapshot.settings
+    if not isinstance(snapshot.identity, HasEarlierNights) or settings.mine or settings.since == "last":
+        return []
+    since = settings.since if isinstance(settings.since, float | int) else 0
+    nights: list[Loop] = []
+    for history in histories(snapshot):
+        nights = [night.loop for night in history.nights[-2:] if night.ended >= since and history.loop.is_night]
+        # The oldest night of a history that is still being read may lack its start.
+        if len(history.nights) > 2:
+            break
+    if settings.by == "step":
+        return [replace(night, unit="step") for night in nights]
+    return nights
 
 
-def _last_sessions(whole: Summary, cycles: Summary) -> Sequence[Sequence[int]]:
-    """An agent's run is a session. Sessions can interleave, so their rows need not lie together."""
-    sessions = cycles.trace.conversation.values(0, cycles.rows)
-    if whole is not cycles:
-        sessions = [sessions[cycles.row_of_step(step)] for step in range(whole.rows)]
-    last_two = list(dict.fromkeys(filter(None, sessions)))[-2:]
-    return [[position for position, session in enumerate(sessions) if session == each] for each in last_two]
+def _name_of_night(night: Loop) -> str:
+    started, _ = period_of_all(night.cycles)
+    return f"{figures.date(started)} {figures.clock(started)}"
 
 
-def _run(whole: Summary, rows: Sequence[int]) -> Summary:
-    """These rows as a loop of their own, with their steps if they are made of steps."""
-    trace, steps = part_of(whole.trace, rows), None
-    if whole.steps:
-        here = {position: index for index, position in enumerate(rows)}
-        rows_of_steps = enumerate(whole.trace.row_of_step.values(0, whole.steps.rows))
-        placed = {step: here[row] for step, row in rows_of_steps if row in here}
-        trace.place_steps(0, list(placed.values()))
-        if joined := whole.trace.joined:
-            own_rows = [here[row] for row in joined.own_rows if row in here]
-            trace.joined = Joined([joined.scales[step] for step in placed], own_rows)
-        steps = analyse(part_of(whole.steps.trace, list(placed)), whole.steps.settings)
-    analysis = Analysis(trace, whole.settings, steps)
-    analysis.update()
-    return analysis.summary
+def _has_sessions(loop: Loop) -> bool:
+    return any(cycle.turn and cycle.step_count is not None for cycle in loop.cycles)
+
+
+def _last_two_sessions(loop: Loop) -> list[Loop]:
+    """Sessions can interleave, so their rows need not lie together."""
+    sessions: dict[str | None, list[Cycle]] = {}
+    for cycle in loop.cycles:
+        sessions.setdefault(cycle.conversation, []).append(cycle)
+    return [_session_alone(loop, cycles) for cycles in list(sessions.values())[-2:]]
+
+
+def _session_alone(loop: Loop, cycles: list[Cycle]) -> Loop:
+    alone = replace(only_cycles(loop, cycles), since=None, mine=None)
+    return with_turns(alone, [cycle.turn for cycle in cycles if cycle.turn])
+
+
+def _last_two_runs(loop: Loop) -> list[Loop]:
+    starts = [0, *run_starts(loop)]
+    if len(starts) < 2:
+        return [loop]
+    previous, latest = starts[-2:]
+    before_latest = replace(first_rows(loop, latest), is_whole=True)
+    return [replace(run, since=None) for run in (from_row(before_latest, previous), from_row(loop, latest))]

@@ -11,16 +11,16 @@ from typing import TextIO
 
 import orjson
 
-from ...core.analysis.alerts import Alert
 from ...core.live.monitor import Monitor
 from ...core.live.snapshot import Snapshot
+from ...core.live.sources.base import SourceState
+from ...core.model.alerts import Alert
 from ...core.report.gate import Gate
 from ...core.report.model import Report
-from ...core.sources.base import State
-from ...core.text import phrases
 from ..terminal.pipes import stay_for_producers
+from .commands import price_complaint
 from .options import Refusal
-from .output import hang_up, printing, say
+from .output import ALERT, ALL_WELL, hang_up, printing, say
 
 
 def follow(monitor: Monitor, gate: Gate | None) -> int:
@@ -31,90 +31,111 @@ def follow(monitor: Monitor, gate: Gate | None) -> int:
         # Our reader need not wait, but a loop that pipes into us must not go with us.
         hang_up(sys.stdout)
         stay_for_producers(monitor.pipes, None)
-    return int(follower.failed)
+    return ALERT if follower.has_failed else ALL_WELL
 
 
 class _Follower:
-    """With no gate it runs until its pipes end or its reader goes. With one it also ends at the first match."""
+    """It runs until its pipes end or its reader goes. With a gate, it also ends at the first match."""
 
     def __init__(self, monitor: Monitor, gate: Gate | None) -> None:
-        self.failed = False
-        self._monitor, self._gate = monitor, gate
-        self._changed, self._reader_has_gone = threading.Event(), threading.Event()
-        self._complaints: set[str] = set()
+        self.has_failed = False
+        self._monitor = monitor
+        self._gate = gate
+        self._changed = threading.Event()
+        self._reader_has_gone = False
+        self._complaints: set[str] = set()  # those that have been said, and still hold
 
     def run(self, out: TextIO) -> None:
-        monitor = self._monitor
-        monitor.on_change = self._changed.set
-        monitor.start()
-        monitor.listen()
+        self._monitor.on_change = self._changed.set
+        self._monitor.start()
+        self._monitor.listen()
         try:
-            with _noticing_hang_up(out, self._note_that_reader_has_gone):
+            with _noticing_hang_up(out, then=self._give_up):
                 self._print_alerts(out)
         finally:
-            monitor.stop()
+            self._monitor.stop()
 
-    def _note_that_reader_has_gone(self) -> None:
-        self._reader_has_gone.set()
+    def _give_up(self) -> None:
+        self._reader_has_gone = True
         self._changed.set()
 
     def _print_alerts(self, out: TextIO) -> None:
-        while self._changed.wait() and not self._reader_has_gone.is_set():
+        while self._changed.wait() and not self._reader_has_gone:
             self._changed.clear()
             has_backlog = self._monitor.has_backlog
-            snapshots = self._monitor.snapshots  # before `fired` is read, so that their alerts are in it
-            # Until the backlog is read, an alert may only seem active.
-            for snapshot, alert in self._news([] if has_backlog else [s for s in snapshots if s.progress is None]):
-                self.failed = self._gate is None or self._gate.matches(alert)
-                out.write(_line(snapshot, alert))
+            # These are read before `fired`, so that their alerts are in it.
+            snapshots = self._monitor.snapshots
+            # Until a loop has been read to its end, an alert may only seem active.
+            settled = [] if has_backlog else [each for each in snapshots if each.progress is None]
+            self._complain(snapshots, settled)
+            for snapshot, alert in self._news(settled):
+                out.write(_json_line(snapshot, alert))
                 out.flush()
-                if self._gate and self.failed:
+                self.has_failed = self._gate is None or self._gate.matches(alert)
+                if self._gate and self.has_failed:
                     return
-            self._tell_of_problems(snapshots)
-            if self._all_pipes_ended(snapshots):
+            self._refuse_if_all_are_lost(snapshots)
+            if self._all_pipes_have_ended(snapshots):
                 return
 
-    def _news(self, snapshots: list[Snapshot]) -> Iterator[tuple[Snapshot, Alert]]:
-        """What has fired, and then what is active in these snapshots and fails the gate."""
+    def _news(self, settled: list[Snapshot]) -> Iterator[tuple[Snapshot, Alert]]:
+        """What has fired, and then what is active and fails the gate."""
         while self._monitor.fired:
             yield self._monitor.fired.popleft()
-        if gate := self._gate:
-            yield from ((each, alert) for each in snapshots for alert in each.active_alerts() if gate.matches(alert))
+        if self._gate is None:
+            return
+        for snapshot in settled:
+            for alert in filter(self._gate.matches, snapshot.active_alerts):
+                yield snapshot, alert
 
-    def _tell_of_problems(self, snapshots: list[Snapshot]) -> None:
-        hopeless = {loop.snapshot.identity for loop in self._monitor.loops if loop.source.is_hopeless}
-        troubled = [each for each in snapshots if each.problem and (each.is_broken or each.identity in hopeless)]
-        complaints = {f"{each.name}: {each.problem}" for each in troubled}
+    def _troubled(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        hopeless = [source for source in self._monitor.sources if source.is_hopeless]
+        return [each for each in snapshots if each.problem and (each.is_broken or each.identity in hopeless)]
+
+    def _are_all_lost(self, snapshots: list[Snapshot]) -> bool:
         # An agent's store may only be busy, and is tried again.
-        lost = [each for each in troubled if not each.agent or each.state is State.FAILED]
-        if lost and len(lost) == len(snapshots) and not self._monitor.finders:
-            raise Refusal("; ".join(sorted(complaints)))
+        lost = [each for each in self._troubled(snapshots) if not each.agent or each.source_state is SourceState.FAILED]
+        return bool(lost) and len(lost) == len(snapshots) and not self._monitor.finders
+
+    def _refuse_if_all_are_lost(self, snapshots: list[Snapshot]) -> None:
+        if self._are_all_lost(snapshots):
+            raise Refusal("; ".join(sorted(f"{each.name}: {each.problem}" for each in snapshots)))
+
+    def _complain(self, snapshots: list[Snapshot], settled: list[Snapshot]) -> None:
+        """Says each thing once, when it first happens."""
+        if self._are_all_lost(snapshots):
+            return
+        complaints = {f"{each.name}: {each.problem}" for each in self._troubled(snapshots)}
+        complaints.update(trouble for each in snapshots if not each.is_broken for trouble in each.troubles)
+        if complaint := price_complaint(settled):
+            complaints.add(complaint)
         for complaint in sorted(complaints - self._complaints):
             say(complaint)
         self._complaints = complaints
 
-    def _all_pipes_ended(self, snapshots: list[Snapshot]) -> bool:
+    def _all_pipes_have_ended(self, snapshots: list[Snapshot]) -> bool:
         can_end = [pipe for pipe in self._monitor.pipes if not pipe.named]
         if self._monitor.finders or len(can_end) < len(snapshots):
             return False
-        return all(snapshot.state is State.ENDED for snapshot in snapshots)
+        return all(each.source_state is SourceState.ENDED for each in snapshots)
 
 
 @contextmanager
 def _noticing_hang_up(out: TextIO, then: Callable[[], None]) -> Generator[None]:
     """A write would tell that the reader has gone, but the next alert may be hours away."""
-    try:
-        mode = os.fstat(out.fileno()).st_mode
-    except OSError:
-        mode = 0
-    if not stat.S_ISFIFO(mode) and not stat.S_ISSOCK(mode):
+    if not _has_a_reader(out):
         yield
         return
     called_off, call_off = os.pipe()
     poller = select.poll()
     poller.register(out, select.POLLERR | select.POLLHUP)
     poller.register(called_off, select.POLLIN)
-    waiter = threading.Thread(target=lambda: poller.poll() and then(), name="reader", daemon=True)
+
+    def wait() -> None:
+        poller.poll()
+        then()
+
+    waiter = threading.Thread(target=wait, name="reader", daemon=True)
     waiter.start()
     try:
         yield
@@ -125,7 +146,15 @@ def _noticing_hang_up(out: TextIO, then: Callable[[], None]) -> Generator[None]:
         os.close(called_off)
 
 
-def _line(snapshot: Snapshot, alert: Alert) -> str:
+def _has_a_reader(out: TextIO) -> bool:
+    try:
+        mode = os.fstat(out.fileno()).st_mode
+    except OSError:
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+def _json_line(snapshot: Snapshot, alert: Alert) -> str:
     # The title, not the report's message: this goes to notifiers, and a reason can quote the agent.
-    fields = Report(snapshot).alert_fields(alert, phrases.title(snapshot.summary, alert))
-    return orjson.dumps(fields | {"loop": snapshot.name, "hint": phrases.hint(alert)}).decode() + "\n"
+    fields = Report(snapshot).alert_fields(alert, alert.title(snapshot.loop))
+    return orjson.dumps(fields | {"loop": snapshot.name, "hint": alert.hint}).decode() + "\n"

@@ -1,26 +1,32 @@
 """From the paths and flags of a call to its loops."""
 
 import os
-from collections.abc import Mapping, Sequence
+import sys
+import time
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core.agents.registry import AGENTS
-from ...core.analysis.fold import analyse
-from ...core.live.loop import Reading, Unreadable, read_once
-from ...core.live.opening import Opened, Request, WrongRequest, open_request
+from msgspec.structs import replace
+
+from ...core.live.opening import DEFAULT_TRACE, Loops, Request, WrongRequest, open_request
+from ...core.live.reading import Unreadable, read_once
 from ...core.live.snapshot import Snapshot, snapshot_of
-from ...core.model.trace import Trace
-from ...core.sources.base import Source, State
-from ...core.sources.names import give_names
+from ...core.live.sources.base import Source, SourceState
+from ...core.live.sources.names import give_names
+from ...core.model.loop import Loop
+from ...core.tail.files import cause_of
 from ...core.text.i18n import tr
-from .choices import EVERY_AGENT, choose
-from .options import Refusal
+from .choices import Choices, choose
+from .options import EVERY_AGENT, Refusal
+from .output import hang_up
 from .settings import SettingsFiles
 
 if TYPE_CHECKING:
-    from ...core.live.monitor import Monitor
-    from ...core.sources.pipe import PipeSource
+    from ...core.live.monitor import Monitor, Opened
+    from ...core.live.nothing_typed import FolderGuess
+    from ...core.live.sources.pipe import PipeSource
 
 STDIN = "-"
 
@@ -33,37 +39,63 @@ class Call:
         self.takes_stdin = takes_stdin  # whether a pipe there is a loop that counts on being read
         self.pipes: list[PipeSource] = []
 
+    def outlast_producers(self, is_watch: bool) -> None:
+        """Leaving would kill a loop that pipes into us."""
+        if not self.takes_stdin and not self.pipes:
+            return
+        from ..terminal.pipes import pass_stdin_through, stay_for_producers
+
+        if not is_watch:
+            hang_up(sys.stdout)  # a report may feed a notifier, which must not get the loop's own output
+        begun = [pipe for pipe in self.pipes if pipe.has_producer]
+        if begun:
+            stay_for_producers(begun, None)
+        elif self.takes_stdin:
+            pass_stdin_through()
+
 
 class Inputs:
     def __init__(self, call: Call, given: Mapping[str, Any]) -> None:
         self.choices = choose(given, call.files)
+        self.what_was_found: str | None = None  # with nothing typed, for the user
         self._call = call
 
     def monitor(self, paths: Sequence[str], list_prices: bool) -> "Monitor":
-        from ...core.live.monitor import Monitor
+        from ...core.live.monitor import Monitor, Opened
 
-        opened = self._open(paths, follows=True)
-        return Monitor(opened.sources, self.choices.settings._replace(list_prices=list_prices), opened.finders)
+        # A watch shows one night. Its history is a screen of its own.
+        if self.choices.settings.by == "night":
+            self.choices = self.choices._replace(settings=self.choices.settings._replace(by=None))
+        settings = self.choices.settings._replace(list_prices=list_prices)
+        if not self._must_guess(paths):
+            loops = self._open(paths, follows=True)
+            return Monitor(loops.sources, settings, loops.finders, is_overview=loops.is_overview)
+        guess = self._guess(follows=True)
+        loops = self._found_by(guess) or guess.waiting()
+
+        def successor() -> "Opened | None":
+            better = guess.find_better()
+            return better and Opened(*better)
+
+        return Monitor(loops.sources, settings, is_overview=loops.is_overview, successor=successor)
 
     def load_all(self, paths: Sequence[str]) -> tuple[list[Snapshot], bool]:
         """The loops, and whether they are an overview. In a search, one that is broken does not hide the others."""
-        opened = self._open(paths, follows=False)
-        is_search = opened.is_overview and (not paths or any(map(os.path.isdir, paths)))
-        snapshots = [
-            self._read_if_possible(each) if is_search else self._read(each).snapshot for each in opened.sources
-        ]
-        return snapshots, opened.is_overview
+        loops = self._open_once(paths)
+        is_search = loops.is_overview and (not paths or any(map(os.path.isdir, paths)))
+        read = self._read_if_possible if is_search else self._read
+        return [read(source) for source in loops.sources], loops.is_overview
 
-    def load_one(self, path: str | None) -> Reading:
-        return self._read(self._only_source(path))
+    def load_one(self, paths: Sequence[str]) -> Snapshot:
+        return self._read(self._only_source(paths))
 
-    def load_pair(self, a: str, b: str) -> list[Reading]:
+    def load_pair(self, a: str, b: str) -> tuple[Snapshot, Snapshot]:
         self.choices = self.choices.for_other_traces()
-        sources = [self._only_source(path) for path in (a, b)]
-        give_names(sources)
-        return [self._read(source) for source in sources]
+        first, second = self._only_source([a]), self._only_source([b])
+        give_names([first, second])
+        return self._read(first), self._read(second)
 
-    def _read(self, source: Source) -> Reading:
+    def _read(self, source: Source) -> Snapshot:
         try:
             return read_once(source, self.choices.settings)
         except Unreadable as error:
@@ -71,46 +103,68 @@ class Inputs:
 
     def _read_if_possible(self, source: Source) -> Snapshot:
         try:
-            return read_once(source, self.choices.settings).snapshot
+            return read_once(source, self.choices.settings)
         except Unreadable as error:
-            nothing = snapshot_of(source.name, analyse(Trace(), self.choices.settings).summary)
-            return nothing._replace(state=State.UNREADABLE, problem=str(error))
+            nothing = snapshot_of(source.name, Loop(), self.choices.settings, time.time())
+            return replace(nothing, source_state=SourceState.UNREADABLE, problem=str(error))
 
-    def _only_source(self, path: str | None) -> Source:
+    def _only_source(self, paths: Sequence[str]) -> Source:
         """A folder will do if it holds one loop."""
-        sources = self._open([path] if path else [], follows=False).sources
-        if len(sources) != 1:
-            why = tr("this command takes one loop, and there are {count}", count=len(sources))
-            raise Refusal(f"{path or '--' + EVERY_AGENT}: {why}")
-        return sources[0]
+        sources = self._open_once(paths).sources
+        if len(sources) == 1:
+            return sources[0]
+        why = tr("this command takes one loop, and there are {count}", count=len(sources))
+        names = ", ".join(paths) or self.what_was_found or f"--{self.choices.agent}"
+        raise Refusal(f"{names}: {why}")
 
-    def _open(self, paths: Sequence[str], follows: bool) -> Opened:
+    # With nothing typed
+
+    def _must_guess(self, paths: Sequence[str]) -> bool:
+        """Whether it takes a guess. The course's trace takes none, and --format and --scores speak of a trace."""
+        choices = self.choices
+        if paths or choices.agent or choices.default_path or choices.flags & {"format", "scores"}:
+            return False
+        return not os.path.lexists(DEFAULT_TRACE)
+
+    def _guess(self, follows: bool) -> "FolderGuess":
+        from ...core.live.nothing_typed import FolderGuess
+
+        request = _request(self.choices, given=(), scores=self.choices.scores)
+        return FolderGuess(request, self.choices.settings, follows)
+
+    def _found_by(self, guess: "FolderGuess") -> Loops | None:
+        with _refusing(DEFAULT_TRACE):
+            found = guess.find()
+        if found is None:
+            return None
+        self.what_was_found = found.what
+        return found.loops
+
+    # Opening
+
+    def _open_once(self, paths: Sequence[str]) -> Loops:
+        if not self._must_guess(paths):
+            return self._open(paths, follows=False)
+        guess = self._guess(follows=False)
+        loops = self._found_by(guess)
+        if loops is None:
+            raise Refusal(guess.why_none())
+        return loops
+
+    def _open(self, paths: Sequence[str], follows: bool) -> Loops:
         choices = self.choices
         paths = list(dict.fromkeys(paths))
         if not paths and not choices.agent:
-            paths = [choices.default_path]
-            if not follows and not os.path.lexists(paths[0]):
-                why = tr("No such file; name a trace, or read your agents' own logs with --agents")
-                raise Refusal(f"{paths[0]}: {why}")
+            self.what_was_found = choices.default_path or DEFAULT_TRACE
+            paths = [self.what_was_found]
         if len(paths) > 1 or STDIN in paths or any(map(os.path.isdir, paths)):
             choices = choices.for_other_traces()
-        agent = choices.agent
-        if paths and agent == EVERY_AGENT and agent not in choices.flags:
-            agent = None
-        try:
-            request = Request(
-                given=tuple(self._file_or_pipe(path, follows) for path in paths),
-                agents=tuple(AGENTS) if agent == EVERY_AGENT else (agent,) if agent else (),
-                everywhere=agent == EVERY_AGENT,
-                scores=choices.scores if paths or "scores" in choices.flags else None,
-                course_folder=choices.course_folder,
-                format_name=choices.format_name,
-            )
-            return open_request(request, choices.settings, follows)
-        except OSError as error:
-            raise Refusal(f"{error.filename or ', '.join(paths) or agent}: {error.strerror}") from None
-        except WrongRequest as error:
-            raise Refusal(str(error)) from None
+        if paths and choices.agent == EVERY_AGENT and EVERY_AGENT not in choices.flags:
+            choices = choices._replace(agent=None)
+        scores = choices.scores if paths or "scores" in choices.flags else None
+        with _refusing(", ".join(paths) or f"--{choices.agent}"):
+            given = tuple(self._file_or_pipe(path, follows) for path in paths)
+            return open_request(_request(choices, given, scores), choices.settings, follows)
 
     def _file_or_pipe(self, path: str, follows: bool) -> Path | Source:
         if path != STDIN and not Path(path).is_fifo():
@@ -121,3 +175,26 @@ class Inputs:
         pipe = open_stdin(format_name) if path == STDIN else open_pipe(path, format_name, follows)
         self._call.pipes.append(pipe)
         return pipe
+
+
+def _request(choices: Choices, given: tuple[Path | Source, ...], scores: Path | None) -> Request:
+    is_everywhere = choices.agent == EVERY_AGENT
+    return Request(
+        given=given,
+        agent=None if is_everywhere else choices.agent,
+        everywhere=is_everywhere,
+        scores=scores,
+        course_folder=choices.course_folder,
+        format_name=choices.format_name,
+    )
+
+
+@contextmanager
+def _refusing(subject: str) -> Generator[None]:
+    """Turns what goes wrong in opening into one sentence."""
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(f"{error.filename or subject}: {cause_of(error)}") from None
+    except WrongRequest as error:
+        raise Refusal(str(error)) from None

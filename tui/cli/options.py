@@ -9,7 +9,9 @@ import click
 from ...core.agents.registry import AGENTS
 from ...core.model.settings import parse_count, parse_duration
 from ...core.text.i18n import LANGUAGES, tr
-from .values import parse_limit, parse_since
+from .values import parse_limit, parse_seen_as, parse_since, parse_until
+
+EVERY_AGENT = "agents"  # the switch beside the agents' own
 
 
 class Refusal(click.ClickException):
@@ -17,8 +19,11 @@ class Refusal(click.ClickException):
 
 
 class Parsed(click.ParamType[Any]):
+    """A value that one of our own parsers reads."""
+
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
-        self.name, self._parse = name, parse
+        self.name = name
+        self._parse = parse
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
@@ -39,13 +44,9 @@ class _DescribedLate(click.Option):
         return super().get_help_record(ctx)
 
 
-def _format_names() -> list[str]:
-    from ...core.reading.registry import FORMATS
-
-    return list(FORMATS)
-
-
 class _FormatName(click.ParamType[str]):
+    """A choice among the formats, which are loaded only if the option is given."""
+
     name = "NAME"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
@@ -53,6 +54,12 @@ class _FormatName(click.ParamType[str]):
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
         return click.Choice(_format_names()).shell_complete(ctx, param, incomplete)
+
+
+def _format_names() -> list[str]:
+    from ...core.formats.registry import FORMATS
+
+    return list(FORMATS)
 
 
 def option(*names: str, help: str, **settings: Any) -> click.Option:
@@ -63,42 +70,70 @@ def switch(*names: str, help: str) -> click.Option:
     return option(*names, is_flag=True, help=help)
 
 
-def language_option() -> click.Option:
-    # `main` has already acted on it: help must be translated before it is built.
-    return option(
-        "--lang", type=click.Choice(LANGUAGES), expose_value=False, help=tr("Language. Default: the locale's.")
-    )
-
-
-def _describe_agent(flag: str) -> str:
-    return tr("Read {agent}'s latest work in this folder.", agent=AGENTS[flag].title)
-
-
-def _describe_format() -> str:
-    return tr("Skip recognition: {names}.", names=", ".join(_format_names()))
-
-
 def trace_options() -> list[click.Option]:
-    count, limit = Parsed("N", parse_count), Parsed("N", parse_limit)
+    return [*_what_to_read(), *_which_rows(), *_limits(), language_option()]
+
+
+def _what_to_read() -> list[click.Option]:
+    def describe_agent(flag: str) -> str:
+        return tr("Read {agent}'s latest night in this folder.", agent=AGENTS[flag].title)
+
+    def describe_format() -> str:
+        return tr("Skip recognition: {names}.", names=", ".join(_format_names()))
+
     return [
-        *(_DescribedLate(f"--{flag}", partial(_describe_agent, flag), is_flag=True) for flag in sorted(AGENTS)),
-        switch("--agents", help=tr("Read every agent's loops on this machine.")),
-        option("--by", type=click.Choice(["cycle", "step"]), help=tr("What a row is, where there are both.")),
+        *(_DescribedLate(f"--{flag}", partial(describe_agent, flag), is_flag=True) for flag in sorted(AGENTS)),
+        switch(f"--{EVERY_AGENT}", help=tr("Read every agent's loops on this machine.")),
+        option(
+            "--seen-as",
+            type=Parsed("PATH", parse_seen_as),
+            help=tr("What the agent's logs call this folder, if it runs in a container."),
+        ),
+        option("--scores", type=click.Path(readable=False), metavar="FILE", help=tr("Scores and commits by cycle.")),
+        _DescribedLate("--format", describe_format, type=_FormatName()),
+    ]
+
+
+def _which_rows() -> list[click.Option]:
+    return [
+        switch("--mine", help=tr("Show your own sessions instead of the loop's night.")),
         option(
             "--since",
             type=Parsed("WHEN", parse_since),
             help=tr("Where to start: 8h, 22:00, 2027-01-01, last (the newest session) or all."),
         ),
-        option("--scores", type=click.Path(readable=False), metavar="FILE", help=tr("Scores and commits by cycle.")),
+        option("--until", type=Parsed("WHEN", parse_until), help=tr("Where to end: 8h, 07:00 or 2027-01-02.")),
+        option(
+            "--by",
+            type=click.Choice(["cycle", "step", "night"]),
+            help=tr("What a row is. With night, the last 14 days."),
+        ),
+        option(
+            "--notes",
+            metavar="GLOB",
+            multiple=True,
+            help=tr("Files that are the loop's notes, not work. May repeat; '' means none."),
+        ),
+    ]
+
+
+def _limits() -> list[click.Option]:
+    count = Parsed("N", parse_count)
+    limit = Parsed("N", parse_limit)
+    return [
         option("--ceiling", "--teto", type=limit, help=tr("What a row may use; alerts over 80%. Like 50k or 2usd.")),
         option("--budget", type=limit, help=tr("What all rows may use; alerts over 80%. Like 5M or 50usd.")),
         option("--no-keep", "--sem-keep", type=count, help=tr("Alert after N cycles with no keep. Default: 5.")),
         option("--same-errors", "--erros-iguais", type=count, help=tr("Alert after N identical errors. Default: 3.")),
         option("--window", type=count, help=tr("Context size. Default: the trace's, the model's, or 200k.")),
         option("--quiet-after", type=Parsed("TIME", parse_duration), help=tr("Alert after this long with no row.")),
-        _DescribedLate("--format", _describe_format, type=_FormatName()),
-        language_option(),
     ]
+
+
+def language_option() -> click.Option:
+    # `main` has acted on it already, so no command needs its value.
+    languages = click.Choice(LANGUAGES)
+    return option("--lang", type=languages, expose_value=False, help=tr("Language. Default: the locale's."))
 
 
 def screen_options() -> list[click.Option]:

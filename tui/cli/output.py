@@ -1,4 +1,4 @@
-"""Printing, to a reader that may have gone or a disk that may be full."""
+"""Printing, to a reader that may have gone or a disk that may be full; and the exit codes."""
 
 import os
 import sys
@@ -10,6 +10,10 @@ import click
 
 from ...core.model.values import text
 from ...core.text.i18n import tr
+
+ALL_WELL = 0
+ALERT = 1
+REFUSED = 2  # a wrong call, or something that could not be read or checked
 
 
 def say(message: str) -> None:
@@ -26,9 +30,10 @@ def is_terminal() -> bool:
 
 def hang_up(stream: TextIO | None) -> None:
     """Ends the stream for its reader. What is still buffered then goes nowhere, and does not fail at exit."""
-    if stream:
-        with suppress(OSError), open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+    if not stream:
+        return
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager
@@ -39,7 +44,8 @@ def printing() -> Generator[TextIO]:
     try:
         yield sys.stdout
         sys.stdout.flush()
+    except BrokenPipeError:
+        hang_up(sys.stdout)
     except OSError as error:
         hang_up(sys.stdout)
-        if not isinstance(error, BrokenPipeError):
-            raise click.ClickException(tr("cannot write the output: {why}", why=error.strerror)) from None
+        raise click.ClickException(tr("cannot write the output: {why}", why=error.strerror)) from None

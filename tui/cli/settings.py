@@ -1,4 +1,4 @@
-"""Settings from outside the command line: the environment, `looptop.toml`, `loop.conf` and the user's file."""
+"""Reads the files that hold settings: `looptop.toml`, the user's `config.toml` and the course's `loop.conf`."""
 
 import os
 import re
@@ -7,72 +7,98 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.model.values import text
+from ...core.tail.files import cause_of, open_regular
 from ...core.text.i18n import tr
 
 LOOP_CONF = "loop.conf"
-_ASSIGNMENT = r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$"
+_ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(RASTRO|TETO_TOKENS|SISTEMA)[ \t]*=[ \t]*(.*)$", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_PLACEHOLDER = re.compile(r"<[^<>]*>")
 
 
 class Appearance(NamedTuple):
     theme: str | None = None
     braille: bool = True
     quiet: bool = False
-    theme_origin: str = ""  # the file and key, for a refusal. Only a screen knows the themes, which are slow to load
+    # The file and key that named the theme, for a refusal. Only a screen knows the themes, which are slow to load.
+    theme_origin: str = ""
 
 
 class SettingsFile(NamedTuple):
     name: str
     table: dict[str, Any]
-    problem: str | None = None  # kept for later, since --help needs only the language
+    problem: str | None = None  # told later, since --help needs only the language
 
 
 class SettingsFiles(NamedTuple):
     folder: SettingsFile
     user: SettingsFile
+    loop_conf: SettingsFile
 
     @classmethod
     def read(cls, environ: Mapping[str, str]) -> "SettingsFiles":
         config_home = environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        return cls(_read_toml(Path("looptop.toml")), _read_toml(Path(config_home, "looptop", "config.toml")))
+        return cls(
+            folder=_read_toml(Path("looptop.toml")),
+            user=_read_toml(Path(config_home, "looptop", "config.toml")),
+            loop_conf=_read_loop_conf(Path(LOOP_CONF)),
+        )
+
+
+def _content(path: Path) -> bytes:
+    """Empty if there is no such file."""
+    if not os.path.exists(path) or os.path.isdir(path):
+        return b""
+    with open_regular(path) as file:
+        return file.read()
 
 
 def _read_toml(path: Path) -> SettingsFile:
     name = text(str(path))
-    if not os.path.isfile(path):
-        return SettingsFile(name, {})
-    import tomllib
-
     try:
-        return SettingsFile(name, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        content = _content(path)
+        if not content:
+            return SettingsFile(name, {})
+        import tomllib
+
+        return SettingsFile(name, tomllib.loads(content.decode("utf-8-sig")))
     except OSError as error:
-        return SettingsFile(name, {}, error.strerror)
+        return SettingsFile(name, {}, cause_of(error))
     except UnicodeDecodeError:
         return SettingsFile(name, {}, tr("this is not UTF-8 text; save it as UTF-8"))
     except (ValueError, RecursionError) as error:
         return SettingsFile(name, {}, tr("this is not TOML: {why}", why=error))
 
 
+def _read_loop_conf(path: Path) -> SettingsFile:
+    try:
+        conf = _content(path).decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        return SettingsFile(LOOP_CONF, {}, cause_of(error))
+    return SettingsFile(LOOP_CONF, filled_in(read_conf(conf)))
+
+
 def read_conf(conf: str) -> dict[str, str]:
     """The keys that are ours. The file is a shell script's, but nothing in it is run."""
-    import shlex
-
     values: dict[str, str] = {}
-    for key, written in re.findall(_ASSIGNMENT, conf, re.MULTILINE):
-        try:
-            value = shlex.split(written)[0] if written.startswith(("'", '"')) else re.split(r"(?:^|\s)#", written)[0]
-        except ValueError:
-            value = written
-        values[key] = os.path.expanduser(os.path.expandvars(value.strip()))
+    for key, written in _ASSIGNMENT.findall(conf):
+        value = _shell_word(written).strip()
+        values[key] = os.path.expanduser(os.path.expandvars(value))
     return values
 
 
-def loop_conf() -> dict[str, str]:
+def _shell_word(written: str) -> str:
+    """Without its quotes, or the comment after it."""
+    if not written.startswith(("'", '"')):
+        return _COMMENT.sub("", written)
+    import shlex
+
     try:
-        return filled_in(read_conf(Path(LOOP_CONF).read_text(encoding="utf-8-sig", errors="replace")))
-    except OSError:
-        return {}
+        return shlex.split(written, comments=True)[0]
+    except ValueError:  # the quote is never closed
+        return written
 
 
 def filled_in(variables: Mapping[str, str]) -> dict[str, str]:
     """Without those that are empty, or still hold a template's `<placeholder>`."""
-    return {key: value for key, value in variables.items() if value and not re.search("<[^<>]*>", value)}
+    return {key: value for key, value in variables.items() if value and not _PLACEHOLDER.search(value)}

@@ -1,0 +1,210 @@
+"""What a night is, and which of an agent's cycles are shown: the night's, or the person's own."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from ..model.loop import Loop, Mine
+from ..model.records import Cycle, Row, spent_on
+from ..model.sessions import Turn
+from ..model.settings import Settings
+from ..model.values import DAY, HOUR
+from ..text.i18n import trn
+from .cuts import between, in_unit, only_cycles
+
+LONGEST_PAUSE = 8 * HOUR
+LONGEST_NIGHT = 7 * DAY
+HISTORY = 14 * DAY
+FEWEST_CYCLES = 3  # fewer may be a person's one-off calls rather than a loop
+CLOCK_SLACK = HOUR  # by which a log may be ahead of this machine, and still not be in the future
+
+SomeRow = TypeVar("SomeRow", bound=Row)
+
+
+class Period(NamedTuple):
+    """Both are 0 if there is no time."""
+
+    started: float
+    ended: float
+
+
+def period_of(row: Row) -> Period:
+    if isinstance(row, Cycle) and row.turn:
+        started = row.turn.started or row.turn.order[0]
+        return Period(started, row.turn.last_line or started)
+    if row.time is None:
+        return Period(0, 0)
+    return Period(row.time - (row.seconds or 0), row.time)
+
+
+def period_of_all(rows: Iterable[Row]) -> Period:
+    periods = [period for period in map(period_of, rows) if period.ended]
+    if not periods:
+        return Period(0, 0)
+    return Period(min(each.started for each in periods), max(each.ended for each in periods))
+
+
+def split_at_pauses(rows: Iterable[SomeRow]) -> list[list[SomeRow]]:
+    """The rows are in the order of their times. One with no time goes with the one before it."""
+    groups: list[list[SomeRow]] = []
+    latest_end = 0.0
+    for row in rows:
+        started, ended = period_of(row)
+        follows_a_pause = latest_end and started - latest_end > LONGEST_PAUSE
+        if follows_a_pause or not groups:
+            groups.append([])
+        groups[-1].append(row)
+        latest_end = max(latest_end, ended)
+    return groups
+
+
+def nights_of(cycles: Iterable[Cycle]) -> list[list[Cycle]]:
+    """Oldest first. A person's own prompts are in none, and bridge no pause."""
+    return split_at_pauses(cycle for cycle in cycles if not cycle.is_mine)
+
+
+def latest_night(rows: Sequence[SomeRow]) -> list[SomeRow]:
+    if not rows:
+        return []
+    night = split_at_pauses(rows)[-1]
+    return _ended_after(night, period_of_all(night).ended - LONGEST_NIGHT)
+
+
+def recent_nights(rows: Sequence[SomeRow], reach: float = HISTORY) -> list[SomeRow]:
+    """The nights that ended within so many seconds of the latest. The first is whole, or has a day more than that."""
+    earliest = period_of_all(rows).ended - reach
+    nights = [night for night in split_at_pauses(rows) if period_of_all(night).ended > earliest]
+    return _ended_after([row for night in nights for row in night], earliest - DAY)
+
+
+def _ended_after(rows: list[SomeRow], moment: float) -> list[SomeRow]:
+    earlier = [index for index, row in enumerate(rows) if 0 < period_of(row).ended <= moment]
+    return rows[earlier[-1] + 1 :] if earlier else rows
+
+
+def latest_sessions(cycles: Sequence[Cycle]) -> list[Cycle]:
+    """A person's latest work: whole sessions, from the newest back to a long pause, and for a day at most."""
+    sessions = defaultdict[str | None, list[Cycle]](list)
+    for cycle in cycles:
+        sessions[cycle.conversation].append(cycle)
+    periods = {session: period_of_all(own) for session, own in sessions.items()}
+    day_before = period_of_all(cycles).ended - DAY
+    taken: set[str | None] = set()
+    work_started = math.inf
+    for session in sorted(periods, key=lambda each: periods[each].ended, reverse=True):
+        started, ended = periods[session]
+        if taken and (ended <= day_before or work_started - ended > LONGEST_PAUSE):
+            break
+        taken.add(session)
+        work_started = min(work_started, started)
+    return [cycle for cycle in cycles if cycle.conversation in taken]
+
+
+def only_rows(loop: Loop, rows: Sequence[Row]) -> Loop:
+    """One night, or several in a row, as a loop of its own. Only the latest tells what the agent is doing now."""
+    started, ended = period_of_all(rows)
+    cycles = [row for row in rows if isinstance(row, Cycle)]
+    if not cycles:
+        return replace(between(loop, started, ended), until=loop.until)
+    part = replace(only_cycles(loop, cycles), since=started or None, mine=None)
+    if cycles[-1] is loop.cycles[-1]:
+        return replace(part, later_steps=loop.later_steps)
+    part = with_turns(part, [cycle.turn for cycle in cycles if cycle.turn])
+    quota = tuple(reading for reading in loop.quota if started <= (reading.time or 0) <= ended)
+    return replace(part, quota=quota, until=ended)
+
+
+def with_turns(loop: Loop, turns: Sequence[Turn]) -> Loop:
+    latest = max(reversed(turns), key=lambda turn: turn.last_line or 0, default=None)
+    return replace(loop, turns=tuple(turns), latest_turn=latest)
+
+
+def choose(whole: Loop, settings: Settings, now: float, reach: float = HISTORY) -> Loop:
+    """What an agent's flag shows of all the sessions that were read. With `--by night`, all nights within `reach`."""
+    if settings.since == "last":
+        # Only the newest session was read, and whatever has come since.
+        return showing(whole, whole.cycles)
+    loop, cycles = in_range(whole, settings, now)
+    mine = [cycle for cycle in cycles if cycle.is_mine]
+    others = [cycle for cycle in cycles if not cycle.is_mine]
+    if settings.by == "night":
+        chosen = mine if settings.mine else others
+        if settings.since is None:
+            chosen = recent_nights(chosen, reach)
+    else:
+        chosen = _night_or_own_work(others, mine, settings)
+    loop = showing(loop, chosen)
+    return replace(loop, mine=_mine_beside(loop, mine, settings))
+
+
+def showing(whole: Loop, cycles: Sequence[Cycle]) -> Loop:
+    """Rows are cycles if the agent ran by itself, and steps if a person led it."""
+    is_night = has_unattended(cycles)
+    loop = only_cycles(whole, cycles)
+    if loop.has_both:
+        loop = in_unit(loop, "cycle" if is_night else "step")
+    return replace(loop, is_night=is_night, since=period_of_all(cycles).started or None)
+
+
+def has_unattended(cycles: Iterable[Cycle]) -> bool:
+    return any(not cycle.is_attended for cycle in cycles)
+
+
+def in_range(whole: Loop, settings: Settings, now: float) -> tuple[Loop, list[Cycle]]:
+    """The cycles that `--since` and `--until` let in, and the loop without what is dated in the future."""
+    if settings.since == "all" and settings.until is None:
+        return whole, list(whole.cycles)
+    since = settings.since if isinstance(settings.since, float | int) else -math.inf
+    until = settings.until or math.inf
+    cycles = [cycle for cycle in whole.cycles if period_of(cycle).ended >= since and period_of(cycle).started <= until]
+    # A clock that is a few hours ahead loses nothing, since the future begins only after a pause.
+    for group in split_at_pauses(cycles)[1:]:
+        started = period_of(group[0]).started
+        if started > now + CLOCK_SLACK:
+            present = [cycle for cycle in cycles if period_of(cycle).started < started]
+            return _before_the_future(whole, started, left_out=len(cycles) - len(present)), present
+    return whole, cycles
+
+
+def _before_the_future(whole: Loop, future: float, left_out: int) -> Loop:
+    note = trn(
+        "{count} cycle is dated in the future, and left out (--since all)",
+        "{count} cycles are dated in the future, and left out (--since all)",
+        left_out,
+    )
+    loop = with_turns(whole, [turn for turn in whole.turns if (turn.started or 0) < future])
+    quota = tuple(reading for reading in whole.quota if (reading.time or 0) < future)
+    return replace(loop, quota=quota, notes=(*loop.notes, note))
+
+
+def _night_or_own_work(others: list[Cycle], mine: list[Cycle], settings: Settings) -> list[Cycle]:
+    has_start = settings.since is not None
+    if not has_unattended(others) or (settings.mine and not _tells_who_led(others + mine)):
+        # No loop has run here, or the logs do not say which sessions were a person's.
+        own = mine or others
+        return own if has_start else latest_sessions(own)
+    night = others if has_start else latest_night(others)
+    own = mine if has_start else latest_sessions(mine)
+    if settings.mine:
+        return own
+    own_is_newer_by = period_of_all(own).ended - period_of_all(night).ended
+    if own_is_newer_by > DAY and not has_start:
+        return own
+    if own_is_newer_by > 0 and len(night) < FEWEST_CYCLES and not settings.wants_night:
+        return own
+    return night
+
+
+def _tells_who_led(cycles: list[Cycle]) -> bool:
+    return any(cycle.turn and cycle.turn.session.headless is not None for cycle in cycles)
+
+
+def _mine_beside(loop: Loop, mine: list[Cycle], settings: Settings) -> Mine | None:
+    if not loop.is_night:
+        return None
+    if settings.since is None:
+        mine = [cycle for cycle in mine if period_of(cycle).started >= (loop.since or 0)]
+    return Mine(prompts=len(mine), usage=spent_on(mine)) if mine else None
