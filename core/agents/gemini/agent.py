@@ -1,71 +1,80 @@
 """Where Gemini CLI keeps its chats."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...model.trace import Trace
-from ...model.values import moment, name, record, text
-from ..base import About, Feed
+from ...model.values import moment, name
+from ..base import About
 from ..file_agent import FileAgent, first_records
-from .chats import GeminiChats, is_header
+from .chats import GeminiChats, is_header, project_of, working_folder
 from .output import GeminiOutput
-from .places import Places, working_folder
 
 
 class GeminiCli(FileAgent):
-    flag, title = "gemini", "Gemini CLI"
+    flag = "gemini"
+    title = "Gemini CLI"
     formats = (GeminiOutput, GeminiChats)
-    stored_format, depth = GeminiChats.kind.name, 2
+    stored_format = GeminiChats.kind.name
+    depth = 2
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         super().__init__(environ)
-        self._folders: dict[Path, str | None] = {}
-        self._abouts: dict[Path, About | None] = {}
+        self._folders: dict[Path, str | None] = {}  # by project
+        self._ids: dict[Path, str | None] = {}  # by chat
 
     @property
     def root(self) -> Path:
-        return self.home("GEMINI_CLI_HOME", "") / ".gemini" / "tmp"
+        return self.home("GEMINI_CLI_HOME", "") / ".gemini/tmp"
+
+    def roots(self, near: Path | None) -> list[Path]:
+        under_the_macos_sandbox = self.home("GEMINI_CLI_HOME", "") / ".cache/.gemini/tmp"
+        return [self.root, under_the_macos_sandbox]
 
     def is_session(self, name: str) -> bool:
         return super().is_session(name) and name.startswith("session-")
 
     def may_hold(self, name: str, near: Path) -> bool:
-        folder = self._folder_of(self.root / name)
-        return folder is None or Path(folder).resolve().is_relative_to(near)
+        """Each root chooses its own short names, so one name can stand for two folders."""
+        projects = [root / name for root in self.roots(near)]
+        try:
+            folders = [self._folder_of(project) for project in projects if project.is_dir()]
+        except OSError:
+            return True  # `about` will name the cause
+        return any(folder is None or Path(os.path.realpath(folder)).is_relative_to(near) for folder in folders)
 
     def about(self, key: str) -> About | None:
         log = Path(key)
-        header = record(next(first_records(log), None))
+        header = next(first_records(log), {})
         if not is_header(header):
             return None
-        parent = log.parent.name if header.get("kind") == "subagent" else None
-        chats = log.parent.parent if parent else log.parent
-        folder = self._folder_of(chats.parent)
-        return About(name(header["sessionId"]) or key, folder, moment(header.get("startTime")), parent)
+        is_subagent = header.get("kind") == "subagent"
+        return About(
+            name(header["sessionId"]) or key,
+            folder=self._folder_of(project_of(log, is_subagent)),
+            started=moment(header.get("startTime")),
+            parent=log.parent.name if is_subagent else None,
+        )
 
     def companions(self, log: Path) -> list[Path]:
-        about = self._known(log) if self.is_session(log.name) else None
-        return sorted((log.parent / about.session).glob("*.jsonl")) if about and "/" not in about.session else []
+        """Subagents' chats are in a folder that is named after the session's whole id."""
+        session = self._id_in(log) if self.is_session(log.name) else None
+        if not session or "/" in session:
+            return []
+        return sorted((log.parent / session).glob("*.jsonl"))
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
-        return work_tree.parent == repository / ".gemini" / "worktrees"
+        return work_tree.parent == repository / ".gemini/worktrees"
 
-    def feed(self, trace: Trace) -> Feed:
-        from ...sources.logs import Logs  # it needs the reader, which needs every agent's formats
-
-        def note_places(log: Path) -> list[Path]:
-            places, about, companions = trace.memory(Places), self._known(log), self.companions(log)
-            places.folders[text(log.name)] = about and about.folder
-            for each in [log] if about and about.parent else companions:
-                places.parents[text(each.name)] = each.parent.name
-            return companions
-
-        return Logs(trace, self.stored_format, note_places)
-
-    def _known(self, log: Path) -> About | None:
-        self._abouts[log] = self._abouts.get(log) or self.about(str(log))
-        return self._abouts[log]
+    def _id_in(self, log: Path) -> str | None:
+        if not self._ids.get(log):
+            try:
+                self._ids[log] = name(next(first_records(log), {}).get("sessionId"))
+            except OSError:
+                return None  # whoever reads the log names the cause
+        return self._ids[log]
 
     def _folder_of(self, project: Path) -> str | None:
-        self._folders[project] = self._folders.get(project) or working_folder(project)
+        if not self._folders.get(project):
+            self._folders[project] = working_folder(project)
         return self._folders[project]

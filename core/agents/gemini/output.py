@@ -2,19 +2,26 @@
 
 from functools import reduce
 
-from ...model.fields import INPUT_IS_FLOOR, Row
+from msgspec.structs import replace
+
+from ...formats.base import RecordFormat
+from ...formats.hashes import hash_of_prompt
+from ...formats.recorder import Recorder
+from ...formats.speaker import Speaker
+from ...formats.usage_reading import billed
+from ...model.loop import Kind
+from ...model.records import ERROR, OK, Cycle
 from ...model.sessions import Ending
-from ...model.trace import Kind, Trace
-from ...model.usage import Usage
+from ...model.usage import Share, Usage
 from ...model.values import Record, amount, count, moment, name, text
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
 from ...text.i18n import tr
-from ..recorder import Recorder, billed, stop
-from .chats import RUNS_A_SUBAGENT
+from ..toolbox import words_in
+from .chats import TOOLS
 
 
 def _is_json_result(record: Record) -> bool:
+    """The one object that `--output-format json` prints."""
     if "type" in record:
         return False
     if "stats" in record:
@@ -26,9 +33,9 @@ def _is_json_result(record: Record) -> bool:
 class GeminiOutput(RecordFormat):
     kind = Kind("gemini-json", "cycle")
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
-        self._run: Recorder | None = None  # the one whose result is still to come
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
+        self._run: Speaker | None = None  # the one whose result is still to come
         self._model: str | None = None
         self._error: str | None = None
 
@@ -48,16 +55,19 @@ class GeminiOutput(RecordFormat):
         time = moment(record.get("timestamp"))
         match record.get("type"):
             case "init":
-                self._read_cut_off()
+                if self._run:
+                    self._cut_off(self._run)
                 self._begin(record, time)
             case "message" if self._run:
-                self._run.turn(time)
+                turn = self._run.turn(time)
+                if record.get("role") == "user" and turn.prompt_hash is None:
+                    turn.prompt_hash = hash_of_prompt(words_in(record.get("content")))
             case "tool_use":
-                tool, run = name(record.get("tool_name")) or "?", self._run or self._begin(record, time)
-                run.tool_called(None, name(record.get("tool_id")) or tool, tool, time, tool in RUNS_A_SUBAGENT)
+                run = self._run or self._begin(record, time)
+                tool = name(record.get("tool_name")) or "?"
+                TOOLS.tell_call(run, name(record.get("tool_id")) or tool, tool, record.get("parameters"), time)
             case "tool_result" if self._run:
-                denied = as_record(record.get("error")).get("type") == "policy_violation"
-                self._run.tool_answered(name(record.get("tool_id")) or "", time, denied=denied)
+                self._read_tool_result(self._run, record, time)
             case "error" if record.get("severity") == "error":
                 self._error = text(record.get("message"))
             case kind if kind == "result" or _is_json_result(record):
@@ -65,48 +75,71 @@ class GeminiOutput(RecordFormat):
             case _:
                 pass
 
-    def _begin(self, line: Record, time: float | None) -> Recorder:
-        self._run = Recorder(self.trace, name(line.get("session_id")) or self.file or "gemini")
-        self._model, self._error = name(line.get("model")), None
+    def _begin(self, line: Record, time: float | None) -> Speaker:
+        self._model = name(line.get("model"))
+        self._error = None
+        self._run = self.recorder.speaker(name(line.get("session_id")) or self.file or "gemini")
         self._run.describe(headless=True, may_ask=False)
         self._run.prompted(time)
         return self._run
 
-    def _read_cut_off(self) -> None:
-        if self._run:
-            turn, reason = self._run.turn(None), self._error or tr("it ended without a result")
-            turn.end(Ending.CUT_OFF)
-            row = Row(status="error", reason=reason, time=turn.last_line, model=self._model, flags=INPUT_IS_FLOOR)
-            self._append(self._run, row)
+    def _read_tool_result(self, run: Speaker, line: Record, time: float | None) -> None:
+        error = as_record(line.get("error"))
+        run.tool_answered(
+            name(line.get("tool_id")) or "",
+            time,
+            failed=line.get("status") == "error",
+            denied=error.get("type") == "policy_violation",
+            # The output is what a person would be shown. For many tools that is nothing, whatever they found.
+            result=error.get("message") or line.get("output") or None,
+        )
 
-    def _read_result(self, run: Recorder, result: Record, time: float | None) -> None:
-        stats = as_record(result.get("stats"))
-        by_model = {name(model): self._usage(as_record(each)) for model, each in as_record(stats.get("models")).items()}
-        shares = tuple(usage.share(model) for model, usage in by_model.items() if usage.input or usage.output)
-        total = reduce(Usage.plus, by_model.values()) if by_model else self._usage(stats)
-        milliseconds = amount(stats.get("duration_ms"))
-        row = billed(total, Row(time=time, seconds=milliseconds / 1000 if milliseconds else None))
-        row.model = max(shares, key=lambda share: share.input).model if shares else self._model
-        turn = run.turn(time)
-        if "error" in result or result.get("status") == "error" or self._error:
-            row.status, row.reason = "error", text(as_record(result.get("error")).get("message")) or self._error
-            stop(turn, row.reason or "error")
-        else:
-            turn.end(Ending.FINISHED)
-        position = self._append(run, row)
-        if len(shares) > 1:
-            self.trace.shares[position] = shares
+    def _cut_off(self, run: Speaker) -> None:
+        turn = run.turn(None)
+        turn.end(Ending.CUT_OFF)
+        reason = self._error or tr("it ended without a result")
+        usage = Usage(input_is_floor=True)
+        run.whole_turn(Cycle(usage=usage, status=ERROR, reason=reason, time=turn.last_line, model=self._model))
 
-    def _append(self, run: Recorder, row: Row) -> int:
+    def _read_result(self, run: Speaker, result: Record, time: float | None) -> None:
         self._run = None
-        return self.trace.append(row, conversation=run.session)
+        stats = as_record(result.get("stats"))
+        models = as_record(stats.get("models"))
+        shares = [Share(name(model), self._usage_in(as_record(each))) for model, each in models.items()]
+        shares = sorted((share for share in shares if share.usage.tokens), key=_input_of, reverse=True)
+        usage = reduce(Usage.plus, [share.usage for share in shares]) if shares else self._usage_in(stats)
+        model = shares[0].model if shares else self._model
 
-    def _usage(self, stats: Record) -> Usage:
+        has_failed = "error" in result or result.get("status") == "error" or bool(self._error)
+        reason = text(as_record(result.get("error")).get("message")) or self._error
+        if has_failed:
+            run.stopped(time, reason or "error")
+        else:
+            run.finished(time)
+        milliseconds = amount(stats.get("duration_ms"))
+        cycle = Cycle(
+            usage=billed(usage, model),
+            status=ERROR if has_failed else OK,
+            reason=reason,
+            time=time,
+            seconds=milliseconds / 1000 if milliseconds else None,
+            model=model,
+            shares=tuple(shares) if len(shares) > 1 else (),
+        )
+        run.whole_turn(cycle)
+
+    def _usage_in(self, stats: Record) -> Usage:
         if "tokens" in stats:
             tokens = as_record(stats["tokens"])
             # Beside `prompt`, `input` is only the part that was not cached.
             return self.checked_usage({key: value for key, value in tokens.items() if key != "input"})
         usage = self.checked_usage({key: stats.get(key) for key in ("input_tokens", "output_tokens", "cached")})
-        # `output_tokens` leaves out the thoughts, which only the total holds.
         total = count(stats.get("total_tokens"))
-        return usage._replace(output=max(total - usage.input, usage.output or 0)) if total and usage.input else usage
+        if not total or not usage.input:
+            return usage
+        # `output_tokens` leaves out the thoughts, which only the total holds.
+        return replace(usage, output=max(total - usage.input, usage.output or 0))
+
+
+def _input_of(share: Share) -> int:
+    return share.usage.input or 0

@@ -6,19 +6,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...model.trace import Trace
+from ...formats.recorder import Recorder
 from ..base import About, Agent, Feed
-from .output import OpencodeOutput
+from .output import OpencodeExport, OpencodeOutput
 
-if TYPE_CHECKING:  # these load SQLite, which most runs never need
+if TYPE_CHECKING:
     from .index import SessionIndex
 
 _NO_SESSIONS: Mapping[str, float] = {}
 
 
 class Opencode(Agent):
-    flag, title = "opencode", "opencode"
-    formats = (OpencodeOutput,)
+    flag = "opencode"
+    title = "opencode"
+    formats = (OpencodeOutput, OpencodeExport)
 
     @cached_property
     def _data(self) -> Path:
@@ -29,8 +30,12 @@ class Opencode(Agent):
         return Path(os.path.realpath(self._data / (self.environ.get("OPENCODE_DB") or "opencode.db")))
 
     @cached_property
+    def _work_trees(self) -> Path:
+        return Path(os.path.realpath(self._data / "worktree"))
+
+    @cached_property
     def _index(self) -> "SessionIndex":
-        from .index import SessionIndex
+        from .index import SessionIndex  # late, because it loads SQLite, which most runs never need
 
         return SessionIndex(self._file)
 
@@ -39,15 +44,35 @@ class Opencode(Agent):
         return self._file.parent
 
     def sessions(self, near: Path | None) -> Mapping[str, float]:
-        return self._index.look() if os.path.exists(self._file) else _NO_SESSIONS
+        return self._index.look() if self._may_exist() else _NO_SESSIONS
+
+    def _may_exist(self) -> bool:
+        try:
+            os.stat(self._file)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:
+            pass  # the index names the cause
+        return True
 
     def about(self, key: str) -> About | None:
-        return self._index.about(key)
+        stored = self._index.sessions.get(key)
+        if stored is None:
+            return None
+        # Clones share a project, so its folder is trusted only for a work tree that opencode made from it.
+        is_in_own_tree = Path(stored.folder or "").is_relative_to(self._work_trees)
+        return About(
+            key,
+            folder=stored.folder,
+            started=stored.created or None,
+            headless=stored.is_headless or None,
+            repository=self._index.project_folders.get(stored.project) if is_in_own_tree else None,
+        )
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
-        return work_tree.is_relative_to((self._data / "worktree").resolve())
+        return work_tree.is_relative_to(self._work_trees)
 
-    def feed(self, trace: Trace) -> Feed:
-        from .feed import DatabaseFeed
+    def feed(self, recorder: Recorder) -> Feed:
+        from .feed import DatabaseFeed  # late, as the index is
 
-        return DatabaseFeed(trace, self._file)
+        return DatabaseFeed(recorder, self._file)

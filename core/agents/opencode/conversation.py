@@ -1,100 +1,162 @@
-"""Tells a trace of one opencode session's messages, which are read again and again until they are complete."""
+"""Tells a Recorder of one opencode session's messages, in their order. The latest comes again until it is complete."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from msgspec.structs import replace
 
-from ...model.fields import INPUT_IS_FLOOR
-from ...model.trace import Trace
-from ..recorder import Recorder
-from .messages import RUNS_A_SUBAGENT, Tool, ends_the_turn
-from .tables import Answer, Listed, Prompt, StoredSession
+from ...formats.drafts import StepDraft
+from ...formats.recorder import Recorder
+from ...model.records import Step
+from ...model.usage import UNKNOWN, ClientTotal, Share, Usage
+from .messages import TOOLS, Answer, Idle, Message, Prompt, StoredSession, Tool, ends_the_turn, reason_in
 
-_ASKS_A_PERSON = "question"
-
-
-class Event(NamedTuple):
-    time: float
-    tell: Callable[[], object]
+_AT_ONCE = 0.25  # seconds
 
 
 class Conversation:
-    """A subagent's has its topmost parent as `root`."""
+    def __init__(self, recorder: Recorder, stored: StoredSession, root: str, has_subagents: bool = True) -> None:
+        """A subagent's has its topmost parent as `root`. `has_subagents` is False where their calls cannot be read."""
+        self.stored = stored
+        self.root = root
+        self._has_subagents = has_subagents
+        self.speaker = recorder.speaker(root, subagent=stored.id if root != stored.id else None)
+        self.speaker.works_in(stored.folder)
+        # Of the answer that is under way: the tool calls that have been told of, and those whose results have.
+        self._called: set[str] = set()
+        self._answered: set[str] = set()
+        self._follows_a_summary = False
+        self._counted = UNKNOWN
+        self._first_step: StepDraft | None = None
+        self._first_step_is_floor = False  # for a reason of its own
+        if self.speaker.subagent:
+            self.speaker.name = "subagent"
+        else:
+            self.speaker.describe(folder=stored.folder, headless=stored.is_headless or None)
+            self.speaker.describe(may_ask=not stored.is_headless)
 
-    def __init__(self, trace: Trace, stored: StoredSession, root: str) -> None:
-        self.stored, self.root = stored, root
-        self._recorder = Recorder(trace, root, "subagent" if root != stored.id else None)
-        self._told: dict[str, set[tuple[str, bool]]] = {}  # by message: its tool calls, and whether their answers
-        self._summary_is_last = False
-        if root == stored.id:
-            self._recorder.left_out_a_call()  # the one for its title
-
-    def prompt_events(self, listed: Listed, prompt: Prompt) -> Iterator[Event]:
-        yield Event(listed.created, partial(self._tell_prompt, prompt, listed.created))
-
-    def answer_events(self, listed: Listed, answer: Answer, is_final: bool) -> Iterator[Event]:
-        """Those that it has not given before. A message that is final and not complete was cut off."""
-        if listed.id not in self._told:
-            yield Event(listed.created, partial(self._tell_start, answer, listed.created))
-        told, last = self._told.setdefault(listed.id, set()), listed.created
-        for tool in answer.tools:
-            started = max(tool.started or 0, listed.created)
-            ended = max(tool.ended or 0, started)
-            last = max(last, ended)
-            if (tool.started or tool.is_answered) and (tool.call, False) not in told:
-                told.add((tool.call, False))
-                yield Event(started, partial(self._tell_call, tool, started))
-            if tool.is_answered and (tool.call, True) not in told:
-                told.add((tool.call, True))
-                yield Event(ended, partial(self._recorder.tool_answered, tool.call, ended, denied=tool.is_denied))
-        if is_final:
-            del self._told[listed.id]
-            answer.row.time = max(answer.row.time or 0, last) or None
-            answer.row.seconds = round(answer.row.time - listed.created, 3) if answer.row.time else None
-            yield Event(answer.row.time or 0, partial(self._tell_end, answer))
+    def tell(self, message: Message, created: float, is_final: bool) -> None:
+        """A message that is final but not complete was cut off."""
+        if created < self.stored.created:
+            return  # a fork begins with copies of another session's messages, which keep their times
+        if isinstance(message, Answer):
+            self._tell_progress(message, created)
+            if is_final:
+                self._tell_end(message, created)
+        elif isinstance(message, Prompt) and is_final:
+            self._tell_prompt(message, created)
+        elif isinstance(message, Idle):
+            self._tell_idle(message, created)
 
     def _tell_prompt(self, prompt: Prompt, time: float) -> None:
-        recorder = self._recorder
+        speaker = self.speaker
+        turn = speaker.latest_turn
         # After a summary in the middle of a turn, opencode may send the last prompt again.
-        is_repeated, self._summary_is_last = self._summary_is_last and recorder.is_open, False
-        if prompt.is_opencodes_own or is_repeated:
-            recorder.turn(time)
+        is_sent_again = self._follows_a_summary and speaker.is_open
+        # One that was typed while the agent worked joins that work, at the next step.
+        is_steering = turn is not None and speaker.is_open and time < (turn.last_line or 0) + _AT_ONCE
+        if prompt.is_opencodes_own or is_sent_again or is_steering:
+            speaker.turn(time)
         else:
-            recorder.prompted(time)
-        self._describe()
+            speaker.prompted(time, prompt.words)
+        self._follows_a_summary = False
 
-    def _tell_start(self, answer: Answer, time: float) -> None:
-        recorder = self._recorder
-        turn = recorder.turn(time)
-        if recorder.subagent:
-            recorder.subagent = answer.agent or recorder.subagent
-        elif not answer.is_summary:
-            recorder.retried(time)
+    def _tell_progress(self, answer: Answer, created: float) -> None:
+        speaker = self.speaker
+        turn = speaker.turn(created)
+        if speaker.subagent:
+            speaker.name = answer.agent or speaker.name
+        elif not answer.is_summary and not self._called:
+            speaker.retried(created)
             turn.model_answered()
-        self._describe()
+        for tool in answer.tools:
+            if (tool.started or tool.is_answered) and tool.id not in self._called:
+                self._called.add(tool.id)
+                tool.tell_call(speaker, otherwise_at=created)
+            if tool.is_answered and tool.id not in self._answered:
+                self._answered.add(tool.id)
+                tool.tell_result(speaker, otherwise_at=created)
+        self._note_question(answer.tools)
 
-    def _describe(self) -> None:
-        if not self._recorder.subagent:
-            is_headless = self.stored.is_headless
-            self._recorder.describe(folder=self.stored.folder, headless=is_headless or None, may_ask=not is_headless)
+    def _note_question(self, tools: list[Tool]) -> None:
+        for tool in tools:
+            if tool.name in TOOLS.questions and tool.started and not tool.is_answered:
+                self.speaker.turn(None).asks_for = tool.name
 
-    def _tell_call(self, tool: Tool, time: float) -> None:
-        self._recorder.tool_called(None, tool.call, tool.name, time, tool.name == RUNS_A_SUBAGENT)
-        if tool.name == _ASKS_A_PERSON:
-            self._recorder.turn(time).asks_for = tool.name
-
-    def _tell_end(self, answer: Answer) -> None:
-        recorder, row = self._recorder, answer.row
-        if row.input is None and answer.has_begun:
-            row.flags |= INPUT_IS_FLOOR
-        was_billed = row.input is not None or answer.has_begun
-        self._summary_is_last = answer.is_summary
-        if answer.error:
-            recorder.failed(row, answer.error)
-        elif answer.is_summary and was_billed:
-            recorder.aside(row, "compaction")
-            recorder.compacted()
+    def _tell_end(self, answer: Answer, created: float) -> None:
+        speaker = self.speaker
+        self._called.clear()
+        self._answered.clear()
+        self._follows_a_summary = answer.is_summary
+        step = self._step_of(answer, created)
+        was_billed = answer.usage.input is not None or answer.has_begun
+        reason = reason_in(answer.error) if answer.error else None
+        if answer.is_summary and was_billed:
+            self._count(speaker.aside(step, "compaction"))
+            if reason:
+                speaker.failed(Step(time=step.time), reason)
+            else:
+                speaker.compacted()
+        elif reason:
+            self._count(speaker.failed(step, reason))
         elif was_billed:
-            recorder.step(row)
-        if answer.has_error or (not answer.is_summary and ends_the_turn(answer.finish, answer.tools)):
-            recorder.finished(row.time)
+            self._count(speaker.step(step))
+
+        if answer.error or (not answer.is_summary and ends_the_turn(answer.finish, answer.tools)):
+            speaker.finished(step.time)
+        else:
+            self._note_question(answer.tools)
+
+    def _step_of(self, answer: Answer, created: float) -> Step:
+        times = [answer.ended or created] + [tool.ended or tool.started or created for tool in answer.tools]
+        ended = max(created, *times)
+        was_cut_off = answer.usage.input is None and answer.has_begun
+        lacks_a_subagent = not self._has_subagents and any(tool.name in TOOLS.delegates for tool in answer.tools)
+        usage = answer.usage
+        if was_cut_off or lacks_a_subagent:
+            usage = replace(usage, input_is_floor=True)
+        return Step(
+            usage=usage,
+            time=ended or None,
+            seconds=round(ended - created, 3) if answer.ended or answer.tools else None,
+            model=answer.model,
+            provider=answer.provider,
+        )
+
+    def _count(self, draft: StepDraft) -> None:
+        usage = draft.step.usage
+        self._counted = replace(self._counted.plus(usage), usd=(self._counted.usd or 0) + (usage.usd or 0))
+        # A failed call is no row if it is tried again.
+        if self._first_step is None or self._first_step not in self._first_step.turn.steps:
+            self._first_step = draft
+            self._first_step_is_floor = usage.input_is_floor
+
+    def _tell_idle(self, idle: Idle, time: float) -> None:
+        speaker = self.speaker
+        reason = reason_in(idle.error) if idle.has_failed else None
+        if reason and speaker.is_open and not speaker.subagent:
+            speaker.failed(Step(time=time), reason)
+        else:
+            speaker.finished(time)
+
+    def settle(self, total: Usage | None) -> None:
+        """Puts what the session used beyond its messages, which is the call for its title, with its first step.
+
+        Without a total, that call is missing. A subagent's session gets its title from its parent.
+        """
+        first = self._first_step
+        if first is None:
+            return
+        is_known = total is not None and total.covers(self._counted)
+        is_floor = self._first_step_is_floor or not (is_known or self.speaker.subagent is not None)
+        if is_floor != first.step.usage.input_is_floor:
+            first.revise_usage(input_is_floor=is_floor)
+        beyond = self._beyond_messages(total) if total and is_known else ()
+        if beyond != first.later_totals:
+            first.later_totals = beyond
+            first.changed()
+
+    def _beyond_messages(self, total: Usage) -> tuple[ClientTotal, ...]:
+        usage = total.minus(self._counted)
+        if not usage.tokens:
+            return ()
+        if total.usd is not None:
+            usage = replace(usage, usd=round(max(0, total.usd - (self._counted.usd or 0)), 9))
+        return (ClientTotal((Share(None, usage),), usd=usage.usd),)

@@ -1,167 +1,244 @@
-"""Reads sessions from opencode's database into one trace in order of time, and goes on as the database changes."""
+"""Reads sessions from opencode's database, each to its end and before its subagents, and goes on as they change."""
 
-import math
 import sqlite3
 from collections.abc import Iterable
-from functools import partial
-from heapq import heappop, heappush
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...model.trace import Kind, Trace
+from ...formats.recorder import Recorder
+from ...model.loop import Kind
 from ...model.unread import UnreadCause
-from . import tables
-from .conversation import Conversation, Event
-from .database import Version, database_at
-from .tables import Answer, Listed, Message, Prompt, StoredSession
+from ...tail.listing import Obstacle
+from ...text.i18n import tr
+from .conversation import Conversation
+from .database import Version, database_at, is_damage
+from .messages import Answer, Idle, Message, Prompt, StoredSession
+from .tables import LastRow, Listed, Tables, Unparsed
 
 KIND = Kind("opencode", "step")
-_AT_ONCE = 250  # messages
+_MESSAGES_AT_ONCE = 500
+_SESSIONS_AT_ONCE = 100
+_WELL_AFTER = 600  # seconds
+
+
+class _Changes(NamedTuple):
+    sessions: list[str] | None  # those with new messages, or their parents where they are new; None for any
+    last_rows: dict[str, LastRow | None]
+    may_be_newer: bool
 
 
 class _News(NamedTuple):
-    sessions: dict[str, StoredSession]  # parents first
-    messages: list[Listed]
-    last_message: Listed | None
+    """What has not been told of one session."""
+
+    stored: StoredSession
+    messages: list[Unparsed]
+    is_all: bool
+    children: list[str]
+
+
+class _Reading:
+    """How far one session has been told."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.told: set[str] = set()  # the ids of its messages that can change no more
 
 
 class DatabaseFeed:
-    def __init__(self, trace: Trace, file: Path) -> None:
+    is_stale = False
+
+    def __init__(self, recorder: Recorder, file: Path) -> None:
         self.modified: float | None = None
         self.problem: str | None = None
-        self._trace, self._database = trace, database_at(file)
-        self._version: Version | None = None  # when all that there was had been read
-        self._added: list[str] = []
-        self._conversations: dict[str, Conversation] = {}
-        self._last_message: Listed | None = None  # in the whole table
-        self._known: set[str] = set()
-        self._waiting: list[Listed] = []  # a heap
-        self._unfinished: dict[Listed, Message] = {}
-        self._latest_answer: dict[str, Listed] = {}  # by session
-        self._events: list[tuple[float, int, Event]] = []  # a heap
-        self._order = count()
+        self._recorder = recorder
+        self._database = database_at(file)
+        self._version: Version | None = None  # at the last look for changes
+        self._last_rows: dict[str, LastRow | None] | None = None
+        self._readings: dict[str, _Reading] = {}
+        self._due: dict[str, None] = {}  # the sessions to read next, in order
+        self._unfinished: set[str] = set()  # those whose latest message will change in place
+        self._damaged: set[str] = set()
+        self._has_damaged_messages = False
+        self._has_ended = False
 
     @property
     def progress(self) -> float | None:
-        return 1 - len(self._waiting) / len(self._known) if len(self._waiting) > _AT_ONCE else None
+        if len(self._due) < 10:
+            return None
+        return len(self._readings) / (len(self._readings) + len(self._due))
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        if not (self._damaged or self._has_damaged_messages):
+            return []
+        return [Obstacle(str(self._database.path), tr("opencode's database is damaged"))]
 
     def add(self, keys: Iterable[str]) -> None:
-        self._added += [key for key in keys if key not in self._conversations]
+        self._due |= dict.fromkeys(keys)
 
     def folders(self) -> set[Path]:
-        return {self._database.path.parent} if self._conversations else set()
+        return {self._database.path.parent} if self._readings else set()
 
     def pump(self) -> bool:
         try:
-            if self._added or not self._waiting:
-                self._look()
-            if self._waiting:
-                self._read_waiting()
+            if self._due or self._readings or self._damaged:
+                self._look_for_changes()
+            if self._due:
+                self._read_due()
         except OSError as error:
-            self.problem, self._version = error.strerror, None
+            self.problem = error.strerror
+            self._version = None
             return False
         self.problem = None
-        self._tell(until=self._waiting[0].created if self._waiting else math.inf)
-        return bool(self._waiting)
+        return bool(self._due)
 
     def finish(self) -> None:
-        for listed, message in list(self._unfinished.items()):
-            self._take(listed, message, is_final=True)
-        self._tell(until=math.inf)
+        """A call that is still under way becomes a step without counts, which makes the totals a floor."""
+        self._has_ended = True
+        self.add(sorted(self._unfinished))
+        while self._due and self.pump():
+            pass
 
-    def _look(self) -> None:
-        version = self._database.version() if self._added or self._conversations else None
-        if version is None or (version == self._version and not self._added):
+    # Which sessions have changed
+
+    def _look_for_changes(self) -> None:
+        version = self._database.version()
+        if version is None or version == self._version:
             return
-        news = self._database.read(self._news)
-        for key, stored in news.sessions.items():
-            parent = self._conversations.get(stored.parent or "")
-            self._conversations[key] = Conversation(self._trace, stored, parent.root if parent else key)
-        for listed in news.messages:
-            # A fork begins with copies of another session's messages, which have new ids and their old times.
-            if listed.id not in self._known and listed.created >= self._conversations[listed.session].stored.created:
-                self._known.add(listed.id)
-                heappush(self._waiting, listed)
-        for listed in self._unfinished.keys() - self._waiting:
-            heappush(self._waiting, listed)
-        self._version, self._added, self._last_message = version, [], news.last_message
+        changes = self._database.read(lambda connection: self._changes_in(Tables(connection), version))
+        self._version = version
+        self._last_rows = changes.last_rows
+        self.add(self._readings if changes.sessions is None else changes.sessions)
+        self.add(self._unfinished | self._damaged)
+        self._doubt("opencode's tables", changes.may_be_newer)
 
-    def _news(self, connection: sqlite3.Connection) -> _News:
-        """Changes nothing, since it may be run again."""
-        news = _News({}, [], tables.last_message(connection))
-        seen = self._last_message
-        inserted = tables.messages_from(connection, seen.rowid) if seen else []
-        if inserted[:1] == [seen]:
-            strangers = {each.session for each in inserted[1:]} - self._conversations.keys()
-            parents = (tables.session(connection, key) for key in strangers)
-            families = [each.parent for each in parents if each and each.parent in self._conversations]
-            news.messages.extend(each for each in inserted if each.session in self._conversations)
-        else:  # rows were deleted, and their numbers may have been used again
-            families = list(self._conversations)
-        to_list = list(dict.fromkeys([*filter(None, families), *self._added]))
-        taken = set(to_list)
-        for key in to_list:
-            if key not in self._conversations:
-                if (stored := tables.session(connection, key)) is None:
-                    continue
-                news.sessions[key] = stored
-            news.messages.extend(tables.messages_of(connection, key))
-            children = [child for child in tables.children(connection, key) if child not in taken]
-            taken.update(children)
-            to_list += children
-        return news
+    def _doubt(self, key: str, may_be_newer: bool) -> None:
+        why = tr("opencode has stored work in an unknown way: this version may be newer than looptop knows")
+        self._recorder.doubt(key, why if may_be_newer else None)
 
-    def _read_waiting(self) -> None:
-        batch = [heappop(self._waiting) for _ in range(min(_AT_ONCE, len(self._waiting)))]
+    def _changes_in(self, tables: Tables, version: Version) -> _Changes:
+        """It changes nothing, since it may be run again."""
+        last_rows = tables.last_rows()
+        may_be_newer = tables.has_sessions_in_unknown_tables() and version.modified > tables.newest_time() + _WELL_AFTER
+        if self._last_rows is None or self._last_rows.keys() != last_rows.keys():
+            return _Changes(None, last_rows, may_be_newer)
+        written: set[str] = set()
+        for table, last_row in self._last_rows.items():
+            sessions = tables.sessions_written_after(table, last_row)
+            if sessions is None:
+                return _Changes(None, last_rows, may_be_newer)
+            written |= sessions
+        strangers = filter(None, map(tables.session, written - self._readings.keys()))
+        parents = {stranger.parent for stranger in strangers if stranger.parent}
+        ours = [key for key in written | parents if key in self._readings]
+        return _Changes(sorted(ours, key=self._began), last_rows, may_be_newer)
+
+    def _began(self, key: str) -> float:
+        return self._readings[key].conversation.stored.created
+
+    # Reading them
+
+    def _read_due(self) -> None:
+        found, damaged = self._database.read(self._news_of_due)
+        self._damaged = (self._damaged - found.keys()) | damaged
+        for key in damaged:
+            del self._due[key]
+        for key, news in found.items():
+            if news is None or news.is_all:
+                del self._due[key]
+            if news:
+                self._tell(news)
+
+    def _news_of_due(self, connection: sqlite3.Connection) -> tuple[dict[str, _News | None], set[str]]:
+        """None for a session that has been deleted. It changes nothing, since it may be run again."""
+        tables = Tables(connection)
+        found: dict[str, _News | None] = {}
+        damaged: set[str] = set()
+        room = _MESSAGES_AT_ONCE
+        for key in islice(self._due, _SESSIONS_AT_ONCE):
+            try:
+                news = found[key] = self._news_of(key, tables)
+            except (sqlite3.Error, UnicodeError) as error:
+                if not is_damage(error):
+                    raise
+                damaged.add(key)
+                continue
+            room -= len(news.messages) if news else 0
+            if room <= 0:
+                break
+        return found, damaged
+
+    def _news_of(self, key: str, tables: Tables) -> _News | None:
+        stored = tables.session(key)
+        if stored is None:
+            return None
+        told = self._readings[key].told if key in self._readings else set[str]()
+        untold = [listed for listed in tables.messages_of(key) if listed.id not in told]
+        messages = [tables.contents_of(listed) for listed in untold[:_MESSAGES_AT_ONCE]]
+        children = [child for child in tables.children(key) if child not in self._readings]
+        return _News(stored, messages, is_all=len(messages) == len(untold), children=children)
+
+    def _tell(self, news: _News) -> None:
+        stored = news.stored
+        reading = self._reading_of(stored)
+        self._recorder.become(KIND)
+        self._unfinished.discard(stored.id)
+        messages = [(each.listed, self._parsed(each, reading)) for each in news.messages]
+        settled = len(messages) if self._has_ended else _count_settled(messages, news.is_all)
+        for position, (listed, message) in enumerate(messages):
+            is_final = position < settled or not isinstance(message, Prompt | Answer) or message.is_complete
+            reading.conversation.tell(message, listed.created, is_final)
+            self._note(listed, message)
+            if not is_final:
+                self._unfinished.add(stored.id)
+                break
+            reading.told.add(listed.id)
+            if isinstance(message, Answer) and message.has_bad_count:
+                self._could_not_read(listed, UnreadCause.BAD_COUNT)
+        if news.is_all:
+            reading.conversation.settle(stored.total)
+            self._doubt(stored.id, self._lacks_messages(reading.conversation, stored))
+            self.add(news.children)
+
+    def _lacks_messages(self, conversation: Conversation, stored: StoredSession) -> bool:
+        """Whether a session went on well after its messages broke off. One that has ended may just be renamed."""
+        if stored.id in self._unfinished or stored.parent:
+            return False
+        turn = conversation.speaker.latest_turn
+        if turn is None:
+            return stored.total is not None and bool(stored.total.tokens)
+        return turn.ending is None and stored.updated > (turn.last_line or 0) + _WELL_AFTER
+
+    def _reading_of(self, stored: StoredSession) -> _Reading:
+        if stored.id not in self._readings:
+            parent = self._readings.get(stored.parent or "")
+            root = parent.conversation.root if parent else stored.id
+            self._readings[stored.id] = _Reading(Conversation(self._recorder, stored, root))
+        return self._readings[stored.id]
+
+    def _parsed(self, unparsed: Unparsed, reading: _Reading) -> Message:
         try:
-            messages = self._database.read(partial(_messages, batch))
-        except OSError:
-            for listed in batch:
-                heappush(self._waiting, listed)
-            raise
-        for listed, message in zip(batch, messages, strict=True):
-            if isinstance(message, Answer) and listed != self._latest_answer.get(listed.session):
-                self._close_earlier(listed)
-            self._take(listed, message, is_final=False)
+            return unparsed.parsed()
+        except ValueError:
+            self._has_damaged_messages = True
+            self._could_not_read(unparsed.listed, UnreadCause.DAMAGED)
+            reading.told.add(unparsed.listed.id)
+            return None
 
-    def _close_earlier(self, answer: Listed) -> None:
-        """A session makes one call at a time, so what was unfinished before this one will stay so."""
-        self._latest_answer[answer.session] = answer
-        for listed, message in list(self._unfinished.items()):
-            if listed.session == answer.session and listed < answer:
-                self._take(listed, message, is_final=True)
+    def _note(self, listed: Listed, message: Message) -> None:
+        times = [self.modified or 0, listed.created]
+        if isinstance(message, Answer):
+            times += [message.ended or 0, *(tool.ended or tool.started or 0 for tool in message.tools)]
+        self.modified = max(times)
 
-    def _take(self, listed: Listed, message: Message | None, is_final: bool) -> None:
-        conversation, events = self._conversations[listed.session], ()
-        before = self._unfinished.pop(listed, None)
-        if message is None:  # it was deleted
-            if before is None:
-                return
-            message, is_final = before, True
-        if isinstance(message, Prompt):
-            is_final |= message.has_parts  # they are inserted a moment later
-            events = conversation.prompt_events(listed, message) if is_final else ()
-        elif isinstance(message, Answer):
-            is_final |= message.is_complete
-            events = conversation.answer_events(listed, message, is_final)
-            if is_final and message.has_bad_count:
-                self._trace.unread.add(listed.rowid, UnreadCause.BAD_COUNT, self._database.path.name)
-        else:
-            is_final = True
-            self._trace.unread.add(listed.rowid, UnreadCause.DAMAGED, self._database.path.name)
-        if not is_final:
-            self._unfinished[listed] = message
-        for event in events:
-            heappush(self._events, (event.time, next(self._order), event))
-
-    def _tell(self, until: float) -> None:
-        while self._events and self._events[0][0] <= until:
-            event = heappop(self._events)[2]
-            self._trace.kind, self.modified = KIND, max(self.modified or 0, event.time)
-            event.tell()
-        self._trace.save()
+    def _could_not_read(self, listed: Listed, why: UnreadCause) -> None:
+        self._recorder.could_not_read(listed.rowid, why, self._database.path.name)
 
 
-def _messages(batch: list[Listed], connection: sqlite3.Connection) -> list[Message | None]:
-    return [tables.message(connection, listed.id) for listed in batch]
+def _count_settled(messages: list[tuple[Listed, Message]], is_all: bool) -> int:
+    """A session makes one call at a time, so whatever is unfinished before its latest call or ending will stay so."""
+    for position in reversed(range(len(messages))):
+        if isinstance(messages[position][1], Answer | Idle) and position > 0:
+            return position
+    return 0 if is_all else 1

@@ -1,139 +1,188 @@
-"""Queries of opencode's session, message and part tables. What they return holds names and numbers only."""
+"""The queries of opencode's database.
+
+Version 1 has the tables `session`, `message` and `part`, and version 2 has `session_v2` and `session_message`.
+An upgrade leaves the old tables as they are, and copies their sessions to the new ones with the same ids and times.
+"""
 
 import sqlite3
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import orjson
 
-from ...model.fields import Row
-from ...model.values import Record, moment, name, record, records
-from .messages import Tool, error_message, has_bad_count, read_tool, usage_row, with_tools
+from ...model.usage import Usage
+from ...model.values import Record, moment, record
+from .messages import Message, StoredSession, forbids_questions, message_of_version_1, message_of_version_2, usage_of
 
-
-class StoredSession(NamedTuple):
-    id: str
-    parent: str | None
-    folder: str | None
-    created: float
-    is_headless: bool
+_MESSAGES_OF = {"session": "message", "session_v2": "session_message"}
+_SESSION_COLUMNS = (
+    *("id", "parent_id", "project_id", "directory", "permission", "time_created", "time_updated", "time_idle"),
+    *("cost", "tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read", "tokens_cache_write"),
+)
+_NEEDED_COLUMNS = ("id", "directory", "time_created", "time_updated", "parent_id")
+_KNOWN_TABLES = frozenset({*_MESSAGES_OF, *_MESSAGES_OF.values(), "session_inbox", "session_input", "session_share"})
+_WORDS_FOR_SESSIONS = ("session", "message", "thread", "conversation", "chat", "turn")
 
 
 class Listed(NamedTuple):
-    """A message that is yet to be read. They sort by time."""
+    """A message, before its contents are read. They sort by time."""
 
     created: float
-    id: str
-    session: str
     rowid: int
+    id: str
+    table: str
 
 
-class Prompt(NamedTuple):
-    """A message in the user's name. It is opencode's own if it only asks for a summary, or to go on."""
+class Unparsed(NamedTuple):
+    """A message's contents, as they are stored."""
 
-    has_parts: bool
-    is_opencodes_own: bool
+    listed: Listed
+    kind: str | None  # only in version 2
+    data: bytes | None
+    parts: list[bytes | None]
 
-
-class Answer(NamedTuple):
-    """A model call, so far."""
-
-    row: Row
-    tools: list[Tool]
-    has_begun: bool
-    is_complete: bool
-    is_summary: bool
-    agent: str | None
-    finish: str | None
-    has_error: bool
-    error: str | None
-    has_bad_count: bool
+    def parsed(self) -> Message:
+        """Raises ValueError if it is damaged."""
+        data = record(orjson.loads(self.data or b""))
+        if self.kind is not None:
+            return message_of_version_2(self.kind, data)
+        return message_of_version_1(data, [record(orjson.loads(part or b"")) for part in self.parts])
 
 
-class Damaged(NamedTuple):
-    pass
+class LastRow(NamedTuple):
+    rowid: int
+    id: str
 
 
-Message = Prompt | Answer | Damaged
+class Tables:
+    """For one read of the database."""
 
-_LISTED = "SELECT time_created, id, session_id, rowid FROM message WHERE "
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+        self._names = {name for (name,) in self._execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        self.are_yet_to_be_made = not self._names - {"migration", "__drizzle_migrations"}
+
+    @cached_property
+    def _columns(self) -> dict[str, list[str]]:
+        """For each table of sessions that is there, the wanted columns that it has. Versions differ in them."""
+        tables = [table for table in _MESSAGES_OF if table in self._names] or ["session"]  # for SQLite to complain of
+        columns: dict[str, list[str]] = {}
+        for table in tables:
+            present = {name for _, name, *_ in self._execute(f"PRAGMA table_info({table})")}
+            columns[table] = [name for name in _SESSION_COLUMNS if name in present or name in _NEEDED_COLUMNS]
+        return columns
+
+    # Sessions
+
+    def main_sessions(self, updated_since: float) -> list[StoredSession]:
+        # The plus keeps SQLite from going through an index to nearly every row.
+        return self._sessions("+parent_id IS NULL AND time_updated >= ?", updated_since * 1000)
+
+    def count_main_sessions(self) -> int:
+        counts = [self._execute(f"SELECT count(*) FROM {table} WHERE parent_id IS NULL") for table in self._columns]
+        return sum(cursor.fetchone()[0] for cursor in counts)
+
+    def session(self, key: str) -> StoredSession | None:
+        return next(iter(self._sessions("id = ?", key)), None)
+
+    def children(self, key: str) -> list[str]:
+        return [each.id for each in sorted(self._sessions("parent_id = ?", key), key=lambda each: each.created)]
+
+    def _sessions(self, condition: str, value: object) -> list[StoredSession]:
+        found: dict[str, StoredSession] = {}
+        for table, columns in self._columns.items():
+            for row in self._execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {condition}", (value,)):
+                stored = _session_in(dict(zip(columns, row, strict=True)), has_total=table == "session_v2")
+                if original := found.get(stored.id):
+                    # The copy has lost its permissions, and its total lacks the title that version 1 asked for.
+                    updated = max(stored.updated, original.updated)
+                    stored = stored._replace(updated=updated, is_headless=original.is_headless, total=None)
+                found[stored.id] = stored
+        return list(found.values())
+
+    def project_folders(self) -> dict[str | None, str]:
+        if "project" not in self._names:
+            return {}
+        return dict(self._execute("SELECT id, worktree FROM project WHERE typeof(worktree) = 'text'").fetchall())
+
+    # Messages
+
+    def messages_of(self, session: str) -> list[Listed]:
+        """In their order, and each once."""
+        old = self._listed("message", session) if "session" in self._columns else []
+        new = self._listed("session_message", session) if "session_v2" in self._columns else []
+        if old and new:
+            ids = {each.id for each in old}
+            times = {each.created for each in old}
+            new = [each for each in new if each.id not in ids and each.created not in times]
+        return sorted(old + new)
+
+    def _listed(self, table: str, session: str) -> list[Listed]:
+        rows = self._execute(f"SELECT time_created, rowid, id FROM {table} WHERE session_id = ?", (session,))
+        return [Listed(moment(created) or 0, rowid, str(key), table) for created, rowid, key in rows]
+
+    def contents_of(self, listed: Listed) -> Unparsed:
+        if listed.table == "session_message":
+            query = "SELECT type, CAST(data AS BLOB) FROM session_message WHERE rowid = ?"
+            kind, data = self._execute(query, (listed.rowid,)).fetchone() or ("", None)
+            return Unparsed(listed, str(kind), data, parts=[])
+        row = self._execute("SELECT CAST(data AS BLOB) FROM message WHERE rowid = ?", (listed.rowid,)).fetchone()
+        parts = self._execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (listed.id,))
+        return Unparsed(listed, None, row[0] if row else None, [part for (part,) in parts])
+
+    # Changes
+
+    def last_rows(self) -> dict[str, LastRow | None]:
+        """Of each table of messages."""
+        last: dict[str, LastRow | None] = {}
+        for table in map(_MESSAGES_OF.__getitem__, self._columns):
+            row = self._execute(f"SELECT rowid, id FROM {table} ORDER BY rowid DESC LIMIT 1").fetchone()
+            last[table] = LastRow(*row) if row else None
+        return last
+
+    def sessions_written_after(self, table: str, last: LastRow | None) -> set[str] | None:
+        """None if that row has been deleted, since its number may then have been used again."""
+        if last and self._execute(f"SELECT id FROM {table} WHERE rowid = ?", (last.rowid,)).fetchone() != (last.id,):
+            return None
+        rows = self._execute(f"SELECT session_id FROM {table} WHERE rowid > ?", (last.rowid if last else 0,))
+        return {str(session) for (session,) in rows}
+
+    def newest_time(self) -> float:
+        """Of the sessions that we can read."""
+        times = [self._execute(f"SELECT max(time_updated) FROM {table}").fetchone()[0] for table in self._columns]
+        return max(moment(each) or 0 for each in times)
+
+    def has_sessions_in_unknown_tables(self) -> bool:
+        """As when version 2 moved them."""
+        for table in self._names - _KNOWN_TABLES:
+            may_hold_sessions = table.isidentifier() and any(word in table for word in _WORDS_FOR_SESSIONS)
+            if may_hold_sessions and self._execute(f'SELECT 1 FROM "{table}" LIMIT 1').fetchone():
+                return True
+        return False
 
 
-def _parsed(data: bytes | str | None) -> object:
+def _session_in(cells: Record, has_total: bool) -> StoredSession:
+    folder = cells["directory"]
+    return StoredSession(
+        str(cells["id"]),
+        folder=folder if isinstance(folder, str) else None,
+        created=moment(cells["time_created"]) or 0,
+        updated=max(moment(cells["time_updated"]) or 0, moment(cells.get("time_idle")) or 0),
+        parent=cells["parent_id"],
+        project=cells.get("project_id"),
+        is_headless=forbids_questions(_parsed_or_none(cells.get("permission"))),
+        total=_total_in(cells) if has_total else None,
+    )
+
+
+def _total_in(cells: Record) -> Usage:
+    tokens = {key: cells.get(f"tokens_{key}") for key in ("input", "output", "reasoning")}
+    tokens["cache"] = {key: cells.get(f"tokens_cache_{key}") for key in ("read", "write")}
+    return usage_of({"tokens": tokens, "cost": cells.get("cost")}, model=None)
+
+
+def _parsed_or_none(cell: Any) -> object:
     try:
-        return orjson.loads(data or b"")
+        return orjson.loads(cell) if cell else None
     except orjson.JSONDecodeError:
         return None
-
-
-def session(connection: sqlite3.Connection, key: str) -> StoredSession | None:
-    found = connection.execute("SELECT * FROM session WHERE id = ?", (key,))  # versions differ in their columns
-    cells: Record = dict(zip((column[0] for column in found.description), found.fetchone() or (), strict=False))
-    if not cells:
-        return None
-    # `opencode run` forbids the sessions that it makes to ask questions.
-    rules = records(_parsed(cells.get("permission")))
-    is_headless = any(rule.get("permission") == "question" and rule.get("action") == "deny" for rule in rules)
-    folder = written if type(written := cells.get("directory")) is str else None
-    return StoredSession(key, cells.get("parent_id"), folder, moment(cells.get("time_created")) or 0, is_headless)
-
-
-def children(connection: sqlite3.Connection, key: str) -> list[str]:
-    return [child for (child,) in connection.execute("SELECT id FROM session WHERE parent_id = ?", (key,))]
-
-
-def messages_of(connection: sqlite3.Connection, key: str) -> list[Listed]:
-    return _listed(connection.execute(_LISTED + "session_id = ?", (key,)))
-
-
-def messages_from(connection: sqlite3.Connection, rowid: int) -> list[Listed]:
-    """In the order in which they were inserted."""
-    return _listed(connection.execute(_LISTED + "rowid >= ? ORDER BY rowid", (rowid,)))
-
-
-def last_message(connection: sqlite3.Connection) -> Listed | None:
-    return next(iter(_listed(connection.execute(_LISTED + "rowid = (SELECT max(rowid) FROM message)"))), None)
-
-
-def _listed(rows: sqlite3.Cursor) -> list[Listed]:
-    return [Listed(moment(created) or 0, str(key), str(owner), rowid) for created, key, owner, rowid in rows]
-
-
-def message(connection: sqlite3.Connection, key: str) -> Message | None:
-    """None if it has been deleted."""
-    found = connection.execute("SELECT CAST(data AS BLOB) FROM message WHERE id = ?", (key,)).fetchone()
-    if found is None:
-        return None
-    data = record(_parsed(found[0]))
-    cells = connection.execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (key,))
-    parts = [record(_parsed(cell)) for (cell,) in cells]
-    match data.get("role"):
-        case "user":
-            is_own = all(part.get("type") == "compaction" or part.get("synthetic") is True for part in parts)
-            return Prompt(bool(parts), bool(parts) and is_own)
-        case "assistant":
-            return _answer(data, parts)
-        case _:
-            return Damaged()
-
-
-def _answer(data: Record, parts: list[Record]) -> Answer:
-    tools = [read_tool(part) for part in parts if part.get("type") == "tool"]
-    times, error = record(data.get("time")), record(data.get("error"))
-    row = with_tools(usage_row(data), tools)
-    row.time, row.model, row.provider = (
-        moment(times.get("completed")),
-        name(data.get("modelID")),
-        name(data.get("providerID")),
-    )
-    return Answer(
-        row,
-        tools,
-        has_begun=any(part.get("type") == "step-start" for part in parts),
-        is_complete=row.time is not None,
-        is_summary=data.get("summary") is True,
-        agent=name(data.get("agent") or data.get("mode")),
-        finish=name(data.get("finish")),
-        has_error=bool(error),
-        error=error_message(error) if error else None,
-        has_bad_count=has_bad_count(data),
-    )

@@ -1,33 +1,86 @@
 """Where pi keeps its sessions."""
 
+import os
 import re
 from pathlib import Path
 
-from ...model.values import moment, name
+import orjson
+
+from ...model.values import moment, name, record
+from ...tail.files import read_at
 from ..base import About
 from ..file_agent import FileAgent, first_records
-from .entries import PiEntries, is_header
+from .entries import PiEntries, is_header, parent_log_of
 
-_FLAT_FOLDER = "PI_CODING_AGENT_SESSION_DIR"
+_ONE_FOLDER_FOR_ALL = "PI_CODING_AGENT_SESSION_DIR"
 
 
 class Pi(FileAgent):
-    flag, title = "pi", "pi"
+    flag = "pi"
+    title = "pi"
     formats = (PiEntries,)
-    stored_format, depth = PiEntries.kind.name, 1
+    stored_format = PiEntries.kind.name
+    depth = 1
 
     @property
     def root(self) -> Path:
-        if self.environ.get(_FLAT_FOLDER):
-            return self.home(_FLAT_FOLDER, "")
-        return self.home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
+        if self.environ.get(_ONE_FOLDER_FOR_ALL):
+            return self.home(_ONE_FOLDER_FOR_ALL, "")
+        return self._own_folder / "sessions"
+
+    @property
+    def _own_folder(self) -> Path:
+        return self.home("PI_CODING_AGENT_DIR", ".pi/agent")
+
+    def roots(self, near: Path | None) -> list[Path]:
+        """The usual one, and those that the `sessionDir` setting names for the project and for this folder."""
+        if self.environ.get(_ONE_FOLDER_FOR_ALL):
+            return [self.root]
+        roots = [self.root]
+        for_all_projects = _session_folder_in(self._own_folder / "settings.json")
+        for project in filter(None, (near, _current_folder())):
+            if setting := _session_folder_in(project / ".pi/settings.json") or for_all_projects:
+                roots.append(self._resolved(setting, project))
+        return roots
+
+    def _resolved(self, setting: str, project: Path) -> Path:
+        if setting == "~" or setting.startswith("~/"):
+            return self.home("HOME", "") / setting[2:]
+        return Path(os.path.normpath(project / setting))
+
+    def is_session(self, name: str) -> bool:
+        return super().is_session(name) and name != "session.jsonl"  # which is what subagents' files are called
 
     def may_hold(self, name: str, near: Path) -> bool:
         return name.startswith("--" + re.sub(r"[/\\:]", "-", str(near).removeprefix("/")))
 
+    def companions(self, log: Path) -> list[Path]:
+        """The pi-subagents extension keeps each run in a folder below one that is named after the session."""
+        below = log.with_suffix("")
+        return sorted(below.rglob("*.jsonl")) if os.path.isdir(below) else []
+
     def about(self, key: str) -> About | None:
-        header, *rest = [*first_records(key, 2)] or [{}]
-        is_saved_output = bool(rest) and rest[0].get("type") == "agent_start"  # it repeats a stored session
-        if not is_header(header) or is_saved_output:
+        lines = list(first_records(key, 2))
+        if not lines or not is_header(lines[0]):
             return None
-        return About(name(header["id"]) or key, header["cwd"], moment(header.get("timestamp")))
+        is_saved_output = lines[-1].get("type") == "agent_start"  # it repeats a stored session
+        if is_saved_output or parent_log_of(Path(key)):
+            return None
+        header = lines[0]
+        return About(name(header["id"]) or key, folder=header["cwd"], started=moment(header.get("timestamp")))
+
+
+def _current_folder() -> Path | None:
+    try:
+        return Path.cwd()
+    except OSError:
+        return None
+
+
+def _session_folder_in(settings_file: Path) -> str | None:
+    try:
+        settings = orjson.loads(read_at(settings_file).decode("utf-8-sig"))
+    except (OSError, ValueError):
+        return None
+    setting = record(settings).get("sessionDir")
+    return setting if isinstance(setting, str) and "\0" not in setting else None

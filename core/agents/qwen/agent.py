@@ -1,19 +1,27 @@
 """Where Qwen Code keeps its chats."""
 
+import os
+import re
 from pathlib import Path
 
 from ...model.values import moment, name
 from ..base import About
-from ..claude.agent import project_name
 from ..file_agent import FileAgent, first_records
 from .chats import QwenChats
 from .output import QwenOutput
 
 
+def _letters_and_digits(path: str | Path) -> str:
+    """A project's folder is named after its path, with a dash for every other character."""
+    return re.sub(r"[^A-Za-z0-9]", "", str(path))
+
+
 class QwenCode(FileAgent):
-    flag, title = "qwen", "Qwen Code"
+    flag = "qwen"
+    title = "Qwen Code"
     formats = (QwenOutput, QwenChats)
-    stored_format, depth = QwenChats.kind.name, 2
+    stored_format = QwenChats.kind.name
+    depth = 2
 
     @property
     def root(self) -> Path:
@@ -21,16 +29,28 @@ class QwenCode(FileAgent):
         return self.home(variable, ".qwen") / "projects"
 
     def may_hold(self, name: str, near: Path) -> bool:
-        return name.startswith(project_name(near))
+        return _letters_and_digits(name).startswith(_letters_and_digits(near))
+
+    def companions(self, log: Path) -> list[Path]:
+        """`chats/ID.jsonl` has `subagents/ID/*.jsonl` and, from version 0.35 on, `chats/ID.telemetry.json`."""
+        found = sorted((log.parent.parent / "subagents" / log.stem).glob("*.jsonl"))
+        telemetry = log.with_name(f"{log.stem}.telemetry.json")
+        if os.path.lexists(telemetry):
+            found.append(telemetry)
+        return found
 
     def about(self, key: str) -> About | None:
-        for line in first_records(key):
-            if session := name(line.get("sessionId")):
-                folder = cwd if type(cwd := line.get("cwd")) is str else None
-                # A fork begins with copies, which have their old times.
-                started = None if "forkedFrom" in line else moment(line.get("timestamp"))
-                return About(session, folder, started, session if line.get("isSidechain") is True else None)
-        return None
+        line = next(first_records(key), {})
+        session = name(line.get("sessionId"))
+        if session is None:
+            return None
+        folder = line.get("cwd")
+        return About(
+            session,
+            folder=folder if isinstance(folder, str) else None,
+            started=None if "forkedFrom" in line else moment(line.get("timestamp")),  # a copy has its old time
+            parent=session if line.get("isSidechain") is True else None,
+        )
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
-        return work_tree.parent == repository / ".qwen" / "worktrees"
+        return work_tree.parent == repository / ".qwen/worktrees"

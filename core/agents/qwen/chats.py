@@ -1,21 +1,28 @@
-"""Qwen Code's stored chats. Every call has a telemetry line, and the main agent's have an `assistant` line too."""
+"""Qwen Code's stored chats, its subagents' chats and its telemetry, whose lines all have one shape."""
 
-from ...model.fields import Row
-from ...model.sessions import Ending
-from ...model.trace import Kind, Trace
+from ...formats.base import RecordFormat
+from ...formats.drafts import Origin
+from ...formats.recorder import Recorder
+from ...formats.speaker import Speaker
+from ...formats.usage_reading import billed
+from ...model.loop import Kind
+from ...model.records import Step
 from ...model.values import Record, amount, count, moment, name, records, text
 from ...model.values import record as as_record
-from ...reading.formats.base import RecordFormat
-from ..failures import ending_of
-from ..recorder import Recorder, billed
-from .tools import ASKS_A_PERSON, RUNS_A_SUBAGENT
+from ..gemini.chats import response_in
+from ..toolbox import Toolbox, last_heard, without_process_number, words_in
+from ..unknown_lines import UnknownLines
+from .telemetry import Telemetry
 
+TOOLS = Toolbox(
+    shells=("run_shell_command",),
+    editors=("edit", "replace", "write_file"),
+    delegates=("agent", "task"),
+    questions=("ask_user_question",),
+)
 _MAIN_PROMPT = "########"  # in the prompt ids of the main conversation
-_FED_BY_THE_CLIENT = ("cron", "goal_runtime")
-_RATE_LIMITS = (429, 503)
-_ATTEMPTS_AT_A_RATE_LIMIT, _ATTEMPTS_AT_A_SERVER_ERROR = 77, 7
-_SIDE_CALL = "side call"
-_COUNTS = {
+_STARTED_BY_THE_CLIENT = ("cron", "goal_runtime")
+_TELEMETRY_COUNTS = {
     "promptTokenCount": "input_token_count",
     "candidatesTokenCount": "output_token_count",
     "thoughtsTokenCount": "thoughts_token_count",
@@ -24,23 +31,20 @@ _COUNTS = {
 }
 
 
-def _attempts(status: int, reason: str) -> int:
-    if ending_of(reason) is Ending.OUT_OF_QUOTA:
-        return 1
-    if status in _RATE_LIMITS:
-        return _ATTEMPTS_AT_A_RATE_LIMIT
-    return _ATTEMPTS_AT_A_SERVER_ERROR if status >= 500 else 1
+class _Shared:
+    """What the readers of one loop's files tell each other."""
+
+    def __init__(self) -> None:
+        self.telemetry: dict[str, Telemetry] = {}  # by session
+        self.has_own_chat: set[str] = set()  # the sessions whose main conversation is being read
 
 
 class QwenChats(RecordFormat):
     kind = Kind("qwen", "step")
 
-    def __init__(self, trace: Trace, file: str | None = None) -> None:
-        super().__init__(trace, file)
-        self._session: Recorder | None = None
-        self._repeats_its_parent = False
-        self._unclaimed: Row | None = None  # telemetry of the main conversation, until its `assistant` line
-        self._step: int | None = None
+    def __init__(self, recorder: Recorder, file: str | None = None) -> None:
+        super().__init__(recorder, file)
+        self._unknown_lines = UnknownLines(recorder)
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -48,108 +52,115 @@ class QwenChats(RecordFormat):
             return False
         return "systemPayload" in record or "parts" in as_record(record.get("message"))
 
-    def owns(self, record: Record) -> bool:
+    def owns(self, record: Record) -> bool | None:
         return ("sessionId" in record and "usageMetadata" in record) or super().owns(record)
 
     def read_record(self, record: Record) -> None:
-        session = self._session_of(record)
-        if session is None or self._repeats_its_parent or "forkedFrom" in record:
+        session = name(record.get("sessionId"))
+        if session is None or "forkedFrom" in record:  # a fork begins with copies
             return
+        speaker = self._speaker_of(record, session)
         time = moment(record.get("timestamp"))
         match record.get("type"), record.get("subtype"):
-            case "user", subtype if subtype is None or subtype in _FED_BY_THE_CLIENT:
-                self._read_prompt(session, subtype is not None, time)
+            case "user", None:
+                speaker.prompted(time, words_in(_parts_of(record)))
+            case "user", subtype if subtype in _STARTED_BY_THE_CLIENT:
+                speaker.prompted(time, words_in(_parts_of(record)), Origin.CLIENT)
             case "assistant", _:
-                self._read_answer(session, record, time)
+                self._read_answer(speaker, record, time)
             case "tool_result", _:
-                result = as_record(record.get("toolCallResult"))
-                failed, denied = result.get("status") == "error", result.get("errorType") == "execution_denied"
-                session.tool_answered(name(result.get("callId")) or "", time, failed, denied)
-            case "system", "ui_telemetry":
-                self._read_telemetry(session, as_record(as_record(record.get("systemPayload")).get("uiEvent")), time)
+                self._read_result(speaker, record, time)
+            case "system", "ui_telemetry" if record.get("isSidechain") is not True:
+                self._read_event(session, as_record(as_record(record.get("systemPayload")).get("uiEvent")), time)
             case "system", "chat_compression":
-                self._count_unclaimed(session)
-                session.compacted()
-                if not self._follows_a_side_call():
-                    session.left_out_a_call(after_last_step=True)
-            case _:
+                self._read_compaction(speaker, time)
+            case "system" | "user", _:
                 pass
+            case _:
+                self._unknown_lines.note(record, last_heard(speaker))
 
-    def _session_of(self, line: Record) -> Recorder | None:
-        key = name(line.get("sessionId"))
-        if key and (self._session is None or key != self._session.session):
-            # A subagent's own file counts only without its parent's, whose telemetry has the same calls.
-            self._repeats_its_parent = line.get("isSidechain") is True and key in self.trace.sessions.by_id
-            self._session, self._unclaimed, self._step = Recorder(self.trace, key), None, None
-            if not self._repeats_its_parent and type(folder := line.get("cwd")) is str:
-                self._session.describe(folder=folder)
-        return self._session if key else None
+    def _speaker_of(self, line: Record, session: str) -> Speaker:
+        """A subagent's chat that is read without its session's stands for the session."""
+        has_own_chat = self.recorder.memory(_Shared).has_own_chat
+        if line.get("isSidechain") is not True:
+            has_own_chat.add(session)
+            speaker = self.recorder.speaker(session)
+        elif session in has_own_chat:
+            speaker = self.recorder.speaker(session, subagent=name(line.get("agentId")) or self.file or "subagent")
+            speaker.name = name(line.get("agentName")) or "subagent"
+        else:
+            speaker = self.recorder.speaker(session)
+        folder = line.get("cwd")
+        if isinstance(folder, str) and line.get("subtype") != "ui_telemetry":
+            speaker.works_in(folder, name(line.get("gitBranch")))
+            if speaker.session.folder is None:
+                speaker.describe(folder=folder)
+        return speaker
 
-    def _read_prompt(self, session: Recorder, is_fed: bool, time: float | None) -> None:
-        self._count_unclaimed(session)
-        if is_fed:
-            session.describe(fed_by_hook=True)
-        session.prompted(time)
-        self._step = None
+    def _telemetry_of(self, session: str) -> Telemetry:
+        telemetry = self.recorder.memory(_Shared).telemetry
+        if session not in telemetry:
+            telemetry[session] = Telemetry(self.recorder.speaker(session, subagent="telemetry"))
+        return telemetry[session]
 
-    def _read_answer(self, session: Recorder, line: Record, time: float | None) -> None:
+    def _read_answer(self, speaker: Speaker, line: Record, time: float | None) -> None:
+        telemetry = self._telemetry_of(speaker.session.id)
         metadata = as_record(line.get("usageMetadata"))
-        if metadata or "model" in line:  # in a subagent's file, each tool call is a line after its step's
-            row = billed(self.checked_usage(metadata), Row(time=time, model=name(line.get("model"))))
-            if self._unclaimed:
-                telemetry, self._unclaimed = self._unclaimed, None
-                row.seconds = telemetry.seconds
-                if row.input is None:
-                    row = telemetry
-            self.trace.set_window(row.model, count(line.get("contextWindowSize")))
-            self._step = session.step(row)
-        parts = records(as_record(line.get("message")).get("parts"))
-        calls = [as_record(part["functionCall"]) for part in parts if "functionCall" in part]
+        if metadata or "model" in line:  # in a subagent's chat, each tool call is a line after its step's
+            model = name(line.get("model"))
+            self.recorder.set_window(model, count(line.get("contextWindowSize")))
+            step = Step(usage=billed(self.checked_usage(metadata), model), time=time, model=model)
+            telemetry.answered(speaker.step(step))
+            self._unknown_lines.call_was_understood()
+
+        calls = [as_record(part["functionCall"]) for part in _parts_of(line) if "functionCall" in part]
         for call in calls:
             tool = name(call.get("name")) or "?"
-            session.tool_called(self._step, name(call.get("id")) or tool, tool, time, tool in RUNS_A_SUBAGENT)
-            if tool in ASKS_A_PERSON:
-                session.turn(time).asks_for = tool
+            TOOLS.tell_call(speaker, name(call.get("id")) or tool, tool, call.get("args"), time, speaker.last_step)
         if not calls:
-            session.finished(time)
+            speaker.finished(time)
 
-    def _read_telemetry(self, session: Recorder, event: Record, time: float | None) -> None:
+    def _read_result(self, speaker: Speaker, line: Record, time: float | None) -> None:
+        outcome = as_record(line.get("toolCallResult"))
+        parts = _parts_of(line)
+        responses = [as_record(as_record(part.get("functionResponse")).get("response")) for part in parts]
+        failed = outcome.get("status") == "error" or any("error" in response for response in responses)
+        call = speaker.tool_answered(
+            name(outcome.get("callId")) or "",
+            time,
+            failed=failed,
+            denied=outcome.get("errorType") == "execution_denied",
+            result=without_process_number(response_in(parts)),
+        )
+        if call and call.step and call.call.runs_a_subagent and not failed:
+            self._telemetry_of(speaker.session.id).ran_a_subagent(call.step)
+
+    def _read_compaction(self, speaker: Speaker, time: float | None) -> None:
+        speaker.compacted()
+        if speaker.last_step:
+            self._telemetry_of(speaker.session.id).compacted(speaker.last_step, time)
+
+    def _read_event(self, session: str, event: Record, time: float | None) -> None:
         subagent = name(event.get("subagent_type") or event.get("subagent_name"))
-        is_main = not subagent and _MAIN_PROMPT in text(event.get("prompt_id"))
+        model = name(event.get("model"))
         match event.get("event.name"):
-            case "qwen-code.api_response" if is_main:
-                self._count_unclaimed(session)
-                self._unclaimed = self._telemetry_row(event)
             case "qwen-code.api_response":
-                session.aside(self._telemetry_row(event), subagent or _SIDE_CALL)
-            case "qwen-code.api_error" if is_main:
-                self._read_failure(session, event, time)
+                counts = {key: event.get(written) for key, written in _TELEMETRY_COUNTS.items()}
+                milliseconds = amount(event.get("duration_ms"))
+                call = Step(
+                    usage=billed(self.checked_usage(counts), model),
+                    time=moment(event.get("event.timestamp")) or time,
+                    seconds=milliseconds / 1000 if milliseconds else None,
+                    model=model,
+                )
+                self._telemetry_of(session).called(call, subagent)
+            case "qwen-code.api_error" if not subagent and _MAIN_PROMPT in text(event.get("prompt_id")):
+                status = count(event.get("status_code")) or 0
+                reason = text(event.get("error_message")) or "error"
+                self._telemetry_of(session).failed(Step(time=time, model=model), status, reason)
             case _:
                 pass
 
-    def _read_failure(self, session: Recorder, event: Record, time: float | None) -> None:
-        """The log does not say that a call will be tried again, so this goes by the client's rule."""
-        self._count_unclaimed(session)
-        session.retried(time)
-        reason, status = text(event.get("error_message")) or "error", count(event.get("status_code")) or 0
-        turn = session.turn(time)
-        if turn.retries + 1 < _attempts(status, reason):
-            turn.retried(reason)
-        else:
-            session.failed(Row(time=time, model=name(event.get("model"))), reason)
 
-    def _count_unclaimed(self, session: Recorder) -> None:
-        """A call that was billed and gave the conversation no answer: a summary, or an answer that was thrown away."""
-        if self._unclaimed:
-            session.aside(self._unclaimed, _SIDE_CALL)
-            self._unclaimed = None
-
-    def _follows_a_side_call(self) -> bool:
-        last = self.trace.next_position - 1
-        return last >= 0 and self.trace.edit(last).agent == _SIDE_CALL
-
-    def _telemetry_row(self, event: Record) -> Row:
-        milliseconds = amount(event.get("duration_ms"))
-        row = Row(time=moment(event.get("event.timestamp")), model=name(event.get("model")))
-        row.seconds = milliseconds and milliseconds / 1000
-        return billed(self.checked_usage({key: event.get(written) for key, written in _COUNTS.items()}), row)
+def _parts_of(line: Record) -> list[Record]:
+    return records(as_record(line.get("message")).get("parts"))
