@@ -7,11 +7,10 @@ from typing import NamedTuple
 import pytest
 
 from looptop.core.text import i18n
-from looptop.tui.cli import running as cli
 
 _SETTINGS_AND_HOMES = (
     *("RASTRO", "TETO_TOKENS", "NO_COLOR", "TMUX", "TEXTUAL_THEME", "XDG_"),
-    *("CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_", "PI_", "QWEN_"),
+    *("CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_", "PI_", "QWEN_", "COPILOT_"),
 )
 
 
@@ -38,6 +37,8 @@ def scratch_home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def looptop(monkeypatch):
+    from looptop.tui.cli import main as cli  # late, so that the tests of core need none of tui
+
     def run(*args):
         with monkeypatch.context() as patch:
             patch.setattr(sys, "stdout", out := io.StringIO())

@@ -3,14 +3,11 @@ import json
 import time
 from pathlib import Path
 
-from looptop.core.analysis.fold import analyse
-from looptop.core.live.loop import Loop
+from looptop.core.agents.registry import FORMATS
+from looptop.core.assemble.builder import assemble
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
 from looptop.core.model.settings import Settings
-from looptop.core.model.trace import Trace
-from looptop.core.reading.reader import Reader
-from looptop.core.report.data import write_json
-from looptop.core.report.model import Report
-from looptop.core.sources.file import FileSource
 from looptop.sample_traces import FOLDER as SAMPLES
 
 CASES = Path(__file__).parent / "cases"
@@ -66,19 +63,29 @@ def pieces(data, rng, largest):
 
 
 def read(data, format_name=None):
-    reader = Reader(Trace(), format_name)
+    reader = Reader(Recorder(), FORMATS, format_name)
     reader.feed(data if isinstance(data, bytes) else data.encode())
     reader.finish()
-    return reader.trace
+    return reader.recorder
 
 
-def as_report(summary):
-    write_json(Report.of(summary), out := io.StringIO())
+def as_report(snapshot):
+    from looptop.core.report.data import write_json
+    from looptop.core.report.model import Report
+
+    write_json(Report(snapshot), out := io.StringIO())
     return json.loads(out.getvalue())
 
 
 def report(data, **settings):
-    return as_report(analyse(read(data), Settings(**settings)).summary)
+    return report_of(read(data), **settings)
+
+
+def report_of(recorder, **settings):
+    from looptop.core.live.snapshot import snapshot_of
+
+    asked = Settings(**settings)
+    return as_report(snapshot_of("", assemble(recorder, asked), asked))
 
 
 def column(data, field):
@@ -106,8 +113,12 @@ class Watched:
     """A loop that is advanced by hand."""
 
     def __init__(self, source, **settings):
+        from looptop.core.live.sources.file import FileSource
+        from looptop.core.live.watched import WatchedLoop
+
         self.clock = Clock()
-        self.loop = Loop(FileSource(source) if isinstance(source, Path) else source, Settings(**settings), self.clock)
+        self.source = FileSource(source) if isinstance(source, Path) else source
+        self.loop = WatchedLoop(self.source, Settings(**settings), self.clock)
         self.fired = []
         self.look()
 
@@ -119,8 +130,8 @@ class Watched:
         return self.loop.snapshot
 
     def numbers(self):
-        snapshot = self.look()
-        return [snapshot.trace.number(position) for position in range(snapshot.rows)]
+        loop = self.look().loop
+        return [loop.number(position) for position in range(len(loop.rows))]
 
 
 def wait_until(condition, seconds=20):

@@ -1,4 +1,4 @@
-"""A trace's cycles, joined to what other logs know of them: a table's scores, their commits' times, an agent's steps."""
+"""A trace's cycles, with what other logs know of them: a table's scores, their commits' times, an agent's steps."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ _REST_OF_A_SECOND = 0.999
 
 
 def with_scores(loop: Loop, tables: Sequence[Sequence[Row]], are_asked_for: bool) -> Loop:
-    """Joined by cycle number. A table that was not asked for must tell of the same cycles, where they have no scores."""
+    """Joined by cycle number. A table that was not asked for must tell of the same cycles, which have no scores."""
     if not are_asked_for and any(cycle.score is not None for cycle in loop.cycles):
         return loop
     for table in tables:
@@ -109,7 +109,7 @@ def with_steps(loop: Loop, agent: Loop) -> Loop:
 
 
 def _ends(cycles: Sequence[Cycle]) -> tuple[list[float], list[int]]:
-    """Rising times, and the positions of the cycles that end then. One that ends no later than the last has no steps."""
+    """Rising times, and where the cycles are that end then. One that ends no later than the last is left out."""
     ends: list[float] = []
     positions: list[int] = []
     for position, cycle in enumerate(cycles):

@@ -80,9 +80,6 @@ class Turns:
     def _cycle(self, drafts: tuple[TurnDraft, ...], turn: Turn) -> Cycle:
         if told := drafts[-1].row:
             return replace(self._prices.priced(told), turn=turn)
-        settlements = {step.total for draft in drafts for step in draft.steps if step.total}
-        for total in settlements:
-            self._settle(total)
         steps = sorted((self._step(step) for draft in drafts for step in draft.steps), key=order_of)
         cycle = Cycle(
             time=turn.last_line,
@@ -94,10 +91,7 @@ class Turns:
         return made_of(cycle, steps)
 
     def _step(self, draft: StepDraft) -> Step:
-        if draft.total:
-            step = self._totals[draft.total][1][draft]
-        else:
-            step = self._priced(draft)
+        step = self._paid_from(draft.total)[draft] if draft.total else self._priced(draft)
         for total in draft.later_totals:
             step = with_remainder(step, total, self._prices)
         return step
@@ -108,13 +102,15 @@ class Turns:
             known = self._steps[draft] = draft.version, self._prices.priced(_with_calls(draft))
         return known[1]
 
-    def _settle(self, total: TotalDraft) -> None:
+    def _paid_from(self, total: TotalDraft) -> dict[StepDraft, Step]:
         known = self._totals.get(total)
         if known and known[0] == total.version:
-            return
+            return known[1]
         drafts = sorted({each for each in total.steps if each.total is total}, key=lambda each: order_of(each.step))
         steps = settled([_with_calls(draft) for draft in drafts], total.total, self._prices)
-        self._totals[total] = total.version, dict(zip(drafts, steps, strict=True))
+        paid = dict(zip(drafts, steps, strict=True))
+        self._totals[total] = total.version, paid
+        return paid
 
 
 def _with_calls(draft: StepDraft) -> Step:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
-from itertools import islice
 from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
@@ -79,7 +78,7 @@ class Repository:
         """If just one does."""
         try:
             with self._lock:
-                ids = list(islice(self._opened().object_store.iter_prefix(start.encode()), 9))
+                ids: list[bytes] = list(self._opened().object_store.iter_prefix(start.encode()))
         except Exception:
             return None
         found = [commit for each in ids if (commit := self.commit(each.decode()))]

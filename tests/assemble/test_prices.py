@@ -8,12 +8,12 @@ import genai_prices
 import pytest
 from helpers import CASES, cycle, jsonl, report
 
-from looptop.core.analysis.prices import Charge, Prices, Settlement
-from looptop.core.analysis.prices_listed import listed_window
-from looptop.core.model.fields import Row
+from looptop.core.assemble import list_prices
+from looptop.core.assemble.list_prices import listed_window
+from looptop.core.assemble.prices import Prices
+from looptop.core.model.records import Cycle, Step
 from looptop.core.model.settings import OwnPrice, Settings
-from looptop.core.model.shares import Adjustment, Share
-from looptop.core.model.trace import Kind, Trace
+from looptop.core.model.usage import Share, Usage
 
 AT = datetime(2026, 11, 2, 10, tzinfo=UTC)
 SONNET = "claude-sonnet-4-5-20250929"
@@ -21,18 +21,14 @@ MILLION = 10**6
 HOUSE = (OwnPrice("house-*", 1, 2, 0.1),)
 
 
-def trace_of(*rows, unit="step"):
-    trace = Trace()
-    trace.kind = Kind("test", unit)
-    for row in rows:
-        row.time = row.time or AT.timestamp()
-        trace.append(row)
-    trace.save()
-    return trace
+def call(kind=Step, **fields):
+    usage = Usage(**{name: fields.pop(name) for name in Usage.__struct_fields__ if name in fields})
+    return kind(usage=usage, **{"time": AT.timestamp()} | fields)
 
 
-def estimate(row, *own, unit="step"):
-    return Prices(Settings(own_prices=own)).estimates(trace_of(row, unit=unit), 0, 1)[0]
+def estimate(row, *own):
+    usage = Prices(Settings(own_prices=own)).priced(row).usage
+    return usage.usd if usage.usd_is_estimate else None
 
 
 def library(model, provider=None, context=None, at=AT, **counts):
@@ -47,14 +43,14 @@ def library(model, provider=None, context=None, at=AT, **counts):
 @pytest.mark.parametrize("tokens", [50_000, 200_000, 200_001])
 @pytest.mark.parametrize("at", [AT, AT.replace(hour=20)])
 def test_estimates_agree_with_the_library(model, tokens, at):
-    row = Row(input=tokens, output=400, cache_read=30_000, cache_write=5000, model=model, time=at.timestamp())
+    row = call(input=tokens, output=400, cache_read=30_000, cache_write=5000, model=model, time=at.timestamp())
     assert estimate(row) == library(
         model, at=at, input_tokens=tokens, cache_read_tokens=30_000, cache_write_tokens=5000
     )
 
 
 def test_one_hour_cache_writes_cost_twice_the_input():
-    row = Row(input=100_000, output=0, cache_write=100_000, cache_write_1h=60_000, model=SONNET)
+    row = call(input=100_000, output=0, cache_write=100_000, cache_write_1h=60_000, model=SONNET)
     assert estimate(row) == pytest.approx(0.06 * 6 + 0.04 * 3.75)
 
 
@@ -76,7 +72,7 @@ def test_one_hour_cache_writes_cost_twice_the_input():
     ],
 )
 def test_the_seller_is_the_one_that_the_id_or_the_trace_names(written, provider, model, seller):
-    assert estimate(Row(input=50_000, output=400, model=written, provider=provider)) == library(model, seller)
+    assert estimate(call(input=50_000, output=400, model=written, provider=provider)) == library(model, seller)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +89,7 @@ def test_the_seller_is_the_one_that_the_id_or_the_trace_names(written, provider,
     ],
 )
 def test_free_and_local_models(model, provider, usd):
-    assert estimate(Row(input=50_000, output=400, model=model, provider=provider)) == usd
+    assert estimate(call(input=50_000, output=400, model=model, provider=provider)) == usd
 
 
 @pytest.mark.parametrize(
@@ -106,25 +102,30 @@ def test_free_and_local_models(model, provider, usd):
     ],
 )
 def test_tiers(model, key, tier):
-    usd = estimate(Row(input=50_000, output=400, model=model, tier=tier))
+    usd = estimate(call(input=50_000, output=400, model=model, tier=tier))
     assert usd == library(model, context={key: tier})
     assert usd != library(model)
 
 
 def test_searches_cost_a_fee():
-    assert estimate(Row(input=0, output=0, model=SONNET, searches=5)) == pytest.approx(0.05)
+    assert estimate(call(input=0, output=0, model=SONNET, searches=5)) == pytest.approx(0.05)
 
 
 def test_only_one_calls_own_context_makes_a_long_prompt():
     row = {"input": 300_000, "output": 0, "model": SONNET}
-    found = estimate(Row(**row)), estimate(Row(**row, context=150_000)), estimate(Row(**row), unit="cycle")
+    found = estimate(call(**row)), estimate(call(**row, context=150_000)), estimate(call(Cycle, **row))
     assert found == pytest.approx((1.8, 0.9, 0.9))
 
 
-def test_a_total_with_no_split_and_a_row_made_of_steps_get_no_estimate():
-    assert estimate(Row(unsplit=1000, model=SONNET)) is None
-    assert estimate(Row(input=1000, output=1, steps=2, last_step=1, model="house-1"), *HOUSE) is None
-    assert estimate(Row(input=MILLION, output=0, steps=2, model="house-1"), *HOUSE) == pytest.approx(1)
+def test_a_total_with_no_split_gets_no_estimate():
+    assert estimate(call(unsplit=1000, model=SONNET)) is None
+    assert estimate(call(Cycle, input=MILLION, output=0, step_count=2, model="house-1"), *HOUSE) == pytest.approx(1)
+
+
+def test_a_price_list_that_fails_gives_no_price(monkeypatch):
+    monkeypatch.setattr(genai_prices, "calc_price", lambda *_, **__: 1 / 0)
+    assert estimate(call(input=5, output=5, model="gpt-5-while-it-is-broken")) is None
+    assert list_prices.listed_window("gpt-5-while-it-is-broken") is None
 
 
 def test_the_long_window_is_in_the_name():
@@ -133,14 +134,14 @@ def test_the_long_window_is_in_the_name():
 
 def test_an_own_price_beats_the_list_and_the_trace():
     row = {"input": 3 * MILLION, "output": MILLION, "cache_read": MILLION, "cache_write": MILLION, "usd": 99}
-    assert estimate(Row(**row, model=SONNET), OwnPrice("Claude-*", 1, 2, 0.1)) == pytest.approx(1 + 0.1 + 1 + 2)
-    assert estimate(Row(**row, model=SONNET), *HOUSE) is None
+    assert estimate(call(**row, model=SONNET), OwnPrice("Claude-*", 1, 2, 0.1)) == pytest.approx(1 + 0.1 + 1 + 2)
+    assert estimate(call(**row, model=SONNET), *HOUSE) is None
 
 
 @pytest.mark.parametrize(("model", "usd"), [("qwen3-8b", 3), ("or/qwen/qwen3-8b", 3), ("qwen3-1b", 2), (None, 1)])
 def test_the_most_specific_pattern_wins_and_then_the_first(model, usd):
     own = [OwnPrice("*", 1, 0), OwnPrice("qwen3-*", 2, 0), OwnPrice("qwen3-*", 9, 0), OwnPrice("qwen3-8b", 3, 0)]
-    assert estimate(Row(input=MILLION, model=model), *own) == pytest.approx(usd)
+    assert estimate(call(input=MILLION, model=model), *own) == pytest.approx(usd)
 
 
 def test_an_own_window_alone_is_no_price():
@@ -149,29 +150,18 @@ def test_an_own_window_alone_is_no_price():
 
 
 def test_each_share_of_a_row_has_its_own_models_price():
-    trace = trace_of(Row(input=2 * MILLION, output=0, model="house-1"), Row(input=9, output=0, usd=7.5))
-    trace.shares[0] = Share("house-1", MILLION, 0), Share("gpt-5", MILLION, 0), Share("nameless", 5, 0)
-    trace.shares[1] = Share("house-1", MILLION, 0, usd=5), Share("gpt-5", 4, 0, usd=2.5)
-    prices = Prices(Settings(own_prices=HOUSE))
-    assert prices.estimates(trace, 0, 2) == pytest.approx([1 + 1.25, 1 + 2.5])
-    assert prices.of_row(trace, 0)[2] == Charge("nameless", None, "list")
-
-
-def test_an_adjustments_dollars_replace_its_rows_except_at_own_prices():
-    trace = trace_of(Row(input=MILLION, model="house-1"), Row(input=10, model="gpt-5"))
-    told = Share("house-1", 3 * MILLION, 0, usd=50), Share("gpt-5", 30, 0, usd=4)
-    adjustment = Adjustment(1, (*told, Share("house-1", -MILLION, 0), Share("gpt-5", -10, 0)), 54, (0, 1))
-    reported = [Charge("house-1", 50, "trace"), Charge("gpt-5", 4, "trace")]
-    assert Prices(Settings()).of_adjustment(trace, adjustment) == Settlement(reported, (0, 1))
-    mixed = Settlement([reported[1], Charge("house-1", 2, "own")], (1,))
-    assert Prices(Settings(own_prices=HOUSE)).of_adjustment(trace, adjustment) == mixed
+    million = Usage(MILLION, 0)
+    unpriced = Share("house-1", million), Share("gpt-5", million), Share("nameless", Usage(5, 0))
+    reported = Share("house-1", Usage(MILLION, 0, usd=5)), Share("gpt-5", Usage(4, 0, usd=2.5))
+    rows = call(input=2 * MILLION, output=0, shares=unpriced), call(input=9, output=0, usd=7.5, shares=reported)
+    priced = [Prices(Settings(own_prices=HOUSE)).priced(row).usage for row in rows]
+    assert [(each.usd, each.usd_is_floor) for each in priced] == [(1 + 1.25, True), (1 + 2.5, False)]
 
 
 def test_a_cache_miss_costs_what_it_paid_over_reading():
-    trace = trace_of(Row(input=150_000, cache_write=60_000, model=SONNET), Row(input=5, model="nameless"))
-    prices = Prices(Settings())
-    assert prices.of_cache_miss(trace, 0, 100_000) == pytest.approx(0.06 * 3.75 + 0.04 * 3 - 0.1 * 0.3)
-    assert prices.of_cache_miss(trace, 1, 5) is None
+    prices, missed = Prices(Settings()), call(input=150_000, cache_write=60_000, model=SONNET)
+    assert prices.of_cache_miss(missed, 100_000) == pytest.approx(0.06 * 3.75 + 0.04 * 3 - 0.1 * 0.3)
+    assert prices.of_cache_miss(call(input=5, model="nameless"), 5) is None
 
 
 def test_an_unknown_model_leaves_the_dollars_short():
@@ -186,25 +176,22 @@ def test_a_cycle_with_no_counts_leaves_the_dollars_short_and_a_failed_call_does_
 
 
 @pytest.mark.parametrize(
-    ("row", "settings", "is_loaded"),
+    ("model", "usd", "settings", "is_loaded"),
     [
-        ("model='gpt-5'", "", True),
-        ("model='gpt-5', usd=1", "", False),
-        ("model='gpt-5'", "list_prices=False", False),
-        ("model='gpt-5'", "own_prices=(OwnPrice('gpt-*', 1, 2),)", False),
-        ("model='qwen3:8b'", "", False),
+        ("gpt-5", None, "", True),
+        ("gpt-5", 1, "", False),
+        ("gpt-5", None, "list_prices=False", False),
+        ("gpt-5", None, "own_prices=(OwnPrice('gpt-*', 1, 2),)", False),
+        ("qwen3:8b", None, "", False),
     ],
 )
-def test_the_price_list_is_loaded_only_for_a_figure_that_needs_it(row, settings, is_loaded):
+def test_the_price_list_is_loaded_only_for_a_figure_that_needs_it(model, usd, settings, is_loaded):
     program = f"""
 import sys
-from looptop.core.analysis.fold import analyse
-from looptop.core.model.fields import Row
+from looptop.core.assemble.prices import Prices
+from looptop.core.model.records import Step
 from looptop.core.model.settings import OwnPrice, Settings
-from looptop.core.model.trace import Trace
-trace = Trace()
-trace.append(Row(input=5, output=5, {row}))
-trace.save()
-analyse(trace, Settings({settings})).summary.totals.usd
+from looptop.core.model.usage import Usage
+Prices(Settings({settings})).priced(Step(usage=Usage(5, 5, usd={usd}), model={model!r}))
 print("genai_prices" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == str(is_loaded)
