@@ -1,8 +1,10 @@
-"""Every agent, in the order in which their formats are offered a record."""
+"""Every agent, in the order in which their formats are offered a record, and with them every format."""
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from ..formats.registry import Formats
 
 if TYPE_CHECKING:
     from .base import Agent
@@ -15,6 +17,7 @@ _CLASS_NAMES = {
     "opencode": "Opencode",
     "gemini": "GeminiCli",
     "pi": "Pi",
+    "copilot": "CopilotCli",
 }
 
 
@@ -36,3 +39,4 @@ class _Agents(Mapping[str, "type[Agent]"]):
 
 
 AGENTS = _Agents()
+FORMATS = Formats(AGENTS, lambda flag: AGENTS[flag].formats)

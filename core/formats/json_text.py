@@ -2,9 +2,10 @@
 
 import json
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import orjson
 
@@ -16,29 +17,27 @@ from .repair import repair
 _LOOSE = json.JSONDecoder(strict=False)
 _STRICT = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff,]*(?:\][\s,]*)?(?:\[\s*(?:\]\s*)?)?")
-_FIRST_KEY = r'\{\s*"[^"]{1,40}"\s*:'
 _PIECE_OF_JSON = re.compile(r'" ?:')
+_FIRST_KEY = r'\{\s*"[^"]{1,40}"\s*:'
+_COMMENT_MARKS = ("#", "//", "```")
 
 
-class Shortcut(NamedTuple):
-    """A format's way around parsing its long lines; see `RecordFormat.stand_in`."""
+@dataclass(slots=True)
+class BlockAsJson:
+    """What a block holds, if it is taken for JSON. Lines are given by their numbers in the file."""
 
-    long_line: int
-    stand_in: Callable[[bytes | bytearray, int, int], Record | None]
+    records: list[Record] = field(default_factory=list[Record])
+    lines: Sequence[int] = ()  # where each record starts
+    last_lines: dict[int, int] = field(default_factory=dict[int, int])  # of each record of several, by its first
+    damaged: list[tuple[int, UnreadCause]] = field(default_factory=list[tuple[int, UnreadCause]])
+    prose: list[int] = field(default_factory=list[int])
+    is_repaired: bool = False
+    unfinished: bytes = b""  # the start of a value whose other lines are still to come
+    line_count: int = 0  # without those of the unfinished value
 
-
-class ScannedBlock:
-    """What one block holds."""
-
-    def __init__(self) -> None:
-        self.records: list[Record] = []
-        self.lines: Sequence[int] = ()
-        self.last_lines: dict[int, int] = {}  # of each record of several lines, by its first
-        self.damaged: list[tuple[int, UnreadCause]] = []
-        self.prose: list[int] = []
-        self.is_repaired = False
-        self.held = b""  # the start of a value whose other lines are still to come
-        self.line_count = 0  # without the held ones
+    @property
+    def is_flawless(self) -> bool:
+        return bool(self.records) and not (self.is_repaired or self.damaged or self.prose)
 
     def records_by_line(self) -> dict[int, list[Record]]:
         by_line: dict[int, list[Record]] = {}
@@ -46,157 +45,161 @@ class ScannedBlock:
             by_line.setdefault(number, []).append(record)
         return by_line
 
-    @property
-    def is_flawless(self) -> bool:
-        return bool(self.records) and not (self.is_repaired or self.damaged or self.prose)
 
-    def from_line(self, line: int) -> tuple[list[Record], Sequence[int]]:
-        index = bisect_left(self.lines, line)
-        return (self.records[index:], self.lines[index:]) if index else (self.records, self.lines)
+class Block:
+    """Whole lines, the last one with its newline, seen as JSON or as text, whichever is asked for."""
+
+    def __init__(self, data: bytes, first_line: int, more_to_come: bool = False) -> None:
+        self.data = data
+        self.first_line = first_line
+        self._more_to_come = more_to_come
+
+    @cached_property
+    def json(self) -> BlockAsJson:
+        records = _one_a_line(self.data)
+        if records is None:
+            return _Scanner().scan(self.data, self.first_line, self._more_to_come)
+        lines = range(self.first_line, self.first_line + len(records))
+        return BlockAsJson(records=records, lines=lines, line_count=len(records))
+
+    @cached_property
+    def text(self) -> str:
+        return plain_text(self.data).replace("\ufeff", "")
+
+    def finished(self) -> "Block":
+        """A fresh block without the lines of a JSON value whose end is still to come."""
+        stop = len(self.data)
+        for _ in range(self.json.unfinished.count(b"\n")):
+            stop = self.data.rfind(b"\n", 0, stop - 1) + 1
+        return Block(self.data[:stop], self.first_line)
 
 
-def find_records(
-    block: bytes | bytearray, first_line: int, more_to_come: bool, shortcut: Shortcut | None = None
-) -> ScannedBlock:
-    """`block` is whole lines, the last one with its newline."""
-    found = ScannedBlock()
-    if shortcut is None and (records := _one_a_line(block)):
-        found.records, found.lines = records, range(first_line, first_line + len(records))
-        found.line_count = len(records)
-    else:
-        _Scanner(found, shortcut).scan(block, first_line, more_to_come)
-    return found
+def plain_text(data: bytes) -> str:
+    return COLOUR.sub("", data.decode(errors="replace"))
 
 
-def _one_a_line(block: bytes | bytearray) -> list[Record] | None:
-    """The usual block, parsed as one array: a call for each short line would take twice as long."""
-    with_commas = block.replace(b"\n", b",\n")
+def _one_a_line(data: bytes) -> list[Record] | None:
+    """The usual block, in which every line is a sound record."""
     try:
-        values = orjson.loads(b"".join((b"[", memoryview(with_commas)[:-2], b"]")))
+        values = list(map(orjson.loads, data.split(b"\n")[:-1]))
     except orjson.JSONDecodeError:
         return None
-    lines = len(with_commas) - len(block)
-    return values if len(values) == lines and set(map(type, values)) == {dict} else None
+    return values if set(map(type, values)) == {dict} else None
+
+
+def _sound_record(line: bytes) -> Record | None:
+    found = _one_a_line(line)
+    return found[0] if found else None
 
 
 class _Scanner:
-    def __init__(self, found: ScannedBlock, shortcut: Shortcut | None) -> None:
-        self._found = found
-        self._shortcut = shortcut
+    """Goes through a block that has something other than sound records in it."""
+
+    def __init__(self) -> None:
         self._lines: list[int] = []
-        found.lines = self._lines
+        self._found = BlockAsJson(lines=self._lines)
 
-    def scan(self, block: bytes | bytearray, first_line: int, more_to_come: bool) -> None:
-        start, number, view = 0, first_line, memoryview(block)
-        shortcut = self._shortcut
-        records, lines = self._found.records, self._lines
-        while start < len(block):
-            stop = block.index(b"\n", start) + 1
-            value = None
-            is_long = shortcut and stop - start > shortcut.long_line
-            if shortcut and is_long and block.startswith(b"{", start) and block.endswith(b"}\n", start, stop):
-                value = shortcut.stand_in(block, start, stop - 1)
-            try:
-                value = orjson.loads(view[start:stop]) if value is None and stop - start > 2 else value
-            except orjson.JSONDecodeError:
-                value = None
-            if type(value) is dict:
-                records.append(cast(Record, value))
-                lines.append(number)
-                number += 1
-            else:
+    def scan(self, data: bytes, first_line: int, more_to_come: bool) -> BlockAsJson:
+        start, number = 0, first_line
+        while start < len(data):
+            stop = data.index(b"\n", start) + 1
+            record = _sound_record(data[start:stop])
+            if record is None:
                 # A line that starts with a brace is never inside a value, so no bad line can swallow it.
-                stop = block.find(b"\n{", stop - 1) + 1 or len(block)
-                if not (stretch := block[start:stop]).isspace():
-                    self._scan_stretch(stretch, number, more_to_come and stop == len(block))
-                number += stretch.count(b"\n")
+                stop = data.find(b"\n{", stop - 1) + 1 or len(data)
+                self._scan_text(plain_text(data[start:stop]), number, more_to_come and stop == len(data))
+            else:
+                self._add(record, number)
+            number += data.count(b"\n", start, stop)
             start = stop
-        self._found.line_count = number - first_line - self._found.held.count(b"\n")
+        self._found.line_count = number - first_line - self._found.unfinished.count(b"\n")
+        return self._found
 
-    def _add(self, record: Any, line: int) -> None:
+    def _add(self, record: Record, line: int) -> None:
         self._found.records.append(record)
         self._lines.append(line)
 
-    def _scan_stretch(self, stretch: bytes | bytearray, number: int, more_to_come: bool) -> None:
-        text = COLOUR.sub("", stretch.decode(errors="replace"))
-        start, spanning = 0, True
+    def _scan_text(self, text: str, number: int, more_to_come: bool) -> None:
+        if text.isspace():
+            return
+        start, may_span_lines = 0, True
         while start < len(text):
             end = text.index("\n", start)
             line = text[start:end]
-            column, why = self._scan_line(line, number)
-            if why is UnreadCause.DAMAGED and spanning and line.rstrip().endswith(("{", "[", ",")):
+            column, fault = self._scan_line(line, number)
+            if fault is UnreadCause.DAMAGED and may_span_lines and line.rstrip().endswith(("{", "[", ",")):
                 try:
-                    value, end = _spanning_value(text, start + column)
+                    start, number = self._take_lines_of_a_value(text, start + column, number)
+                    continue
                 except RecursionError:
-                    why, spanning = UnreadCause.TOO_DEEP, False
+                    fault, may_span_lines = UnreadCause.TOO_DEEP, False
                 except EOFError:
                     if more_to_come:
-                        self._found.held = text[start + column :].encode()
+                        self._found.unfinished = text[start + column :].encode()
                         return
                 except ValueError:
                     pass
-                else:
-                    self._add(value, number)
-                    self._found.last_lines[number] = number + text.count("\n", start, end)
-                    number = self._found.last_lines[number]
-                    start = end
-                    continue
-            if why:
-                self._salvage(line[column:], number, why)
+            if fault:
+                self._salvage(line[column:], number, fault)
             start, number = end + 1, number + 1
+
+    def _take_lines_of_a_value(self, text: str, start: int, number: int) -> tuple[int, int]:
+        """Returns where the value ends, and on which line."""
+        value, end = _value_at(text, start)
+        last_line = number + text.count("\n", start, end)
+        self._add(value, number)
+        self._found.last_lines[number] = last_line
+        return end, last_line
 
     def _scan_line(self, line: str, number: int) -> tuple[int, UnreadCause | None]:
         """Takes the objects that a line holds. Returns where one failed, and why."""
-        column, is_first = 0, True
+        column = 0
         while True:
-            start = _skip_separators(line, column)
+            start = _after_separators(line, column)
             if start == len(line):
                 return start, None
             if line[start] != "{":
-                prefixed = line.find('{"', start)
-                if prefixed < 0 or _PIECE_OF_JSON.search(line, start, prefixed):
+                after_prefix = line.find('{"', start)
+                if after_prefix < 0 or _PIECE_OF_JSON.search(line, start, after_prefix):
                     self._note_text(line[start:], number)
                     return start, None
-                start = prefixed
+                start = after_prefix
             try:
-                value, column = _LOOSE.raw_decode(line, start)
+                value, end = _LOOSE.raw_decode(line, start)
             except RecursionError:
                 return start, UnreadCause.TOO_DEEP
             except ValueError:
                 return start, UnreadCause.DAMAGED
-            after = _skip_separators(line, column)
-            if is_first and line[after : after + 1] not in ("", "{") and (repaired := repair(line[start:])):
-                value, column = repaired, len(line)  # the text only looked as if it closed the record
+            # Unescaped text may only look as if it closed the record.
+            if column == 0 and _is_text_at(line, end) and (repaired := repair(line[start:])):
+                value, end = repaired, len(line)
             self._add(value, number)
-            is_first = False
+            column = end
 
     def _note_text(self, text: str, number: int) -> None:
         if text.startswith("[["):
             self._found.damaged.append((number, UnreadCause.TOO_DEEP))
         elif _PIECE_OF_JSON.search(text) and (text.startswith('"') or text.rstrip().endswith("}")):
             self._found.damaged.append((number, UnreadCause.DAMAGED))
-        elif not text.startswith(("#", "//", "```")):
+        elif not text.startswith(_COMMENT_MARKS):
             self._found.prose.append(number)
 
-    def _salvage(self, text: str, number: int, why: UnreadCause) -> None:
-        """A writer that died mid-line leaves its half in front of the next record."""
+    def _salvage(self, text: str, number: int, fault: UnreadCause) -> None:
+        """Takes what it can of a damaged line. A writer that died leaves half a record in front of the next."""
         self._found.is_repaired = True
-        opening = re.match(_FIRST_KEY, text)
-        splice = text.rfind(opening[0], 1) if opening else text.rfind('{"', 1, 45)
-        second = _whole(text[splice:]) if splice > 0 else None
-        if second is not None:
-            text = text[:splice]
-        if (first := _whole(text)) is not None:
-            self._add(first, number)
-        else:
-            self._found.damaged.append((number, why))
-        if second is not None:
-            self._add(second, number)
+        splice = _start_of_second_record(text)
+        second = _mended(text[splice:]) if splice > 0 else None
+        first = _mended(text if second is None else text[:splice])
+        if first is None:
+            self._found.damaged.append((number, fault))
+        for record in (first, second):
+            if record is not None:
+                self._add(record, number)
 
 
-def _spanning_value(text: str, start: int) -> tuple[Any, int]:
-    """A value of several lines, and where it ends. EOFError if the text ends first."""
-    size = 2048  # a failure costs as much as the text is long, so it gets a little first
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    """A value of several lines, and where it ends. Raises EOFError if the text ends first."""
+    size = 2048  # a failure costs as much as the text is long, so the decoder gets a little at first
     while True:
         stop = text.find("\n", start + size) + 1 or len(text)
         try:
@@ -211,15 +214,28 @@ def _spanning_value(text: str, start: int) -> tuple[Any, int]:
             return value, start + length
 
 
-def _skip_separators(line: str, column: int) -> int:
+def _after_separators(line: str, column: int) -> int:
     found = _BETWEEN_VALUES.match(line, column)
     return found.end() if found else column
 
 
-def _whole(text: str) -> Record | None:
+def _is_text_at(line: str, column: int) -> bool:
+    following = _after_separators(line, column)
+    return following < len(line) and line[following] != "{"
+
+
+def _start_of_second_record(text: str) -> int:
+    """A writer starts each record with the same key. -1 if there is no second one."""
+    opening = re.match(_FIRST_KEY, text)
+    if opening:
+        return text.rfind(opening[0], 1)
+    return text.rfind('{"', 1, 45)  # the first was cut within its first key
+
+
+def _mended(text: str) -> Record | None:
     text = text.rstrip()
     if text.endswith("}"):
-        text = text[:-1].rstrip().removesuffix(",") + "}"  # a writer that puts a comma after every field
+        text = text[:-1].rstrip().removesuffix(",") + "}"  # some writers put a comma after every field
     try:
         return _LOOSE.decode(text)
     except (ValueError, RecursionError):

@@ -2,11 +2,13 @@
 
 import math
 from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from ...model.values import name
-from .otel_spans import Span
+from ..model.sessions import ToolCall
+from .otel_spans import OtelSpan
 
 # How far back a search goes. It keeps reading linear, and is more than the calls that run side by side.
 _RECENT = 64
@@ -15,12 +17,12 @@ _START = attrgetter("start")
 
 @dataclass(slots=True, eq=False)
 class ModelCall:
-    position: int
+    position: int  # of its row
     start: float
     end: float | None
     model: str | None
     response_id: str | None = None
-    emitters: tuple[str | None, ...] = ()
+    emitters: tuple[str | None, ...] = ()  # of the latest spans that told of it
     failed: bool = False
     has_message: bool = False  # as opposed to only the type of its error
     is_counted: bool = False
@@ -28,33 +30,30 @@ class ModelCall:
     parent: object = None
     conversation: str | None = None  # as its span gives it
     is_aside: bool = False
-    tools: "dict[ToolCall, None] | None" = None  # an ordered set
-    tools_shown: int = 0
+    tools: "dict[ToolSpan, None]" = field(default_factory=dict["ToolSpan", None])  # an ordered set
 
-    @property
-    def has_doubled_its_tools(self) -> bool:
-        """Or has so few that showing them again costs nothing."""
-        return self.tools_shown < _RECENT or len(self.tools or ()) >= 2 * self.tools_shown
-
-    def is_twin_of(self, span: Span) -> bool:
+    def is_twin_of(self, span: OtelSpan) -> bool:
         """Whether a span with the same counts is this call again, as a second instrumentor saw it."""
-        is_other_emitter = span.emitter not in self.emitters
-        overlaps = bool(span.start and span.end and self.end and span.start <= self.end and self.start <= span.end)
-        if not is_other_emitter and not overlaps:
+        is_from_another = span.emitter not in self.emitters
+        overlaps = self._overlaps(span)
+        if self.response_id and span.response_id:
+            return span.response_id == self.response_id and (is_from_another or overlaps)
+        return is_from_another and overlaps and span.failed == self.failed and self._may_be_by(span.model)
+
+    def _overlaps(self, span: OtelSpan) -> bool:
+        if not (span.start and span.end and self.end):
             return False
-        if self.response_id and (response_id := name(span.said.get("response_id"))):
-            return response_id == self.response_id
-        if not (is_other_emitter and overlaps and span.failed == self.failed):
-            return False
-        model = span.model
+        return span.start <= self.end and self.start <= span.end
+
+    def _may_be_by(self, model: str | None) -> bool:
+        """One instrumentor may give the name that was asked for, and the other the dated one that answered."""
         return not model or not self.model or model in self.model or self.model in model
 
 
 @dataclass(slots=True, eq=False)
-class ToolCall:
-    name: str
-    start: float
-    failed: bool
+class ToolSpan:
+    call: ToolCall
+    start: float  # infinite if it is not known
     parent: object  # None unless model calls share it
     conversation: str | None
     caller: ModelCall | None = None
@@ -68,73 +67,67 @@ class ToolCall:
 
 
 @dataclass(slots=True)
-class _Timeline:
-    """One trace's calls, by when they started, and its tools, as they came."""
+class _CallsOfTrace:
+    """One trace's model calls, by when they started, and its tools, as they came."""
 
     calls: list[ModelCall] = field(default_factory=list[ModelCall])
-    tools: list[ToolCall] = field(default_factory=list[ToolCall])
+    tools: list[ToolSpan] = field(default_factory=list[ToolSpan])
+
+    def caller_of(self, tool: ToolSpan, inside: Collection[ModelCall]) -> ModelCall | None:
+        """The same agent's last call that started before the tool did. The tool itself made those `inside`."""
+        stop = bisect_right(self.calls, tool.start, key=_START)
+        candidates = self.calls[max(0, stop - _RECENT - len(inside)) : stop][::-1]
+        # If none of those will do, a long subagent lies between, which the tool before this one ran.
+        if self.tools and self.tools[-1].caller:
+            candidates.append(self.tools[-1].caller)
+        return next((call for call in candidates if call not in inside and tool.may_be_from(call)), None)
 
 
-class Calls:
+class ModelCalls:
     def __init__(self) -> None:
-        self.retooled: set[ModelCall] = set()  # whose rows do not show their tools yet
-        self._by_counts: dict[tuple[int | None, int | None], list[ModelCall]] = {}
-        self._timelines: dict[str | None, _Timeline] = {}
+        self.with_new_tools: set[ModelCall] = set()  # whose rows do not show them yet
+        self._by_counts = defaultdict[tuple[int | None, int | None], list[ModelCall]](list)
+        self._by_trace = defaultdict[str | None, _CallsOfTrace](_CallsOfTrace)
 
-    def twin_of(self, span: Span) -> ModelCall | None:
-        alike = self._by_counts.get((span.call.usage.input, span.call.usage.output))
+    def twin_of(self, span: OtelSpan) -> ModelCall | None:
+        alike = self._by_counts.get(_counts(span))
         if alike is None or not (span.has_usage or span.failed):
             return None
         # A twin ended after this span started. A span with no times is held against the last call alone.
-        first = bisect_left(alike, span.start, key=_end) if span.start else max(0, len(alike) - 1)
+        first = bisect_left(alike, span.start, key=_end) if span.start else len(alike) - 1
         return next((call for call in alike[first : first + _RECENT] if call.is_twin_of(span)), None)
 
-    def note_counts(self, call: ModelCall, span: Span) -> None:
-        insort(self._by_counts.setdefault((span.call.usage.input, span.call.usage.output), []), call, key=_end)
+    def note_counts(self, call: ModelCall, span: OtelSpan) -> None:
+        insort(self._by_counts[_counts(span)], call, key=_end)
 
     def place(self, call: ModelCall, trace: str | None) -> None:
         """Puts a call among its trace's. A streamed call ends after the tools that it asked for."""
-        call.trace, timeline = trace, self._timeline(trace)
-        insort(timeline.calls, call, key=_START)
-        for tool in reversed(timeline.tools[-_RECENT:]):
-            if not call.start < tool.start < math.inf or not call.start:
+        call.trace, of_trace = trace, self._by_trace[trace]
+        insort(of_trace.calls, call, key=_START)
+        for tool in reversed(of_trace.tools[-_RECENT:]):
+            if not call.start or not call.start < tool.start < math.inf:
                 break
-            self._credit(tool, timeline, ())
+            self._credit(tool, of_trace.caller_of(tool, inside=()))
 
-    def add_tool(self, tool: ToolCall, trace: str | None, inside: list[ModelCall]) -> None:
-        """`inside` holds the calls that the tool itself made."""
-        timeline = self._timeline(trace)
-        self._credit(tool, timeline, set(inside) if inside else ())
-        timeline.tools.append(tool)
+    def add_tool(self, tool: ToolSpan, trace: str | None, inside: Collection[ModelCall]) -> None:
+        of_trace = self._by_trace[trace]
+        self._credit(tool, of_trace.caller_of(tool, inside))
+        of_trace.tools.append(tool)
 
-    def _timeline(self, trace: str | None) -> _Timeline:
-        if trace not in self._timelines:
-            self._timelines[trace] = _Timeline()
-        return self._timelines[trace]
-
-    def _credit(self, tool: ToolCall, timeline: _Timeline, inside: set[ModelCall] | tuple[()]) -> None:
-        caller = _caller(tool, timeline, inside)
+    def _credit(self, tool: ToolSpan, caller: ModelCall | None) -> None:
         if caller is None or caller is tool.caller:
             return
-        if tool.caller and tool.caller.tools:
+        if tool.caller:
             del tool.caller.tools[tool]
-            self.retooled.add(tool.caller)
-        tool.caller, caller.tools = caller, caller.tools or {}
+            self.with_new_tools.add(tool.caller)
+        tool.caller = caller
         caller.tools[tool] = None
-        self.retooled.add(caller)
+        self.with_new_tools.add(caller)
+
+
+def _counts(span: OtelSpan) -> tuple[int | None, int | None]:
+    return span.call.usage.input, span.call.usage.output
 
 
 def _end(call: ModelCall) -> float:
     return call.end or 0
-
-
-def _caller(tool: ToolCall, timeline: _Timeline, inside: set[ModelCall] | tuple[()]) -> ModelCall | None:
-    """The same agent's last call that started before the tool did."""
-    after = bisect_right(timeline.calls, tool.start, key=_START)
-    for index in range(after - 1, max(after - _RECENT - len(inside), 0) - 1, -1):
-        call = timeline.calls[index]
-        if call not in inside and tool.may_be_from(call):
-            return call
-    # A long subagent lies between, which the tool before this one ran.
-    earlier = timeline.tools[-1].caller if timeline.tools else None
-    return earlier if earlier and earlier not in inside and tool.may_be_from(earlier) else None

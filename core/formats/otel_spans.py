@@ -1,12 +1,11 @@
 """One span, in the same terms whichever exporter wrote it and whichever convention its attributes follow."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from ...model.usage import Call, call_of
-from ...model.usage_keys import PARTS, role_of
-from ...model.values import Record, count, is_nothing, moment, name, record, records, text
+from ..model.values import Record, count, is_nothing, moment, name, record, records, text
+from .usage_keys import PARTS, role_of
+from .usage_reading import Call, call_of
 
 # The OpenTelemetry GenAI conventions, then OpenInference, the AI SDK to version 6, OpenLLMetry and Claude Code.
 _ATTRIBUTES = {
@@ -24,6 +23,8 @@ _ATTRIBUTES = {
     "subagent_type": "query_source_safe",
     "tool_name": "gen_ai.tool.name tool.name ai.toolCall.name traceloop.entity.name tool_name",
     "tool_call": "gen_ai.tool.call.id ai.toolCall.id",
+    "arguments": "gen_ai.tool.call.arguments input.value ai.toolCall.args traceloop.entity.input tool_arguments",
+    "result": "gen_ai.tool.call.result output.value ai.toolCall.result traceloop.entity.output tool_response",
     "error": "error.type",
     "logfire_type": "logfire.span_type",
     "usd": "operation.cost llm.cost.total cost_usd",
@@ -35,9 +36,9 @@ _EXCEPTION = "exception.message"
 _USAGE_PREFIXES = ("gen_ai.usage.", "llm.token_count.", "llm.usage.", "ai.usage.")
 _COUNTS = ("input", "output", "bare_input", "bare_output")
 
-Role = Literal["call", "tool", "agent", "other"]
+SpanRole = Literal["call", "tool", "agent", "other"]
 # By the last part of an operation's name.
-_ROLES: dict[str, Role] = {
+_ROLES: dict[str, SpanRole] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content", "completion", "llm", "llm_request"), "call"),
     **dict.fromkeys(("dogenerate", "dostream"), "call"),
     **dict.fromkeys(("execute_tool", "tool", "toolcall"), "tool"),
@@ -46,7 +47,7 @@ _ROLES: dict[str, Role] = {
 _NO_CALL = Call()
 
 
-class Span(NamedTuple):
+class OtelSpan(NamedTuple):
     trace: str | None
     id: str | None
     parent: str | None
@@ -56,7 +57,7 @@ class Span(NamedTuple):
     failed: bool
     message: Any
     said: Record  # the attributes that matter, by their meaning
-    role: Role
+    role: SpanRole
     call: Call
 
     @property
@@ -65,9 +66,10 @@ class Span(NamedTuple):
 
     @property
     def has_bad_count(self) -> bool:
-        return any(
-            count(self.said[key]) is None and not is_nothing(self.said[key]) for key in self.said.keys() & _COUNTS
-        )
+        if self.call.usage.input is not None and self.call.usage.output is not None:
+            return False
+        written = map(self.said.get, _COUNTS)
+        return any(count(each) is None and not is_nothing(each) for each in written)
 
     @property
     def is_under_way(self) -> bool:
@@ -91,8 +93,32 @@ class Span(NamedTuple):
     @property
     def reason(self) -> str:
         """Only a model call's message is the client's. Any other may hold what a tool raised."""
-        message = text(self.message).partition("Traceback (most recent call last)")[0] if self.role == "call" else ""
+        message = text(self.message) if self.role == "call" else ""
+        message, _, _ = message.partition("Traceback (most recent call last)")
         return message.strip() or text(self.said.get("error")) or "error"
+
+    @property
+    def seconds(self) -> float | None:
+        if not self.start or not self.end:
+            return None
+        return round(max(0, self.end - self.start), 3)
+
+    @property
+    def stated_conversation(self) -> str | None:
+        return name(self.said.get("conversation"))
+
+    @property
+    def conversation(self) -> str | None:
+        # A call with no parent gets a trace of its own, which then says nothing about conversations.
+        return self.stated_conversation or (self.trace if self.parent else None)
+
+    @property
+    def agent(self) -> str | None:
+        return name(self.said.get("agent"))
+
+    @property
+    def response_id(self) -> str | None:
+        return name(self.said.get("response_id"))
 
     @property
     def subagent(self) -> str | None:
@@ -102,7 +128,7 @@ class Span(NamedTuple):
         return name(text(self.said["subagent_type"]).rpartition(".")[2])
 
 
-def spans_of(line: Record) -> list[Span]:
+def spans_of(line: Record) -> list[OtelSpan]:
     """In the order in which they ended. A batch holds them grouped by instrumentor."""
     spans = [
         _from_otlp(span, record(scope.get("scope")).get("name"))
@@ -117,37 +143,55 @@ def spans_of(line: Record) -> list[Span]:
     return spans
 
 
-def _from_otlp(span: Record, scope: Any) -> Span:
+def _from_otlp(span: Record, scope: Any) -> OtelSpan:
     said: Record = {}
-    for each in records(span.get("attributes")):
-        key = each.get("key")
-        if type(key) is str and (meaning := _meaning(key)) and not said.get(meaning):
-            for said[meaning] in record(each.get("value")).values():  # one value, under the name of its type
-                break
+    for attribute in records(span.get("attributes")):
+        key = attribute.get("key")
+        meaning = _meaning(key) if type(key) is str else None
+        if meaning and not said.get(meaning):
+            said[meaning] = _otlp_value(attribute)
+    said = _unless_pending(said)
     status = record(span.get("status"))
-    return _span(
-        (span.get("traceId"), span.get("spanId"), span.get("parentSpanId"), scope or span.get("name")),
-        moment(span.get("startTimeUnixNano")),
-        moment(span.get("endTimeUnixNano")),
-        status.get("code") in (2, "STATUS_CODE_ERROR"),
-        status.get("message") or _raised(span),
-        said,
+    return OtelSpan(
+        trace=name(span.get("traceId")),
+        id=name(span.get("spanId")),
+        parent=name(span.get("parentSpanId")),
+        emitter=name(scope or span.get("name")),
+        start=moment(span.get("startTimeUnixNano")),
+        end=moment(span.get("endTimeUnixNano")),
+        failed=status.get("code") in (2, "STATUS_CODE_ERROR") or "error" in said,
+        message=status.get("message") or _raised(span),
+        said=said,
+        role=_role(said),
+        call=_call(said),
     )
 
 
-def _from_console(line: Record, context: Record) -> Span:
+def _otlp_value(attribute: Record) -> Any:
+    """It lies under the name of its type, as in `{"intValue": "500"}`."""
+    return next(iter(record(attribute.get("value")).values()), None)
+
+
+def _from_console(line: Record, context: Record) -> OtelSpan:
     said: Record = {}
     for key, value in record(line.get("attributes")).items():
-        if (meaning := _meaning(key)) and not said.get(meaning):
+        meaning = _meaning(key)
+        if meaning and not said.get(meaning):
             said[meaning] = value
+    said = _unless_pending(said)
     status = record(line.get("status"))
-    return _span(
-        (context.get("trace_id"), context.get("span_id"), line.get("parent_id"), line.get("name")),
-        moment(line.get("start_time")),
-        moment(line.get("end_time")),
-        status.get("status_code") == "ERROR",
-        status.get("description") or _raised(line),
-        said,
+    return OtelSpan(
+        trace=name(context.get("trace_id")),
+        id=name(context.get("span_id")),
+        parent=name(line.get("parent_id")),
+        emitter=name(line.get("name")),
+        start=moment(line.get("start_time")),
+        end=moment(line.get("end_time")),
+        failed=status.get("status_code") == "ERROR" or "error" in said,
+        message=status.get("description") or _raised(line),
+        said=said,
+        role=_role(said),
+        call=_call(said),
     )
 
 
@@ -159,26 +203,28 @@ def _raised(span: Record) -> Any:
             return message
         for each in records(attributes):
             if each.get("key") == _EXCEPTION:
-                return record(each.get("value")).get("stringValue")
+                return _otlp_value(each)
     return None
 
 
-def _span(
-    names: Iterable[Any], start: float | None, end: float | None, failed: bool, message: Any, said: Record
-) -> Span:
-    trace, span_id, parent, emitter = map(name, names)
-    if said.get("logfire_type") == "pending_span":  # Logfire's copy of a span that has only started
-        said = {}
-    has_counts = not said.keys().isdisjoint(_COUNTS)
+def _unless_pending(said: Record) -> Record:
+    """Logfire writes a copy of a span that has only started, which says nothing yet."""
+    return {} if said.get("logfire_type") == "pending_span" else said
+
+
+def _has_counts(said: Record) -> bool:
+    return not said.keys().isdisjoint(_COUNTS)
+
+
+def _call(said: Record) -> Call:
+    return call_of(said) if _has_counts(said) else _NO_CALL
+
+
+def _role(said: Record) -> SpanRole:
     operation = said.get("operation") or said.get("other_operation")
-    role = _role(operation) if type(operation) is str else "call" if has_counts else "other"
-    call = call_of(said) if has_counts else _NO_CALL
-    return Span(trace, span_id, parent, emitter, start, end, failed or "error" in said, message, said, role, call)
-
-
-@lru_cache(maxsize=256)
-def _role(operation: str) -> Role:
-    return _ROLES.get(operation.rpartition(".")[2].lower(), "other")
+    if type(operation) is str:
+        return _ROLES.get(operation.rpartition(".")[2].lower(), "other")
+    return "call" if _has_counts(said) else "other"
 
 
 @lru_cache(maxsize=4096)
@@ -187,6 +233,7 @@ def _meaning(key: str) -> str | None:
         return _MEANINGS.get(key)
     rest = key.split(".", 2)[2]
     _, is_detail, detail = rest.lower().partition("details.")
-    if is_detail:
-        return role if (role := role_of(detail)) in PARTS else None
-    return role_of(rest)
+    if not is_detail:
+        return role_of(rest)
+    role = role_of(detail)
+    return role if role in PARTS else None

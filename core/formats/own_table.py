@@ -1,105 +1,115 @@
 """People's own CSV or TSV, of steps or of cycles: `step,inputTokens,outputTokens` and its like."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import pairwise
 
-from ...model.trace import STATUSES, Kind
-from ...model.values import count, plain_key
-from ..shape import Columns, Shape, mark_subagents, shape_of
-from ..vocabulary import status_word
-from .table import SEPARATORS, Layout, TableFormat, layout_of, split
+from ..model.loop import Kind
+from ..model.records import ERROR, Step
+from ..model.values import Record, count, plain_key
+from .own_rows import OwnLine, mark_a_subagent
+from .shape import Shape, shape_of
+from .table import SEPARATORS, Header, TableFormat, split
+from .vocabulary import STATUSES, status_word
 
 _SUM = re.compile(r"\W*(grand |sub)?(totals?|sum|soma|average|mean|m[ée]dia|合计|总计)(\W|$)", re.IGNORECASE)
-_BARE_ROW_WITHIN = 6  # lines
-_BARE_KEYS = ("step", "input_tokens", "output_tokens")
-_FIRST_STEP_BELOW = 1000  # years count up too
 _COUNTS = ("n", "input", "output", "unsplit")
+# A table with no header has these columns, and starts within so many lines.
+_BARE_KEYS = ("step", "input_tokens", "output_tokens")
+_BARE_ROW_WITHIN = 6
+_LONGEST_BARE_ROW = 200
+_FIRST_STEP_BELOW = 1000  # years count up too
 
 
 class OwnTable(TableFormat):
     kind = Kind("csv", "step")
-    may_show_verdicts = True
-    _is_under_unknown_header = False
-    _first_row: Columns | None = None  # under such a header, it waits for the second
-    _is_refused = False
     _main_agent: str | None = None
+    _is_under_unknown_header = False
+    _first_step: Step | None = None  # under such a header, it waits for the second
+    _is_refused = False
 
     @classmethod
-    def header_shape(cls, names: tuple[str, ...]) -> Shape | None:
+    def shape_of_header(cls, names: tuple[str, ...]) -> Shape | None:
         shape = Shape(names)
         if not shape.has("n") and plain_key(names[0]) == "steps":
             shape = Shape(("step", *names[1:]))
-        # Bare "input,output" heads many a table of prompts; it takes a number or the word tokens to be ours.
-        has_split = (
-            shape.has("input") and shape.has("output") and (shape.has("n") or shape.surely_has("input", "output"))
-        )
+        # Bare "input,output" heads many a table of prompts. It takes a number or the word tokens to be ours.
+        are_tokens = shape.has("n") or shape.surely_has("input", "output")
+        has_split = shape.has("input") and shape.has("output") and are_tokens
         has_total = shape.has("unsplit") and shape.has("n", "status", "time", "started", "model", "agent", "usd")
         has_verdicts = shape.surely_has("status") and (shape.numbers == "cycle" or shape.has("score"))
         has_costs = shape.numbers == "cycle" and shape.surely_has("usd")
         return shape if has_split or has_total or has_verdicts or has_costs else None
 
-    def layout_without_header(self, line: str, number: int) -> Layout | None:
-        if (number <= _BARE_ROW_WITHIN or self.is_expected) and len(line) < 200:
-            for separator in SEPARATORS:
-                cells = split(line.strip().rstrip(separator), separator)
-                counted = [count(cell) is not None for cell in cells if cell.strip() != "undefined"]
-                if len(cells) == len(_BARE_KEYS) and counted:
-                    if all(counted):
-                        return layout_of(separator, shape_of(_BARE_KEYS))
-                    self._is_under_unknown_header |= not any(counted) and not self.is_expected
+    def missing_header(self, line: str, number: int) -> Header | None:
+        is_too_late = number > _BARE_ROW_WITHIN and not self.is_expected
+        if is_too_late or len(line) >= _LONGEST_BARE_ROW:
+            return None
+        for separator in SEPARATORS:
+            cells = split(line.strip().rstrip(separator), separator)
+            are_counts = [count(cell) is not None for cell in cells if cell.strip() != "undefined"]
+            if len(cells) != len(_BARE_KEYS) or not are_counts:
+                continue
+            if all(are_counts):
+                return Header(separator, shape_of(_BARE_KEYS))
+            if not any(are_counts) and not self.is_expected:
+                self._is_under_unknown_header = True
         return None
 
-    def row_test(self, layout: Layout) -> Callable[[list[str]], bool]:
-        index = next((layout.index_of[field] for field in _COUNTS if field in layout.index_of), 0)
-        if index == 0:
-            return lambda cells: cells[0].isdigit()
-        return lambda cells: cells[index].isdigit() and bool(cells[0]) and not _SUM.match(cells[0])
+    def is_usual_row(self, cells: list[str], header: Header) -> bool:
+        index = next((header.index_of[field] for field in _COUNTS if field in header.index_of), 0)
+        if not cells[index].isdigit():
+            return False
+        return index == 0 or (bool(cells[0]) and not _SUM.match(cells[0]))
 
-    def is_note(self, cells: list[str], layout: Layout) -> bool:
-        index_of = layout.index_of
-        if "status" in index_of and cells[index_of["status"]].strip():
-            written = cells[index_of["status"]]
-            if status_word(written) in STATUSES or count(cells[index_of.get("n", 0)]) is not None:
+    def is_remark(self, cells: list[str], header: Header) -> bool:
+        cell_of = {field: cells[index].strip() for field, index in header.index_of.items()}
+        if status := cell_of.get("status"):
+            is_numbered = count(cell_of.get("n", cells[0])) is not None
+            if is_numbered or status_word(status) in STATUSES:
                 return False
-        counts = [cells[index_of[field]] for field in _COUNTS if field in index_of]
-        has_numbers = any(count(cell) is not None or cell.strip() == "undefined" for cell in counts)
-        is_dated = "time" in index_of and cells[index_of["time"]][:1].isdigit()
-        is_scored = "score" in index_of and cells[index_of["score"]].strip()[:1].isdigit()
-        return not (has_numbers or is_dated or is_scored) or any(map(_SUM.match, cells))
+        counts = [cell_of.get(field) for field in _COUNTS]
+        has_counts = any(count(cell) is not None or cell == "undefined" for cell in counts)
+        has_time_or_score = any(cell_of.get(field, "")[:1].isdigit() for field in ("time", "score"))
+        return not (has_counts or has_time_or_score) or any(map(_SUM.match, cells))
 
-    def add_rows(self, columns: Columns, rows: int, layout: Layout) -> None:
-        if self.tentative:
-            self._add_bare_rows(columns, rows)
+    def add_lines(self, lines: Sequence[OwnLine]) -> None:
+        if self.is_tentative:
+            self._add_bare_steps([self.row(Step, *line) for line in lines])
             return
-        shape = layout.shape
-        if not self.trace.rows:
-            self._main_agent = columns["agent"][0] if "agent" in columns else None
-            self.become(self._kind_of(shape, columns))
-        if shape.is_export and self.kind.unit == "step" and not shape.has("aside"):
-            mark_subagents(columns, self._main_agent)
-        self.trace.extend(rows, **columns)
+        if not self.recorder.rows:
+            shape, cells, _ = lines[0]
+            first, _ = shape.read(cells)
+            self._main_agent = first.get("agent")
+            self.become(self._kind_of(shape, first))
+        super().add_lines(lines)
 
-    def _kind_of(self, shape: Shape, first: Columns) -> Kind:
-        starts_with_verdict = first["status"][0] == "error" and shape.surely_has("status") and not shape.numbers
-        if shape.is_export:  # whose steps have errors too, but no labels
-            starts_with_verdict = starts_with_verdict and bool(first["label"][0])
-        unit = "cycle" if starts_with_verdict else shape.likely_unit
-        has_verdicts = starts_with_verdict or (shape.numbers == "cycle" and shape.has("status"))
-        return self.kind._replace(unit=unit, verdicts=has_verdicts)
+    def amend(self, told: Record, shape: Shape) -> None:
+        super().amend(told, shape)
+        if shape.is_export and self.kind.unit == "step":
+            mark_a_subagent(told, self._main_agent)
 
-    def _add_bare_rows(self, columns: Columns, rows: int) -> None:
+    def _kind_of(self, shape: Shape, first: Record) -> Kind:
+        starts_with_a_crash = first["status"] == ERROR and shape.surely_has("status") and not shape.numbers
+        if shape.is_export and not first["label"]:  # exported steps have errors too, but no labels
+            starts_with_a_crash = False
+        if starts_with_a_crash:
+            return self.kind._replace(unit="cycle", verdicts=True)
+        return self.kind._replace(unit=shape.likely_unit, verdicts=shape.numbers == "cycle" and shape.has("status"))
+
+    def _add_bare_steps(self, steps: list[Step]) -> None:
         """Three numbers a line may be any table. It is one of steps once its first column counts up."""
-        if self._first_row:
-            columns = {field: [*self._first_row[field], *column] for field, column in columns.items()}
-            rows, self._first_row = rows + 1, None
-        numbers = [self.trace.n.last_before(self.trace.rows), *columns["n"]]
-        rises = [None not in (a, b) and b == a + 1 for a, b in pairwise(numbers)]
+        if self._first_step:
+            steps, self._first_step = [self._first_step, *steps], None
         if self._is_under_unknown_header:
-            if rows == 1:
-                self._first_row = columns
+            if len(steps) == 1:
+                self._first_step = steps[0]
                 return
-            self._is_refused |= not rises[1] or columns["n"][0] >= _FIRST_STEP_BELOW
-        if not self._is_refused:
-            self.tentative = not any(rises)
-            self.trace.extend(rows, **columns)
+            first, second = steps[0].n, steps[1].n
+            if first is None or first >= _FIRST_STEP_BELOW or second != first + 1:
+                self._is_refused = True
+        if self._is_refused:
+            return
+        numbers = [row.n for row in (*self.recorder.rows[-1:], *steps)]
+        self.is_tentative = not any(n is not None and following == n + 1 for n, following in pairwise(numbers))
+        self.recorder.add_rows(steps)

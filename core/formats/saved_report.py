@@ -1,72 +1,99 @@
 """What `looptop report --json` writes."""
 
-from ...model.fields import INPUT_IS_FLOOR, USD_IS_ESTIMATE, USD_IS_FLOOR
-from ...model.shares import Adjustment, Share
-from ...model.trace import Kind
-from ...model.unread import UnreadCause
-from ...model.values import Record, amount, count, records, text
-from ...model.values import record as as_record
-from ..registry import FORMATS
-from ..shape import Columns, mark_subagents, shape_of
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..model.loop import Kind
+from ..model.records import Cycle, Row, Step
+from ..model.usage import ClientTotal, Share, Usage, add_up
+from ..model.values import Record, amount, count, records, text
+from ..model.values import record as as_record
 from .base import RecordFormat
+from .own_rows import OwnRows, mark_a_subagent
+from .registry import own_format
+from .shape import Shape, shape_of
+from .usage_reading import total_of
+
+_ROUNDING = 1e-6  # dollars
 
 
-class SavedReport(RecordFormat):
+class SavedReport(OwnRows, RecordFormat):
     kind = Kind("report", "cycle")
+    _main_agent: str | None = None
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
         return {"format", "unit", "rows", "totals"} <= record.keys()
 
     def read_record(self, record: Record) -> None:
-        rows = records(record.get("rows")) if self.recognises(record, False) else []
-        if not rows:
+        lines = records(record.get("rows")) if self.recognises(record, False) else []
+        if not lines:
             return
-        totals, start = as_record(record["totals"]), self.trace.rows
-        if not start:
+        start = len(self.recorder.rows)
+        if start == 0:
             self.become(self._kind_of(record))
-        shape = shape_of(tuple(rows[0]))
-        faults: set[UnreadCause] = set()
-        cells = {key: [row.get(key) for row in rows] for key in shape.wanted_keys}
-        columns = shape.read(cells, len(rows), lambda _, why: faults.add(why))
-        for why in sorted(faults, key=str):
-            self.unread(self.line, why)
-        if self.kind.unit == "step" and not shape.has("aside"):
-            mark_subagents(columns, rows[0].get("agent"))
-        _mark_what_is_unsure(columns, len(rows), totals)
-        self.trace.extend(len(rows), **columns)
-        self._add_what_no_row_carries(totals, start)
+        totals = as_record(record["totals"])
+        rows = _marked_as_unsure(self._rows(lines), totals)
+        self.recorder.add_rows(rows)
+        self._add_what_no_row_carries(rows, totals, start)
         window = as_record(record.get("window"))
         if window.get("source") == "trace":
-            self.trace.set_window(self.trace.model[self.trace.rows - 1], count(window.get("tokens")))
+            self.recorder.set_window(rows[-1].model, count(window.get("tokens")))
+
+    def amend(self, told: Record, shape: Shape) -> None:
+        if self.kind.unit == "step":
+            mark_a_subagent(told, self._main_agent)
 
     def _kind_of(self, report: Record) -> Kind:
-        first = FORMATS.get(text(report["format"]), SavedReport).kind
-        has_verdicts = as_record(report["totals"]).get("longest_dry_spell") is not None
-        return Kind(self.kind.name, "step" if report["unit"] == "step" else "cycle", has_verdicts, first.no_keep)
+        made_from = own_format(text(report["format"])) or SavedReport
+        return self.kind._replace(
+            unit="step" if report["unit"] == "step" else "cycle",
+            verdicts=as_record(report["totals"]).get("longest_dry_spell") is not None,
+            no_keep=made_from.kind.no_keep,
+        )
 
-    def _add_what_no_row_carries(self, totals: Record, start: int) -> None:
-        trace, stop = self.trace, self.trace.rows
-        tokens = (count(totals.get("input")) or 0) - trace.input.total(start, stop)
-        output = (count(totals.get("output")) or 0) - trace.output.total(start, stop)
-        cached = round((amount(totals.get("cached_share")) or 0) * (count(totals.get("input")) or 0))
-        cache_read = cached - trace.cache_read.total(start, stop) if tokens else 0
+    def _rows(self, lines: list[Record]) -> list[Row]:
+        self._main_agent = lines[0].get("agent")
+        row_type = Step if self.kind.unit == "step" else Cycle
+        unread, listed_before = self.recorder.unread, len(self.recorder.unread)
+        rows: list[Row] = [self.row(row_type, shape_of(tuple(line)), line, self.line) for line in lines]
+        unread[listed_before:] = dict.fromkeys(unread[listed_before:])  # all are of one line, so each cause once
+        return rows
+
+    def _add_what_no_row_carries(self, rows: Sequence[Row], totals: Record, start: int) -> None:
+        """Such as a compaction call, or the dollars of a client that gives them only for a whole run."""
+        of_rows = add_up(row.usage for row in rows)
+        tokens_in = count(totals.get("input")) or 0
+        cache_read = round((amount(totals.get("cached_share")) or 0) * tokens_in)
+        beyond = Usage(tokens_in, count(totals.get("output")) or 0, cache_read).minus(of_rows)
+        beyond = replace(beyond, cache_read=min(beyond.cache_read or 0, beyond.input or 0))
         usd = None if totals.get("usd_is_estimate") else amount(totals.get("usd"))
-        usd_of_rows = trace.usd.total(start, stop)
-        if tokens > 0 or output > 0 or (usd or 0) > usd_of_rows + 1e-6:
-            share = Share(trace.model[stop - 1], max(0, tokens), max(0, output), max(0, min(cache_read, tokens)))
-            unpriced = [position for position in range(start, stop) if trace.usd[position] is None]
-            settles = () if usd is None else tuple(unpriced)
-            trace.adjust(Adjustment(stop - 1, (share,), usd and max(0, usd - usd_of_rows), settles))
+        if not beyond.tokens and (usd or 0) <= (of_rows.usd or 0) + _ROUNDING:
+            return
+        stop = start + len(rows)
+        shares = [Share(rows[-1].model, beyond)]
+        if usd is None:
+            self.recorder.total_of_rows(start, ClientTotal(tuple(shares)), range(stop, stop))
+        elif all(row.usage.usd is not None for row in rows):
+            usd_beyond = max(0, usd - (of_rows.usd or 0))
+            self.recorder.total_of_rows(start, ClientTotal(tuple(shares), usd_beyond), range(stop, stop))
+        else:  # the dollars are also those of the rows that have none
+            shares += [Share(row.model, row.usage) for row in rows]
+            self.recorder.total_of_rows(start, total_of(shares, usd), range(start, stop))
 
 
-def _mark_what_is_unsure(columns: Columns, rows: int, totals: Record) -> None:
+def _marked_as_unsure(rows: list[Row], totals: Record) -> list[Row]:
     """A report says this of its totals alone, so the last row stands for all."""
-    flags = list(columns.get("flags") or [0] * rows)
+    are_made_of_steps = isinstance(rows[0], Cycle) and rows[0].step_count is not None
+    if are_made_of_steps and totals.get("usd_is_estimate") and not any(row.usage.usd_is_estimate for row in rows):
+        rows = [_marked(row, usd_is_estimate=True) for row in rows]
+    if are_made_of_steps and totals.get("usd_is_floor"):
+        rows[-1] = _marked(rows[-1], usd_is_floor=True)
     if totals.get("tokens_are_floor"):
-        flags[-1] |= INPUT_IS_FLOOR
-    if "steps" in columns and totals.get("usd_is_estimate") and not any(each & USD_IS_ESTIMATE for each in flags):
-        flags = [each | USD_IS_ESTIMATE for each in flags]
-    if "steps" in columns and totals.get("usd_is_floor"):
-        flags[-1] |= USD_IS_FLOOR
-    columns["flags"] = flags
+        rows[-1] = _marked(rows[-1], input_is_floor=True)
+    return rows
+
+
+def _marked(row: Row, **marks: bool) -> Row:
+    return replace(row, usage=replace(row.usage, **marks))

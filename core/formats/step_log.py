@@ -1,79 +1,95 @@
 """`Step 3: 8,900 input, 350 output`, anywhere in a line: an agent's own output often runs into it."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterator
 
-from ...model.trace import Kind
-from ...model.unread import UnreadCause
-from ...model.usage import read_usage
-from ...model.values import count
-from ..shape import shape_of
+from ..model.loop import Kind
+from ..model.records import Step
+from ..model.unread import UnreadCause
+from ..model.usage import Usage
+from ..model.values import count, is_nothing
 from .base import TextFormat
+from .usage_reading import call_of
 
-_COUNT = r"(\d{1,20}(?:[,.'’ \xa0\u202f]\d{1,3}){0,5}|[^\s,;]{1,20})"
-_GAP = r"[ \t\xa0]{0,20}"
+# The parts of a step line.
+_GAP = r"[ \t]{0,20}"
 _OF_TOTAL = r"(?: ?/ ?\d{1,12}| of \d{1,12})?"
-_START = rf"[Ss](?i:tep){_GAP}#?(\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}"
+_START = rf"[Ss](?i:tep){_GAP}#?(?P<n>\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}"
 _COLON = rf"{_GAP}:{_GAP}"
-_ANY_MARK = r"[ \t\xa0:|,\]\-–—]{1,24}"
+_ANY_MARK = r"[ \t:|,\]】\-–—]{1,24}"
 _BEFORE_COUNTS = rf"(?:{_COLON}|{_ANY_MARK}(?=\d))"
-# As in a plan's "Step 1: read input, write output".
-_NO_PROSE = r"(?!(?!(?i:undefined|null|none|nan) )[A-Za-z]{1,20} input[,;]? [A-Za-z]{1,20} output)"
+_COUNT = r"\d{1,20}(?:[,.'’ ]\d{1,3}){0,5}|[^\s,;、]{1,20}"
 _TOKENS = r"(?: tokens?)?"
-_REMARK = r"(?:\(([^()\n]{0,80})\))?"
-_WHOLE = rf"{_NO_PROSE}{_COUNT}{_GAP}(?i:input{_TOKENS}){_GAP}{_REMARK}{_GAP}[,;]?{_GAP}{_COUNT}{_GAP}(?i:output)"
+_INPUT = rf"(?P<input>{_COUNT}){_GAP}(?i:input{_TOKENS})"
+_REMARK = r"(?:\((?P<remark>[^()\n]{0,80})\))?"
+_OUTPUT = rf"(?P<output>{_COUNT}){_GAP}(?i:output)"
+# As in a plan's "Step 1: read input, write output".
+_NO_PROSE = r"(?!(?!(?i:undefined|null|none|nan) )[A-Za-z]{1,20} input[,;、]? ?[A-Za-z]{1,20} output)"
+_COUNTS = rf"{_BEFORE_COUNTS}{_NO_PROSE}{_INPUT}{_GAP}{_REMARK}{_GAP}[,;、]?{_GAP}{_OUTPUT}"
 # A line cut short. Anything else after "Step 2:" is prose, such as a plan's "Step 2: 3 files to change"...
-_CUT = r"\d[\d,.]{0,20}(?: (?:i|in|inp|inpu|input,?(?: [\d,.]{1,20}(?: o?u?t?p?u?)?)?))? ?(?=\r?$|Step )"
+_CUT_SHORT = r"\d[\d,.]{0,20}(?: (?:i|in|inp|inpu|input,?(?: [\d,.]{1,20}(?: o?u?t?p?u?)?)?))? ?(?=\r?$|Step )"
 # ...unless it gives an input and an output in some other way.
 _REWORDED = (
     r"(?=[^\n]{0,60}?(?i:\d ?(?:input|prompt|in)\b|\b(?:input|prompt|in)(?:[_ ]?tokens)? ?[=:] ?\d))"
     r"(?=[^\n]{0,120}?(?i:\d ?(?:output|completion|out)\b|\b(?:output|completion|out)(?:[_ ]?tokens)? ?[=:] ?\d))"
 )
-STEP = re.compile(rf"{_START}{_BEFORE_COUNTS}{_WHOLE}")
-_STEP_OR_DAMAGED = re.compile(
-    rf"{_START}(?:{_BEFORE_COUNTS}{_WHOLE}|{_COLON}{_CUT}|{_ANY_MARK}{_REWORDED})", re.MULTILINE
-)
-_ONLY_STEPS = re.compile(rf"(?:{STEP.pattern}{_TOKENS}\s*)+")
-_CACHED = re.compile(r"(\d[\d,.]*) (?:tokens )?(?:cached|from cache|cache read)|cached:? ?(\d[\d,.]*\d|\d)")
 
-
-def _cached(remark: str | None) -> int | None:
-    found = _CACHED.search(remark) if remark else None
-    return count(found[1] or found[2]) if found else None
+_STEP = re.compile(rf"{_START}{_COUNTS}")
+_STEP_OR_DAMAGED = re.compile(rf"{_START}(?:{_COUNTS}|{_COLON}{_CUT_SHORT}|{_ANY_MARK}{_REWORDED})", re.MULTILINE)
+_ONLY_STEPS = rf"(?:{_START}{_COUNTS}{_TOKENS}。?\s*)+"
+_CACHED = r"(\d[\d,.]*) (?:tokens )?(?:cached|from cache|cache read)|cached:? ?(\d[\d,.]*\d|\d)"
 
 
 class StepLog(TextFormat):
     kind = Kind("steps", "step")
-    reads_steps = True
+    reads_step_lines = True
 
     @classmethod
     def may_start(cls, text: str, first_line: int) -> bool:
-        return bool(STEP.search(text))
+        return bool(_STEP.search(_half_width(text)))
 
     def is_all_of(self, line: str) -> bool:
-        return bool(_ONLY_STEPS.fullmatch(line))
+        return bool(re.fullmatch(_ONLY_STEPS, _half_width(line)))
 
     def read_text(self, text: str, first_line: int) -> Collection[int]:
-        rows: list[tuple[str, ...]] = []
-        lines: list[int] = []
-        line, counted_to = first_line, 0
-        for found in _STEP_OR_DAMAGED.finditer(text):
-            start = found.start()
-            line += text.count("\n", counted_to, start)
-            counted_to = start
-            if found[2] is None:
+        steps: list[Step] = []
+        taken: list[int] = []
+        for line, found in _matches(_STEP_OR_DAMAGED, text, first_line):
+            if found["input"] is None:
                 self.unread(line, UnreadCause.DAMAGED)
             else:
-                rows.append(found.groups())
-                lines.append(line)
-        if rows:
-            numbers, inputs, remarks, outputs = zip(*rows, strict=True)
-            cells = {"step": numbers, "input_tokens": inputs, "output_tokens": outputs}
-            columns = shape_of(tuple(cells)).read(cells, len(rows), lambda index, why: self.unread(lines[index], why))
-            if any(remarks):
-                cached = zip(map(_cached, remarks), columns["input"], strict=True)
-                usages = [read_usage({"input_tokens": tokens, "cached_tokens": read}) for read, tokens in cached]
-                columns["input"] = [usage.input for usage in usages]
-                columns["cache_read"] = [usage.cache_read for usage in usages]
-            self.trace.extend(len(rows), **columns)
-        return lines
+                steps.append(self._step(found, line))
+                taken.append(line)
+        if steps:
+            self.recorder.add_rows(steps)
+        return taken
+
+    def _step(self, found: re.Match[str], line: int) -> Step:
+        usage = Usage(input=count(found["input"]), output=count(found["output"]))
+        if usage.input is None or usage.output is None:
+            written = found["input"], found["output"]
+            if any(count(each) is None and not is_nothing(each) for each in written):
+                self.unread(line, UnreadCause.BAD_COUNT)
+        if found["remark"] and (cached := re.search(_CACHED, found["remark"])):
+            usage = call_of({"input": usage.input, "output": usage.output, "cache_read": cached[1] or cached[2]}).usage
+        return Step(n=count(found["n"]), usage=usage)
+
+
+def step_lines(text: str, first_line: int) -> set[int]:
+    return {line for line, _ in _matches(_STEP, text, first_line)}
+
+
+def _matches(pattern: re.Pattern[str], text: str, first_line: int) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each with the number of its line."""
+    text = _half_width(text)
+    line, counted_to = first_line, 0
+    for found in pattern.finditer(text):
+        line += text.count("\n", counted_to, found.start())
+        counted_to = found.start()
+        yield line, found
+
+
+def _half_width(text: str) -> str:
+    """A Chinese keyboard types `：`, `，` and `（`, and sometimes digits and spaces of that width too."""
+    return unicodedata.normalize("NFKC", text)

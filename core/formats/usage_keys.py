@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from .values import plain_key
+from ..model.values import plain_key
 
 _INPUT = "(input|prompt|request)"
 _OUTPUT = "(output|completion|candidates|response|generat(ion|ed))"
@@ -30,6 +30,7 @@ _ROLES = {
     "lifetimes": r"cachedetails",
     "cache": r"cache",
     "details": r"((input|prompt|output|completion|cachecreation)tokens?)?details|servertooluse",
+    # Keys that the patterns below would take by mistake.
     None: r".*(miss|nocache|uncached|noncached|audio|image|video|text|cost|usd|price|rat(e|io)|share|details|ttl).*",
     "cache_write_1h": r".*(ephemeral|cache).*1h.*",
     "cache_write_5m": r".*(ephemeral|cache).*5m.*",
@@ -40,8 +41,8 @@ _COUNTS = frozenset({"input", "output", "uncached", "tool_input", "thoughts"})
 # What lies within the input or the output, and so may be given among their details.
 PARTS = frozenset({"cache_read", "cache_write", "cache_write_1h", "cache_write_5m", "reasoning", "searches"})
 _HOLDER = r"(llm|api|tokens?)?usage(metadata|stats)?|tokens|tokencounts|billedunits|amazonbedrockinvocationmetrics"
-_APART = r"cache(read|creation|write)inputtoken(s|count)"  # Anthropic's and Bedrock's
-_INSIDE = ("prompttokens", "cachedinputtokens")  # LiteLLM's and Codex's, who use those names too
+_CACHE_APART = r"cache(read|creation|write)inputtoken(s|count)"  # Anthropic's and Bedrock's
+_CACHE_INSIDE = ("prompttokens", "cachedinputtokens")  # LiteLLM's and Codex's, who use those names too
 
 
 @lru_cache(maxsize=4096)
@@ -57,26 +58,32 @@ def holders_among(keys: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted(holders, key=lambda key: plain_key(key) == "tokens"))
 
 
-class Layout(NamedTuple):
+class UsageKeys(NamedTuple):
     """What can be told from an object's keys alone."""
 
-    roles: tuple[tuple[str, str], ...]  # each with its key
-    parts: tuple[tuple[str, str], ...]  # those of them that count if the object holds another's details
-    count_keys: tuple[str, ...]
+    roles: list[tuple[str, str]]  # each with its key
+    parts: list[tuple[str, str]]  # those of them that count if the object holds another's details
+    of_counts: list[str]  # the keys that say outright that they count tokens
     is_of_one_call: bool  # `total_input_tokens` on a line of its own may be the sum of the lines above
     is_cache_beside: bool
 
 
 @lru_cache(maxsize=1024)
-def layout_of(keys: tuple[str, ...]) -> Layout:
+def keys_of(keys: tuple[str, ...]) -> UsageKeys:
     roles = [(role, key) for key in keys if (role := role_of(key))]
+    # Beside `input_tokens`, `total_input_tokens` is a running sum.
     own_roles = {role for role, key in roles if not _is_a_sum(key)}
     roles = [(role, key) for role, key in roles if not (_is_a_sum(key) and role in own_roles)]
-    plain = set(map(plain_key, keys))
-    is_apart = any(re.fullmatch(_APART, key) for key in plain) and plain.isdisjoint(_INSIDE)
-    count_keys = tuple(key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower()))
-    parts = tuple((role, key) for role, key in roles if role in PARTS or role == "details")
-    return Layout(tuple(roles), parts, count_keys, not all(map(_is_a_sum, count_keys)), is_apart)
+    of_counts = [key for role, key in roles if role in _COUNTS and re.search("token|count", key.lower())]
+    plain_keys = set(map(plain_key, keys))
+    has_cache_apart = any(re.fullmatch(_CACHE_APART, key) for key in plain_keys)
+    return UsageKeys(
+        roles=roles,
+        parts=[(role, key) for role, key in roles if role in PARTS or role == "details"],
+        of_counts=of_counts,
+        is_of_one_call=not all(map(_is_a_sum, of_counts)),
+        is_cache_beside=has_cache_apart and plain_keys.isdisjoint(_CACHE_INSIDE),
+    )
 
 
 def _is_a_sum(key: str) -> bool:

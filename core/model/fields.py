@@ -1,86 +1,24 @@
-"""A row's fields. Each is one entry in `FIELDS`, and one line in `Row`."""
+"""The one table of a row's fields: how each is got from a row, shown, sorted, exported, and named in people's files."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, cast
 
 from ..text import figures
 from ..text.i18n import later, tr
 from . import values
-from .columns import Column, Names, Numbers, Texts
+from .records import Cycle, Row, Step
 from .unread import UnreadCause
 
-OK, KEEP, DISCARD, ERROR, OTHER, RUNNING = range(6)
-
-# Bits of `Row.flags`.
-ASIDE = 1  # not the main agent's conversation: in the totals, off the context curve
-OUTPUT_IS_FLOOR = 2
-INPUT_IS_FLOOR = 4  # the log leaves out whole calls, so the output is a floor too
-COMPACTED = 8
-KEEP_IS_GUESS = 16
-# For a row made of steps, whose `usd` is the sum of theirs.
-USD_IS_ESTIMATE = 32
-USD_IS_FLOOR = 64
-
-# The bits that exports have a column for.
-EXPORTED_FLAGS = {
-    "compacted": COMPACTED,
-    "usd_is_estimate": USD_IS_ESTIMATE,
-    "keep_is_guess": KEEP_IS_GUESS,
-    "aside": ASIDE,
-}
-
-Better = Literal["higher", "lower"]
+CYCLE_NAMES = "ciclo, cycle, iteration, iter, experiment, experimento"
+STEP_NAMES = "step, step number, passo"
 
 
-@dataclass(slots=True)
-class Row:
-    n: int | None = None
-    input: int | None = None
-    output: int | None = None
-    seconds: float | None = None
-    status: str = "ok"
-    label: str | None = None
-    reason: str | None = None
-    time: float | None = None  # when it ended
-    unsplit: int | None = None  # tokens, where the trace gives a total and no input or output
-    context: int | None = None  # where the call's context is less than its input, which sums several passes
-    cache_read: int | None = None
-    cache_write: int | None = None
-    cache_write_1h: int | None = None
-    usd: float | None = None
-    model: str | None = None
-    provider: str | None = None
-    tier: str | None = None  # fast, priority, flex or batch
-    searches: int | None = None
-    agent: str | None = None
-    tools: tuple[str, ...] | None = None
-    failed_tools: tuple[str, ...] | None = None
-    score: float | None = None
-    score_name: str | None = None
-    better: Better | None = None  # only as the trace states it
-    base: float | None = None  # the score that this attempt had to beat
-    segment: int | None = None  # scores of different segments are not compared
-    commit: str | None = None
-    conversation: str | None = None
-    turn: int | None = None  # its index in the trace's sessions
-    steps: int | None = None  # this and the next two are for a row made of steps
-    peak_input: int | None = None
-    last_step: int | None = None  # a position in the trace of steps
-    flags: int = 0
-    starts_run: bool = False
+class Given(NamedTuple):
+    """How people's own files give a field. core/formats/vocabulary.py has the rule for other spellings of a name."""
 
-
-ReadColumn = Callable[[Sequence[Any]], Sequence[Any]]
-
-
-class Input(NamedTuple):
-    """How people's own files give a field. core/reading/vocabulary.py has the rule for other spellings of a name."""
-
-    read: ReadColumn
-    names: str  # with commas between them, the surest first
+    read: Callable[[Any], Any]  # a cell's value; None if it does not fit
+    names: str = ""  # with commas between them, the surest first. With none, only a saved report gives the field
     loose_names: str = ""  # which often mean something else, so a value that does not fit is no fault
     units: Mapping[str, float] = {}  # words that may go with a name, and what each multiplies the value by
     unreadable: UnreadCause | None = None  # how a line is listed if its value does not fit
@@ -88,13 +26,14 @@ class Input(NamedTuple):
 
 class Field(NamedTuple):
     name: str
-    storage: Callable[[], Column]
+    value: Callable[[Row], Any]  # None where it is unknown, or no part of such a row
     title: str | None = None  # None is never shown
     cell: Callable[[Any], str] = str  # a known value, as the table shows it
     sorts: Literal["largest first", "from a to z"] | None = None
-    export: Literal["always", "if any row has it"] | None = None
-    exported: Callable[[Any], Any] | None = None  # a known value for JSON and CSV, if not as it is stored
-    given: Input | None = None
+    export: Literal["always", "if any row has it"] | None = "if any row has it"
+    exported: Callable[[Any], Any] | None = None  # a known value for JSON and CSV, if not as it is
+    given: Given | None = None
+    is_slow: bool = False  # its value may have to be counted in git, so ask only for what is shown
 
     @property
     def heading(self) -> str:
@@ -102,125 +41,150 @@ class Field(NamedTuple):
         return tr(self.title) if self.title else ""
 
 
-def _reals() -> Numbers:
-    return Numbers("d")
+# Values that only some rows have
 
 
-def _each(read: Callable[[Any], Any]) -> ReadColumn:
-    return lambda cells: list(map(read, cells))
+def _of_steps(value: Callable[[Step], Any]) -> Callable[[Row], Any]:
+    return lambda row: value(row) if isinstance(row, Step) else None
 
 
-class _Meanings(dict[Any, Any]):
-    def __init__(self, read: Callable[[Any], Any]) -> None:
-        self._read = read
-
-    def __missing__(self, cell: Any) -> Any:
-        self[cell] = meaning = self._read(cell)
-        return meaning
+def _of_cycles(value: Callable[[Cycle], Any]) -> Callable[[Row], Any]:
+    return lambda row: value(row) if isinstance(row, Cycle) else None
 
 
-def by_distinct_value(read: Callable[[Any], Any]) -> ReadColumn:
-    """For columns with few values, each of which is read once."""
-
-    def read_column(cells: Sequence[Any]) -> Sequence[Any]:
-        try:
-            return list(map(_Meanings(read).__getitem__, cells))
-        except TypeError:  # a list or an object
-            return list(map(read, cells))
-
-    return read_column
+def _or_as_saved(name: str, value: Callable[[Row], Any]) -> Callable[[Row], Any]:
+    """A saved report has no repository or session to ask, so its rows carry the answer."""
+    return lambda row: row.saved.get(name) if row.saved else value(row)
 
 
-def _as_written(cells: Sequence[Any]) -> Sequence[Any]:
-    return cells
+def _commits(row: Row) -> int | None:
+    """Only an agent's cycle, or one that was matched to commits, can be said to have none."""
+    if isinstance(row, Cycle) and (row.commits or row.turn):
+        return row.standing_commits
+    return None
 
 
-def _count(names: str, loose_names: str = "") -> Input:
-    return Input(values.counts, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
+def _of_kept_work(value: Callable[[Cycle], int]) -> Callable[[Row], int | None]:
+    return _of_cycles(lambda cycle: value(cycle) if cycle.kept_commits else None)
 
 
-def _text(names: str) -> Input:
-    return Input(_as_written, names)  # `Texts` cleans it, a page at a time
+def _session(row: Row) -> str | None:
+    """Only an agent's: what another trace calls a conversation may be any text."""
+    if isinstance(row, Cycle) and row.turn:
+        return row.turn.session.id or None
+    if isinstance(row, Step) and row.order:
+        return row.conversation or None
+    return None
 
 
-def _name(names: str) -> Input:
-    return Input(by_distinct_value(lambda cell: values.name(values.text(cell).strip(" -"))), names)
+def _branch(cycle: Cycle) -> str | None:
+    return cycle.turn.branch if cycle.turn else None
 
 
-def _tools(cell: Any) -> tuple[str, ...] | None:
-    listed = cell.split() if type(cell) is str else cast(list[Any], cell) if type(cell) is list else ()
-    return tuple(tool for tool in map(values.name, listed) if tool and not tool.isdigit()) or None
+# Cells of people's files
 
 
-def direction(written: Any) -> Better | None:
-    """From `higher`, `lower_is_better`, `maximize` and the like."""
-    found = re.fullmatch(_DIRECTION, values.plain_key(values.text(written)))
-    return found and ("higher" if found[1] else "lower")
+def _count(names: str = "", loose_names: str = "") -> Given:
+    return Given(values.count, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
 
 
-_HIGHER = "high|higher|greater|larger|up|max|maximi[sz]e"
-_LOWER = "low|lower|smaller|down|min|minimi[sz]e"
-_DIRECTION = f"(?:({_HIGHER})|{_LOWER})(?:isbetter)?"
-_ANY = "if any row has it"
-_LARGEST = "largest first"
-_A_TO_Z = "from a to z"
+def _words(cell: Any) -> str | None:
+    return values.shared(values.text(cell)) or None
 
-CYCLE_NAMES = "ciclo, cycle, iteration, iter, experiment, experimento"
-STEP_NAMES = "step, step number, passo"
 
-# `status`, `flags` and `starts_run` are a byte a row, which the trace stores itself.
-# Exports have their columns in this order, so a new one goes last.
+def _name(cell: Any) -> str | None:
+    found = values.name(values.text(cell).strip(" -"))
+    return values.shared(found) if found else None
+
+
+def _tools(cell: Any) -> tuple[str, ...]:
+    """From a list of names, or from names with spaces between. A number is how many there were."""
+    if type(cell) is str:
+        cell = cell.split()
+    if type(cell) is not list:
+        return ()
+    names = map(values.name, cast(list[Any], cell))
+    return tuple(name for name in names if name and not name.isdigit())
+
+
+def _flag(cell: Any) -> bool:
+    return bool(values.yes_or_no(cell))
+
+
+def _numbered(cell: Any) -> str | None:
+    return values.name(values.count(cell))
+
+
+_LARGEST, _A_TO_Z = "largest first", "from a to z"
+
+# Exports have their columns in this order, so a new field goes last.
 # fmt: off
 FIELDS = {each.name: each for each in (
-    Field("n", Numbers, "#", str, _LARGEST, "always",
+    Field("n", attrgetter("n"), "#", sorts=_LARGEST, export="always",
           given=_count(f"{CYCLE_NAMES}, {STEP_NAMES}", "n, trial, round")),
-    Field("input", Numbers, later("in"), figures.short, _LARGEST, "always",
+    Field("input", attrgetter("usage.input"), later("in"), figures.short, _LARGEST, export="always",
           given=_count("tokens entrada, input tokens, prompt tokens, tokens in, uncached input tokens",
                        "input, entrada, in")),
-    Field("output", Numbers, later("out"), figures.short, _LARGEST, "always",
+    Field("output", attrgetter("usage.output"), later("out"), figures.short, _LARGEST, export="always",
           given=_count("tokens saida, output tokens, completion tokens, tokens out", "output, saida, out")),
-    Field("seconds", _reals, later("took"), figures.duration, _LARGEST, "always",
-          given=Input(partial(values.amounts, read=values.seconds), "segundos, seconds",
+    Field("seconds", attrgetter("seconds"), later("took"), figures.duration, _LARGEST, export="always",
+          given=Given(values.seconds, "segundos, seconds",
                       "duration, duracao, elapsed, took, runtime, wall, wall time, wall clock, elapsed time, secs",
-                      values.SECONDS_IN, UnreadCause.BAD_VALUE)),
-    Field("label", Texts, later("label"), str, _A_TO_Z, "always",
-          given=_text("descricao, description, label, desc, idea, hypothesis")),
-    Field("reason", Texts, later("reason"), str, _A_TO_Z, "always",
-          given=_text("motivo, reason, error message, failure reason, error reason, error, erro")),
-    Field("score", _reals, later("score"), figures.score, _LARGEST, _ANY,
-          given=Input(_each(values.real), "metric, score, novo, metric value, nota")),
-    Field("model", Names, later("model"), str, _A_TO_Z, _ANY, given=_name("model, model id, model name, modelo")),
-    Field("agent", Names, later("agent"), export=_ANY, given=_name("agent, agent name, agente")),
-    Field("tools", Names, later("tools"), " ".join, _A_TO_Z, _ANY, given=Input(_each(_tools), "tools")),
-    Field("failed_tools", Names, export=_ANY, given=Input(_each(_tools), "failed tools")),
-    Field("cache_read", Numbers, export=_ANY,
+                      units=values.SECONDS_IN, unreadable=UnreadCause.BAD_VALUE)),
+    Field("status", attrgetter("status"), export="always"),  # the vocabulary knows the many ways to write one
+    Field("label", attrgetter("title"), later("label"), sorts=_A_TO_Z, export="always", is_slow=True,
+          given=Given(_words, "descricao, description, label, desc, idea, hypothesis")),
+    Field("reason", attrgetter("reason"), later("reason"), sorts=_A_TO_Z, export="always",
+          given=Given(_words, "motivo, reason, error message, failure reason, error reason, error, erro")),
+    Field("score", attrgetter("score"), later("score"), figures.score, _LARGEST,
+          given=Given(values.real, "metric, score, novo, metric value, nota")),
+    Field("model", attrgetter("model"), later("model"), sorts=_A_TO_Z,
+          given=Given(_name, "model, model id, model name, modelo")),
+    Field("agent", attrgetter("agent"), later("agent"), given=Given(_name, "agent, agent name, agente")),
+    Field("tools", lambda row: row.tools or None, later("tools"), " ".join, _A_TO_Z, given=Given(_tools, "tools")),
+    Field("failed_tools", lambda row: row.failed_tools or None, given=Given(_tools, "failed tools")),
+    Field("cache_read", attrgetter("usage.cache_read"),
           given=_count("cache read input tokens, cache read tokens, cached input tokens, cached tokens, cache read")),
-    Field("usd", _reals, later("cost"), figures.dollars, _LARGEST, _ANY,
-          given=Input(partial(values.amounts, read=values.dollars), "cost usd, usd, custo usd, response cost",
-                      "cost, dollars, custo, spend", {"usd": 1, "dollars": 1, "cents": 0.01}, UnreadCause.BAD_VALUE)),
-    Field("time", _reals, later("time"), figures.clock, _LARGEST, _ANY, figures.utc,
-          given=Input(_each(values.typed_moment), "timestamp, ended at, finished at, completed at, end time",
+    Field("usd", attrgetter("usage.rounded_usd"), later("cost"), figures.dollars, _LARGEST,
+          given=Given(values.dollars, "cost usd, usd, custo usd, response cost", "cost, dollars, custo, spend",
+                      units={"usd": 1, "dollars": 1, "cents": 0.01}, unreadable=UnreadCause.BAD_VALUE)),
+    Field("compacted", _of_steps(attrgetter("is_compacted")), given=Given(_flag, "compacted")),
+    Field("usd_is_estimate", attrgetter("usage.usd_is_estimate"), given=Given(_flag, "usd is estimate")),
+    Field("keep_is_guess", _of_cycles(attrgetter("keep_is_guess")), given=Given(_flag, "keep is guess")),
+    Field("aside", _of_steps(attrgetter("is_aside")), given=Given(_flag, "aside")),
+    Field("time", attrgetter("time"), later("time"), figures.clock, _LARGEST, exported=figures.utc,
+          given=Given(values.typed_moment, "timestamp, ended at, finished at, completed at, end time",
                       "ts, time, datetime, created at, created, timestamp ms, date", unreadable=UnreadCause.BAD_TIME)),
-    Field("commit", Texts, later("commit"), export=_ANY,
-          given=_name("commit, commit hash, commit sha, commit id, sha")),
-    Field("steps", Numbers, later("steps"), str, _LARGEST, _ANY, given=_count("", "steps")),
-    Field("peak_input", Numbers, later("peak input"), figures.short, _LARGEST, _ANY, given=_count("peak input")),
-    Field("unsplit", Numbers, export=_ANY, given=_count("unsplit", "total tokens, tokens")),
-    Field("cache_write", Numbers, export=_ANY,
+    Field("commit", attrgetter("commit"), later("commit"),
+          given=Given(_name, "commit, commit hash, commit sha, commit id, sha")),
+    Field("steps", _of_cycles(attrgetter("step_count")), later("steps"), sorts=_LARGEST,
+          given=_count(loose_names="steps")),
+    Field("peak_input", _of_cycles(attrgetter("peak_input")), later("peak input"), figures.short, _LARGEST,
+          given=_count("peak input")),
+    Field("unsplit", attrgetter("usage.unsplit"), given=_count("unsplit", "total tokens, tokens")),
+    Field("cache_write", attrgetter("usage.cache_write"),
           given=_count("cache creation input tokens, cache write input tokens, cache write tokens, "
                        "cache creation tokens, cache write")),
-    Field("cache_write_1h", Numbers, export=_ANY, given=_count("cache write 1h")),
-    Field("score_name", Names, export=_ANY, given=_name("score name, metric name")),
-    Field("better", Names, export=_ANY,
-          given=Input(_each(direction), "better, direction, metric direction, score direction, best direction")),
-    Field("base", _reals, export=_ANY, given=Input(_each(values.real), "base, baseline")),
-    Field("segment", Numbers, export=_ANY, given=_count("", "segment")),
-    Field("provider", Names, export=_ANY, given=_name("provider")),
-    Field("tier", Names, export=_ANY, given=_name("tier, service tier")),
-    Field("searches", Numbers, export=_ANY, given=_count("", "searches, web searches")),
-    Field("context", Numbers, export=_ANY),
-    Field("conversation", Names),
-    Field("turn", Numbers),
-    Field("last_step", Numbers),
+    Field("cache_write_1h", attrgetter("usage.cache_write_1h"), given=_count("cache write 1h")),
+    Field("score_name", attrgetter("score_name"), given=Given(_name, "score name, metric name")),
+    Field("better", attrgetter("better"),
+          given=Given(values.direction, "better, direction, metric direction, score direction, best direction")),
+    Field("base", attrgetter("base"), given=Given(values.real, "base, baseline")),
+    Field("segment", attrgetter("segment"), given=_count(loose_names="segment")),
+    Field("provider", attrgetter("provider"), given=Given(_name, "provider")),
+    Field("tier", attrgetter("tier"), given=Given(_name, "tier, service tier")),
+    Field("searches", attrgetter("searches"), given=_count(loose_names="searches, web searches")),
+    Field("context", _of_steps(attrgetter("context")), given=_count()),
+    # A report numbers the conversations itself, and marks where runs start.
+    Field("conversation", attrgetter("conversation"), export=None, given=Given(_numbered)),
+    Field("starts_run", attrgetter("starts_run"), export=None, given=Given(_flag)),
+    Field("commits", _or_as_saved("commits", _commits), later("commits"), sorts=_LARGEST, given=_count()),
+    Field("files", _or_as_saved("files", _of_kept_work(attrgetter("files"))), later("files"), given=_count()),
+    Field("added", _or_as_saved("added", _of_kept_work(attrgetter("lines.added"))), later("added"),
+          given=_count(), is_slow=True),
+    Field("removed", _or_as_saved("removed", _of_kept_work(attrgetter("lines.removed"))), later("removed"),
+          given=_count(), is_slow=True),
+    Field("session", _or_as_saved("session", _session), later("session"), given=Given(_name)),
+    Field("branch", _or_as_saved("branch", _of_cycles(_branch)), later("branch"), given=Given(_name)),
 )}
 # fmt: on

@@ -1,38 +1,36 @@
 """Loose values from a trace, made into counts, numbers, times and safe text. None means unknown."""
 
-import math
 import re
 import unicodedata
-from array import array
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, cast
 
+from .records import Better
+
 Record = dict[str, Any]
 
-LARGEST_COUNT = 10**12
-SECONDS_IN = {
-    unit: size
-    for size, units in {
-        0.001: "ms millis millisecond milliseconds",
-        1: "s sec secs second seconds",
-        60: "m min mins minute minutes",
-        3600: "h hr hrs hour hours",
-    }.items()
-    for unit in units.split()
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+# The units in which a duration may be written: in a trace, an option, or a client's message.
+SECONDS_IN: dict[str, float] = {
+    **dict.fromkeys(("ms", "millis", "millisecond", "milliseconds"), 0.001),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
+    **dict.fromkeys(("d", "day", "days"), DAY),
 }
 
-COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[0-Z\\^-~])")
-_NOTHING = frozenset({"", "undefined", "null", "none"})
-_PLAIN_BYTES = bytes(byte for byte in range(0x20, 0x100) if byte not in b"\x7f\xc2\xe2\xef")
+LARGEST_COUNT = 10**12
 _LARGEST_REAL = 1e18
 _LAST_MOMENT = 32_503_680_000  # the year 3000
-# Seldom needed, so left for `re` to compile on first use.
+_LONGEST_TYPED = 80  # characters in a number or a date that a person typed
+_LONGEST_NAME = 200
+
+COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[0-Z\\^-~])")
+# These patterns are seldom needed, so `re` is left to compile each on first use.
 _BREAKS = "[\t\n\v\f\r\x85\u2028\u2029]+"
 _CONTROLS = "[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
-_GROUPED = r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?"
+_GROUPED_COUNT = r"(\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,](?:0{1,2}|0{4,}))?"
 _GROUPED_REAL = r"[-+]?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)"
 _DOLLAR_SIGN = r"(?i)\s*(?:US ?\$|(?<![A-Z])\$|USD)\s*"
 _THOUSANDS_OF_DOLLARS = r"[1-9]\d{0,2},\d{3}"
@@ -40,18 +38,43 @@ _CLOCK_DURATION = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
 _DURATION_PART = r"(\d+(?:[.,]\d+)?) ?([a-z]+)"
 _DATE_IN_FIGURES = r"(?i)(\d{1,4})([-/.年])(\d\d?)[-/.月](\d{1,4})日?(?:[T ,]+(\d\d?)(:[\d:.]+)\s?([AP]M)?(.*))?"
 
+_WORDS_FOR_NOTHING = {"", "undefined", "null", "none"}
+_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+_HIGHER = {"high", "higher", "greater", "larger", "up", "max", "maximise", "maximize"}
+_LOWER = {"low", "lower", "smaller", "down", "min", "minimise", "minimize"}
+
 
 def record(value: Any) -> Record:
-    return value if type(value) is dict else {}  # pyright: ignore[reportUnknownVariableType]  # `cast` costs a call
+    """The value if it is a JSON object, or else an empty one."""
+    return value if type(value) is dict else {}  # pyright: ignore[reportUnknownVariableType]
 
 
 def records(value: Any) -> list[Record]:
-    return [each for each in cast(list[Any], value) if type(each) is dict] if type(value) is list else []
+    """The JSON objects in a list."""
+    if type(value) is not list:
+        return []
+    return [each for each in cast(list[Any], value) if type(each) is dict]
 
 
 def is_nothing(value: Any) -> bool:
     """Whether a value says "unknown" on purpose, as opposed to being damaged."""
-    return value is None or (type(value) is str and value.strip().lower() in _NOTHING)
+    if type(value) is str:
+        return value.strip().lower() in _WORDS_FOR_NOTHING
+    return value is None
+
+
+def yes_or_no(value: Any) -> bool | None:
+    if type(value) is bool:
+        return value
+    return _YES_OR_NO.get(text(value).strip().lower())
+
+
+def direction(value: Any) -> Better | None:
+    """Which way a score should go, from `higher`, `lower_is_better`, `maximize` and the like."""
+    word = plain_key(text(value)).removesuffix("isbetter")
+    if word in _HIGHER:
+        return "higher"
+    return "lower" if word in _LOWER else None
 
 
 def count(value: Any) -> int | None:
@@ -60,58 +83,51 @@ def count(value: Any) -> int | None:
         return value if 0 <= value <= LARGEST_COUNT else None
     if type(value) is str:
         try:
-            value = int(value)
+            return count(int(value))
         except ValueError:
-            value = _typed_count(value.strip().lstrip("'")) if len(value) < 40 else None
-        return count(value)
-    return count(int(value)) if type(value) is float and value.is_integer() else None
+            return count(_typed_count(value))
+    if type(value) is float and value.is_integer():
+        return count(int(value))
+    return None
 
 
 def _typed_count(written: str) -> float | None:
-    if found := re.fullmatch(_GROUPED, written):
-        return int(re.sub(r"\D", "", found[1]))
-    return real(written) if "e" in written.lower() else None
-
-
-def counts(values: Sequence[Any]) -> Sequence[int | None]:
-    """`count` of each value; an array where all are plain."""
-    kinds = set(map(type, values))
-    try:
-        if kinds == {int}:
-            return array("I", values)
-        if kinds == {str}:
-            return array("I", list(map(int, values)))
-    except (OverflowError, ValueError):
-        pass
-    return list(map(count, values))
+    if len(written) > _LONGEST_TYPED:
+        return None
+    written = written.strip().lstrip("'")  # a spreadsheet's mark for text
+    if grouped := re.fullmatch(_GROUPED_COUNT, written):
+        return int(re.sub(r"\D", "", grouped[1]))
+    has_exponent = "e" in written.lower()
+    return real(written) if has_exponent else None
 
 
 def real(value: Any) -> float | None:
     if type(value) is str:
         try:
-            number = float(value)
+            value = float(value)
         except ValueError:
-            number = _typed_real(value)
-    elif type(value) is int or type(value) is float:
-        number = value
-    else:
-        return None
-    return float(number) if abs(number) < _LARGEST_REAL else None
+            value = _typed_real(value)
+    if type(value) in (int, float) and abs(value) < _LARGEST_REAL:  # which NaN is not
+        return float(value)
+    return None
 
 
-def _typed_real(written: str) -> float:
-    """`0,5`, `1,234.5`, `1.234,5`, `85%` or `−3`; else NaN. A mark that stands alone is the decimal one."""
-    written = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", written[:80])).replace("−", "-").removesuffix("%")
+def _typed_real(written: str) -> float | None:
+    """`0,5`, `1,234.5`, `1.234,5`, `85%` or `−3`. A mark that stands alone is the decimal one."""
+    written = unicodedata.normalize("NFKC", written[:_LONGEST_TYPED])
+    written = re.sub(r"[\s'’]", "", written).replace("−", "-").removesuffix("%")
     if grouped := re.fullmatch(_GROUPED_REAL, written):
         written = written.replace(grouped[1], "")
     try:
         return float(written.replace(",", "."))
     except ValueError:
-        return math.nan
+        return None
 
 
 def amount(value: Any) -> float | None:
-    """A number that cannot be negative."""
+    """A number that cannot be negative. A whole one is an int, so that it is exported with no `.0`."""
+    if type(value) is int:
+        return value if 0 <= value < _LARGEST_REAL else None
     number = real(value)
     if number is None or number < 0:
         return None
@@ -120,43 +136,33 @@ def amount(value: Any) -> float | None:
 
 def dollars(value: Any) -> float | None:
     """An amount, also as `$1.50` or `1,50 USD`. Other currencies are unknown."""
-    if (plain := amount(value)) is not None:
+    plain = amount(value)
+    if plain is not None or not _is_typed(value):
         return plain
-    if type(value) is str and len(value) < 80:
-        value, signs = re.subn(_DOLLAR_SIGN, "", value)
-        if signs and re.fullmatch(_THOUSANDS_OF_DOLLARS, value):
-            value = value.replace(",", "")
-    return amount(value)
+    number, signs = re.subn(_DOLLAR_SIGN, "", value)
+    if signs and re.fullmatch(_THOUSANDS_OF_DOLLARS, number):
+        number = number.replace(",", "")
+    return amount(number)
 
 
 def seconds(value: Any) -> float | None:
     """An amount, also as `42s`, `350ms`, `1m 30s` or `0:01:30`."""
     plain = amount(value)
-    if plain is not None or type(value) is not str or len(value) > 80:
+    if plain is not None or not _is_typed(value):
         return plain
-    if clock := re.fullmatch(_CLOCK_DURATION, value.strip()):
-        return amount(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]))
-    parts = re.findall(_DURATION_PART, value.lower())
-    if (
-        not parts
-        or re.sub(_DURATION_PART, "", value.lower()).strip()
-        or any(unit not in SECONDS_IN for _, unit in parts)
-    ):
+    written = value.strip().lower()
+    if clock := re.fullmatch(_CLOCK_DURATION, written):
+        return amount(HOUR * int(clock[1] or 0) + MINUTE * int(clock[2]) + float(clock[3]))
+    parts = re.findall(_DURATION_PART, written)
+    other_text = re.sub(_DURATION_PART, "", written).strip()
+    if not parts or other_text or any(unit not in SECONDS_IN for _, unit in parts):
         return None
-    return amount(round(sum(float(number.replace(",", ".")) * SECONDS_IN[unit] for number, unit in parts), 9))
+    total = sum(float(number.replace(",", ".")) * SECONDS_IN[unit] for number, unit in parts)
+    return amount(round(total, 9))
 
 
-def amounts(values: Sequence[Any], read: Callable[[Any], float | None]) -> Sequence[float | None]:
-    """`read` of each value; an array where all are whole."""
-    kinds = set(map(type, values))
-    with suppress(OverflowError, ValueError):
-        if kinds == {int}:
-            return array("I", values)
-        if kinds <= {int, float, str}:
-            numbers = list(map(float, values))
-            if min(numbers) >= 0 and sum(numbers) < _LARGEST_REAL:  # which NaN is not
-                return [int(number) if number.is_integer() else number for number in numbers]
-    return list(map(read, values))
+def _is_typed(value: Any) -> bool:
+    return type(value) is str and len(value) <= _LONGEST_TYPED
 
 
 def moment(value: Any) -> float | None:
@@ -170,29 +176,28 @@ def moment(value: Any) -> float | None:
                 since_1970 /= 1000
     except (ValueError, TypeError, OverflowError, OSError):
         return None
-    return since_1970 if 86_400 < since_1970 <= _LAST_MOMENT else None
+    return since_1970 if DAY < since_1970 <= _LAST_MOMENT else None
 
 
 def typed_moment(value: Any) -> float | None:
     """A `moment`, also as a spreadsheet or a mail header writes it. `01/02/2027` could be two days, so it is none."""
-    found = moment(value)
-    if found is not None or type(value) is not str or len(value) > 80:
-        return found
-    if parts := re.fullmatch(_DATE_IN_FIGURES, value.strip().lstrip("'")):
-        first, separator, second, third, hour, rest, half, zone = parts.groups()
-        date = _iso_date(first, second, third, separator)
-        if date and hour:
-            hour = int(hour) % 12 + (12 if half.upper() == "PM" else 0) if half else hour
-            return moment(f"{date}T{hour:0>2}{rest}{re.sub('UTC|GMT', 'Z', zone.strip())}")
-        return moment(date)
-    if not re.search(r"[A-Za-z]{3}.*\d{4}", value) or re.search(r"(?i)\d ?[AP]M\b", value):
-        return None
-    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+    plain = moment(value)
+    if plain is not None or not _is_typed(value):
+        return plain
+    if figures := re.fullmatch(_DATE_IN_FIGURES, value.strip().lstrip("'")):
+        return _moment_in_figures(figures)
+    return _moment_in_words(value)
 
-    try:
-        return moment(parsedate_to_datetime(value).timestamp())
-    except (ValueError, OverflowError, OSError):
-        return None
+
+def _moment_in_figures(figures: re.Match[str]) -> float | None:
+    first, separator, second, third, hour, rest, half_of_day, zone = figures.groups()
+    date = _iso_date(first, second, third, separator)
+    if date is None or hour is None:
+        return moment(date)
+    if half_of_day:
+        hour = int(hour) % 12 + (12 if half_of_day.upper() == "PM" else 0)
+    zone = re.sub("UTC|GMT", "Z", zone.strip())
+    return moment(f"{date}T{hour:0>2}{rest}{zone}")
 
 
 def _iso_date(first: str, second: str, third: str, separator: str) -> str | None:
@@ -209,36 +214,46 @@ def _iso_date(first: str, second: str, third: str, separator: str) -> str | None
     return f"{year}-{month:0>2}-{day:0>2}"
 
 
+def _moment_in_words(written: str) -> float | None:
+    names_a_month = re.search(r"[A-Za-z]{3}.*\d{4}", written)
+    has_half_of_day = re.search(r"(?i)\d ?[AP]M\b", written)  # which the parser would take for a zone
+    if not names_a_month or has_half_of_day:
+        return None
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    try:
+        return moment(parsedate_to_datetime(written).timestamp())
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
 def text(value: Any) -> str:
     """One line of text that a terminal cannot take for a command."""
     if type(value) is not str:
         return str(value) if type(value) in (int, float) else ""
     if value.isprintable():
         return value
-    cleaned = re.sub(_CONTROLS, "", re.sub(_BREAKS, " ", COLOUR.sub("", value)))
+    cleaned = COLOUR.sub("", value)
+    cleaned = re.sub(_BREAKS, " ", cleaned)
+    cleaned = re.sub(_CONTROLS, "", cleaned)
     return value if cleaned == value else cleaned.strip()
-
-
-def encoded_lines(values: Sequence[Any]) -> bytes:
-    """`text` of each value, as UTF-8 with newlines between."""
-    try:
-        encoded = "\n".join(values).encode()
-        # Every character that `text` changes starts with one of the bytes left out here.
-        if len(encoded.translate(None, _PLAIN_BYTES)) == len(values) - 1:
-            return encoded
-    except (TypeError, UnicodeEncodeError):
-        pass
-    return "\n".join(map(text, values)).encode()
 
 
 def name(value: Any) -> str | None:
     """An id, or the name of a model, tool or agent."""
     if value is None:
         return None
-    return (value if type(value) is str and value.isprintable() else text(value))[:200] or None
+    return text(value)[:_LONGEST_NAME] or None
+
+
+@lru_cache(maxsize=4096)
+def shared(words: str) -> str:
+    """An equal string that was seen lately, so that a million rows with one reason hold it once."""
+    return words
 
 
 @lru_cache(maxsize=1024)
 def plain_key(key: str) -> str:
     """`Input Tokens`, `input_tokens` and `inputTokens` are one key; so are `Descrição` and `descricao`."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", key[:60]).lower()))
+    letters = unicodedata.normalize("NFKD", key[:60]).lower()
+    return "".join(filter(str.isalnum, letters))
