@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush, nlargest
 from pathlib import Path
 
-from ..formats.base import RecordFormat
 from ..formats.reader import Reader
 from ..formats.recorder import Recorder
 from ..model.values import text
@@ -16,9 +15,7 @@ from ..tail.cursor import Fingerprint
 from ..tail.files import BLOCK, OpenFile, Stamp, stamp_of
 from ..tail.listing import LIVELY, MOST_LIVELY, Obstacle, obstacle_at
 from ..tail.pacing import Pace
-from ..text.i18n import tr
 from .registry import FORMATS
-from .unknown_lines import ends_in_unknown_work
 
 _LEAST_LIVELY = 4  # logs
 _LEAST_SWEPT = 4  # logs at one look
@@ -38,7 +35,6 @@ class _Log:
     read: Fingerprint = field(default_factory=Fingerprint)
     checked: Stamp | None = None  # when it was last seen to begin with what was read
     is_queued: bool = False
-    understood: float | None = None  # for a transcript: the time of its session's last prompt or step
     search_pace: Pace = field(default_factory=lambda: Pace(_SEARCH_WHILE_WRITTEN))
 
     @property
@@ -63,7 +59,6 @@ class Logs:
         self._logs: dict[Path, _Log] = {}
         self._unreadable: dict[_Log, Obstacle] = {}
         self._queue: list[tuple[int, bool, Path, _Log]] = []  # a heap of the logs that have more to read
-        self._just_read: list[_Log] = []
         self._lively: list[_Log] = []
         self._unswept: deque[_Log] = deque()
         self._search_pace = Pace(_SEARCH_WHILE_STILL)
@@ -103,9 +98,6 @@ class Logs:
         if not self._read_block(log):
             heappop(self._queue)
             log.is_queued = False
-            self._just_read.append(log)
-        if not self._queue:
-            self._doubt_unknown_work()
         return True
 
     def finish(self) -> None:
@@ -206,7 +198,6 @@ class Logs:
         self._unreadable.pop(log, None)
         if self.is_stale:
             return False
-        latest_before = self._recorder.changes.latest_time
         if data:
             log.read.add(data)
             log.reader.feed(data)
@@ -214,19 +205,7 @@ class Logs:
         has_more = bool(data) and log.read.length < file.size
         if not has_more:
             log.reader.settle()
-        if self._recorder.changes.latest_time != latest_before:
-            session = log.transcript or log
-            session.understood = max(session.understood or 0, self._recorder.changes.latest_time)
         return has_more
-
-    def _doubt_unknown_work(self) -> None:
-        format = FORMATS[self._format_name]
-        for log in self._just_read:
-            understood = (log.transcript or log).understood
-            is_unknown = issubclass(format, RecordFormat) and ends_in_unknown_work(log.path, format, understood)
-            why = tr("a log goes on in lines that are not understood; this agent may be newer than looptop knows")
-            self._recorder.doubt(log.path, why if is_unknown else None)
-        self._just_read = []
 
 
 def _was_rewritten(log: _Log, file: OpenFile) -> bool:

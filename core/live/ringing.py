@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from ..model.alerts import Alert, Rule
-from ..model.loop import Loop
+from ..model.loop import Loop, order_of
 from ..model.records import Cycle, Row, Step
 from ..model.sessions import Order
 from .snapshot import Snapshot
@@ -18,6 +18,7 @@ class Ringing:
         self._active: dict[Hashable, Alert] = {}  # by key, at the last look
         self._first_seen: dict[Hashable, float] = {}  # of those
         self._loop = Loop()  # at the last look
+        self._night_until: Order | None = None  # the last cycle of the latest night
         self._has_rung_for_a_guess = False
         # What is no news, since it was there at the last `hush`
         self._hushed_at = began
@@ -73,12 +74,14 @@ class Ringing:
 
     def _is_new_row(self, loop: Loop, position: int) -> bool:
         row = loop.rows[position]
-        if row.time and _order_of(row):
+        if row.time and _is_an_agents(row):
             return row.time >= self._hushed_at
         return position >= self._old_rows
 
     def _note_active(self, snapshot: Snapshot) -> None:
         loop = snapshot.loop
+        if loop.is_night and loop.cycles:
+            self._note_night(loop)
         is_regrouped = bool(self._loop.rows) and loop.unit != self._loop.unit
         level_of: dict[Rule, int] = {}  # of troubles that go on, perhaps under another key
         for key, alert in self._active.items():
@@ -90,6 +93,13 @@ class Ringing:
         for key, alert in self._active.items():
             if alert.rule in level_of:
                 self._levels[key] = level_of[alert.rule]
+
+    def _note_night(self, night: Loop) -> None:
+        """Each night starts afresh, with its budget. Only a person's wait goes on from one to the next."""
+        if self._night_until and order_of(night.cycles[0]) > self._night_until:
+            waits = [key for key, alert in self._active.items() if alert.rule.needs_person]
+            self._levels = {key: self._levels[key] for key in waits if key in self._levels}
+        self._night_until = order_of(night.cycles[-1])
 
     def _came_with_old_history(self, alert: Alert, loop: Loop) -> bool:
         """An old session that is resumed joins the loop with all that happened in it."""
@@ -113,16 +123,14 @@ def _key_of(alert: Alert, loop: Loop) -> Hashable:
     """Like its identity. But an agent's rows move, as when a new night begins or a subagent's steps are read late."""
     if alert.subject is not None or not 0 <= alert.first < len(loop.rows):
         return alert.identity
-    return alert.rule, _order_of(loop.rows[alert.first]) or alert.first
+    row = loop.rows[alert.first]
+    return (alert.rule, order_of(row)) if _is_an_agents(row) else alert.identity
 
 
-def _order_of(row: Row) -> Order | None:
-    """None for a row that is no agent's."""
+def _is_an_agents(row: Row) -> bool:
     if isinstance(row, Step):
-        return row.order
-    if isinstance(row, Cycle) and row.turn:
-        return row.turn.order
-    return None
+        return row.order is not None
+    return isinstance(row, Cycle) and row.turn is not None
 
 
 def _recurs(alert: Alert, before: Loop, after: Loop) -> bool:

@@ -91,7 +91,7 @@ class WatchedLoop:
         self._clock = clock
         self._began = began or clock()
         self._known_until = self._began  # what is dated before this was heard of, or is no news
-        self._recorder = source.recorder
+        self._recorder: Recorder = source.recorder
         self._earlier: tuple[Recorder, Loop] | None = None
         self._pulse = _Pulse(source)
         self._ringing = Ringing(self._began)

@@ -6,11 +6,20 @@ import stat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
-from ..text.i18n import tr
+from ..text.i18n import later, tr
 
 BLOCK = 256 << 10  # bytes that are read at once
 
 Inode = tuple[int, int]  # a device, and a file's number on it
+
+# The system's own words for these, which it would give in English only.
+_USUAL_CAUSES = {
+    errno.ENOENT: later("No such file or directory"),
+    errno.EACCES: later("Permission denied"),
+    errno.EISDIR: later("Is a directory"),
+    errno.ENOTDIR: later("Not a directory"),
+    errno.ELOOP: later("Too many levels of symbolic links"),
+}
 
 
 class Stamp(NamedTuple):
@@ -27,6 +36,8 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 def cause_of(error: OSError) -> str:
     """Why something could not be read, for the user."""
+    if error.errno in _USUAL_CAUSES:
+        return tr(_USUAL_CAUSES[error.errno])
     return error.strerror or type(error).__name__
 
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from .files import BLOCK, cause_of
 
@@ -20,7 +21,7 @@ _RECHECK = 1.0  # seconds
 
 # Besides blocks of bytes, a drain gives these two.
 WRITER_LEFT = b""
-NO_MORE = None
+NO_MORE: Final = None
 
 
 def is_named_pipe(path: str | Path) -> bool:
@@ -116,8 +117,8 @@ class Drain:
         self._is_relaying = True
         self._holds_all = False
         self.start()
-        while (block := self.take()) is not NO_MORE:
-            write_all(fd, block)
+        while not self.is_exhausted:
+            write_all(fd, self.take() or b"")
 
     def _run(self) -> None:
         for block in self._read():

@@ -7,9 +7,12 @@ import time
 import pytest
 from helpers import FIVE_STEPS, Watched, append, cycle, cycles, jsonl, pieces, steps, wait_until
 
-from looptop.core.sources import file, siblings
-from looptop.core.sources.base import BLOCK, Change, State
-from looptop.core.sources.file import FileSource
+from looptop.core.live.sources import file
+from looptop.core.live.sources.base import SourceState
+from looptop.core.live.sources.file import FileSource
+from looptop.core.tail import siblings
+from looptop.core.tail.files import BLOCK
+from looptop.core.tail.following import Change
 
 
 @pytest.fixture(autouse=True, params=["kept open", "closed between reads"])
@@ -63,7 +66,7 @@ def remade(path, data):
 def test_new_content_is_told_apart(path, save, data, numbers, tokens):
     watched = Watched(path)
     save(path, data)
-    assert (watched.numbers(), watched.look().summary.totals.tokens) == (numbers, tokens)
+    assert (watched.numbers(), watched.look().totals.tokens) == (numbers, tokens)
 
 
 def test_the_snapshot_says_what_happened(path):
@@ -82,29 +85,33 @@ def test_the_snapshot_says_what_happened(path):
 def test_an_absent_or_empty_file_decides_nothing(tmp_path):
     path = tmp_path / "late/deeper/steps.log"
     watched = Watched(path)
-    assert watched.look().state is State.WAITING
+    assert watched.look().source_state is SourceState.WAITING
     path.parent.mkdir(parents=True)
     path.write_bytes(steps(1, 2))
     assert watched.numbers() == [0, 1]
     path.unlink()
-    assert (watched.look().state, watched.numbers()) == (State.GONE, [0, 1])
+    assert (watched.look().source_state, watched.numbers()) == (SourceState.GONE, [0, 1])
     for content in (b"", b"starting up\nStep 0: 5 in"):
         path.write_bytes(content)
-        assert (watched.look().state, watched.numbers()) == (State.REPLACED, [0, 1])
+        assert (watched.look().source_state, watched.numbers()) == (SourceState.REPLACED, [0, 1])
     append(path, b"put, 1 output\n")
-    assert (watched.look().state, watched.numbers(), watched.look().earlier.rows) == (State.OPEN, [0], 2)
+    assert (watched.look().source_state, watched.numbers(), len(watched.look().earlier.rows)) == (
+        SourceState.OPEN,
+        [0],
+        2,
+    )
 
 
 def test_an_edit_in_the_middle_of_a_large_file_is_noticed(path):
     data = cycles(range(1, 4 * BLOCK // len(cycle(1))))
     path.write_bytes(data)
     watched = Watched(path)
-    before = watched.look().summary.totals.tokens
+    before = watched.look().totals.tokens
     with open(path, "r+b") as edited:
         edited.seek(data.index(b"1000", 2 * BLOCK))
         edited.write(b"9")
     append(path, cycle(99_999))
-    wait_until(lambda: watched.look().summary.totals.tokens == before + 9000)
+    wait_until(lambda: watched.look().totals.tokens == before + 9000)
 
 
 def test_a_repointed_symlink_is_followed(path, tmp_path):
@@ -114,7 +121,7 @@ def test_a_repointed_symlink_is_followed(path, tmp_path):
     (tmp_path / "other").write_bytes(cycle(1, 5))
     link.unlink()
     link.symlink_to(tmp_path / "other")
-    assert watched.look().summary.totals.tokens == 5
+    assert watched.look().totals.tokens == 5
 
 
 def rotate(path, index, copying):
@@ -153,7 +160,7 @@ def test_no_row_is_lost_or_doubled_across_rotations(tmp_path, seed, kind, mid_li
         if rng.random() < 0.15:
             watched.look()
     assert watched.numbers() == list(range(1, 200))
-    assert (watched.look().summary.totals.tokens, watched.look().unread) == (199_000, 0)
+    assert (watched.look().totals.tokens, watched.look().loop.unread) == (199_000, ())
 
 
 def test_truncating_under_a_writer_that_does_not_append_is_a_rotation(tmp_path):
@@ -174,7 +181,11 @@ def test_a_folder_in_the_files_place_is_shown_as_unreadable(tmp_path):
 def test_a_failed_reader_is_shown_without_its_message(path):
     watched = Watched(path)
     watched.loop.source.pump = lambda: int("a prompt")
-    assert (watched.look().state, watched.look().problem, watched.look().rows) == (State.FAILED, "ValueError", 3)
+    assert (watched.look().source_state, watched.look().problem, watched.look().rows) == (
+        SourceState.FAILED,
+        "ValueError",
+        3,
+    )
 
 
 @pytest.mark.parametrize("move", [os.rename, shutil.copy])
@@ -188,7 +199,7 @@ def test_bytes_that_now_lie_in_a_rotated_sibling_show_a_rotation(path, move, nam
     move(path, path.with_name(name))
     path.write_bytes(after)
     snapshot = watched.look()
-    assert (snapshot.summary.totals.tokens, snapshot.change, snapshot.state) == (3000, Change.ROTATED, State.OPEN)
+    assert (snapshot.totals.tokens, snapshot.change, snapshot.source_state) == (3000, Change.ROTATED, SourceState.OPEN)
 
 
 @pytest.mark.parametrize("name", ["rastros.jsonl~", "rastros.jsonl.bak", "rastros.old.jsonl"])
@@ -196,7 +207,7 @@ def test_a_backup_shows_no_rotation(path, name):
     watched = Watched(path)
     path.rename(path.with_name(name))
     path.write_bytes(cycle(1) + cycle(2, 2000) + cycle(3))
-    assert watched.look().summary.totals.tokens == 4000
+    assert watched.look().totals.tokens == 4000
 
 
 def test_a_rotation_into_another_format_starts_over(path):

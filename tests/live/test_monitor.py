@@ -1,23 +1,21 @@
 import os
 import resource
 import shutil
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from helpers import Clock, append, cycle, cycles, jsonl, wait_until
 
-from looptop.core.live import schedule
-from looptop.core.live.events.file_events import FileEvents
-from looptop.core.live.monitor import Monitor
+from looptop.core.live import schedule, watched
+from looptop.core.live.monitor import Monitor, Opened
+from looptop.core.live.sources import file
+from looptop.core.live.sources.base import Source, SourceState
+from looptop.core.live.sources.file import FileSource
+from looptop.core.live.sources.pipe import PipeSource
 from looptop.core.model.settings import Settings
-from looptop.core.sources import file_end
-from looptop.core.sources.base import Source, State
-from looptop.core.sources.file import FileSource
-from looptop.core.sources.pipe import PipeSource
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a watch takes a moment to begin")
+from looptop.core.tail.events import FileEvents
+from looptop.core.tail.pacing import Pace
 
 
 @pytest.fixture
@@ -61,7 +59,7 @@ def settle(monitor):
     """Waits for the rounds that starting sets off, each time by a change of settings that takes one more."""
     for ceiling in (10**9, 10**9 + 1, 10**9 + 2):
         monitor.change_settings(monitor.snapshots[0].identity, Settings(ceiling=ceiling))
-        wait_until(lambda ceiling=ceiling: monitor.snapshots[0].summary.settings.ceiling == ceiling)
+        wait_until(lambda ceiling=ceiling: monitor.snapshots[0].settings.ceiling == ceiling)
 
 
 def catch_up(monitor):
@@ -69,7 +67,6 @@ def catch_up(monitor):
         pass
 
 
-@linux_only
 def test_a_write_wakes_its_own_loop_and_no_other(path, no_timer):
     other = CountedSource(path.with_name("other.jsonl"))
     other.path.write_bytes(cycle(1))
@@ -83,7 +80,6 @@ def test_a_write_wakes_its_own_loop_and_no_other(path, no_timer):
         assert other.pumps == pumps
 
 
-@linux_only
 def test_events_follow_a_file_into_folders_that_are_yet_to_be_made(tmp_path, no_timer):
     path = tmp_path / "late/deeper/rastros.jsonl"
     with running(FileSource(path)) as monitor:
@@ -132,7 +128,7 @@ def test_settings_change_for_one_loop_and_prices_for_all(path):
     catch_up(monitor)
     finder.found = [FileSource(path)]
     catch_up(monitor)
-    assert [each.summary.settings for each in monitor.snapshots] == [Settings(), Settings(ceiling=7), Settings()]
+    assert [each.settings for each in monitor.snapshots] == [Settings(), Settings(ceiling=7), Settings()]
     assert len({each.name for each in monitor.snapshots}) == 3
 
 
@@ -143,7 +139,9 @@ def test_a_failed_search_is_shown():
 
     monitor = Monitor([], Settings(), [Finder()])
     catch_up(monitor)
-    assert [(each.state, each.problem) for each in monitor.snapshots] == [(State.FAILED, "ZeroDivisionError")]
+    assert [(each.source_state, each.problem) for each in monitor.snapshots] == [
+        (SourceState.FAILED, "ZeroDivisionError")
+    ]
 
 
 def test_a_thousand_traces_need_few_descriptors(tmp_path):
@@ -166,7 +164,7 @@ def test_a_thousand_traces_need_few_descriptors(tmp_path):
 
 @pytest.fixture
 def held_back(monkeypatch):
-    monkeypatch.setattr(file_end, "LARGE", 100_000)
+    monkeypatch.setattr(file, "LARGE", 100_000)
     monkeypatch.setattr("looptop.core.live.monitor._FIRST_FRAME_WITHIN", 3600)
 
 
@@ -176,16 +174,50 @@ def test_the_end_of_a_large_file_comes_first_and_never_rings(path, held_back):
     monitor.start(ends_first=True)
     try:
         (first,) = monitor.snapshots
-        assert (first.is_preview, first.progress, first.trace.number(first.rows - 1)) == (True, 0, 2000)
+        assert (first.is_preview, first.progress, first.loop.number(first.rows - 1)) == (True, 0, 2000)
         assert first.rows < 2000
-        assert first.alerts() == []
+        assert (first.alerts.shown(), first.worst) == ([], None)
         monitor.read_on()
         wait_until(lambda: not monitor.has_backlog)
         (whole,) = monitor.snapshots
-        assert (whole.is_preview, whole.identity, whole.summary.totals.tokens) == (False, first.identity, 2_000_000)
+        assert (whole.is_preview, whole.identity, whole.totals.tokens) == (False, first.identity, 2_000_000)
         assert not monitor.fired
     finally:
         monitor.stop()
+
+
+def test_the_end_gives_way_to_the_whole_when_a_reading_slice_ends_on_the_last_block(path, held_back, monkeypatch):
+    monkeypatch.setattr(watched, "_READING_TIME", -1)  # every slice is one block
+    path.write_bytes(cycles(range(1, 2001), status="erro"))
+    monitor = Monitor([FileSource(path)], Settings())
+    monitor.start(ends_first=True)
+    try:
+        assert monitor.snapshots[0].is_preview
+        monitor.read_on()
+        wait_until(lambda: not monitor.has_backlog)
+        (whole,) = monitor.snapshots
+        assert (whole.is_preview, whole.progress, whole.rows, whole.worst.kind) == (False, None, 2000, "same_error")
+    finally:
+        monitor.stop()
+
+
+def test_a_row_that_comes_while_a_large_loop_rests_is_shown_with_no_further_event(path, no_timer, monkeypatch):
+    monkeypatch.setattr(watched, "Pace", lambda share: Pace(share, shortest_pause=0.2))
+    with running(FileSource(path)) as monitor:
+        for n in (4, 5):
+            append(path, cycle(n))
+            wait_until(lambda n=n: monitor.snapshots[0].rows == n)
+
+
+def test_a_successor_takes_the_place_of_all_that_was_watched(path):
+    successors = []
+    awaited = FileSource(path.with_name("missing.jsonl"))
+    monitor = Monitor([awaited], Settings(), successor=lambda: successors.pop() if successors else None)
+    catch_up(monitor)
+    assert ([each.rows for each in monitor.snapshots], monitor.is_overview) == ([0], False)
+    successors.append(Opened([FileSource(path), FileSource(path)], [], is_overview=True))
+    catch_up(monitor)
+    assert ([each.rows for each in monitor.snapshots], monitor.is_overview) == ([3, 3], True)
 
 
 def test_rows_that_are_numbered_by_their_place_have_no_preview(path, held_back):
@@ -207,9 +239,9 @@ def test_a_working_folder_that_is_removed_does_not_end_the_watch(tmp_path, monke
     monkeypatch.chdir(tmp_path / "work")
     with running(FileSource(Path("out/t.jsonl"))) as monitor:
         shutil.rmtree(tmp_path / "work")
-        wait_until(lambda: monitor.snapshots[0].state is State.GONE)
+        wait_until(lambda: monitor.snapshots[0].source_state is SourceState.GONE)
         settle(monitor)
-        assert monitor.snapshots[0].state is State.GONE
+        assert monitor.snapshots[0].source_state is SourceState.GONE
 
 
 def test_a_still_file_gets_only_a_glance(path, monkeypatch):

@@ -4,10 +4,12 @@ import threading
 import pytest
 from helpers import FIVE_STEPS, Watched, append, cycle, wait_until
 
-from looptop.core.model.trace import Trace
-from looptop.core.reading.reader import Reader
-from looptop.core.sources.base import State
-from looptop.core.sources.pipe import MOST_HELD, NamedPipe, PipeSource, is_named_pipe, pass_through
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
+from looptop.core.live.sources.base import SourceState
+from looptop.core.live.sources.pipe import NamedPipe, PipeSource, pass_through
+from looptop.core.tail.pipes import MOST_HELD, is_named_pipe
 
 
 def holding_pipe():
@@ -22,7 +24,7 @@ def test_only_the_last_whole_lines_are_held():
     lines = [b"line %d of the answer\n" % n for n in range(100_000)]
     with writer:
         writer.write(FIVE_STEPS + b"".join(lines))
-    wait_until(lambda: watched.look().state is State.ENDED)
+    wait_until(lambda: watched.look().source_state is SourceState.ENDED)
     held = source.leave()
     assert MOST_HELD - len(lines[-1]) < len(held) <= MOST_HELD
     assert held.splitlines(keepends=True) == lines[-held.count(b"\n") :]
@@ -54,7 +56,7 @@ def test_a_named_pipe_outlives_its_writers_and_being_made_anew(tmp_path):
     watched = Watched(NamedPipe(path))
     for n in (1, 2, 3):
         append(path, cycle(n))
-        wait_until(lambda n=n: (watched.look().rows, watched.look().state) == (n, State.ENDED))
+        wait_until(lambda n=n: (watched.look().rows, watched.look().source_state) == (n, SourceState.ENDED))
         if n == 2:
             path.unlink()
             os.mkfifo(path)
@@ -85,9 +87,9 @@ def test_the_rest_of_a_file_on_standard_input_is_not_passed_on(tmp_path):
 
 @pytest.mark.parametrize("other", [b"", b"done\n", b'{"note": "done"}\n'])
 def test_only_what_is_no_row_is_handed_on_from_a_later_block(other):
-    reader, handed = Reader(Trace()), []
+    reader, handed = Reader(Recorder(), FORMATS), []
     reader.on_other_lines = handed.append
     reader.feed(cycle(1) + cycle(2))
     reader.feed(cycle(3) + other + cycle(4))
     reader.feed(b"said: " + cycle(5))
-    assert (reader.trace.rows, b"".join(handed)) == (5, other + b"said: \n")
+    assert (len(reader.recorder.rows), b"".join(handed)) == (5, other + b"said: \n")

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 from helpers import append, cycle, jsonl, pieces
 
-from looptop.core.sources.file import FileSource
+from looptop.core.live.sources.file import FileSource
 
 ROWS = 60
 
@@ -73,4 +73,5 @@ def test_no_row_is_lost_or_doubled(tmp_path, monkeypatch, seed, keeps_open, line
             source.pump()
     while source.pump() or source.pump():
         pass
-    assert (source.trace.input.values(0, source.trace.rows), len(source.trace.unread)) == (list(range(1, ROWS + 1)), 0)
+    assert [row.usage.input for row in source.recorder.rows] == list(range(1, ROWS + 1))
+    assert source.recorder.unread == []

@@ -1,6 +1,6 @@
 """What every source provides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -167,7 +167,7 @@ def last_line_of(loop: Loop) -> float | None:
     return agent.latest.last_line if agent else None
 
 
-def describe_obstacles(obstacles: list[Obstacle]) -> tuple[str, ...]:
+def describe_obstacles(obstacles: Sequence[Obstacle]) -> tuple[str, ...]:
     """A sentence for each of the first few."""
     sentences = [
         tr("{path} cannot be read: {cause}", path=text(each.path), cause=each.cause)

@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...assemble.builder import Material
+from ...assemble.cuts import between
 from ...model.loop import Loop
+from ...model.settings import Settings
 from ...text.i18n import tr
 from .base import Source, SourceState
 
 if TYPE_CHECKING:
-    from ..night import Night
+    from ..night import JoinedSteps
 
 
 class JoinedSource(Source):
     """It reads its parts in turn. The joining itself is the Builder's work."""
 
     def __init__(
-        self, own: Source, night: "Night | None" = None, tables: Sequence[Source] = (), is_asked_for: bool = False
+        self, own: Source, night: "JoinedSteps | None" = None, tables: Sequence[Source] = (), is_asked_for: bool = False
     ) -> None:
         """A table of scores that was not asked for is joined only if it agrees with the trace."""
         super().__init__(own.name)
@@ -46,6 +48,7 @@ class JoinedSource(Source):
             agent_steps=self.night.recorder,
             work_folder=self.night.work_folder,
             trace_folder=self.place.parent if self.place else None,
+            choose=self._from_last_session,
             doubts=material.doubts + self.night.material().doubts,
         )
 
@@ -115,13 +118,19 @@ class JoinedSource(Source):
             names |= theirs
         return names
 
+    def _from_last_session(self, whole: Loop, settings: Settings, _now: float) -> Loop:
+        """Under `--since last`, earlier rows would count as keeps that cost nothing."""
+        if settings.since == "last" and self.range:
+            return between(whole, self.range.since, None)
+        return whole
+
     def _pump_the_others(self, own_is_read: bool) -> bool:
         more = False
         for table in self._tables:
             more |= table.pump()
         if self.night and own_is_read and not more and not self._has_started_night:
             # How far back the agent's logs are read depends on the trace's rows.
-            rows = self.builder.joined_rows(self.material())
+            rows = self.builder.joined_rows(self.material(), Settings(list_prices=False)).rows
             self.night.reach_back_to = [row.time for row in rows if row.time]
             self._has_started_night = True
         if self.night and self._has_started_night:

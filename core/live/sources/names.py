@@ -75,7 +75,7 @@ def _names(places: set[_NamedPlace]) -> dict[_NamedPlace, str]:
 def _distinct_endings(places: set[_NamedPlace]) -> dict[_NamedPlace, tuple[str, ...]]:
     """For each place, the fewest last parts of its path that no other ends in."""
     endings: dict[_NamedPlace, tuple[str, ...]] = {}
-    undecided = list(places)
+    undecided: list[_NamedPlace] = list(places)
     length = 0
     while undecided:
         length += 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...model.values import text
-from ...tail.pipes import NO_MORE, WRITER_LEFT, Drain, NamedDrain
+from ...tail.pipes import WRITER_LEFT, Drain, NamedDrain
 from .base import SourceState, StreamSource
 
 
@@ -60,13 +60,13 @@ class PipeSource(StreamSource):
         return self.drain.release()
 
     def _take(self, block: bytes | None) -> None:
-        if block is NO_MORE:
-            self.finish()
+        if block:
+            self.state = SourceState.OPEN
+            self.reader.feed(block)
         elif block == WRITER_LEFT:
             self.state = SourceState.ENDED  # the next writer may finish the line
         else:
-            self.state = SourceState.OPEN
-            self.reader.feed(block)
+            self.finish()
 
 
 class IgnoredPipe(PipeSource):

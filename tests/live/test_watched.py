@@ -5,11 +5,30 @@ import time
 
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, Watched, append, cycle, cycles
-from made_traces import STEPS, MadeSource, add, drawn, prompt, step, traced
+from made import CYCLES, STEPS, drawn, recorded, step
 
-from looptop.core.live import ringing
-from looptop.core.live.loop import Loop
+from looptop.core.live.sources.base import Source, SourceState
+from looptop.core.live.watched import WatchedLoop
+from looptop.core.model.records import Cycle
 from looptop.core.model.settings import Settings
+from looptop.core.model.usage import Usage
+
+
+class MadeSource(Source):
+    """The test writes to its recorder. What is there at the first look was there before the watch."""
+
+    def __init__(self, recorder, modified=None, has_many_logs=False):
+        super().__init__("made")
+        self.recorder, self.state, self.has_backlog = recorder, SourceState.OPEN, True
+        self.modified, self.has_many_logs = modified, has_many_logs
+
+    def pump(self):
+        self.has_backlog = False
+        return False
+
+
+def keep(tokens, usd=None, **fields):
+    return Cycle(usage=Usage(tokens, 0, usd=usd), status="keep", **fields)
 
 
 def by_rename(path, data):
@@ -53,28 +72,32 @@ def test_silence(path, data, settings, patience):
     path.write_bytes(data)
     os.utime(path, (then := path.stat().st_mtime - 50, then))
     watched = Watched(path, **settings)
+
+    def silences():
+        return [alert.active for alert in watched.look().alerts.shown() if alert.kind == "silence"]
+
     watched.clock.now = then + (patience or 10**6) - 1
-    assert (watched.look().live_alerts, watched.look().is_idle) == ((), patience is None)
+    assert (silences(), watched.look().is_idle) == ([], patience is None)
     if patience:
         watched.clock.now += 2
         watched.look()
         watched.clock.now += 500
-        assert (watched.look().live_alerts[-1].active, watched.fired) == (True, ["silence"])
+        assert (silences(), watched.fired) == ([True], ["silence"])
         append(path, data.splitlines(keepends=True)[0])
-        assert (watched.look().live_alerts[-1].active, watched.look().is_idle) == (False, False)
+        assert (silences(), watched.look().is_idle) == ([False], False)
 
 
 def test_a_trace_that_was_long_still_is_idle_and_raises_nothing(path):
     os.utime(path, (0, path.stat().st_mtime - 6 * 3600))
     watched = Watched(path)
-    assert (watched.look().is_idle, watched.look().alerts(), watched.fired) == (True, [], [])
+    assert (watched.look().is_idle, watched.look().alerts.shown(), watched.fired) == (True, [], [])
 
 
 def rings(before, batches, **settings):
     """What rings as each batch of rows comes."""
-    watched, heard = Watched(MadeSource(trace := traced(before)), **settings), []
+    watched, heard = Watched(MadeSource(recorder := recorded(before, CYCLES)), **settings), []
     for batch in batches:
-        add(trace, *batch)
+        recorder.add_rows(batch)
         watched.look()
         heard.append(" ".join(watched.fired))
         watched.fired.clear()
@@ -94,7 +117,7 @@ def rings(before, batches, **settings):
     ],
 )
 def test_an_alert_rings_once_and_again_when_it_turns_critical(before, batches, expected):
-    rows = [[step(tokens, status="keep") for tokens in batch] for batch in (before, *batches)]
+    rows = [[keep(tokens) for tokens in batch] for batch in (before, *batches)]
     assert rings(rows[0], rows[1:], ceiling=100) == expected
 
 
@@ -116,59 +139,80 @@ def test_no_keep_rings_only_when_it_is_news(before, picture, expected):
 
 
 def test_a_plateau_rings_once_however_its_small_gains_fall():
-    def keep(score):
-        return step(100, status="keep", score=score)
+    def scoring(*scores):
+        return [keep(100, score=score) for score in scores]
 
-    batches = [[keep(0), keep(90.5), keep(100)], drawn("." * 40), [keep(101)], [keep(500)], drawn("." * 50)]
+    batches = [scoring(0, 90.5, 100), drawn("." * 40), scoring(101), scoring(500), drawn("." * 50)]
     assert rings([], batches, no_keep=0) == ["", "plateau", "", "", "plateau"]
 
 
 def test_a_guessed_window_fires_again_when_it_is_confirmed():
-    watched = Watched(MadeSource(trace := traced([step(170_000), step(100)], STEPS)))
-    add(trace, step(170_000))
-    assert [alert.is_guess for alert in watched.look().active_alerts()] == [True]
-    trace.set_window(None, 200_000)
-    assert [alert.is_guess for alert in watched.look().active_alerts()] == [False]
+    watched = Watched(MadeSource(recorder := recorded([step(170_000), step(100)], STEPS)))
+    recorder.add_row(step(170_000))
+    assert [alert.is_guess for alert in watched.look().active_alerts] == [True]
+    recorder.set_window(None, 200_000)
+    assert [alert.is_guess for alert in watched.look().active_alerts] == [False]
     assert watched.fired == ["context", "context"]
 
 
-def failures(trace, session, at):
-    prompt(trace, session, at, headless=False)
-    add(trace, *(step(5, status="error", reason=session, time=at, conversation=session) for _ in range(3)))
+def test_a_guessed_window_rings_once_and_is_only_logged_after_that():
+    recorder, heard = recorded([step(100)]), []
+    loop = WatchedLoop(MadeSource(recorder), Settings())
+    for tokens in (100, 170_000, 100, 170_000, 100, 170_000):
+        recorder.add_row(step(tokens))
+        loop.advance()
+        heard += [(alert.kind, alert.is_news) for alert in loop.fired]
+    assert heard == [("context", True), ("context", False), ("context", False)]
+
+
+def failures(recorder, session, at):
+    speaker = recorder.speaker(session)
+    speaker.describe(headless=False)
+    speaker.prompted(at)
+    for _ in range(3):
+        speaker.step(step(5, status="error", reason=session, time=at))
+
+
+def test_an_alert_does_not_ring_again_when_older_steps_move_its_rows():
+    watched = Watched(MadeSource(recorder := recorded(kind=STEPS), has_many_logs=True))
+    now = watched.clock.now
+    recorder.speaker("main").prompted(now + 1)
+    failures(recorder, "other", now + 5)
+    assert (watched.look().worst.first, watched.fired) == (0, ["same_error"])
+    recorder.speaker("main", "late subagent").step(step(5, time=now + 2))
+    assert (watched.look().worst.first, watched.fired) == (1, ["same_error"])
 
 
 def test_the_history_of_a_resumed_session_does_not_ring():
-    watched = Watched(MadeSource(trace := traced(kind=STEPS), has_many_logs=True))
-    failures(trace, "old", watched.clock.now - 60)
-    assert (watched.look().worst().kind, watched.fired) == ("same_error", [])
-    failures(trace, "new", watched.clock.now + 1)
+    watched = Watched(MadeSource(recorder := recorded(kind=STEPS), has_many_logs=True))
+    failures(recorder, "old", watched.clock.now - 60)
+    assert (watched.look().worst.kind, watched.fired) == ("same_error", [])
+    failures(recorder, "new", watched.clock.now + 1)
     watched.look()
     assert watched.fired == ["same_error"]
 
 
 @pytest.mark.parametrize(("ago", "fired"), [(5, ["same_error"]), (15, [])])
 def test_a_loop_that_is_found_late_rings_for_what_came_after_the_watch_began(ago, fired):
-    failures(trace := traced(kind=STEPS), "session", time.time() - ago)
-    loop = Loop(MadeSource(trace, has_many_logs=True), Settings(), began=time.time() - 10)
+    failures(recorder := recorded(kind=STEPS), "session", time.time() - ago)
+    loop = WatchedLoop(MadeSource(recorder, has_many_logs=True), Settings(), began=time.time() - 10)
     loop.advance()
     assert [alert.kind for alert in loop.fired] == fired
 
 
 def test_a_row_that_comes_as_the_settings_change_still_rings():
-    watched = Watched(MadeSource(trace := traced(drawn("kxx"))))
+    watched = Watched(MadeSource(recorder := recorded(drawn("kxx"))))
     watched.loop.settings = Settings(ceiling=10)
-    add(trace, *drawn("x"))
+    recorder.add_rows(drawn("x"))
     watched.look()
     assert watched.fired == ["same_error"]
 
 
-def test_forgetting_old_alerts_makes_none_ring_twice(monkeypatch):
-    monkeypatch.setattr(ringing, "_MOST_REMEMBERED", 2)
-    watched = Watched(MadeSource(trace := traced()))
-    add(trace, *drawn("xxxk" * 5 + "xxx"))
+def test_a_revised_row_makes_no_alert_ring_twice():
+    watched = Watched(MadeSource(recorder := recorded(kind=CYCLES)))
+    recorder.add_rows(drawn("xxxk" * 5 + "xxx"))
     watched.look()
-    trace.edit(0).input = 5
-    trace.save()
+    recorder.revise_row(0, usage=Usage(5, 0))
     watched.look()
     assert watched.fired == ["same_error"] * 6
 
@@ -186,11 +230,11 @@ def test_a_still_loop_keeps_its_snapshot(path):
 
 def test_a_loop_that_died_tonight_comes_before_a_healthy_one_and_an_old_one_after():
     def urgency(hours_ago):
-        return Watched(MadeSource(traced(drawn("k")), modified=time.time() - 3600 * hours_ago)).look().urgency
+        return Watched(MadeSource(recorded(drawn("k")), modified=time.time() - 3600 * hours_ago)).look().urgency
 
     assert urgency(7) > urgency(0) > urgency(100)
 
 
 def test_a_limit_in_dollars_with_no_dollars_is_pointed_out():
-    assert "no price is known" in Watched(MadeSource(traced(drawn("k"))), budget_usd=5).look().notes[0]
-    assert Watched(MadeSource(traced([step(5, usd=1.0)])), budget_usd=5).look().notes == ()
+    assert "no price is known" in Watched(MadeSource(recorded(drawn("k"))), budget_usd=5).look().notes[0]
+    assert Watched(MadeSource(recorded([keep(5, usd=1.0)])), budget_usd=5).look().notes == ()
