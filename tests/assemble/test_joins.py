@@ -64,10 +64,10 @@ def test_however_rows_are_grouped_or_joined_the_totals_are_the_same(report, tmp_
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_night_watched_line_by_line_ends_as_it_reads_the_next_morning(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("looptop.core.agents.night.LOOK_EVERY", 0)
+    monkeypatch.setattr("looptop.core.live.night.LOOK_EVERY", 0)
     watched = watched_night(tmp_path)
     random_night(random.Random(seed), tmp_path, watched.look)
-    live, whole = (as_report(each.look().summary) for each in (watched, watched_night(tmp_path)))
+    live, whole = (as_report(each.look()) for each in (watched, watched_night(tmp_path)))
     assert live["totals"].pop("unpriced_models") == whole["totals"].pop("unpriced_models")
     assert [*live["rows"], live["totals"]] == list(map(pytest.approx, [*whole["rows"], whole["totals"]]))
 
@@ -122,13 +122,27 @@ def test_rows_get_the_steps_up_to_their_commits(report, tmp_path, experiments, r
     assert (found["totals"]["input"], found["totals"]["tokens_since_keep"]) == (11_111, 10_010)
 
 
+@pytest.mark.parametrize(("end", "inputs"), [(2, [10, 10]), (2.2, [None, 20]), (1, [None, 20])])
+def test_an_end_in_whole_seconds_takes_in_the_rest_of_its_second(report, tmp_path, end, inputs):
+    Transcript(tmp_path, START + 0.5).work(10)
+    append(tmp_path / "t.jsonl", cycle(1, None, timestamp=iso(START + end)) + cycle(2, None, timestamp=iso(START + 9)))
+    assert column(report("t.jsonl", "--claude"), "input") == inputs
+
+
+def test_a_named_log_has_no_keeps(report, tmp_path):
+    repository, log = Repository(tmp_path), Transcript(tmp_path, START).work()
+    repository.commit("One", at=START + 3)
+    assert column(report("--claude"), "status") == ["keep"]
+    assert column(report(log.path, "--by", "cycle"), "status") == ["ok"]
+
+
 def test_a_watched_join_hands_steps_to_each_row_as_it_is_written(tmp_path, experiments):
     (table := tmp_path / "results.tsv").write_text(HEADER)
     watched, seen = watch(table, agents=("claude",)), []
     for line in experiments[2]:
         append(table, line.encode())
-        summary = watched.look().summary
-        seen.append((summary.totals.input, summary.trace.input[summary.rows - 1]))
+        snapshot = watched.look()
+        seen.append((snapshot.totals.usage.input, snapshot.loop.rows[-1].usage.input))
     assert seen == [(11_111, None), (11_111, 11), (11_111, 100), (11_111, 1000)]
 
 
@@ -190,7 +204,7 @@ def test_scores_follow_a_numbering_that_restarts_and_arrive_during_a_watch(tmp_p
     for score in (0.7, 0.9):
         append(system / "results.tsv", f"{COURSE}1\t-\t0.5\t{score}\tkeep\tx\n".encode())
         watched.look()
-    assert watched.look().trace.score.values(0, 2) == [0.7, 0.9]
+    assert [cycle.score for cycle in watched.look().loop.cycles] == [0.7, 0.9]
 
 
 @pytest.mark.parametrize(
