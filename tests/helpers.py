@@ -112,11 +112,12 @@ class Clock:
 class Watched:
     """A loop that is advanced by hand."""
 
-    def __init__(self, source, **settings):
+    def __init__(self, source, began=None, **settings):
         from looptop.core.live.sources.file import FileSource
         from looptop.core.live.watched import WatchedLoop
 
         self.clock = Clock()
+        self.clock.now = began or self.clock.now
         self.source = FileSource(source) if isinstance(source, Path) else source
         self.loop = WatchedLoop(self.source, Settings(**settings), self.clock)
         self.fired = []

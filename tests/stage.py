@@ -110,5 +110,7 @@ class Stage:
 
 
 def _told(loop):
-    cycles = [(each.status, each.reason, each.commit, each.keep_is_guess, each.standing_commits) for each in loop.cycles]
-    return cycles, loop.notes
+    cycles = [
+        (each.status, each.reason, each.commit, each.keep_is_guess, each.standing_commits) for each in loop.cycles
+    ]
+    return cycles, loop.notes, loop.cautions

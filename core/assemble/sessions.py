@@ -80,6 +80,7 @@ class Sessions:
             turns=tuple(turns),
             latest_turn=None if latest is None else turns[latest],
             notes=_notes(made, expects_commits=bool(expected)),
+            cautions=tuple(dict.fromkeys(each.blind_spot for each in made.values() if each.blind_spot)),
         )
 
     def _as_workers(self, works: list[Work], known: dict[int, tuple[Work, Worker]], is_ours: bool) -> list[Worker]:
@@ -109,9 +110,8 @@ def _recency(work: Work) -> tuple[float, int]:
 
 
 def _notes(made: dict[int, Made], expects_commits: bool) -> tuple[str, ...]:
-    blind_spots = dict.fromkeys(each.blind_spot for each in made.values() if each.blind_spot)
     if expects_commits:
-        return tr("keeps are commits, matched by time"), *blind_spots
-    if made and not blind_spots:
+        return (tr("keeps are commits, matched by time"),)
+    if made and not any(each.blind_spot for each in made.values()):
         return (tr("no cycle made a commit or tried to, so there are no keeps"),)
-    return tuple(blind_spots)
+    return ()

@@ -47,6 +47,7 @@ class Loop(Struct, frozen=True, eq=False, weakref=True):
     smallest_windows: Mapping[str, int] = field(default_factory=dict[str, int])  # by the start of a model's name
     unread: tuple[UnreadLine, ...] = ()
     notes: tuple[str, ...] = ()  # what to know of how the rows were made
+    cautions: tuple[str, ...] = ()  # what could not be seen or was left out, which the user must be told
     doubts: tuple[str, ...] = ()  # why its totals are a floor, where no row shows that
     since: float | None = None  # from when it counts, if not simply from its first row
     until: float | None = None

@@ -36,7 +36,11 @@ def test_each_verdict(stage):
 
 @pytest.mark.parametrize(
     ("script", "expected"),
-    [("", "ok ok"), ("git -C . commit -m Nothing || true", "discard discard"), ("git commit-graph -h || true", "ok ok")],
+    [
+        ("", "ok ok"),
+        ("git -C . commit -m Nothing || true", "discard discard"),
+        ("git commit-graph -h || true", "ok ok"),
+    ],
 )
 def test_commits_are_expected_once_one_was_tried(stage, script, expected):
     stage.cycle(script)
@@ -181,7 +185,11 @@ def test_each_work_tree_has_its_own_commits(stage):
 
 @pytest.mark.parametrize(
     ("then", "expected"),
-    [("git merge --no-ff one -m joined", "keep discard"), ("true", "keep discard"), ("git branch -D one", "ok discard")],
+    [
+        ("git merge --no-ff one -m joined", "keep discard"),
+        ("true", "keep discard"),
+        ("git branch -D one", "ok discard"),
+    ],
 )
 def test_a_removed_work_tree_keeps_what_it_left_on_a_branch(stage, then, expected):
     tree = stage.root / "worktrees/one"
@@ -190,7 +198,7 @@ def test_a_removed_work_tree_keeps_what_it_left_on_a_branch(stage, then, expecte
     stage.cycle()
     stage.sh(f"git worktree remove {tree}; {then}", after=2 * HOUR)
     assert stage.verdicts() == expected
-    assert any("work tree is gone" in note for note in stage.loop().notes) == expected.startswith("ok")
+    assert any("work tree is gone" in note for note in stage.loop().cautions) == expected.startswith("ok")
 
 
 def test_a_work_trees_path_may_be_used_again(stage):
@@ -248,7 +256,7 @@ def test_a_history_that_cannot_be_read_gives_no_verdicts_and_says_so(stage, dama
     stage.cycle("git commit || true")
     damage(stage.root / ".git")
     assert stage.verdicts() == "ok ok"
-    assert "cannot be read" in stage.loop().notes[0]
+    assert "cannot be read" in stage.loop().cautions[0]
 
 
 def test_a_named_pipe_in_the_reflogs_place_does_not_hang(stage):

@@ -106,7 +106,9 @@ def test_an_amend_that_is_reset_away_is_undone_and_its_original_stands(stage):
 
 def test_picking_or_rewording_an_old_commit_is_no_work_and_a_patch_from_outside_is(stage):
     stage.clock -= 100 * HOUR
-    stage.sh(f"git switch -c old; c o; git switch main; {PATCH} git reflog expire --expire=now --all; git gc --prune=now")
+    stage.sh(
+        f"git switch -c old; c o; git switch main; {PATCH} git reflog expire --expire=now --all; git gc --prune=now"
+    )
     stage.clock += 100 * HOUR
     for script in ("git commit --amend -m Begin", "git cherry-pick old", "git am ../patch"):
         stage.cycle(script)
@@ -141,7 +143,9 @@ def test_a_reflog_that_is_replaced_by_one_no_smaller_is_read_again(stage):
 
 def test_a_keep_goes_by_its_largest_commit_and_counts_work_alone(stage):
     binary, renamed = r"printf 'a\0b\n' > a.png", "git mv start.py begin.py"
-    stage.cycle(f"seq 50 > big.py; {binary}; {renamed}; git add -A; git commit -qm 'Add caching'; c small; note PLAN.md")
+    stage.cycle(
+        f"seq 50 > big.py; {binary}; {renamed}; git add -A; git commit -qm 'Add caching'; c small; note PLAN.md"
+    )
     stage.cycle("seq 2 60 | sed s/^7$/x/ > big.py; git commit -qam Draft; c x; git commit -q --amend -m Final")
     first, second = stage.loop().cycles
     assert (first.title, first.standing_commits, first.files, first.lines) == ("Add caching", 3, 5, Lines(51, 0))
