@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from ..model.loop import Loop
+from ..model.loop import Loop, once_per_loop
 from ..model.records import ERROR, RUNNING, Row
 from ..model.settings import Settings
 from ..model.values import HOUR, MINUTE
@@ -33,6 +33,13 @@ class Burn(NamedTuple):
     seconds_left: float | None = None
 
 
+class Pauses(NamedTuple):
+    """The times between cycles, when none was open."""
+
+    longest: float  # of those that a cycle has ended
+    last_began: float
+
+
 def latest_time(rows: Sequence[Row]) -> float | None:
     return next((row.time for row in reversed(rows) if row.time is not None), None)
 
@@ -52,10 +59,10 @@ def patience(loop: Loop, settings: Settings, observed_gaps: Sequence[float] = ()
     """How many seconds without a row are too many."""
     if loop.unit == "step":
         return settings.quiet_after or SHORTEST_PATIENCE
-    return patience_with_cycles(loop, settings, observed_gaps)
+    return _patience_with_cycles(loop, settings, observed_gaps)
 
 
-def patience_with_cycles(loop: Loop, settings: Settings, observed_gaps: Sequence[float] = ()) -> float:
+def _patience_with_cycles(loop: Loop, settings: Settings, observed_gaps: Sequence[float] = ()) -> float:
     if settings.quiet_after:
         return settings.quiet_after
     cycles = loop.cycles
@@ -72,6 +79,27 @@ def patience_with_cycles(loop: Loop, settings: Settings, observed_gaps: Sequence
 
 def patience_for(usual_seconds: float) -> float:
     return max(SHORTEST_PATIENCE, 5 * usual_seconds)
+
+
+@once_per_loop
+def pauses(loop: Loop) -> Pauses | None:
+    """None while a cycle is running."""
+    longest = busy_until = 0
+    for cycle in loop.cycles:
+        if cycle.status == RUNNING:
+            return None
+        if busy_until and cycle.started:
+            longest = max(longest, cycle.started - busy_until)
+        busy_until = max(busy_until, cycle.time or 0)
+    return Pauses(longest, last_began=busy_until) if busy_until else None
+
+
+def next_cycle_due(loop: Loop, settings: Settings) -> float | None:
+    """When a loop that has started no new cycle can be said to have stopped. None while a cycle is running."""
+    between = pauses(loop)
+    if between is None:
+        return None
+    return between.last_began + max(_patience_with_cycles(loop, settings), 3 * between.longest)
 
 
 def burn(loop: Loop, measure: Measure, budget: float) -> Burn:

@@ -1,18 +1,24 @@
-"""The best score, its direction, and the plateau."""
+"""The best score, its direction, the plateau, and luck."""
+
+import random
 
 import pytest
-from made_traces import listed, step, summed, traced
+from made import loop_of
+from made_agents import listed, messages
+from msgspec.structs import replace
 
-from looptop.core.analysis.scores import direction_of
-from looptop.core.text import phrases
+from looptop.core.findings.scores import direction_of, luck, score
+from looptop.core.model.records import Cycle
+from looptop.core.model.usage import Usage
+from looptop.core.report import phrases
 
 
 def keeps(*scores, **fields):
-    return [step(100, status="keep", score=score, **fields) for score in scores]
+    return [Cycle(usage=Usage(100, 0), status="keep", score=each, **fields) for each in scores]
 
 
 def discards(count, tokens=100, **fields):
-    return [step(tokens, status="discard", score=-50, **fields) for _ in range(count)]
+    return [Cycle(usage=Usage(tokens, 0), status="discard", score=-50, **fields) for _ in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -53,32 +59,28 @@ def test_what_a_metrics_name_says(name, better):
     ],
 )
 def test_the_best_is_the_furthest_keep(rows, better, first, best, gain):
-    score = summed(traced(rows)).score
-    assert (score.better, score.first, score.best, score.gain) == (better, first, best, gain)
+    found = score(loop_of(rows))
+    assert (found.better, found.first, found.best, found.gain) == (better, first, best, gain)
 
 
 def test_gains_the_payoff_and_the_best_at_each_row():
-    summary = summed(traced(discards(1) + keeps(0, 5, 4, 9) + discards(1) + keeps(10)))
-    assert (summary.score.gains(), summary.score.payoff) == ([(2, 5), (4, 4), (6, 1)], 4)
-    assert [summary.score.best_before(stop) for stop in range(1, 8)] == [None, 0, 5, 5, 9, 9, 10]
+    found = score(loop_of(discards(1) + keeps(0, 5, 4, 9) + discards(1) + keeps(10)))
+    assert (found.gains(), found.payoff) == ([(2, 5), (4, 4), (6, 1)], 4)
+    assert [found.best_before(stop) for stop in range(1, 8)] == [None, 0, 5, 5, 9, 9, 10]
 
 
 def test_the_score_is_written_from_baseline_to_best_in_one_form():
-    assert phrases.score(summed(traced(keeps(0.612, 0.78)))) == "score 0.612 → 0.780"
-    assert phrases.score(summed(traced(keeps(0.612, score_name="f1")))) == "f1 0.612"
-    assert phrases.score(summed(traced(discards(3)))) is None
+    assert phrases.score(loop_of(keeps(0.612, 0.78))) == "score 0.612 → 0.780"
+    assert phrases.score(loop_of(keeps(0.612, score_name="f1"))) == "f1 0.612"
+    assert phrases.score(loop_of(discards(3))) is None
 
 
 def priced(rows, usd):
-    for row in rows:
-        row.usd = usd
-    return rows
+    return [replace(row, usage=replace(row.usage, usd=usd)) for row in rows]
 
 
 def uncounted(rows):
-    for row in rows:
-        row.input = row.output = None
-    return rows
+    return [replace(row, usage=Usage()) for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -98,16 +100,60 @@ def uncounted(rows):
     ],
 )
 def test_plateau(rows, half):
-    assert listed(summed(traced(rows), no_keep=0)) == ([("plateau", *half, True)] if half else [])
+    assert listed(loop_of(rows), no_keep=0) == ([("plateau", *half, True)] if half else [])
 
 
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
         (keeps(0, 100) + discards(38), "20 cycles bought nothing"),
+        (keeps(0, 100) + discards(37) + keeps(None), "20 cycles brought no better score"),
         (priced(keeps(0, 98) + discards(37) + keeps(100), 0.5), "$10.00 bought 2% of the gain"),
     ],
 )
 def test_a_plateau_says_what_the_latest_half_bought(rows, words):
-    summary = summed(traced(rows), no_keep=0)
-    assert phrases.message(summary, summary.alerts()[0]) == f"plateau · cycles 21–40: {words}"
+    assert messages(loop_of(rows), no_keep=0) == [f"plateau · cycles 21–40: {words}"]
+
+
+def experiments(count, climb, seed=4):
+    """Noisy scores, of which each new best is kept."""
+    rng, rows, best = random.Random(seed), [], None
+    for n in range(count):
+        value = 1 - climb * n + rng.gauss(0, 0.003)
+        is_kept = best is None or value < best
+        best = value if is_kept else best
+        rows.append(Cycle(score=value, score_name="val_bpb", status="keep" if is_kept else "discard"))
+    return rows
+
+
+def test_noise_could_be_luck_and_a_climb_could_not():
+    noise, climb = luck(loop_of(experiments(80, 0))), luck(loop_of(experiments(80, 0.0005)))
+    assert (noise.could_be_luck, climb.could_be_luck) == (True, False)
+    assert 0.002 < noise.scatter < 0.004
+
+
+def test_most_noisy_nights_are_called_luck_and_no_steady_climb_is():
+    noisy = [found for seed in range(60) if (found := luck(loop_of(experiments(60, 0, seed))))]
+    assert sum(found.could_be_luck for found in noisy) > 0.75 * len(noisy)
+    assert not any(luck(loop_of(experiments(60, 0.001, seed))).could_be_luck for seed in range(60))
+
+
+def zigzag(*kept):
+    """20 scores in all, whose scatter is 2.1: chance gives a gain of 7.77, and 4.8 keeps."""
+    noise = [Cycle(status="discard", score=(0, 2, 2, 0)[n % 4]) for n in range(20 - len(kept))]
+    return keeps(*kept) + noise
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (zigzag(0, 7.7), (2.1, True)),
+        (zigzag(0, 7.8), (2.1, False)),
+        (zigzag(0, 2, 4, 4, 6), (2.1, True)),
+        (zigzag(0, 2, 4, 4, 6, 6), (2.1, False)),
+        (zigzag(0, 5)[:19], None),
+        (zigzag(0), None),
+    ],
+)
+def test_luck_takes_a_small_gain_few_keeps_and_twenty_scores(rows, expected):
+    assert luck(loop_of(rows)) == expected

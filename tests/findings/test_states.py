@@ -1,49 +1,60 @@
 """An agent's state and quota, the alerts that come of them, and their words."""
 
-import time
 from itertools import pairwise
 
 import pytest
 from helpers import Watched
-from made_traces import NOON, STEPS, MadeSource, add, listed, prompt, step, summed, traced
+from made import NOON
+from made_agents import MadeAgent, MadeSource, alerts_of, as_night, listed
+from msgspec.structs import replace
 
+from looptop.core.findings.quota import high_uses
+from looptop.core.findings.states import status
+from looptop.core.findings.windows import steps_left
 from looptop.core.live.snapshot import snapshot_of
-from looptop.core.model.sessions import Ending, Quota
-from looptop.core.text import agent_phrases, figures, phrases
+from looptop.core.model.sessions import Ending
+from looptop.core.model.settings import Settings
+from looptop.core.report import agent_phrases, phrases
+from looptop.core.text import figures
 
 HOUR = 3600
 
 
-def works(turn):
-    turn.tool_called("call", "Bash")
+def works(agent):
+    agent.speaker.tool_called("call", "Bash", agent.clock)
 
 
-def asks(turn):
-    works(turn)
-    turn.asks_for = "Bash"
+def delegates(agent):
+    agent.speaker.tool_called("call", "Task", agent.clock, runs_a_subagent=True)
 
 
-def retries(turn):
+def asks(agent):
+    works(agent)
+    agent.turn.asks_for = "Bash"
+
+
+def retries(agent):
     for _ in range(7):
-        turn.retried("429")
+        agent.turn.retried("429")
 
 
 def ends(ending, resets=None):
-    return lambda turn: turn.end(ending, resets=resets)
+    return lambda agent: agent.turn.end(ending, resets=resets)
 
 
-def agent(*doings, **about):
-    """A session for each, a minute apart."""
-    trace = traced(kind=STEPS)
-    for index, doing in enumerate(doings):
-        turn = prompt(trace, f"s{index}", NOON + 60 * index, **about)
-        add(trace, step(100, conversation=f"s{index}"), step(200, conversation=f"s{index}"))
-        doing(turn)
-    return trace
+def agent_that(*doings, **about):
+    """A session for each, the first of which is doing it at noon."""
+    agent = MadeAgent(NOON - 21)
+    for doing in doings:
+        agent.prompt(**about)
+        agent.step(100)
+        agent.step(200)
+        doing(agent)
+    return agent
 
 
-def seen(trace, now=NOON, **fields):
-    return snapshot_of("", summed(trace))._replace(now=now, last_row_at=NOON, **fields)
+def seen(agent, now=NOON, **fields):
+    return replace(snapshot_of("", agent.loop("step"), Settings(), now), last_row_at=NOON, **fields)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +76,7 @@ def seen(trace, now=NOON, **fields):
     ],
 )
 def test_states(doings, state, words):
-    snapshot = seen(agent(*doings))
+    snapshot = seen(agent_that(*doings))
     assert (snapshot.agent_state, agent_phrases.state(snapshot)) == (state, words)
 
 
@@ -73,45 +84,58 @@ def test_states(doings, state, words):
     ("doing", "words"), [(works, "idle 6h"), (asks, "waiting"), (ends(Ending.FINISHED), "finished")]
 )
 def test_only_work_that_has_gone_quiet_reads_idle(doing, words):
-    assert agent_phrases.state(seen(agent(doing), NOON + 6 * HOUR, is_idle=True)) == words
+    assert agent_phrases.state(seen(agent_that(doing), NOON + 6 * HOUR, is_idle=True)) == words
 
 
 def test_a_status_bar_tells_that_a_quiet_interactive_session_may_be_waiting():
-    snapshot = seen(agent(works, headless=False), NOON + 420, is_idle=True)
+    snapshot = seen(agent_that(works, headless=False), NOON + 420, is_idle=True)
     assert (snapshot.needs_person, agent_phrases.state(snapshot)) == (True, "waiting? · idle 7m")
 
 
 def test_what_the_agent_is_doing():
-    said = [agent_phrases.doing(seen(agent(doing))) for doing in (works, asks, ends(Ending.FINISHED))]
-    assert said == ["in Bash", "asks to use Bash", None]
+    said = [agent_phrases.doing(seen(agent_that(doing))) for doing in (works, asks, ends(Ending.FINISHED))]
+    assert said == ["running Bash", "asks to use Bash", None]
 
 
 def test_a_loop_that_is_over_has_no_forecast():
-    assert summed(agent(works), window=1000).steps_left == 8
-    over = summed(agent(ends(Ending.STOPPED)), window=1000)
-    assert (over.steps_left, phrases.forecast(over)) == (None, None)
+    settings = Settings(window=1000)
+    assert steps_left(agent_that(works).loop("step"), settings) == 8
+    over = agent_that(ends(Ending.STOPPED)).loop("step")
+    assert (steps_left(over, settings), phrases.forecast(over, settings)) == (None, None)
 
 
 def test_loops_that_need_a_person_come_first_and_finished_ones_last():
-    loops = [seen(agent(each)) for each in (asks, retries, ends(Ending.STOPPED), works, ends(Ending.FINISHED))]
+    loops = [seen(agent_that(each)) for each in (asks, retries, ends(Ending.STOPPED), works, ends(Ending.FINISHED))]
     assert all(a.urgency > b.urgency for a, b in pairwise(loops))
 
 
+@pytest.mark.parametrize(
+    ("doing", "state"), [(works, "failed"), (retries, "failed"), (ends(Ending.FINISHED), "failed"), (asks, "waiting")]
+)
+def test_a_person_gives_a_night_its_state_only_by_being_waited_for(doing, state):
+    agent = agent_that(ends(Ending.STOPPED))
+    doing(agent.prompt(headless=False))
+    found = status(as_night(agent.loop()))
+    assert (found.state, found.latest.last_line) == (state, NOON)
+
+
 def test_retries_are_listed_only_while_they_last():
-    trace = agent(retries)
-    assert listed(summed(trace)) == [("same_error", 1, 1, True)]
-    assert listed(summed(trace, same_errors=8)) == listed(summed(trace, same_errors=0)) == []
-    trace.sessions.current("s0", NOON).model_answered()
-    assert listed(summed(trace)) == []
+    agent = agent_that(retries)
+    loop = agent.loop("step")
+    assert listed(loop) == [("same_error", 1, 1, True)]
+    assert listed(loop, same_errors=8) == listed(loop, same_errors=0) == []
+    agent.turn.model_answered()
+    assert listed(agent.loop("step")) == []
 
 
 def with_quota(*readings, resets=NOON + HOUR):
-    """A reading and a step each ten minutes, up to noon."""
-    trace = traced(kind=STEPS)
-    for index, used in enumerate(readings):
-        add(trace, step(100))
-        trace.sessions.read_quota(Quota(used, 300, resets, NOON - 600 * (len(readings) - 1 - index), index))
-    return trace
+    """A step and a reading each ten minutes, up to noon."""
+    agent = MadeAgent(NOON - 600 * len(readings) - 1).prompt()
+    for used in readings:
+        agent.clock += 590
+        agent.step(100)
+        agent.recorder.read_quota(used, 300, resets, agent.clock)
+    return agent
 
 
 @pytest.mark.parametrize(
@@ -125,7 +149,7 @@ def with_quota(*readings, resets=NOON + HOUR):
     ],
 )
 def test_quota(readings, now, expected):
-    alerts = summed(with_quota(*readings)).reported_alerts(now)
+    alerts = alerts_of(with_quota(*readings).loop("step"), now).reported()
     assert [(each.first, each.last, each.active, each.is_critical) for each in alerts] == expected
 
 
@@ -134,18 +158,30 @@ def test_quota(readings, now, expected):
     [([0.7, 0.8, 0.9], NOON + 600), ([0.88, 0.89, 0.9], None), ([0.9], None), ([0.9, 1], None)],
 )
 def test_quota_says_when_it_runs_out_if_that_is_before_the_reset(readings, runs_out):
-    summary = summed(with_quota(*readings))
-    assert summary.quotas.runs_out(300) == pytest.approx(runs_out, abs=0.01)
-    message = phrases.message(summary, summary.active_alerts(NOON)[0])
+    loop = with_quota(*readings).loop("step")
+    assert high_uses(loop)[-1].runs_out == pytest.approx(runs_out, abs=0.01)
+    message = alerts_of(loop).worst().message(loop)
     assert f"resets {figures.clock(NOON + HOUR)}" in message
     assert ("runs out" in message) is bool(runs_out)
 
 
+def test_a_reset_between_two_high_readings_makes_two_alerts():
+    agent = with_quota(0.9, resets=NOON + 5)
+    agent.step(100)
+    agent.recorder.read_quota(0.95, 300, NOON + HOUR, agent.clock)
+    assert listed(agent.loop("step")) == [("quota", 0, 0, False), ("quota", 1, 1, True)]
+
+
 def test_a_quota_can_be_used_up_before_any_row():
-    trace = traced(kind=STEPS)
-    trace.sessions.read_quota(Quota(1.0, 300, None, None, -1))
-    summary = summed(trace)
-    assert [phrases.label(alert) for alert in summary.active_alerts()] == ["out of quota"]
+    agent = MadeAgent()
+    agent.recorder.read_quota(1.0, 300, None, None)
+    assert [alert.label for alert in alerts_of(agent.loop("step")).active()] == ["out of quota"]
+
+
+def test_a_past_quota_alert_says_that_it_was_reset():
+    loop = with_quota(0.93).loop("step")
+    (alert,) = alerts_of(loop, NOON + 2 * HOUR).shown()
+    assert alert.title(loop).endswith(f"was reset {figures.clock(NOON + HOUR)}")
 
 
 @pytest.mark.parametrize("width", range(6, 30))
@@ -159,30 +195,41 @@ def test_a_reading_from_before_the_reset_is_not_shown():
     assert agent_phrases.quota(seen(with_quota(0.93), NOON + 2 * HOUR)) is None
 
 
+class Watching:
+    """A watch that begins before the agent does anything. The two share a clock."""
+
+    def __init__(self, is_night=False, **settings):
+        self.agent = MadeAgent()
+        self._watched = Watched(MadeSource(self.agent.recorder, is_night), **settings)
+        self.agent.clock = self._watched.clock.now
+        self.fired = self._watched.fired
+
+    def look(self):
+        self._watched.clock.now = self.agent.clock
+        return self._watched.look()
+
+    def after(self, seconds):
+        self.look()
+        self.agent.clock += seconds
+        snapshot = self.look()
+        return [alert.title(snapshot.loop) for alert in snapshot.active_alerts]
+
+
 def watching(doing, settings=None, **about):
-    """A watch that begins before the agent does it."""
-    trace = traced(kind=STEPS)
-    watched = Watched(MadeSource(trace), **settings or {})
-    turn = prompt(trace, "s", watched.clock.now, **about)
-    add(trace, step(100, conversation="s"))
-    doing(turn)
-    watched.look()
-    return watched, trace
-
-
-def after(watched, seconds):
-    watched.clock.now += seconds
-    return [phrases.title(watched.look().summary, alert) for alert in watched.look().active_alerts()]
+    watch = Watching(**settings or {})
+    watch.agent.prompt(**about).step(100)
+    doing(watch.agent)
+    return watch
 
 
 def test_a_request_for_approval_rings_at_once_and_ends_at_the_answer():
-    watched, trace = watching(asks, headless=False)
-    assert (after(watched, 1000), watched.fired) == (["waiting for your approval"], ["waiting"])
-    trace.sessions.current("s", watched.clock.now).tool_answered("call")
-    assert after(watched, 1) == []
-    asks(trace.sessions.current("s", watched.clock.now))
-    assert (len(after(watched, 1)), watched.fired) == (1, ["waiting", "waiting"])
-    assert not summed(trace).has_alerts
+    watch = watching(asks, headless=False)
+    assert (watch.after(1000), watch.fired) == (["waiting for your approval"], ["waiting"])
+    watch.agent.speaker.tool_answered("call", watch.agent.clock)
+    assert watch.after(1) == []
+    asks(watch.agent)
+    assert (len(watch.after(1)), watch.fired) == (1, ["waiting", "waiting"])
+    assert listed(watch.agent.loop()) == []
 
 
 @pytest.mark.parametrize(
@@ -194,43 +241,115 @@ def test_a_request_for_approval_rings_at_once_and_ends_at_the_answer():
         (works, {"headless": True}, {}, None),
         (works, {"headless": False, "may_ask": False}, {}, None),
         (works, {"headless": False, "shows_requests": True}, {}, None),
-        (lambda turn: turn.tool_called("call", "Task", is_delegated=True), {"headless": False}, {}, None),
+        (delegates, {"headless": False}, {}, None),
     ],
 )
 def test_a_call_with_no_answer_may_be_waiting(doing, about, settings, wait):
-    watched, _ = watching(doing, settings, **about)
-    assert after(watched, (wait or 10**4) - 1) == []
-    assert after(watched, 2) == (["waiting for you, or a long command"] if wait else [])
-    assert watched.fired == (["waiting"] if wait else [])
-    assert watched.look().needs_person is bool(wait)
+    watch = watching(doing, settings, **about)
+    assert watch.after((wait or 10**4) - 1) == []
+    assert watch.after(2) == (["waiting for you, or a long command"] if wait else [])
+    assert watch.fired == (["waiting"] if wait else [])
+    assert watch.look().needs_person is bool(wait)
+
+
+TRAINING, QUICK = ("Bash", None, 310), ("Bash", None, 1)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "wait"),
+    [
+        ([TRAINING], 620),
+        ([QUICK] * 9, 300),
+        ([TRAINING, QUICK, QUICK, QUICK] * 5, 620),
+        ([TRAINING, *[QUICK] * 9], 300),
+        ([("Bash", "train", 310), *[QUICK] * 40], 620),
+        ([("WebFetch", None, 310)] * 5, 300),
+    ],
+)
+def test_a_call_may_take_twice_as_long_as_its_tool_usually_does(earlier, wait):
+    watch = Watching()
+    agent = watch.agent.prompt("other", headless=False)
+    agent.call(seconds=5000)
+    agent.finish()
+    agent.prompt(headless=False)
+    for tool, arguments, seconds in earlier:
+        agent.call(tool, arguments, seconds=seconds)
+    agent.call("Bash", "train", seconds=None)
+    assert (watch.after(wait - 1), watch.after(2)) == ([], ["waiting for you, or a long command"])
 
 
 def test_retries_ring_once_they_have_lasted_a_minute():
-    watched, _ = watching(retries)
-    assert (after(watched, 59), watched.fired) == (["7 retries in a row"], [])
-    before = watched.look()
-    after(watched, 2)
-    assert watched.look() is not before  # or nobody would be woken to announce it
-    after(watched, 100)
-    assert watched.fired == ["same_error"]
+    watch = watching(retries)
+    assert (watch.after(59), watch.fired) == (["7 retries in a row"], [])
+    before = watch.look()
+    watch.after(2)
+    assert watch.look() is not before  # or nobody would be woken to announce it
+    watch.after(100)
+    assert watch.fired == ["same_error"]
 
 
 @pytest.mark.parametrize(("doing", "fired"), [(works, ["silence"]), (ends(Ending.FINISHED), [])])
 def test_only_an_open_cycle_can_be_silent(doing, fired):
-    watched, _ = watching(doing, {"by": "cycle"})
-    after(watched, 2 * HOUR)
-    assert watched.fired == fired
+    watch = watching(doing, {"by": "cycle"})
+    watch.after(2 * HOUR)
+    assert watch.fired == fired
 
 
 def test_a_quota_rings_again_at_100_percent_and_its_reset_wakes_the_screen():
-    watched, trace = watching(works)
+    watch = watching(works)
     for used in (0.85, 0.9, 1.0, 1.0):
-        trace.sessions.read_quota(Quota(used, 300, time.time() + 100, watched.clock.now, 0))
-        watched.look()
-    assert watched.fired == ["quota", "quota"]
-    assert after(watched, 200) == []
+        watch.agent.recorder.read_quota(used, 300, watch.agent.clock + 100, watch.agent.clock)
+        watch.look()
+    assert watch.fired == ["quota", "quota"]
+    assert watch.after(200) == []
 
 
-def test_a_past_quota_alert_says_that_it_was_reset():
-    summary = summed(with_quota(0.93))
-    assert phrases.title(summary, *summary.alerts(NOON + 2 * HOUR)).endswith(f"was reset {figures.clock(NOON + HOUR)}")
+def night_of(cycles, pause=30, **settings):
+    watch = Watching(is_night=True, **settings)
+    for _ in range(cycles):
+        watch.agent.clock += pause
+        watch.agent.cycle()
+    return watch
+
+
+def test_a_persons_waiting_session_rings_beside_a_night_and_hides_no_silence():
+    watch = night_of(2)
+    works(watch.agent.prompt())
+    asks(watch.agent.prompt(headless=False))
+    assert (watch.after(1), watch.fired) == (["waiting for your approval"], ["waiting"])
+    watch.after(HOUR)
+    assert watch.fired == ["waiting", "silence"]
+
+
+@pytest.mark.parametrize(
+    ("cycles", "pause", "settings", "wait"),
+    [(5, 30, {}, 300), (5, 599, {}, 1800), (4, 30, {}, None), (5, 30, {"quiet_after": 0}, None)],
+)
+def test_a_night_that_starts_no_new_cycle_has_stopped(cycles, pause, settings, wait):
+    watch = night_of(cycles, pause, **settings)
+    assert watch.after((wait or HOUR) - 1) == []
+    assert watch.after(2) == ([f"stopped {wait // 60}m ago, after 5 cycles"] if wait else [])
+    watch.after(HOUR)
+    assert watch.fired == (["stopped"] if wait else [])
+
+
+def test_stopped_has_no_bell_and_ends_at_a_new_cycle():
+    watch = night_of(5)
+    watch.after(HOUR)
+    alert = watch.look().worst
+    assert (alert.kind, alert.rule.has_bell, alert.is_critical) == ("stopped", False, False)
+    watch.agent.prompt()
+    assert watch.after(1) == []
+
+
+def test_stopped_is_not_raised_where_another_alert_says_why():
+    watch = night_of(5)
+    watch.agent.recorder.read_quota(1.0, 300, None, watch.agent.clock)
+    assert watch.after(HOUR) == ["quota 100%"]
+
+
+def test_a_night_that_had_stopped_before_the_watch_raises_nothing():
+    agent = MadeAgent(clock=NOON - 10**8)
+    for _ in range(6):
+        agent.cycle()
+    assert Watched(MadeSource(agent.recorder, is_night=True)).look().active_alerts == ()

@@ -20,7 +20,8 @@ _OUTAGE = r"""
     | internal\ server | server.?error | \bquota | \bcredits?\b | billing | resource.?exhausted | extra\ usage
     | (?:usage|session|weekly|daily|your|hour)\ limit
     | connection.?(?:error|refused|reset|closed|failed|timed) | (?:unable|failed)\ to\ connect | network | \bdns\b
-    | \be(?:conn[a-z]+|timedout|notfound|ai_again)\b | (?:request|read|api).?time(?:d\ )?out | disconnected | fetch\ failed
+    | \be(?:conn[a-z]+|timedout|notfound|ai_again)\b | (?:request|read|api).?time(?:d\ )?out
+    | disconnected | fetch\ failed
     | \bcota\b | \brede\b | conex[aã]o | sobrecarreg | indispon[ií]vel | cr[eé]ditos?
     | 配额 | 额度 | 限流 | 网络 | 连接失败 | 过载 | 不可用 | 余额不足
 """
@@ -45,6 +46,11 @@ class _ErrorRule(Rule):
     def detail(self, loop: Loop, alert: Alert) -> str | None:
         return alert.facts
 
+    def hint(self, alert: Alert) -> str:
+        if looks_like_an_outage(alert.facts):
+            return tr("Likely an outage or quota")
+        return super().hint(alert)
+
 
 class SameError(_ErrorRule):
     """Rows in a row are errors with the same reason."""
@@ -52,7 +58,7 @@ class SameError(_ErrorRule):
     kind = "same_error"
     severity = 90
     word = later("error")
-    advice = later("Trying again will not help: fix it")
+    advice = later("It fails the same way: fix the cause")
 
     def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
         needed = settings.same_errors
@@ -70,11 +76,6 @@ class SameError(_ErrorRule):
         """Its Portuguese is what the course's script prints."""
         reason = self.detail(loop, alert) or figures.UNKNOWN
         return tr("{count} identical errors in a row: {reason}", count=alert.rows, reason=reason)
-
-    def hint(self, alert: Alert) -> str:
-        if looks_like_an_outage(alert.facts):
-            return tr("Likely an outage or quota")
-        return super().hint(alert)
 
 
 class Retries(_ErrorRule):
@@ -112,11 +113,6 @@ class Retries(_ErrorRule):
 
     def title(self, loop: Loop, alert: Alert) -> str:
         return tr("{count} retries in a row", count=alert.rows)
-
-    def hint(self, alert: Alert) -> str:
-        if looks_like_an_outage(alert.facts):
-            return tr("Likely an outage or quota")
-        return super().hint(alert)
 
 
 class OnlyErrors(_ErrorRule):

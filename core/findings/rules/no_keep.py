@@ -54,8 +54,8 @@ class NoKeep(Rule):
         if not with_notes:
             return None
         return trn(
-            "{count} changed only notes; --notes sets which files those are",
-            "{count} changed only notes; --notes sets which files those are",
+            "{count} cycle changed only notes; --notes sets which files those are",
+            "{count} cycles changed only notes; --notes sets which files those are",
             with_notes,
         )
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from ...model.alerts import Alert, Rule
 from ...model.loop import Loop
-from ...model.records import spent_on
+from ...model.records import KEEP, spent_on
 from ...model.settings import Settings
 from ...text import figures, words
 from ...text.i18n import later, tr
@@ -50,11 +50,16 @@ class Plateau(Rule):
         return [alert]
 
     def detail(self, loop: Loop, alert: Alert) -> str | None:
-        usage = spent_on(loop.cycles[alert.first : alert.last + 1])
+        cycles = loop.cycles[alert.first : alert.last + 1]
+        usage = spent_on(cycles)
         spent = DOLLARS.marked(usage) if usage.usd else words.rows("cycle", alert.rows)
-        if not alert.used:
-            return tr("{spent} bought nothing", spent=spent)
-        return tr("{spent} bought {share} of the gain", spent=spent, share=figures.percent(alert.used / alert.limit))
+        if alert.used:
+            share = figures.percent(alert.used / alert.limit)
+            return tr("{spent} bought {share} of the gain", spent=spent, share=share)
+        # A keep is worth something, even one that has no score or no better one.
+        if any(cycle.status == KEEP for cycle in cycles):
+            return tr("{spent} brought no better score", spent=spent)
+        return tr("{spent} bought nothing", spent=spent)
 
 
 def _gain_from(found: Score, start: int) -> float:

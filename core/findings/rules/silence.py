@@ -1,14 +1,11 @@
 """A loop that was going has gone quiet: in the middle of its work, or between two cycles. Only a watch can know."""
 
-from typing import NamedTuple
-
 from ...model.alerts import Alert, Rule, Watch
-from ...model.loop import Loop, once_per_loop
-from ...model.records import RUNNING
+from ...model.loop import Loop
 from ...model.settings import Settings
 from ...text import figures, words
 from ...text.i18n import later, tr
-from ..pace import patience_with_cycles
+from ..pace import next_cycle_due, pauses
 from ..states import AgentState, status, wait_in
 
 _FEWEST_CYCLES = 5  # fewer may have been all that was asked for
@@ -74,13 +71,11 @@ class Stopped(Rule):
     has_bell = False
 
     def watch(self, loop: Loop, settings: Settings, watch: Watch, ongoing: Alert | None) -> Alert | None:
-        if not loop.is_night or len(loop.cycles) < _FEWEST_CYCLES or settings.quiet_after == 0:
+        if not loop.is_night or len(loop.cycles) < _FEWEST_CYCLES or settings.quiet_after == 0 or watch.has_ended:
             return None
-        pauses = _pauses(loop)
-        if pauses is None or watch.has_ended:
-            return None
-        due = pauses.last_began + max(patience_with_cycles(loop, settings), 3 * pauses.longest)
-        if not watch.began < due <= watch.now:
+        between, due = pauses(loop), next_cycle_due(loop, settings)
+        # One that was overdue when the watch began is merely over.
+        if between is None or due is None or not watch.began < due <= watch.now:
             return None
         row = len(loop.rows) - 1
         return Alert(
@@ -89,8 +84,8 @@ class Stopped(Rule):
             last=row,
             fired_at=row,
             rows=len(loop.cycles),
-            used=int(watch.now - pauses.last_began),
-            time=pauses.last_began,
+            used=int(watch.now - between.last_began),
+            time=between.last_began,
             last_time=due,
             subject=loop.cycles[-1].started,
         )
@@ -101,21 +96,3 @@ class Stopped(Rule):
     def title(self, loop: Loop, alert: Alert) -> str:
         cycles = words.rows("cycle", alert.rows)
         return tr("stopped {time} ago, after {cycles}", time=figures.span(alert.used), cycles=cycles)
-
-
-class _Pauses(NamedTuple):
-    longest: float  # of those that a cycle has ended
-    last_began: float
-
-
-@once_per_loop
-def _pauses(loop: Loop) -> _Pauses | None:
-    """The times when no cycle was open. None while one is."""
-    longest = busy_until = 0
-    for cycle in loop.cycles:
-        if cycle.status == RUNNING:
-            return None
-        if busy_until and cycle.started:
-            longest = max(longest, cycle.started - busy_until)
-        busy_until = max(busy_until, cycle.time or 0)
-    return _Pauses(longest, last_began=busy_until) if busy_until else None

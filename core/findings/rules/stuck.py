@@ -19,6 +19,7 @@ from ..totals import statuses, totals
 _CRITICAL_FROM = {Sign.REPEATS: 100, Sign.FAILURES: 100, Sign.IDLE: 30}
 _NAMED_TOOLS = 2
 _FEWEST_EARLIER_CYCLES = 5
+_SAMPLE = 500  # cycles, for the median
 _TIMES_THE_MEDIAN = 5
 _TIMES_THE_COSTLIEST = 2
 
@@ -164,7 +165,7 @@ def _far_costlier_cycles(loop: Loop) -> Iterator[tuple[int, float]]:
             continue
         stands_out = cost > measure.worth_an_alert and cost > _TIMES_THE_COSTLIEST * costliest
         if stands_out and len(earlier) >= _FEWEST_EARLIER_CYCLES:
-            multiple = cost / median(earlier)
+            multiple = cost / median(earlier[-_SAMPLE:])
             if multiple > _TIMES_THE_MEDIAN:
                 yield position, multiple
         if cycle.status not in (ERROR, RUNNING):
