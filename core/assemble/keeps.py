@@ -15,7 +15,7 @@ from ..model.records import Commit, Holds, Lines
 from ..model.settings import Settings
 from ..model.values import text
 from ..text.i18n import tr
-from .makers import AT_ONCE, Maker, Makers, Worker
+from .makers import Maker, Makers, Worker
 from .places import Places
 
 
@@ -68,7 +68,7 @@ class Keeps:
         return self._made
 
     def _may_change_a_commit(self, workers: list[Worker]) -> bool:
-        """Most lines only carry on a turn, long after the last commit was made."""
+        """Most lines only carry on a turn that began after the last commit was made."""
         if len(workers) != len(self._workers):
             return True
         newest = max((entry.time for history in self._histories.values() for entry in history.entries), default=0)
@@ -76,8 +76,8 @@ class Keeps:
             if before is now:
                 continue
             is_the_same_turn = before.started == now.started and before.site.places == now.site.places
-            was_near_a_commit = newest >= now.started - AT_ONCE
-            if not is_the_same_turn or was_near_a_commit or _has_tried(before) != _has_tried(now):
+            has_seen_a_commit = newest + 1 > now.started
+            if not is_the_same_turn or has_seen_a_commit or _has_tried(before) != _has_tried(now):
                 return True
         return False
 

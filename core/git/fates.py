@@ -74,11 +74,11 @@ class Fates:
         self._repository, self._graph, self._births, self._notes = repository, graph, births, notes
         self._whole = {commit.id: self._content_of(commit) for commit in graph.in_order}
         self._givers = defaultdict[tuple[str, bytes | None], list[StoredCommit]](list)  # by path and blob
-        self._replaced: set[tuple[str, bytes | None]] = set()
+        self._first_replaced: dict[tuple[str, bytes | None], int] = {}  # the rank of the first to change that blob
         for commit in graph.in_order:
             for path, edit in self._main(commit).items():
                 self._givers[path, edit.new].append(commit)
-                self._replaced.add((path, edit.old))
+                self._first_replaced.setdefault((path, edit.old), graph.rank[commit.id])
         self._originals = self._find_originals()
 
     def of(self, held: Collection[str]) -> dict[str, Fate]:
@@ -180,7 +180,9 @@ class Fates:
         """The commits that it undoes, if it does nothing but put files back as they were before those."""
         edits = self._main(commit)
         wanted = {path: edit.new for path, edit in edits.items()}
-        if not wanted or not self._replaced.issuperset(wanted.items()):
+        rank = self._graph.rank[commit.id]
+        were_there_before = all(self._first_replaced.get(version, rank) < rank for version in wanted.items())
+        if not wanted or not were_there_before:
             return []
         files = {path: edit.old for path, edit in edits.items()}
         undone: list[StoredCommit] = []

@@ -167,8 +167,8 @@ def test_commits_from_a_container_count_once_fetched(tmp_path, seen_as, expected
 
 
 def test_a_program_that_writes_no_reflog_makes_keeps_too(stage):
-    commit = "echo 1 > a.py; git add a.py; git commit-tree -p HEAD -m Quiet $(git write-tree) > ../id; mv ../id .git/refs/heads/main"  # fmt: skip
-    stage.cycle(commit)
+    commit = "echo 1 > a.py; git add a.py; git commit-tree -p HEAD -m Quiet $(git write-tree) > ../id"
+    stage.cycle(f"{commit}; mv ../id .git/refs/heads/main")
     stage.cycle()
     assert stage.verdicts() == "keep discard"
 
@@ -249,8 +249,12 @@ def test_a_project_that_was_moved_keeps_its_keeps(stage):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda git: (git / "reftable").mkdir(), lambda git: os.mkfifo(git / "packed-refs"), lambda git: shutil.rmtree(git / "objects")],
-)  # fmt: skip
+    [
+        lambda git: (git / "reftable").mkdir(),
+        lambda git: os.mkfifo(git / "packed-refs"),
+        lambda git: shutil.rmtree(git / "objects"),
+    ],
+)
 def test_a_history_that_cannot_be_read_gives_no_verdicts_and_says_so(stage, damage):
     stage.cycle("c a")
     stage.cycle("git commit || true")

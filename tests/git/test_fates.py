@@ -44,9 +44,9 @@ def stage(tmp_path):
         (["git reset --soft HEAD~3; git commit -m All"], "keep keep keep"),
         (["git reset --soft HEAD~2; git commit -m Two", "git revert --no-edit HEAD"], "keep discard discard"),
         (["git branch night; git reset --hard HEAD~3"], "keep keep keep"),
-        (["git branch night; git reset --hard HEAD~2; git pack-refs --all", "git branch -D night"], "keep discard discard"),
+        (["git branch n; git reset --hard HEAD~2; git pack-refs --all", "git branch -D n"], "keep discard discard"),
         (["git branch side HEAD~1; git reset --hard HEAD~3", "git merge --no-ff side -m joined"], "keep keep discard"),
-        (["git branch side; git reset --hard HEAD~2; git merge --no-ff side -m m", "git revert --no-edit -m1 HEAD"], "keep discard discard"),
+        (["git reset --hard HEAD~2; git merge --no-ff ORIG_HEAD", "git revert -m1 HEAD"], "keep discard discard"),
         (["git reset --hard HEAD~3; git cherry-pick ORIG_HEAD~1"], "discard keep discard"),
         (["git worktree add -b w ../w", "git -C ../w reset --hard HEAD~3"], "keep keep keep"),
     ],
@@ -69,7 +69,7 @@ def test_what_a_person_does_the_next_day(stage, next_day, expected):
         ("c b; git reset -q --hard HEAD~", "commit undone"),
         ("git switch -qc try; c b; git switch -q main; git branch -qD try", "commit undone"),
         ("c b; git checkout -qB main HEAD~", "commit undone"),
-        ("c b; note results.md; git reset -q --hard HEAD~2; git checkout ORIG_HEAD results.md; git commit -m n", "commit undone"),
+        ("c b; note a.log; git reset --hard HEAD~2; git checkout ORIG_HEAD a.log; git commit -m n", "commit undone"),
         ("git commit --allow-empty -m Checkpoint", "no new work"),
         ("git commit --amend -m Words", "no new work"),
         ("git rebase --force-rebase HEAD~", "no new work"),
@@ -176,12 +176,13 @@ def test_random_histories_give_the_verdicts_that_were_meant(stage, seed):
     on_main = {}  # the file of each cycle whose commit main has
     for index in range(rng.randrange(4, 9)):
         name, tree = f"f{index}", f"../w{index}"
+        in_a_tree = f"git worktree add -b {name} {tree}; (cd {tree}; c {name})"
         script, verdict, is_on_main = rng.choice(
             [
                 (f"c {name}", "keep", True),
                 (f"c {name}; note", "keep", True),
                 (f"c {name}; git commit --amend -m 'Add {name}' --date=now", "keep", True),
-                (f"git worktree add -b {name} {tree}; (cd {tree}; c {name}); git merge {name}; git worktree remove {tree}", "keep", True),
+                (f"{in_a_tree}; git merge {name}; git worktree remove {tree}", "keep", True),
                 (f"git switch -c {name}; c {name}; git switch main", "keep", False),
                 (f"git switch -c {name}; c {name}; git switch main; git branch -D {name}", "discard", False),
                 (f"c {name}; git reset --hard HEAD~", "discard", False),
