@@ -1,115 +1,35 @@
 import json
 import os
-import subprocess
-import sys
-from itertools import count, pairwise
-from types import SimpleNamespace
 
 import pytest
-from agent_logs import SECRET, START, checked, counts, drain, endings, ms, rows, stored
-
-from looptop.core.agents.opencode import tables
-from looptop.core.agents.opencode.agent import Opencode
-from looptop.core.agents.opencode.database import Database, database_at
-from looptop.core.model.fields import ASIDE, COMPACTED, INPUT_IS_FLOOR
-from looptop.core.model.trace import Trace
-
-HEADLESS = '[{"permission": "question", "pattern": "*", "action": "deny"}]'
-TABLES = (
-    "session (id PRIMARY KEY, parent_id, directory, title, permission, time_created, time_updated)",
-    "message (id PRIMARY KEY, session_id, time_created, data)",
-    "part (id PRIMARY KEY, message_id, data)",
+from agent_logs import (
+    SECRET,
+    START,
+    assert_private,
+    calls,
+    checked,
+    counts,
+    drain,
+    endings,
+    inputs_by_cycle,
+    is_lower_bound,
+    loop_in,
+    marks,
+    ms,
+    read_loop,
+    stored,
+    totals,
 )
-# SQLite's locks work between processes, so the writer is one of its own. It waits for no lock.
-WRITER = """
-import json, sqlite3, sys
-database = sqlite3.connect(sys.argv[1], isolation_level=None, timeout=0)
-database.execute("PRAGMA synchronous = OFF")
-for line in sys.stdin:
-    print(json.dumps(database.execute(*json.loads(line)).fetchall()), flush=True)
-database.close()
-"""
+from opencode_client import (
+    TABLES_OF_VERSION_2,
+    Client,
+    answer_of_version_2,
+    tool,
+    tool_2,
+    usage,
+)
 
-
-def usage(tokens):
-    used = {"input": tokens - 300, "output": 6, "reasoning": 4, "cache": {"read": 200, "write": 100}}
-    return {"tokens": used if tokens else {"input": 0, "output": 0}, "cost": 0.5 if tokens else 0}
-
-
-def tool(name, status="completed", start=0, end=0, **state):
-    times = {"start": ms(start), "end": ms(end)}
-    state = {"status": status, "input": SECRET, "output": SECRET, "time": times} | state
-    return {"type": "tool", "tool": name, "callID": name, "state": state}
-
-
-class Client:
-    def __init__(self, home):
-        self.file = home / "opencode/opencode.db"
-        self.file.parent.mkdir()
-        self.agent, self.process = Opencode({"XDG_DATA_HOME": str(home)}), None
-        self.run("PRAGMA journal_mode = WAL")
-        for table in TABLES:
-            self.run(f"CREATE TABLE {table}")
-
-    def run(self, statement, *values):
-        if not self.process:
-            command = [sys.executable, "-S", "-c", WRITER, self.file]
-            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        print(json.dumps([statement, values]), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
-
-    def stop(self):
-        if self.process:
-            self.process.communicate()
-        self.process = None
-
-    def files(self):
-        return {path.name: path.read_bytes() for path in self.file.parent.iterdir()}
-
-    def session(self, key, time=0, parent=None, rules=HEADLESS):
-        self.run("REPLACE INTO session VALUES (?, ?, '/w', ?, ?, ?, ?)", key, parent, SECRET, rules, ms(time), ms(time))
-
-    def message(self, session, time, data, *parts):
-        key = f"{session}-{time}"
-        update = "ON CONFLICT DO UPDATE SET data = excluded.data"
-        self.run(f"INSERT INTO message VALUES (?, ?, ?, ?) {update}", key, session, ms(time), json.dumps(data))
-        for index, part in enumerate(parts):
-            self.run("REPLACE INTO part VALUES (?, ?, ?)", f"{key}-{index}", key, json.dumps(part))
-
-    def prompt(self, session, time, **part):
-        self.message(session, time, {"role": "user"}, {"type": "text", "text": SECRET} | part)
-
-    def answer(self, session, time, end, tokens, *tools, **more):
-        times = {"created": ms(time)} | ({"completed": ms(end)} if end else {})
-        data = {"role": "assistant", "modelID": "m", "agent": "build", "time": times} | usage(tokens)
-        finish = {"finish": "tool-calls" if tools else "stop"} if tokens else {}
-        self.message(
-            session, time, data | finish | more, *([] if "error" in more else [{"type": "step-start"}, *tools])
-        )
-
-    def cycle(self, session, time, tokens):
-        self.session(session, time)
-        self.prompt(session, time)
-        self.answer(session, time + 1, time + 2, tokens)
-
-    def follow(self, *keys):
-        feed = self.agent.feed(trace := Trace())
-        feed.add(keys)
-        drain(feed)
-        return feed, trace
-
-
-@pytest.fixture
-def client(tmp_path):
-    yield (client := Client(tmp_path))
-    client.stop()
-
-
-@pytest.fixture
-def every_look_is_news(monkeypatch):
-    """Two commits within one tick of the file system's clock are noticed only a moment later."""
-    version, ticks = Database.version, count()
-    monkeypatch.setattr(Database, "version", lambda self: version(self)._replace(age=next(ticks)))
+from looptop.core.model.records import spent_on
 
 
 def test_a_session_with_a_subagent_a_compaction_and_a_fork(client):
@@ -127,31 +47,35 @@ def test_a_session_with_a_subagent_a_compaction_and_a_fork(client):
     client.answer("fork", 11, 12, 400)
     client.prompt("fork", 21)
     client.answer("fork", 22, 23, 0, error={"name": "APIError", "data": {"message": "400", "responseBody": SECRET}})
-    trace = stored(client.agent)
-    assert [(row.input, row.output, row.turn, row.agent, row.flags, row.reason) for row in rows(trace)] == [
-        (500, 10, 0, "general", ASIDE, None),
-        (1000, 10, 0, None, INPUT_IS_FLOOR, None),
-        (900, 10, 0, "compaction", ASIDE, None),
-        (400, 10, 0, None, COMPACTED, None),
-        (None, None, 1, None, INPUT_IS_FLOOR, "400"),
+    loop = stored(client.agent)
+    assert inputs_by_cycle(loop) == [[500, 1000, 900, 400], [None]]
+    assert [(row.usage.output, row.agent, marks(row), row.reason) for row in loop.steps] == [
+        (10, "general", "aside", None),
+        (10, None, "floor", None),
+        (10, "compaction", "aside", None),
+        (10, None, "compacted", None),
+        (None, None, "floor", "400"),
     ]
-    assert (trace.row(1).tools, trace.row(1).failed_tools, trace.row(1).usd) == (("task", "bash"), ("bash",), 0.5)
-    assert (trace.kind.name, endings(trace)) == ("opencode", ["FINISHED", "STOPPED"])
-    assert [(each.folder, each.headless) for each in trace.sessions.by_id.values()] == [("/w", True), ("/w", None)]
+    first = loop.steps[1]
+    assert (first.tools, first.failed_tools, first.usage.usd) == (("task", "bash"), ("bash",), 0.5)
+    assert (loop.kind.name, endings(loop)) == ("opencode", ["FINISHED", "STOPPED"])
+    assert [(turn.session.folder, turn.session.headless) for turn in loop.turns] == [("/w", True), ("/w", None)]
     assert client.agent.sessions(None) == {"s": START, "fork": START + 20}
 
 
 @pytest.mark.usefixtures("every_look_is_news")
 def test_rows_that_are_updated_in_place_and_a_subagent_that_starts_later(client):
     client.session("s")
-    feed, trace = client.follow("s")
+    feed, recorder = client.follow("s")
     client.message("s", 0, {"role": "user"})
     drain(feed)
-    assert not trace.sessions  # until its parts tell whether it is a prompt
+    assert recorder.is_empty  # until its parts tell whether it is a prompt
     client.prompt("s", 0)
     client.answer("s", 1, None, 0, tool("task", "running", start=2))
     drain(feed)
-    assert (trace.rows, [call.tool for call in trace.sessions.turns[0].open_calls.values()]) == (0, ["task"])
+    loop = loop_in(recorder)
+    assert (loop.steps, [call.name for call in loop.turns[0].open_calls]) == ((), ["task"])
+    assert_private(feed)
     client.session("sub", 3, parent="s")
     client.answer("sub", 3, 4, 500)
     client.cycle("another folder's", 3, 7000)
@@ -159,12 +83,13 @@ def test_rows_that_are_updated_in_place_and_a_subagent_that_starts_later(client)
     client.answer("s", 1, 6, 1000, tool("task", "error", 2, 5, error="The user rejected permission to use this"))
     drain(feed)
     drain(feed)
-    assert (counts(trace), endings(trace)) == ([(500, 10), (1000, 10)], ["FINISHED"])
-    assert (trace.sessions.turns[0].denied, trace.sessions.turns[0].tool_times) == (("task",), [(START + 2, START + 5)])
+    loop = loop_in(recorder)
+    assert (counts(loop), endings(loop)) == ([(500, 10), (1000, 10)], ["FINISHED"])
+    assert (loop.turns[0].denied, calls(loop)[0].started, calls(loop)[0].ended) == (("task",), START + 2, START + 5)
     client.run("DELETE FROM message")
     client.answer("s", 9, 10, 2000)
     drain(feed)
-    assert counts(trace)[2:] == [(2000, 10)]
+    assert counts(loop_in(recorder))[2:] == [(2000, 10)]
 
 
 def test_a_call_that_was_killed_is_missing_from_its_own_turn(client):
@@ -173,154 +98,163 @@ def test_a_call_that_was_killed_is_missing_from_its_own_turn(client):
     client.answer("s", 1, None, 0, tool("bash", "running", start=2))
     client.prompt("s", 60)
     client.answer("s", 61, 62, 1000)
-    trace = stored(client.agent)
-    assert [(row.turn, row.flags) for row in rows(trace)] == [(0, INPUT_IS_FLOOR), (1, 0)]
-    assert endings(trace) == ["CUT_OFF", "FINISHED"]
+    loop = stored(client.agent)
+    assert (inputs_by_cycle(loop), list(map(marks, loop.steps))) == ([[None], [1000]], ["floor", ""])
+    assert endings(loop) == ["CUT_OFF", "FINISHED"]
 
 
 def test_sessions_longer_than_one_read_keep_their_order(client, monkeypatch):
-    monkeypatch.setattr("looptop.core.agents.opencode.feed._AT_ONCE", 2)
+    monkeypatch.setattr("looptop.core.agents.opencode.feed._MESSAGES_AT_ONCE", 2)
     for session, times in (("a", (1, 10, 12)), ("b", (2, 4, 6))):
         client.session(session)
         for time in times:
             client.answer(session, time, 9 if time == 1 else time + 1, 1000 + time)
-    assert [row.input - 1000 for row in rows(stored(client.agent))] == [2, 4, 6, 1, 10, 12]
+    assert [row.usage.input - 1000 for row in stored(client.agent).steps] == [2, 4, 6, 1, 10, 12]
 
 
-def test_nothing_is_read_of_other_sessions_or_while_the_files_stay_as_they_are(client, monkeypatch):
-    client.cycle("old", 0, 1000)
-    client.cycle("new", 100, 2000)
-    client.stop()
-    os.utime(client.file, (START, START))
-    asked, message = [], tables.message
-    monkeypatch.setattr(tables, "message", lambda connection, key: asked.append(key) or message(connection, key))
-    listed, (feed, _) = client.agent.sessions(None), client.follow("new")
-    assert asked == ["new-100", "new-101"]
-    monkeypatch.setattr(Database, "read", lambda *_: pytest.fail("it was read again"))
-    assert (client.agent.sessions(None) is listed, feed.pump()) == (True, False)
-
-
-@pytest.mark.parametrize("writer", ["running", "stopped", "killed"])
-def test_reading_changes_no_file(client, writer):
-    client.cycle("s", 0, 1000)
-    if writer == "killed":
-        client.process.kill()
-    if writer != "running":
-        client.stop()
-    before = client.files()
-    assert (len(before), counts(stored(client.agent))) == (1 if writer == "stopped" else 3, [(1000, 10)])
-    assert client.files() == before
-
-
-@pytest.mark.usefixtures("every_look_is_news")
-def test_the_logs_index_is_locked_during_a_read_and_no_longer(client):
-    """The lock keeps a new writer from emptying it, but also newer versions of SQLite from removing it."""
-    probe = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+b'), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)"
-
-    def is_locked(_connection=None):
-        client.process.kill()
-        client.process.wait()
-        command = [sys.executable, "-S", "-c", probe, f"{client.file}-shm"]
-        return subprocess.run(command, check=False, capture_output=True).returncode != 0
-
-    database = Database(client.file)
-    assert (database.read(is_locked), is_locked()) == (True, False)
-
-
-def test_an_empty_log_is_not_opened_because_its_writer_may_be_closing(client, monkeypatch):
-    client.cycle("s", 0, 1000)
-    client.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    monkeypatch.delattr(Database, "_open_log")
-    assert counts(stored(client.agent)) == [(1000, 10)]
-
-
-def test_a_write_is_news_after_a_pause_or_a_second_of_writes(client, monkeypatch):
-    database, log = Database(client.file), f"{client.file}-wal"
-
-    def version_at(now, written):
-        os.utime(log, (0, START + written))
-        os.utime(client.file, (0, START))
-        clock = SimpleNamespace(time=lambda: START + now, monotonic=lambda: now)
-        monkeypatch.setattr("looptop.core.agents.opencode.database.time", clock)
-        return database.version()
-
-    versions = [version_at(*times) for times in [(5, 1), (6, 5.99), (6.2, 5.99), (7, 7), (7.9, 7.9), (8.1, 8.1)]]
-    assert [after != before for before, after in pairwise(versions)] == [False, True, False, False, True]
-
-
-@pytest.mark.usefixtures("every_look_is_news")
-def test_writers_come_and_go_and_take_their_files_along(client):
+def test_a_prompt_that_is_typed_during_a_step_joins_its_work(client):
     client.session("s")
-    feed, trace = client.follow("s")
-    for time in (1, 2, 3):
-        client.answer("s", time, time, 1000 * time)
-        drain(feed)
-        assert client.run("PRAGMA wal_checkpoint(TRUNCATE)") == [[0, 0, 0]]
-        client.stop()
-        assert (trace.rows, feed.problem, list(client.files())) == (time, None, ["opencode.db"])
+    client.prompt("s", 0)
+    client.answer("s", 1, 6, 1000, tool("bash", start=2, end=5))
+    client.prompt("s", 3)
+    client.answer("s", 7, 8, 2000)
+    assert inputs_by_cycle(stored(client.agent)) == [[1000, 2000]]
 
 
-@pytest.mark.parametrize("starts_stopped", [True, False])
-def test_a_read_is_made_again_if_a_writer_changed_the_main_file_under_it(client, starts_stopped):
-    if starts_stopped:
-        client.stop()
-    seen = []
-
-    def query(connection):
-        seen.append(connection.execute("SELECT count(*) FROM session").fetchone()[0])
-        if len(seen) == 1:
-            client.run("INSERT INTO session (id, title) VALUES ('s', zeroblob(9000))")
-            client.stop()
-        return seen[-1]
-
-    assert (database_at(client.file).read(query), seen, list(client.files())) == (1, [0, 1], ["opencode.db"])
+def test_a_question_waits_in_a_report_as_it_does_live(client):
+    client.session("s", rules=None)
+    client.prompt("s", 0)
+    client.answer("s", 1, None, 0, tool("question", "running", start=2))
+    live = loop_in(client.follow("s")[1])
+    assert [loop.turns[0].asks_for for loop in (live, stored(client.agent))] == ["question", "question"]
 
 
-def lock(client):
-    client.run("PRAGMA locking_mode = EXCLUSIVE")
-    client.run("UPDATE session SET title = ''")
-
-
-def damage(client):
-    client.file.write_bytes(client.file.read_bytes()[:4096] + b"\xff" * 20_000)
-
-
-def reshape(client):
-    client.run("ALTER TABLE session RENAME TO thread")
-    client.stop()
-
-
-@pytest.mark.parametrize(("spoil", "words"), [(lock, "busy"), (damage, "damaged"), (reshape, "unknown shape")])
-def test_trouble_is_named_and_it_is_tried_again(client, spoil, words):
-    client.cycle("s", 0, 1000)
-    client.stop()
-    sound = client.file.read_bytes()
-    spoil(client)
-    with pytest.raises(OSError, match=words):
-        client.agent.sessions(None)
-    feed, trace = client.follow("s")
-    assert words in feed.problem
-    client.stop()
-    client.file.write_bytes(sound)
-    drain(feed)
-    assert (feed.problem, counts(trace), list(client.agent.sessions(None))) == (None, [(1000, 10)], ["s"])
-
-
-def test_a_damaged_message_is_listed_as_unread(client):
-    client.cycle("s", 0, 1000)
-    client.run("INSERT INTO message VALUES ('bad', 's', ?, '{\"role\": \"assi')", ms(5))
-    trace = stored(client.agent)
-    assert (counts(trace), [(each.line, each.file) for each in trace.unread.listed()]) == (
-        [(1000, 10)],
-        [(3, "opencode.db")],
+def test_tools_tell_of_commits_edits_and_repeats(client):
+    client.session("s")
+    for time in (1, 2):
+        arguments = {"command": f"git commit -m {SECRET}", "description": f"try {time}"}
+        client.answer("s", time, time, 1000, tool("bash", input=arguments, metadata={"exit": 1}))
+    patch = f"*** Begin Patch\n*** Add File: a.py\n+{SECRET}\n*** Update File: b.py\n*** End Patch"
+    edits = (
+        tool("apply_patch", input={"patchText": patch}),
+        tool("write", input={"filePath": "/w/c", "content": SECRET}),
     )
+    client.answer("s", 3, 3, 1000, *edits)
+    assert [(call.tries_a_commit, call.is_repeat, call.edits) for call in calls(stored(client.agent))] == [
+        (True, False, ()),
+        (True, True, ()),
+        (False, False, ("a.py", "b.py")),
+        (False, False, ("/w/c",)),
+    ]
 
 
-def test_no_database_or_an_empty_one_has_no_sessions(tmp_path):
-    agent = Opencode({"OPENCODE_DB": str(tmp_path / "new #1?.db")})
-    assert not agent.sessions(None)
-    (tmp_path / "new #1?.db").touch()
-    assert (agent.sessions(None), os.listdir(tmp_path)) == ({}, ["new #1?.db"])
+# Version 2
+
+
+@pytest.fixture
+def client_2(tmp_path):
+    yield (client := Client(tmp_path, TABLES_OF_VERSION_2))
+    client.stop()
+
+
+def total(*inputs):
+    """A session's cost and its five counts, after calls with these inputs."""
+    return [0.5 * len(inputs), sum(inputs) - 300 * len(inputs), *(each * len(inputs) for each in (6, 4, 200, 100))]
+
+
+def test_version_2_has_all_calls_with_the_title_in_its_sessions_total(client_2):
+    client = client_2
+    client.session_2("s", total=total(350, 1000, 900, 400))
+    client.message_2("s", 0, "user", text=SECRET)
+    client.answer_2(
+        "s", 1, 6, 1000, tool_2("subagent", start=2, end=5), tool_2("shell", "completed", 2, 3, metadata={"exit": 2})
+    )
+    client.session_2("sub", 3, parent="s", total=total(500))
+    client.answer_2("sub", 3, 4, 500, agent="general")
+    client.message_2("s", 7, "compaction", status="completed", summary=SECRET, **usage(900))
+    client.answer_2("s", 11, 12, 400)
+    client.message_2("s", 13, "idle", outcome="succeeded")
+    loop = stored(client.agent)
+    assert [(row.usage.input, row.agent, marks(row), row.failed_tools) for row in loop.steps] == [
+        (500, "general", "aside", ()),
+        (1000, None, "", ("shell",)),
+        (900, "compaction", "aside", ()),
+        (400, None, "compacted", ()),
+    ]
+    assert (totals(loop), spent_on(loop.steps).usd, is_lower_bound(loop)) == ((3150, 50), 2.5, False)
+    assert endings(loop) == ["FINISHED"]
+
+
+def test_version_2_fails_once_whether_a_call_or_only_the_ending_says_why(client_2):
+    error = {"type": "provider.invalid-request", "message": "400", "response": {"body": SECRET}}
+    client_2.session_2("s")
+    client_2.message_2("s", 0, "user", text=SECRET)
+    client_2.answer_2("s", 1, 2, 0, error=error)
+    client_2.message_2("s", 2, "idle", outcome="failed", error=error)
+    client_2.message_2("s", 9, "user", text=SECRET)
+    client_2.message_2("s", 10, "idle", outcome="failed", error=error)
+    loop = stored(client_2.agent)
+    assert ([row.reason for row in loop.steps], endings(loop)) == (["400", "400"], ["STOPPED", "STOPPED"])
+
+
+def test_a_billed_failure_that_is_retried_keeps_its_row(client_2):
+    client_2.session_2("s", total=total(900, 1000))
+    client_2.answer_2("s", 1, 2, 900, error={"message": "the stream broke"})
+    client_2.answer_2("s", 3, 4, 0, error={"message": "429"})
+    client_2.answer_2("s", 5, 6, 1000)
+    assert [(row.usage.input, row.status) for row in stored(client_2.agent).steps] == [(900, "ok"), (1000, "ok")]
+
+
+@pytest.mark.usefixtures("every_look_is_news")
+def test_after_an_upgrade_each_session_counts_once_live_and_afresh(client):
+    client.cycle("old", 0, 1000)
+    client.cycle("never copied", 10, 2000)
+    feed, recorder = client.follow("old", "never copied")
+    client.create(TABLES_OF_VERSION_2)
+    client.session_2("old", total=total(1000, 3000))
+    client.message_2("old", 0, "user", text=SECRET)
+    client.answer_2("old", 1, 2, 1000)
+    client.message_2("old", 20, "user", text=SECRET)
+    client.answer_2("old", 21, 22, 3000)
+    client.session_2("new", 30)
+    client.answer_2("new", 31, 32, 4000)
+    feed.add(["new"])
+    drain(feed)
+    for loop in (loop_in(recorder), stored(client.agent)):
+        assert inputs_by_cycle(loop) == [[1000], [2000], [3000], [4000]]
+        assert list(map(marks, loop.steps)) == ["floor", "floor", "", "floor"]
+    assert client.agent.about("old").headless
+
+
+def test_only_opencodes_own_work_tree_names_its_repository(client_2, tmp_path):
+    client_2.run("INSERT INTO project VALUES ('p', '/w')")
+    client_2.session_2("tree", folder=str(tmp_path / "opencode/worktree/p/calm-otter"))
+    client_2.session_2("clone", folder="/clone")
+    agent = client_2.agent
+    assert {key: agent.about(key).repository for key in agent.sessions(None)} == {"tree": "/w", "clone": None}
+
+
+@pytest.mark.parametrize(
+    ("table", "written", "is_doubted"), [("session_v3", 9000, True), ("session_v3", 5, False), ("theme", 9000, False)]
+)
+def test_later_sessions_in_an_unknown_table_make_a_lower_bound(client, table, written, is_doubted):
+    client.cycle("s", 0, 1000)
+    client.run(f"CREATE TABLE {table} AS SELECT 1")
+    client.stop()
+    os.utime(client.file, (0, START + written))
+    assert any("newer" in doubt for doubt in stored(client.agent).doubts) == is_doubted
+
+
+def test_a_session_that_goes_on_without_messages_makes_a_lower_bound(client_2):
+    client_2.session_2("s")
+    client_2.message_2("s", 0, "user", text=SECRET)
+    client_2.message_2("s", 1, "model-call", text=SECRET)
+    assert not stored(client_2.agent).doubts
+    client_2.run("UPDATE session_v2 SET time_updated = ?", ms(9000))
+    assert "newer" in stored(client_2.agent).doubts[0]
+
+
+# What it prints
 
 
 def event(kind, time, **part):
@@ -336,13 +270,41 @@ def test_output_has_no_prompts_and_no_subagents():
     goes_on = event("text", 3, text=SECRET, synthetic=True, metadata={"compaction_continue": True})
     failure = {"type": "error", "timestamp": ms(9), "sessionID": "s", "error": {"name": "APIError", "data": {}}}
     killed = step(5, 0)[0]
-    trace = checked(*step(1, 1000, tool("task")), *step(2, 900), goes_on, *step(4, 400), killed, *step(6, 500), failure)
-    assert [(row.input, row.turn, row.flags, row.reason) for row in rows(trace)] == [
-        (1000, 0, INPUT_IS_FLOOR, None),
-        (900, 0, ASIDE, None),
-        (400, 0, COMPACTED, None),
-        (None, 1, INPUT_IS_FLOOR, None),
-        (500, 2, 0, None),
-        (None, 3, 0, "APIError"),
-    ]
-    assert (trace.kind.name, endings(trace)) == ("opencode-json", ["FINISHED", "CUT_OFF", "FINISHED", "STOPPED"])
+    loop = checked(*step(1, 1000, tool("task")), *step(2, 900), goes_on, *step(4, 400), killed, *step(6, 500), failure)
+    assert inputs_by_cycle(loop) == [[1000, 900, 400], [None], [500], [None]]
+    assert list(map(marks, loop.steps)) == ["floor", "aside", "compacted", "floor", "", ""]
+    assert (loop.kind.name, loop.steps[-1].reason) == ("opencode-json", "APIError")
+    assert endings(loop) == ["FINISHED", "CUT_OFF", "FINISHED", "STOPPED"]
+
+
+def test_version_2_prints_a_failed_calls_start_after_its_error():
+    failed = {
+        "type": "tool",
+        "tool": "shell",
+        "id": "c",
+        "state": tool("x", metadata={"metadata": {"exit": 2}})["state"],
+    }
+    error = {"type": "error", "timestamp": ms(9), "sessionID": "s", "error": {"type": "provider", "message": "gone"}}
+    loop = checked(*step(1, 1000, failed), error, step(8, 0)[0])
+    assert [(row.failed_tools, row.reason) for row in loop.steps] == [(("shell",), None), ((), "gone")]
+    assert endings(loop) == ["STOPPED"]
+
+
+def test_an_export_has_a_step_for_each_answer_however_often_it_was_made():
+    def message(time, tokens):
+        info = {"id": f"m{time}", "role": "assistant", "time": {"created": ms(time), "completed": ms(time + 1)}}
+        return {"info": info | usage(tokens) | {"finish": "stop"}, "parts": [{"type": "text", "text": SECRET}]}
+
+    info = {"id": "ses_1", "directory": "/w", "title": SECRET, "time": {"created": ms(0)}} | usage(3000)
+    first = json.dumps({"info": info, "messages": [message(1, 1000)]}, indent=2)
+    later = json.dumps({"info": info, "messages": [message(1, 1000), message(3, 2000)]}, indent=2)
+    loop = read_loop(f"{first}\n{later}\n")
+    assert (loop.kind.name, counts(loop), is_lower_bound(loop)) == ("opencode-export", [(1000, 10), (2000, 10)], True)
+
+
+@pytest.mark.parametrize(("tool_name", "is_floor"), [("shell", False), ("subagent", True)])
+def test_an_export_of_version_2_lacks_only_its_subagents(tool_name, is_floor):
+    info = {"id": "ses_1", "location": {"directory": "/w"}, "time": {"created": ms(0)}} | usage(1500)
+    answer = {"id": "m", "type": "assistant"} | answer_of_version_2(1, 2, 1000, tool_2(tool_name, start=1, end=2))
+    loop = read_loop(json.dumps({"info": info, "messages": [answer]}, indent=2))
+    assert (counts(loop), totals(loop), is_lower_bound(loop)) == ([(1000, 10)], (1500, 10), is_floor)

@@ -253,6 +253,9 @@ class _Totals:
         reported = reduce(Usage.plus, [share.usage for share in added], UNKNOWN)
         counted = reduce(Usage.plus, [draft.step.usage for draft in self.steps], UNKNOWN)
         if reported.minus(counted).tokens and reported.covers(counted):
+            for draft in self.steps:
+                if draft.step.usage.lacks_counts:
+                    draft.revise_usage(unsplit=0)  # nothing of it is missing now, though its share is not known
             speaker.client_total(ClientTotal(tuple(share for share in added if share.usage.tokens)), self.steps)
         self.steps = []
         self._usages = usages

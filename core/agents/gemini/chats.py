@@ -200,11 +200,9 @@ class GeminiChats(RecordFormat):
         calls = records(message.get("toolCalls"))
         for call in calls:
             self._read_tool_call(call, step, time)
-        if calls:
-            is_the_end = all(call.get("status") == "cancelled" for call in calls)
-        else:
-            is_the_end = bool(message.get("content"))
-        if is_the_end:
+        was_cancelled = bool(calls) and all(call.get("status") == "cancelled" for call in calls)
+        is_the_reply = not calls and bool(message.get("content"))
+        if was_cancelled or is_the_reply:
             self._speaker.finished(time)
 
     def _step_of(self, message: Record, time: float | None) -> StepDraft | None:

@@ -148,15 +148,16 @@ class Conversation:
         is_floor = self._first_step_is_floor or not (is_known or self.speaker.subagent is not None)
         if is_floor != first.step.usage.input_is_floor:
             first.revise_usage(input_is_floor=is_floor)
-        beyond = self._beyond_messages(total) if total and is_known else ()
+        beyond = self._beyond_messages(total, first.step) if total and is_known else ()
         if beyond != first.later_totals:
             first.later_totals = beyond
             first.changed()
 
-    def _beyond_messages(self, total: Usage) -> tuple[ClientTotal, ...]:
+    def _beyond_messages(self, total: Usage, first: Step) -> tuple[ClientTotal, ...]:
         usage = total.minus(self._counted)
         if not usage.tokens:
             return ()
-        if total.usd is not None:
-            usage = replace(usage, usd=round(max(0, total.usd - (self._counted.usd or 0)), 9))
+        if first.usage.usd is not None:  # opencode knows the model's price
+            usd = (total.usd or 0) - (self._counted.usd or 0)
+            usage = replace(usage, usd=round(max(0, usd), 9))
         return (ClientTotal((Share(None, usage),), usd=usage.usd),)
