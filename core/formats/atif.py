@@ -162,7 +162,7 @@ def _add_final_metrics(final: Record, drafts: list[StepDraft], speaker: Speaker)
     adds_dollars = usd is not None and round(usd, 6) > round(of_steps.usd or 0, 6)
     if not beyond.tokens and not adds_dollars:
         return
-    if not adds_dollars:
+    if usd is not None and not adds_dollars:
         usd = of_steps.usd
     shares = [Share(draft.step.model, draft.step.usage) for draft in drafts]
     shares.append(Share(drafts[0].step.model, beyond))

@@ -7,13 +7,14 @@ from msgspec.structs import asdict, replace
 
 from ..model.records import DISCARD, KEEP, OK, RUNNING, Better, Cycle, Row, Step
 from ..model.usage import UNKNOWN
-from ..model.values import Record
+from ..model.values import Record, count
 from .base import Format
+from .cells import cell_reader
 from .shape import Shape
 
 # A line's keys, its cells by key, and its number in the file.
 OwnLine = tuple[Shape, Record, int]
-AnyRow = TypeVar("AnyRow", Step, Cycle)
+AnyRow = TypeVar("AnyRow", bound=Row)
 
 
 class OpenCycle(NamedTuple):
@@ -40,7 +41,7 @@ class OwnRows(Format):
         self.look_for_verdicts(rows)
 
     def row(self, row_type: type[AnyRow], shape: Shape, cells: Record, line: int) -> AnyRow:
-        told, fault = shape.read(cells)
+        told, fault = cell_reader(shape).read(cells)
         if fault:
             self.unread(line, fault)
         self.amend(told, shape)
@@ -70,7 +71,7 @@ class OwnRows(Format):
                 latest, steps = None, []
             if latest and not steps:
                 steps.append(_as_step(latest, None, is_first=True))  # it was not alone after all
-            step_number = shape.step_number(cells)
+            step_number = count(cells[shape.step_key]) if shape.step_key else None
             if self._closes_its_cycle(read, shape, cells, step_number):
                 cycles.append(_closed(read, steps) if steps else read)
                 latest, steps = None, []
@@ -91,9 +92,7 @@ class OwnRows(Format):
     def _closes_its_cycle(self, read: Cycle, shape: Shape, cells: Record, step_number: int | None) -> bool:
         if shape.numbers != "cycle" or read.n is None or not self.may_have_steps:
             return True
-        if step_number is not None:
-            return False
-        return read.status in (KEEP, DISCARD) or shape.states_a_status(cells)
+        return step_number is None and shape.states_a_status(cells, read.status)
 
     def _unclosed(self, latest: Cycle, steps: list[Step], is_last: bool) -> Cycle:
         """With no closing line, a cycle ended as its last step did."""

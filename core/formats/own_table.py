@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from ..model.loop import Kind
 from ..model.records import ERROR, Step
 from ..model.values import Record, count, plain_key
+from .cells import cell_reader
 from .own_rows import OwnLine, mark_a_subagent
 from .shape import Shape, shape_of
 from .table import SEPARATORS, Header, TableFormat, split
@@ -57,7 +59,7 @@ class OwnTable(TableFormat):
         return None
 
     def is_usual_row(self, cells: list[str], header: Header) -> bool:
-        index = next((header.index_of[field] for field in _COUNTS if field in header.index_of), 0)
+        index = _first_count(header)
         if not cells[index].isdigit():
             return False
         return index == 0 or (bool(cells[0]) and not _SUM.match(cells[0]))
@@ -79,7 +81,7 @@ class OwnTable(TableFormat):
             return
         if not self.recorder.rows:
             shape, cells, _ = lines[0]
-            first, _ = shape.read(cells)
+            first, _ = cell_reader(shape).read(cells)
             self._main_agent = first.get("agent")
             self.become(self._kind_of(shape, first))
         super().add_lines(lines)
@@ -113,3 +115,9 @@ class OwnTable(TableFormat):
         numbers = [row.n for row in (*self.recorder.rows[-1:], *steps)]
         self.is_tentative = not any(n is not None and following == n + 1 for n, following in pairwise(numbers))
         self.recorder.add_rows(steps)
+
+
+@lru_cache(maxsize=64)
+def _first_count(header: Header) -> int:
+    """The column that every usual row has a whole number in."""
+    return next((header.index_of[field] for field in _COUNTS if field in header.index_of), 0)

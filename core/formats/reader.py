@@ -42,7 +42,7 @@ class Reader:
     ) -> None:
         """`file` names a file other than the main one, in the list of unreadable lines."""
         self.recorder = recorder
-        self.lines = 0
+        self.lines: int = 0
         self.on_other_lines: Callable[[bytes], None] | None = None  # gets the lines that are no records, as written
         self._formats = formats
         self._file = file

@@ -14,6 +14,7 @@ from ..model.usage import Usage
 from ..model.values import Record, count, name, text
 from . import responses
 from .base import RecordFormat
+from .cells import CellReader
 from .hashes import Repeats, hash_of_call
 from .own_rows import fields_for
 from .recorder import Recorder
@@ -111,10 +112,10 @@ class UsageObjects(RecordFormat):
 
     def _add_own_fields(self, line: Record, told: Record) -> None:
         """What the line's writer put beside the usage fills in what the response left out."""
-        shape = _beside_usage(tuple(line))
-        if not shape.sources:
+        reader = _beside_usage(tuple(line))
+        if not reader.shape.sources:
             return
-        own, fault = shape.read(line)
+        own, fault = reader.read(line)
         if fault and fault is not UnreadCause.BAD_COUNT:  # the usage has the counts, and a `step` may be a name
             self.unread(self.line, fault)
         own_usd, status = own.pop("usage").usd, own.pop("status")
@@ -201,7 +202,7 @@ def _with_hidden_output(call: Call, usage: Record) -> Call:
 
 
 @lru_cache(maxsize=1024)
-def _beside_usage(keys: tuple[str, ...]) -> Shape:
+def _beside_usage(keys: tuple[str, ...]) -> CellReader:
     """The keys that a line's writer put beside the usage, to be read as in people's own rows."""
     # Beside a provider's object, or a tool's name, an error may be the text of a tool's result.
     names_a_tool = any(key.lower().startswith("tool") for key in keys)
@@ -215,4 +216,4 @@ def _beside_usage(keys: tuple[str, ...]) -> Shape:
             return has_own_error or "err" not in meaning.name
         return not (meaning.field == "n" and meaning.is_loose)  # a request's `n` is how many replies it asks for
 
-    return Shape(tuple(filter(is_own, keys)), is_whole_row=False)
+    return CellReader(Shape(tuple(filter(is_own, keys))), is_whole_row=False)

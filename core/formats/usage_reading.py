@@ -170,7 +170,7 @@ def _unwrapped_details(written: Any) -> Record:
     """The Agents SDK wraps them in a list of one, or `json.dumps(..., default=str)` has printed them."""
     if type(written) is str:
         return dict(re.findall(r"\b(\w+)=(\d+)", written[:500]))
-    return next(iter(records(written)), {})
+    return record(next(iter(records(written)), None))
 
 
 def _balanced(values: Record, is_cache_beside: bool = False) -> Usage:

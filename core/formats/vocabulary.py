@@ -146,7 +146,7 @@ def _listed(names: str) -> list[str]:
 
 def _words_in(key: str) -> frozenset[str]:
     without_accents = unicodedata.normalize("NFKD", key[:60]).encode("ascii", "ignore").decode()
-    words = [word.lower() for word in _WORD.findall(without_accents.replace("$", " usd "))]
+    words: list[str] = [word.lower() for word in _WORD.findall(without_accents.replace("$", " usd "))]
     return frozenset(_SAME_AS.get(word, word) for word in words)
 
 

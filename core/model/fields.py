@@ -1,6 +1,7 @@
 """The one table of a row's fields: how each is got from a row, shown, sorted, exported, and named in people's files."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, cast
 
@@ -52,6 +53,10 @@ def _of_cycles(value: Callable[[Cycle], Any]) -> Callable[[Row], Any]:
     return lambda row: value(row) if isinstance(row, Cycle) else None
 
 
+def _listed(attribute: str) -> Callable[[Row], Any]:
+    return lambda row: getattr(row, attribute) or None
+
+
 def _or_as_saved(name: str, value: Callable[[Row], Any]) -> Callable[[Row], Any]:
     """A saved report has no repository or session to ask, so its rows carry the answer."""
     return lambda row: row.saved.get(name) if row.saved else value(row)
@@ -89,12 +94,17 @@ def _count(names: str = "", loose_names: str = "") -> Given:
 
 
 def _words(cell: Any) -> str | None:
-    return values.shared(values.text(cell)) or None
+    return _shared_text(cell) if type(cell) is str else values.text(cell) or None
+
+
+@lru_cache(maxsize=4096)
+def _shared_text(written: str) -> str | None:
+    """Being remembered, a reason that a million rows give is held once."""
+    return values.text(written) or None
 
 
 def _name(cell: Any) -> str | None:
-    found = values.name(values.text(cell).strip(" -"))
-    return values.shared(found) if found else None
+    return _words(values.name(values.text(cell).strip(" -")))
 
 
 def _tools(cell: Any) -> tuple[str, ...]:
@@ -141,8 +151,8 @@ FIELDS = {each.name: each for each in (
     Field("model", attrgetter("model"), later("model"), sorts=_A_TO_Z,
           given=Given(_name, "model, model id, model name, modelo")),
     Field("agent", attrgetter("agent"), later("agent"), given=Given(_name, "agent, agent name, agente")),
-    Field("tools", lambda row: row.tools or None, later("tools"), " ".join, _A_TO_Z, given=Given(_tools, "tools")),
-    Field("failed_tools", lambda row: row.failed_tools or None, given=Given(_tools, "failed tools")),
+    Field("tools", _listed("tools"), later("tools"), " ".join, _A_TO_Z, given=Given(_tools, "tools")),
+    Field("failed_tools", _listed("failed_tools"), given=Given(_tools, "failed tools")),
     Field("cache_read", attrgetter("usage.cache_read"),
           given=_count("cache read input tokens, cache read tokens, cached input tokens, cached tokens, cache read")),
     Field("usd", attrgetter("usage.rounded_usd"), later("cost"), figures.dollars, _LARGEST,

@@ -39,7 +39,7 @@ _DURATION_PART = r"(\d+(?:[.,]\d+)?) ?([a-z]+)"
 _DATE_IN_FIGURES = r"(?i)(\d{1,4})([-/.年])(\d\d?)[-/.月](\d{1,4})日?(?:[T ,]+(\d\d?)(:[\d:.]+)\s?([AP]M)?(.*))?"
 
 _WORDS_FOR_NOTHING = {"", "undefined", "null", "none"}
-_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+_YES_OR_NO = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 _HIGHER = {"high", "higher", "greater", "larger", "up", "max", "maximise", "maximize"}
 _LOWER = {"low", "lower", "smaller", "down", "min", "minimise", "minimize"}
 
@@ -244,12 +244,6 @@ def name(value: Any) -> str | None:
     if value is None:
         return None
     return text(value)[:_LONGEST_NAME] or None
-
-
-@lru_cache(maxsize=4096)
-def shared(words: str) -> str:
-    """An equal string that was seen lately, so that a million rows with one reason hold it once."""
-    return words
 
 
 @lru_cache(maxsize=1024)

@@ -7,12 +7,13 @@ import random
 import pytest
 from helpers import CASES, SAMPLES, jsonl, pieces, read, report
 
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
+from looptop.core.formats.shape import Shape
+from looptop.core.formats.vocabulary import meaning_of
 from looptop.core.model.fields import FIELDS
-from looptop.core.model.trace import Trace
 from looptop.core.model.values import dollars, moment, real, seconds, typed_moment
-from looptop.core.reading.reader import Reader
-from looptop.core.reading.shape import Shape
-from looptop.core.reading.vocabulary import meaning_of
 
 
 def table(separator, *records):
@@ -20,6 +21,10 @@ def table(separator, *records):
     writer.writeheader()
     writer.writerows(records)
     return out.getvalue()
+
+
+def values(recorder, field):
+    return [FIELDS[field].value(row) for row in recorder.rows]
 
 
 WRITERS = {"jsonl": jsonl, "csv": lambda *rows: table(",", *rows), "tsv": lambda *rows: table("\t", *rows)}
@@ -49,8 +54,8 @@ def test_spellings(field, keys):
 
 def test_every_exported_field_is_read_under_its_own_name():
     exported = [name for name, field in FIELDS.items() if field.export]
-    sources = Shape(("n", "input", "output", "seconds", "status", *exported[4:])).sources
-    assert [sources[name][1] for name in exported] == exported
+    sources = Shape(exported).sources
+    assert [sources[name].key for name in exported] == exported
 
 
 @each_way
@@ -58,9 +63,9 @@ def test_a_cycle_has_the_same_fields_however_it_is_saved(write):
     line = {"iter": 3, "ts": "2027-01-02T05:12:00Z", "Model Name": "m", "tokens_in": 900, "tokens_out": 70}
     line |= {"cached_tokens": 800, "Cost ($)": "$1.50", "duration_ms": 1500, "kept": True, "val_loss": 0.5}
     line |= {"old_loss": 0.6, "git_commit": "ab12cd3", "direction": "minimize", "segment": 2, "description": "a, b"}
-    trace = read(write(line))
-    row = {field: value for field in FIELDS if (value := getattr(trace.row(0), field)) is not None}
-    assert (trace.unit, trace.status_word(0), len(trace.unread)) == ("cycle", "keep", 0)
+    recorder = read(write(line))
+    row = {name: value for name, field in FIELDS.items() if (value := field.value(recorder.rows[0]))}
+    assert (recorder.kind.unit, row.pop("status"), recorder.unread) == ("cycle", "keep", [])
     assert row == {
         **{"n": 3, "time": moment("2027-01-02T05:12:00Z"), "model": "m", "input": 900, "output": 70, "cache_read": 800},
         **{"usd": 1.5, "seconds": 1.5, "score": 0.5, "score_name": "val_loss", "base": 0.6, "commit": "ab12cd3"},
@@ -99,8 +104,8 @@ def test_rows_become_cycles_with_their_first_keep(write, keys):
     ],
 )
 def test_each_token_counts_once(write, counts, expected):
-    row = read(write({"cycle": 1} | counts)).row(0)
-    assert (row.input, row.output, row.unsplit) == expected
+    usage = read(write({"cycle": 1} | counts)).rows[0].usage
+    assert (usage.input, usage.output, usage.unsplit) == expected
 
 
 @each_way
@@ -121,25 +126,25 @@ def test_a_prompt_or_an_answer_under_a_loose_name_is_never_shown(write):
 @each_way
 def test_a_value_that_is_not_understood_is_unknown_and_listed(write):
     line = {"cycle": 1, "status": "keep", "cost_usd": "1", "timestamp": "2027-01-02 05:12"}
-    trace = read(
+    recorder = read(
         write(line, line | {"cost_usd": "€1"}, line | {"timestamp": "01/02/2027 05:12"}, line | {"cost_usd": "-"})
     )
     first = 1 if write is jsonl else 2
-    assert (trace.usd.values(0, 4), trace.time[2]) == ([1, None, 1, None], None)
-    assert [each.line - first for each in trace.unread.listed()] == [1, 2]
+    assert (values(recorder, "usd"), recorder.rows[2].time) == ([1, None, 1, None], None)
+    assert [each.line - first for each in recorder.unread] == [1, 2]
 
 
 def test_a_row_that_gives_its_start_ends_after_its_duration():
-    trace = read(jsonl({"cycle": 1, "status": "keep", "started_at": "2027-01-02T05:12:00Z", "seconds": 60}))
-    assert trace.time[0] == moment("2027-01-02T05:13:00Z")
+    recorder = read(jsonl({"cycle": 1, "status": "keep", "started_at": "2027-01-02T05:12:00Z", "seconds": 60}))
+    assert recorder.rows[0].time == moment("2027-01-02T05:13:00Z")
 
 
 def test_a_row_that_gives_its_start_and_its_end_has_a_duration():
-    assert read("cycle,status,start_time,end_time\n1,keep,1800000000,1800000090\n").seconds[0] == 90
+    assert read("cycle,status,start_time,end_time\n1,keep,1800000000,1800000090\n").rows[0].seconds == 90
 
 
 def test_a_date_and_a_time_of_day_may_have_a_column_each():
-    assert read("date,time,tokens_in,tokens_out\n2027-01-02,05:12,1,2\n").time[0] == moment("2027-01-02T05:12")
+    assert read("date,time,tokens_in,tokens_out\n2027-01-02,05:12,1,2\n").rows[0].time == moment("2027-01-02T05:12")
 
 
 @pytest.mark.parametrize(
@@ -165,8 +170,8 @@ def test_a_numbered_cost_is_a_cycle(write):
 
 @each_way
 def test_a_rounded_count_is_unknown_and_listed(write):
-    trace = read(write({"cycle": 1, "status": "keep", "tokens": " 1.2k"}))
-    assert (trace.unsplit[0], len(trace.unread)) == (None, 1)
+    recorder = read(write({"cycle": 1, "status": "keep", "tokens": " 1.2k"}))
+    assert (recorder.rows[0].usage.unsplit, len(recorder.unread)) == (None, 1)
 
 
 @each_way
@@ -175,23 +180,23 @@ def test_a_rounded_count_is_unknown_and_listed(write):
 def test_a_quoted_cell_may_hold_line_breaks(write, place, largest):
     cells = [("cycle", 1), ("status", "error"), ("tokens", 5)]
     cells.insert(place, ("reason", 'Traceback:\n  File "a.py"\n7, 8\nOSError'))
-    data, reader = write(dict(cells), dict(cells) | {"cycle": 2, "reason": "plain"}), Reader(Trace())
+    data, reader = write(dict(cells), dict(cells) | {"cycle": 2, "reason": "plain"}), Reader(Recorder(), FORMATS)
     reader.on_other_lines = [].append
     for piece in pieces(data if write is jsonl else data.encode(), random.Random(1), largest):
         reader.feed(piece)
         reader.settle()
-    trace = reader.trace
-    assert (trace.rows, trace.unsplit.values(0, 2), len(trace.unread)) == (2, [5, 5], 0)
-    assert trace.reason.values(0, 2) == ['Traceback:   File "a.py" 7, 8 OSError', "plain"]
+    recorder = reader.recorder
+    assert (values(recorder, "unsplit"), recorder.unread) == ([5, 5], [])
+    assert values(recorder, "reason") == ['Traceback:   File "a.py" 7, 8 OSError', "plain"]
 
 
 def test_a_quote_that_never_closes_costs_no_row():
     data = 'commit\tstatus\tdescription\na\tkeep\t"wide head\nb\tTIMEOUT\tby 5"\nc\tkeep\tx\n'
-    assert read(data).label.values(0, 3) == ['"wide head', 'by 5"', "x"]
+    assert values(read(data), "label") == ['"wide head', 'by 5"', "x"]
 
 
 def test_spaces_and_a_full_stop_change_nothing():
-    row = read("cycle, status, label\n1, Keep., first try\n").row(0)
+    row = read("cycle, status, label\n1, Keep., first try\n").rows[0]
     assert (row.status, row.label) == ("keep", "first try")
 
 
@@ -205,16 +210,20 @@ def test_spaces_and_a_full_stop_change_nothing():
     ],
 )
 def test_a_stated_direction(data):
-    assert read(data).better[0] == "lower"
+    assert read(data).rows[0].better == "lower"
 
 
 def test_experiments_have_their_commit_base_and_time():
     course, pi = (
         read((CASES / "agents" / name).read_bytes()) for name in ("course-results.tsv", "pi-autoresearch-log.jsonl")
     )
-    assert (course.commit.values(0, 3), course.base.values(0, 3)) == ([None, "ab12cd3", None], [0.6, 0.6, 0.8])
-    assert (course.score_name[0], course.better[0]) == (None, "higher")
-    assert (pi.commit[0], pi.time[0], pi.segment[0] != pi.segment[3]) == ("abc0001", 1893834000, True)
+    assert (values(course, "commit")[:3], values(course, "base")[:3]) == ([None, "ab12cd3", None], [0.6, 0.6, 0.8])
+    assert (course.rows[0].score_name, course.rows[0].better) == (None, "higher")
+    assert (pi.rows[0].commit, pi.rows[0].time, pi.rows[0].segment != pi.rows[3].segment) == (
+        "abc0001",
+        1893834000,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -268,7 +277,7 @@ def test_a_spreadsheets_serial_day_is_listed():
     ],
 )
 def test_a_refusal_names_the_columns_and_what_is_missing(data, seen, missing):
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     reader.feed(data.encode())
     reader.finish()
     before, _, after = reader.complaint().partition(seen)
@@ -328,4 +337,4 @@ def test_an_exported_estimate_stays_one():
 
 
 def test_an_export_loses_the_apostrophe_that_guarded_a_formula():
-    assert read("n,input,output,seconds,status,label,reason\n1,5,5,,keep,'=1+1,'tis\n").row(0).label == "=1+1"
+    assert read("n,input,output,seconds,status,label,reason\n1,5,5,,keep,'=1+1,'tis\n").rows[0].label == "=1+1"

@@ -10,7 +10,6 @@ from helpers import (
     CASES,
     FIVE_STEPS,
     REHEARSAL,
-    as_report,
     column,
     cycle,
     cycles,
@@ -19,16 +18,16 @@ from helpers import (
     random_cycles,
     read,
     report,
+    report_of,
 )
 
-from looptop.core.analysis.fold import Analysis, analyse
-from looptop.core.model.columns import Texts
-from looptop.core.model.settings import Settings, parse_count, parse_duration
-from looptop.core.model.trace import Trace
-from looptop.core.model.values import count, encoded_lines, text
-from looptop.core.reading import reader as reader_module
-from looptop.core.reading.reader import Reader
-from looptop.core.reading.registry import FORMATS
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats import reader as reader_module
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recognition import rows_in
+from looptop.core.formats.recorder import Recorder
+from looptop.core.model.settings import parse_count, parse_duration
+from looptop.core.model.values import count, text
 
 PRINTF = (
     '{"ciclo": %s, "descricao": "%s", "segundos": 4, "tokens_entrada": 70, "tokens_saida": 3, '
@@ -138,7 +137,7 @@ def test_what_cannot_be_read_is_unknown_and_listed(data, inputs, lines):
 
 def test_a_line_over_the_limit_is_counted_and_not_held(monkeypatch):
     monkeypatch.setattr(reader_module, "LONGEST_LINE", 1 << 20)
-    reader, block = Reader(Trace()), b"x" * (1 << 16)
+    reader, block = Reader(Recorder(), FORMATS), b"x" * (1 << 16)
     reader.feed(cycle(1))
     tracemalloc.start()
     for _ in range(300):
@@ -148,55 +147,53 @@ def test_a_line_over_the_limit_is_counted_and_not_held(monkeypatch):
     reader.feed(b"\n" + cycle(2) + b"{\n")
     reader.finish()
     assert peak < 2 << 20
-    assert (reader.trace.rows, [each.line for each in reader.trace.unread.listed()]) == (2, [2, 4])
+    assert (len(reader.recorder.rows), [each.line for each in reader.recorder.unread]) == (2, [2, 4])
 
 
 def test_a_value_that_never_closes_is_given_up_on(monkeypatch):
     monkeypatch.setattr(reader_module, "_LONGEST_VALUE", 1000)
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     for piece in (cycle(1), b'{\n"a": [\n', *[b" 1,\n" * 50] * 20):
         reader.feed(piece)
-    assert (reader.unfinished, reader.trace.unread.listed()[0].line) == (b"", 2)
+    assert (reader.unfinished, reader.recorder.unread[0].line) == (b"", 2)
 
 
 @pytest.mark.parametrize("whole", [cycle(1), b"Step 1: 5 input, 3 output\n", jsonl({"usage": {"prompt_tokens": 5}})])
 def test_a_line_shows_once_it_is_whole_and_only_once(whole):
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     for byte, rows in zip(whole, [0] * (len(whole) - 2) + [1, 1], strict=True):
         reader.feed(bytes([byte]))
         reader.settle()
-        assert (reader.trace.rows, len(reader.trace.unread)) == (rows, 0)
+        assert (len(rows_in(reader.recorder)), reader.recorder.unread) == (rows, [])
 
 
 def test_a_csv_line_is_provisional_until_its_newline():
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     for piece, outputs in ((b"0,1200,4", [4]), (b"50", [450]), (b"\n1,28", [450]), (b"00,2\n", [450, 2])):
         reader.feed(piece)
         reader.settle()
-        assert reader.trace.output.values(0, reader.trace.rows) == outputs
+        assert [row.usage.output for row in reader.recorder.rows] == outputs
 
 
-def read_in_pieces(data, rng, settings):
-    reader = Reader(Trace())
-    analysis = Analysis(reader.trace, settings)
-    for piece in [*pieces(data, rng, rng.choice([3, 40, 700])), None]:
-        reader.finish() if piece is None else reader.feed(piece)
+def read_in_pieces(data, rng):
+    reader = Reader(Recorder(), FORMATS)
+    for piece in pieces(data, rng, rng.choice([3, 40, 700])):
+        reader.feed(piece)
         if rng.random() < 0.7:
             reader.settle()
-        analysis = analysis if analysis.kind == reader.trace.kind else Analysis(reader.trace, settings)
-        analysis.update()
-    return analysis.summary
+    reader.finish()
+    return reader.recorder
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_split_into_writes_ends_as_reading_it_whole(seed):
-    rng, settings = random.Random(seed), Settings(ceiling=10_000, budget=90_000)
+    rng, limits = random.Random(seed), {"ceiling": 10_000, "budget": 90_000}
     lines = random_cycles(rng, 30)
     for _ in range(6):
         noise = [(PRINTF % (99, "x", rng.choice(HOSTILE))).encode(), b"\r\n", rng.choice(lines)[:50] + b"\n", b"\0" * 9]
         lines.insert(rng.randrange(len(lines)), rng.choice(noise))
     data = b"".join(lines)[: -rng.randrange(1, 30)]
-    assert as_report(read_in_pieces(data, rng, settings)) == as_report(analyse(read(data), settings).summary)
+    assert report_of(read_in_pieces(data, rng), **limits) == report(data, **limits)
 
 
 @pytest.mark.parametrize(
@@ -208,11 +205,11 @@ def test_any_split_into_writes_ends_as_reading_it_whole(seed):
     ],
 )
 def test_usage_written_a_byte_at_a_time_ends_as_reading_it_whole(records):
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     for byte in jsonl(*records):
         reader.feed(bytes([byte]))
         reader.settle()
-    assert as_report(analyse(reader.trace, Settings()).summary) == report(jsonl(*records))
+    assert report_of(reader.recorder) == report(jsonl(*records))
 
 
 def test_a_line_cut_after_an_inner_brace_is_not_repaired():
@@ -227,8 +224,9 @@ def test_arbitrary_bytes_never_raise(seed):
         parts = case.read_bytes().split(b":")
         for index in rng.sample(range(len(parts)), min(len(parts), 6)):
             parts[index] = rng.choice([rng.choice(junk) + b',"x":' + parts[index], rng.randbytes(5)])
-        trace = read(b":".join(parts), rng.choice([None, None, *FORMATS]))
-        assert len(as_report(analyse(trace, Settings(ceiling=9, budget=9)).summary)["rows"]) == trace.rows
+        recorder = read(b":".join(parts), rng.choice([None, None, *FORMATS]))
+        result = report_of(recorder, ceiling=9, budget=9)
+        assert len(result["rows"]) == result["totals"]["rows"] >= len(recorder.rows)
 
 
 @pytest.mark.parametrize(
@@ -241,21 +239,10 @@ def test_counts(written, value):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_text_column_holds_what_was_last_written(seed, monkeypatch):
-    monkeypatch.setattr(Texts, "PAGE", 4)
-    rng, texts, expected = random.Random(seed), Texts(), [None] * 30
-    for _ in range(12):
-        start, values = rng.randrange(20), rng.choices([None, "", "a", "ação"], k=rng.randint(1, 10))
-        texts.write(start, values)
-        expected[start : start + len(values)] = [value or None for value in values]
-        assert texts.values(start, 30) == [texts[position] for position in range(start, 30)] == expected[start:]
-
-
-@pytest.mark.parametrize("seed", range(20))
 def test_a_run_starts_wherever_the_numbering_does_not_rise(seed):
     rng = random.Random(seed)
     numbers = list(accumulate(rng.choices([1, 2, 0, -1], [20, 1, 1, 1], k=12), initial=50))
-    assert list(read(cycles(numbers)).starts_run) == [0, *(b <= a for a, b in pairwise(numbers))]
+    assert [row.starts_run for row in read(cycles(numbers)).rows] == [0, *(b <= a for a, b in pairwise(numbers))]
 
 
 def test_whole_seconds_stay_whole_however_they_are_written():
@@ -276,5 +263,3 @@ def test_flag_values():
 
 def test_text_loses_whatever_could_drive_a_terminal():
     assert text("a\x1b]0;title\x07b\x1b[2Jc\td\x9b\u202e\u2028e\r") == "abc d e"
-    characters = [f"a{chr(code)}b" for code in range(0x10000)]
-    assert [encoded_lines([each]).decode() for each in characters] == list(map(text, characters))

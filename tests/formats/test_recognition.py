@@ -6,14 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, as_report, cycle, jsonl, pieces, read, report
+from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, cycle, jsonl, pieces, read, report, report_of
 
-from looptop.core.analysis.fold import analyse
-from looptop.core.model.settings import Settings
-from looptop.core.model.trace import Kind, Trace
-from looptop.core.reading.formats.base import RecordFormat
-from looptop.core.reading.reader import Reader
-from looptop.core.reading.registry import FORMATS
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
 
 
 def claude_call(key, **more):
@@ -49,13 +46,13 @@ STRAYS = [
 
 
 def in_pieces(data, seed, others=None):
-    rng, reader = random.Random(seed), Reader(Trace())
+    rng, reader = random.Random(seed), Reader(Recorder(), FORMATS)
     reader.on_other_lines = others
     for piece in pieces(data, rng, rng.choice([3, 40, 700])):
         reader.feed(piece)
         reader.settle()
     reader.finish()
-    return as_report(analyse(reader.trace, Settings()).summary)
+    return report_of(reader.recorder)
 
 
 def essence(result):
@@ -145,6 +142,12 @@ def test_what_a_format_passes_over_on_purpose_is_not_listed():
         ("step 2 of 20: 3900 input, 300 output", {"n": 2, "input": 3900}),
         ("Step 2: 1,200 input (1,000 cached), 300 output", {"input": 1200, "cache_read": 1000, "output": 300}),
         ("Step 2: 200 input tokens (cached: 1000), 300 output", {"input": 1200, "cache_read": 1000}),
+        ("Step 0：1200 input，450 output", {"n": 0, "input": 1200, "output": 450}),
+        (
+            "Step\u3000２：１，２００ input（1,000 cached）、300 output。",
+            {"n": 2, "input": 1200, "cache_read": 1000},
+        ),
+        ("【Step 2】3900 input；300 output", {"n": 2, "input": 3900, "output": 300}),
         ("Step 2: 1200 input (83%), 300 output", {"input": 1200}),
     ],
 )
@@ -178,40 +181,18 @@ def test_the_lines_that_are_no_records_are_handed_on_as_written(name, seed):
     [
         (b"half a sentence" + STEP + STEP, b"half a sentence" + STEP),
         (b"half a sentence" + claude_call("a") + claude_call("b")[:60] + b"\n", b"half a sentence\n"),
+        ("Step 0：1200 input，450 output\n好\n".encode(), "好\n".encode()),
         (b"1,2,3\n" + cycle(1), b"1,2,3\n"),
         (json.dumps(json.loads(cycle(1)), indent=1).encode() + b"\ndone\n", b"done\n"),
         (b"no trace\nat all", b"no trace\nat all"),
     ],
 )
 def test_prose_around_a_record_is_not_lost(data, others):
-    handed, reader = [], Reader(Trace())
+    handed, reader = [], Reader(Recorder(), FORMATS)
     reader.on_other_lines = handed.append
     reader.feed(data)
     reader.flush_other_lines()
     assert b"".join(handed) == others
-
-
-def test_a_format_may_stand_in_for_its_long_lines():
-    seen = []
-
-    class Skimming(RecordFormat):
-        kind = Kind("skimming", "step")
-        long_line = 40
-
-        @classmethod
-        def recognises(cls, record, in_array):
-            return True
-
-        def stand_in(self, data, start, stop):
-            return {} if b"skip" in data[start:stop] else {"a": "short"} if b"swap" in data[start:stop] else None
-
-        def read_record(self, record):
-            seen.append((self.line, record["a"][:5]))
-
-    reader = Reader(Trace(), "cycles")
-    reader._adopt(Skimming)
-    reader.feed(jsonl({"a": "skip"}, {"a": "skip" * 20}, {"a": "swap" * 20}, {"a": "whole" * 20}))
-    assert (seen, reader.lines) == ([(1, "skip"), (3, "short"), (4, "whole")], 4)
 
 
 def test_each_format_is_listed_under_its_own_name():
@@ -221,8 +202,9 @@ def test_each_format_is_listed_under_its_own_name():
 @pytest.mark.parametrize("sample", ["rehearsal.jsonl", "five-steps.log"])
 def test_a_plain_trace_loads_no_other_format(sample):
     code = (
-        "import sys; from looptop.core.reading.reader import Reader, Trace;"
-        "Reader(Trace()).feed(open(sys.argv[1], 'rb').read()); print(*sys.modules)"
+        "import sys; from looptop.core.formats.reader import Reader, Recorder;"
+        "from looptop.core.agents.registry import FORMATS;"
+        "Reader(Recorder(), FORMATS).feed(open(sys.argv[1], 'rb').read()); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code, SAMPLES / sample], capture_output=True, text=True, check=True)
     assert [name for name in loaded.stdout.split() if name.endswith((".agent", ".otel", ".table"))] == []
@@ -230,12 +212,12 @@ def test_a_plain_trace_loads_no_other_format(sample):
 
 @pytest.mark.parametrize(("start", "says"), [(b"SQLite format 3\0", "--opencode"), (b"PK\x03\x04", "compressed")])
 def test_records_inside_a_database_or_an_archive_are_no_trace(start, says):
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     reader.feed(start[:2])
     reader.feed(start[2:] + b"\n" + USAGE)
     reader.finish()
-    assert (reader.trace.rows, reader.is_hopeless, says in reader.complaint()) == (0, True, True)
+    assert (len(reader.recorder.rows), reader.is_hopeless, says in reader.complaint()) == (0, True, True)
 
 
 def test_a_named_format_may_start_late():
-    assert read(b"prose\n" * 60 + TRACES["csv"], "csv").rows == 2
+    assert len(read(b"prose\n" * 60 + TRACES["csv"], "csv").rows) == 2

@@ -5,10 +5,12 @@ from itertools import permutations
 
 import pytest
 from helpers import jsonl, read, report
+from msgspec.structs import replace
 
-from looptop.core.model.fields import ASIDE
-from looptop.core.model.trace import Trace
-from looptop.core.reading.reader import Reader
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
+from looptop.core.model.loop import run_starts_of_steps
 
 EPOCH = 1_800_000_000
 
@@ -51,8 +53,10 @@ def lines(spans):
 
 
 def rows(data):
-    trace = read(data)
-    return [trace.row(position) for position in range(trace.rows)]
+    """Each is marked if it starts a run."""
+    steps = read(data).rows
+    starts = run_starts_of_steps(steps)
+    return [replace(step, starts_run=position in starts) for position, step in enumerate(steps)]
 
 
 def test_parent_spans_add_only_what_their_descendants_do_not_explain():
@@ -100,20 +104,20 @@ def test_calls_failures_and_tools_in_each_convention(convention):
             span("a", "r", (0, 1), call | counts),
         )
     )
-    assert (first.input, first.output, first.cache_read, first.reason) == (100, 5, 60, None)
+    assert (first.usage.input, first.usage.output, first.usage.cache_read, first.reason) == (100, 5, 60, None)
     assert first.tools == first.failed_tools == ("read",)
-    assert (second.status, second.reason, second.input) == ("error", "busy", None)
+    assert (second.status, second.reason, second.usage.input) == ("error", "busy", None)
 
 
 def test_a_tool_with_usage_never_shows_its_message():
     data = batch(span("a", None, (0, 1), used("execute_tool", 5, tool__name="ask"), error="SECRET"))
-    assert [(row.input, row.reason) for row in rows(data)] == [(5, "error")]
+    assert [(row.usage.input, row.reason) for row in rows(data)] == [(5, "error")]
 
 
 @pytest.mark.parametrize("first_end", [None, 0])
 def test_a_span_written_at_its_start_and_its_end_is_one_row(first_end):
     data = lines([chat("a", "r", (0, first_end), None), chat("a", "r", (0, 2), 100)])
-    assert [(row.input, row.seconds) for row in rows(data)] == [(100, 2)]
+    assert [(row.usage.input, row.seconds) for row in rows(data)] == [(100, 2)]
 
 
 def test_twins_from_two_instrumentors_are_one_call_in_any_order():
@@ -125,7 +129,8 @@ def test_twins_from_two_instrumentors_are_one_call_in_any_order():
     ]
     for order in permutations(spans):
         found = sorted(
-            (row.status, row.input, row.cache_read, row.reason, row.conversation) for row in rows(lines(order))
+            (row.status, row.usage.input, row.usage.cache_read, row.reason, row.conversation)
+            for row in rows(lines(order))
         )
         assert found == [("error", None, None, "busy", "t"), ("ok", 100, 60, None, "t")]
 
@@ -149,14 +154,14 @@ def test_a_call_within_a_call_is_one_row(step):
     good = [chat("a", "b", (1, 2), 100), chat("b", "r", (0, 3), 100, conversation__id="c")]
     bad = [chat("c", "d", (5, 6), None, error="busy"), chat("d", "r", (4, 7), None, error="busy", conversation__id="c")]
     data = lines(good[::step] + bad[::step])
-    found = [(row.status, row.input, row.flags, row.conversation, row.starts_run) for row in rows(data)]
-    assert found == [("ok", 100, 0, "c", False), ("error", None, 0, "c", False)]
+    found = [(row.status, row.usage.input, row.is_aside, row.conversation, row.starts_run) for row in rows(data)]
+    assert found == [("ok", 100, False, "c", False), ("error", None, False, "c", False)]
     assert report(data)["totals"]["input"] == 100
 
 
 def test_retries_within_a_call_stay_and_an_inner_span_with_no_counts_takes_the_outers():
     spans = [chat("a", "c", (1, 2), None, error="busy"), chat("b", "c", (3, 4), None), chat("c", "r", (0, 5), 100)]
-    assert [(row.status, row.input) for row in rows(lines(spans))] == [("error", None), ("ok", 100)]
+    assert [(row.status, row.usage.input) for row in rows(lines(spans))] == [("error", None), ("ok", 100)]
 
 
 @pytest.mark.parametrize("names_conversations", [True, False])
@@ -171,8 +176,8 @@ def test_a_subagent_stays_off_the_main_run_and_keeps_its_own_tools(names_convers
         tool("e", "r", (10, 11), "read"),
         chat("f", "r", (12, 13), 300, **main),
     ]
-    found = [(row.flags & ASIDE, row.agent, row.tools, row.starts_run) for row in rows(lines(spans))]
-    assert found == [(0, None, ("ask", "read"), False), (ASIDE, "scout", ("grep",), False), (0, None, None, False)]
+    found = [(row.is_aside, row.agent, row.tools, row.starts_run) for row in rows(lines(spans))]
+    assert found == [(False, None, ("ask", "read"), False), (True, "scout", ("grep",), False), (False, None, (), False)]
     assert report(lines(spans))["growth"]["multiple"] == 3
 
 
@@ -183,7 +188,7 @@ def test_an_agent_that_another_runs_with_no_tool_span_is_a_subagent():
         span("h", "r", (2, 5), used("invoke_agent")),
         span("r", None, (0, 6), used("invoke_agent")),
     ]
-    assert [(row.flags & ASIDE, row.starts_run) for row in rows(lines(spans))] == [(0, False), (ASIDE, False)]
+    assert [(row.is_aside, row.starts_run) for row in rows(lines(spans))] == [(False, False), (True, False)]
 
 
 def test_agents_in_turn_under_one_root_and_calls_under_a_root_tool_are_main_runs():
@@ -194,7 +199,7 @@ def test_agents_in_turn_under_one_root_and_calls_under_a_root_tool_are_main_runs
         span("q", "r", (3, 4), used("invoke_agent")),
         tool("r", None, (0, 5), "serve"),
     ]
-    assert [(row.flags, row.starts_run) for row in rows(lines(spans))] == [(0, False), (0, True)]
+    assert [(row.is_aside, row.starts_run) for row in rows(lines(spans))] == [(False, False), (False, True)]
 
 
 def test_interleaved_traces_are_conversations_that_each_start_one_run():
@@ -206,16 +211,16 @@ def test_interleaved_traces_are_conversations_that_each_start_one_run():
 def test_a_tool_that_ends_before_its_streamed_call_is_credited_to_it():
     run = span("x", "b", (4, 5), {"gen_ai.tool.call.id": "1"}, error="exit 1")
     spans = [chat("a", "r", (0, 1), 100), run, tool("b", "r", (3, 5), "read"), chat("c", "r", (2, 6), 200)]
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     for each in spans:
         reader.feed(batch(each))
-    assert reader.trace.tools.values(0, 2) == reader.trace.failed_tools.values(0, 2) == [None, ("read",)]
+    assert [(row.tools, row.failed_tools) for row in reader.recorder.rows] == [((), ()), (("read",), ("read",))]
 
 
 def test_a_span_gives_its_cost_tier_and_the_provider_behind_openais_client():
     more = {"operation.cost": 0.5, "openai.response.service_tier": "flex", "server.address": "api.groq.com"}
     (row,) = rows(batch(span("a", None, (0, 1), used("chat", 5, system="openai") | more)))
-    assert (row.usd, row.tier, row.provider) == (0.5, "flex", "groq")
+    assert (row.usage.usd, row.tier, row.provider) == (0.5, "flex", "groq")
 
 
 def test_a_call_with_only_a_total_counts_it():
@@ -234,14 +239,13 @@ def test_a_damaged_count_is_listed_as_unread():
     assert len(read(batch(chat("a", None, (0, 1), "lots"))).unread) == 1
 
 
-def test_many_tools_under_one_call_are_stored_in_linear_room():
-    reader, tools = Reader(Trace()), 4000
+def test_many_tools_under_one_call_are_all_kept():
+    reader, tools = Reader(Recorder(), FORMATS), 4000
     reader.feed(batch(chat("a", "r", (0, 1), 100)))
     for first in range(0, tools, 10):
         reader.feed(batch(*(tool(f"t{n}", "r", (2, 3), "read") for n in range(first, first + 10))))
     reader.settle()
-    assert len(reader.trace.tools[0]) == tools
-    assert sum(len(each or ()) for each in reader.trace.tools.distinct) < 5 * tools
+    assert len(reader.recorder.rows[0].tools) == tools
 
 
 def test_any_tangle_of_spans_is_read_and_gives_no_negative_count():
@@ -263,3 +267,22 @@ def test_any_tangle_of_spans_is_read_and_gives_no_negative_count():
             for _ in range(12)
         ]
         assert 0 <= (report(lines(spans))["totals"]["input"] or 0) <= 6 * 9
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "result"),
+    [
+        (used("execute_tool", tool__name="read"), "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"),
+        (CONVENTIONS["OpenInference"][2], "input.value", "output.value"),
+        (CONVENTIONS["AI SDK 6"][2], "ai.toolCall.args", "ai.toolCall.result"),
+    ],
+)
+def test_a_tool_with_the_same_arguments_and_result_is_a_repeat_within_its_trace(kind, arguments, result):
+    spans = []
+    for n, (trace, answer) in enumerate(["Ax", "Ax", "Ax", "Ay", "Bx"]):
+        said = kind | {arguments: "SECRET", result: f"SECRET {answer}"}
+        spans.append(chat(f"c{n}", "r", (2 * n, 2 * n + 0.5), 100 + n, trace=trace))
+        spans.append(span(f"t{n}", "r", (2 * n + 1, 2 * n + 1.5), said, trace=trace, error="SECRET"))
+    calls = [call for row in rows(lines(spans)) for call in row.calls]
+    assert [call.is_repeat for call in calls] == [False, True, True, False, False]
+    assert "SECRET" not in repr(calls) + str(report(lines(spans)))

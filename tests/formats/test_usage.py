@@ -5,9 +5,11 @@ import random
 import pytest
 from helpers import column, jsonl, read, report
 
-from looptop.core.model.trace import Trace
-from looptop.core.model.usage import Usage, read_call, read_usage
-from looptop.core.reading.reader import Reader
+from looptop.core.agents.registry import FORMATS
+from looptop.core.formats.reader import Reader
+from looptop.core.formats.recorder import Recorder
+from looptop.core.formats.usage_reading import billed, read_call, read_usage
+from looptop.core.model.usage import Share, Usage
 
 OPENAI = {"prompt_tokens": 1000, "completion_tokens": 50}
 PLAIN = {"input_tokens": 1000, "output_tokens": 50}
@@ -43,7 +45,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("producer", SPELLINGS)
 def test_every_producer_gives_the_same_counts(producer):
-    assert read_usage(SPELLINGS[producer])[:4] == (1000, 50, 600, 100)
+    assert read_usage(SPELLINGS[producer]) == Usage(1000, 50, 600, 100)
 
 
 def test_deepseek_counts_hits_and_not_misses():
@@ -80,7 +82,8 @@ def test_a_total_that_explains_nothing_is_output_only_in_a_response():
     ],
 )
 def test_one_hour_cache_writes_are_a_part_of_the_writes(usage):
-    assert read_usage(PLAIN | usage)[3:] == (100, 40)
+    counts = read_usage(PLAIN | usage)
+    assert (counts.cache_write, counts.cache_write_1h) == (100, 40)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +99,7 @@ def test_one_hour_cache_writes_are_a_part_of_the_writes(usage):
     ],
 )
 def test_a_reported_cost(more, usd):
-    assert read_call(OPENAI | more).usd == usd
+    assert read_call(OPENAI | more).usage.usd == usd
 
 
 def test_an_advisor_adds_to_the_counts_and_not_to_the_context():
@@ -105,9 +108,9 @@ def test_an_advisor_adds_to_the_counts_and_not_to_the_context():
         {"type": "advisor_message", "model": "wise", "input_tokens": 700, "output_tokens": 90},
         {"type": "message", "input_tokens": 600, "output_tokens": 30},
     ]
-    trace = read(jsonl({"model": "quick", "usage": PLAIN | {"iterations": passes}}))
-    assert (trace.input[0], trace.output[0], trace.context[0]) == (1700, 140, 600)
-    assert [share[:3] for share in trace.shares[0]] == [("quick", 1000, 50), ("wise", 700, 90)]
+    (step,) = read(jsonl({"model": "quick", "usage": PLAIN | {"iterations": passes}})).rows
+    assert (step.usage, step.context) == (Usage(1700, 140), 600)
+    assert step.shares == (Share("quick", Usage(1000, 50)), Share("wise", Usage(700, 90)))
 
 
 LANGCHAIN = {"usage_metadata": PLAIN, "response_metadata": {"model_name": "m"}, "tool_calls": [{"name": "read"}]}
@@ -125,14 +128,14 @@ RESPONSES = {
 
 @pytest.mark.parametrize("producer", RESPONSES)
 def test_a_response_gives_its_model_and_tools(producer):
-    row = read(jsonl(RESPONSES[producer])).row(0)
-    assert (row.input, row.output, row.model, row.tools) == (1000, 50, "m", ("read",))
+    row = read(jsonl(RESPONSES[producer])).rows[0]
+    assert (row.usage.input, row.usage.output, row.model, row.tools) == (1000, 50, "m", ("read",))
     assert row.tier == ("batch" if producer == "batch" else None)
 
 
 def test_keys_beside_the_usage_are_read_under_any_name():
-    row = read(jsonl({"usage": PLAIN, "model_id": "m", "estimated_cost_usd": 0.5, "duration_ms": 1500})).row(0)
-    assert (row.model, row.usd, row.seconds) == ("m", 0.5, 1.5)
+    row = read(jsonl({"usage": PLAIN, "model_id": "m", "estimated_cost_usd": 0.5, "duration_ms": 1500})).rows[0]
+    assert (row.model, row.usage.usd, row.seconds) == ("m", 0.5, 1.5)
 
 
 @pytest.mark.parametrize(
@@ -152,8 +155,8 @@ def test_usage_is_found_where_people_put_it(line):
 
 
 def test_a_step_may_be_a_name_and_a_requests_n_is_no_number():
-    trace = read(jsonl({"step": "plan", "usage": PLAIN}, {"step": 7, "usage": PLAIN}, {"n": 1, "usage": PLAIN}))
-    assert (trace.n.values(0, 3), len(trace.unread)) == ([None, 7, None], 0)
+    recorder = read(jsonl({"step": "plan", "usage": PLAIN}, {"step": 7, "usage": PLAIN}, {"n": 1, "usage": PLAIN}))
+    assert ([row.n for row in recorder.rows], recorder.unread) == ([None, 7, None], [])
 
 
 def test_a_closing_line_of_sums_is_not_counted_again():
@@ -177,10 +180,11 @@ def test_a_stream_names_its_tools_before_its_usage():
 @pytest.mark.parametrize("at_once", [True, False])
 def test_the_first_call_of_a_stream_has_its_tools_too(at_once):
     named = {"id": "a", "choices": [{"delta": {"tool_calls": [{"function": {"name": "read"}}]}}], "usage": None}
-    data, reader = jsonl(named, {"id": "a", "choices": [{"delta": {}}]}, {"id": "a", "usage": OPENAI}), Reader(Trace())
+    data = jsonl(named, {"id": "a", "choices": [{"delta": {}}]}, {"id": "a", "usage": OPENAI})
+    reader = Reader(Recorder(), FORMATS)
     for piece in [data] if at_once else data.splitlines(keepends=True):
         reader.feed(piece)
-    assert reader.trace.tools.values(0, reader.trace.rows) == [("read",)]
+    assert [row.tools for row in reader.recorder.rows] == [("read",)]
 
 
 def test_streamed_usage_replaces_and_compaction_adds():
@@ -239,3 +243,53 @@ def test_any_other_error_is_never_shown(line):
     found = report(jsonl({"usage": OPENAI}, line))
     assert "SECRET" not in str(found)
     assert found["totals"]["errors"] == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "usd"), [("kimi-k2.5-free", 0), ("qwen/qwen3-coder:free", 0), ("gpt-5", None), ("freedom-7b", None)]
+)
+def test_a_client_that_writes_zero_for_no_price_is_believed_only_of_a_free_model(model, usd):
+    assert billed(Usage(100, 10, usd=0), model) == Usage(100, 10, usd=usd)
+
+
+def test_a_response_that_reports_no_cost_is_free_whatever_the_list_says():
+    totals = report(jsonl({"model": "gpt-4.1", "usage": OPENAI | {"cost": 0}}))["totals"]
+    assert (totals["usd"], totals["usd_is_estimate"]) == (0, False)
+
+
+def openai_round(key, arguments, result, failed):
+    call = {"id": key, "function": {"name": "read", "arguments": arguments}}
+    asked = {"usage": OPENAI, "choices": [{"message": {"tool_calls": [call]}}]}
+    return [asked, {"role": "tool", "tool_call_id": key, "content": result, "status": "error" if failed else None}]
+
+
+def anthropic_round(key, arguments, result, failed):
+    asked = {"usage": PLAIN, "content": [{"type": "tool_use", "id": key, "name": "read", "input": {"a": arguments}}]}
+    answer = {"type": "tool_result", "tool_use_id": key, "content": result, "is_error": failed}
+    return [asked, {"role": "user", "content": [answer]}]
+
+
+def pydantic_round(key, arguments, result, failed):
+    call = {"part_kind": "tool-call", "tool_name": "read", "tool_call_id": key, "args": arguments}
+    answer = {"part_kind": "retry-prompt" if failed else "tool-return", "tool_call_id": key, "content": result}
+    return [{"usage": PLAIN, "parts": [call]}, {"parts": [answer]}]
+
+
+def ai_sdk_round(key, arguments, result, failed):
+    call = {"type": "tool-call", "toolCallId": key, "toolName": "read", "input": arguments}
+    answer = call | ({"type": "tool-error", "error": result} if failed else {"type": "tool-result", "output": result})
+    return [{"stepNumber": int(key), "usage": CAMEL, "content": [call, answer]}]
+
+
+@pytest.mark.parametrize("tool_round", [openai_round, anthropic_round, pydantic_round, ai_sdk_round])
+def test_a_call_with_the_same_arguments_and_result_is_a_repeat(tool_round):
+    rounds = [("SECRET a", "SECRET x"), ("SECRET a", "SECRET x"), ("SECRET a", "SECRET y"), ("SECRET b", "SECRET x")]
+    data = jsonl(*(line for key, each in enumerate(rounds) for line in tool_round(str(key), *each, True)))
+    calls = [call for row in read(data).rows for call in row.calls]
+    assert [(call.failed, call.is_repeat) for call in calls] == [(True, each) for each in (False, True, False, False)]
+    assert "SECRET" not in repr(calls) + str(report(data))
+
+
+def test_runs_that_start_alike_do_not_repeat_each_other():
+    run = [*openai_round("1", "a", "x", False), {"usage": OPENAI, "choices": []}]
+    assert [call.is_repeat for row in read(jsonl(*run * 4)).rows for call in row.calls] == [False] * 4

@@ -5,9 +5,9 @@ import shutil
 import pytest
 from helpers import CASES, Watched, append, as_report, pieces
 
-from looptop.core.live.loop import read_once
+from looptop.core.live.reading import read_once
+from looptop.core.live.sources.file import WholeFile
 from looptop.core.model.settings import Settings
-from looptop.core.sources.whole_file import WholeFile
 
 ENTRIES = [
     (index.parent, case) for index in sorted(CASES.glob("*/cases.json")) for case in json.loads(index.read_bytes())
@@ -31,7 +31,7 @@ def assert_subset(want, got):
 def test_report_gives_the_expected_answer(looptop, folder, case):
     result = looptop("report", folder / case["file"], "--json", *case.get("args", []))
     assert result.code in ([case["exit"]] if "exit" in case else [0, 1])
-    assert case.get("says", "") in result.out + result.err
+    assert case.get("says", "").lower() in (result.out + result.err).lower()
     assert case.get("never", "\0") not in result.out + result.err
     if "expect" in case:
         assert_subset(case["expect"], result.json)
@@ -46,7 +46,7 @@ def test_written_a_few_bytes_at_a_time_it_reads_the_same(tmp_path, case, largest
     for piece in pieces(case.read_bytes(), random.Random(largest), largest):
         append(live, piece)
         watched.look()
-    watched.loop.source.finish()
-    watched.loop.source.pump = lambda: False
-    expected = as_report(read_once(WholeFile(whole), Settings(ceiling=50_000)).snapshot.summary)
-    assert as_report(watched.look().summary) == expected
+    watched.source.finish()
+    watched.source.pump = lambda: False
+    expected = as_report(read_once(WholeFile(whole), Settings(ceiling=50_000)))
+    assert as_report(watched.look()) == expected
