@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush, nlargest
+from itertools import islice
 from pathlib import Path
 
 from ..formats.reader import Reader
@@ -30,7 +31,7 @@ class _Log:
     path: Path
     rank: int  # of its session, in the order in which they were added
     reader: Reader | None  # None for a transcript that someone else reads
-    transcript: "_Log | None" = None  # for a companion: its session's
+    is_companion: bool = False
     stamp: Stamp | None = None  # at the last look
     read: Fingerprint = field(default_factory=Fingerprint)
     checked: Stamp | None = None  # when it was last seen to begin with what was read
@@ -40,6 +41,26 @@ class _Log:
     @property
     def modified(self) -> float:
         return self.stamp.modified_ns / 1e9 if self.stamp else 0
+
+
+class _Rota:
+    """Logs that have lately changed are looked at every time. Those that have long been still take turns."""
+
+    def __init__(self) -> None:
+        self.logs: deque[_Log] = deque()  # in the order of their turns
+        self.lively: list[_Log] = []
+
+    def worth_a_look(self) -> list[_Log]:
+        count = max(_LEAST_SWEPT, len(self.logs) // _LOOKS_A_SWEEP)
+        swept = list(islice(self.logs, count))
+        self.logs.rotate(-count)
+        return list(dict.fromkeys([*self.lively, *swept]))
+
+    def note_changed(self, logs: list[_Log]) -> None:
+        newest = nlargest(MOST_LIVELY, {*self.lively, *logs}, key=lambda log: log.modified)
+        lately = time.time() - LIVELY
+        recent = sum(log.modified > lately for log in newest)
+        self.lively = newest[: max(recent, _LEAST_LIVELY)]
 
 
 class Logs:
@@ -59,8 +80,8 @@ class Logs:
         self._logs: dict[Path, _Log] = {}
         self._unreadable: dict[_Log, Obstacle] = {}
         self._queue: list[tuple[int, bool, Path, _Log]] = []  # a heap of the logs that have more to read
-        self._lively: list[_Log] = []
-        self._unswept: deque[_Log] = deque()
+        self._transcripts = _Rota()
+        self._subagents = _Rota()
         self._search_pace = Pace(_SEARCH_WHILE_STILL)
         self._bytes_due = 0  # since it last caught up, as is the next
         self._bytes_read = 0
@@ -78,15 +99,14 @@ class Logs:
     def add(self, keys: Iterable[str | Path]) -> None:
         """Transcripts, oldest first. What a fork repeats then counts for its parent."""
         paths = [Path(key) for key in keys]
-        self._look_at([self._logs.get(path) or self._new_log(path) for path in paths])
+        self._look_at_transcripts([self._logs.get(path) or self._new_log(path) for path in paths])
 
     def add_companions_of(self, path: Path) -> None:
         """For a transcript that the caller reads by itself."""
-        self._logs[path] = _Log(path, rank=len(self._logs), reader=None)
-        self._look_at([self._logs[path]])
+        self._look_at_transcripts([self._keep(_Log(path, rank=len(self._logs), reader=None))])
 
     def folders(self) -> set[Path]:
-        return {log.path.parent for log in self._lively}
+        return {log.path.parent for log in self._lively()}
 
     def pump(self) -> bool:
         """Reads a block. True if there may be more."""
@@ -105,12 +125,19 @@ class Logs:
             if log.reader:
                 log.reader.finish()
 
-    def _new_log(self, path: Path, transcript: _Log | None = None) -> _Log:
+    def _new_log(self, path: Path, companion_of: _Log | None = None) -> _Log:
         name = self._unique_name(path)
         self._recorder.paths[name] = path
-        rank = transcript.rank if transcript else len(self._logs)
-        self._logs[path] = _Log(path, rank, Reader(self._recorder, FORMATS, self._format_name, name), transcript)
-        return self._logs[path]
+        reader = Reader(self._recorder, FORMATS, self._format_name, name)
+        if companion_of:
+            return self._keep(_Log(path, companion_of.rank, reader, is_companion=True))
+        return self._keep(_Log(path, rank=len(self._logs), reader=reader))
+
+    def _keep(self, log: _Log) -> _Log:
+        self._logs[log.path] = log
+        rota = self._subagents if log.is_companion else self._transcripts
+        rota.logs.append(log)
+        return log
 
     def _unique_name(self, path: Path) -> str:
         """As little of its path as no other log has. Some agents give every log the same name."""
@@ -121,29 +148,34 @@ class Logs:
 
     def _look_for_news(self) -> None:
         self._bytes_due = self._bytes_read = 0
-        self._look_at([*self._lively, *self._next_in_sweep(), *self._unreadable])
+        transcripts = self._transcripts.worth_a_look()
+        self._look_at_transcripts(transcripts)
+        self._look_at([*self._subagents.worth_a_look(), *self._unreadable])
         if self._search_pace.is_due:
             with self._search_pace:
-                transcripts = dict.fromkeys(log.transcript or log for log in self._lively)
                 found = [log for transcript in transcripts for log in self._new_companions(transcript)]
             self._look_at(found)
 
-    def _next_in_sweep(self) -> list[_Log]:
-        """Logs that have long been still take turns."""
-        if not self._unswept:
-            self._unswept.extend(self._logs.values())
-        share = max(_LEAST_SWEPT, len(self._logs) // _LOOKS_A_SWEEP)
-        return [self._unswept.popleft() for _ in range(min(share, len(self._unswept)))]
-
-    def _look_at(self, logs: list[_Log]) -> None:
-        changed = [log for log in dict.fromkeys(logs) if self._queue_if_changed(log)]
-        for transcript in [log for log in changed if log.transcript is None]:
+    def _look_at_transcripts(self, transcripts: list[_Log]) -> None:
+        """One that has been written may have started a subagent."""
+        found: list[_Log] = []
+        for transcript in self._look_at(transcripts):
             if transcript.search_pace.is_due:
                 with transcript.search_pace:
-                    found = self._new_companions(transcript)
-                changed += [log for log in found if self._queue_if_changed(log)]
+                    found += self._new_companions(transcript)
+        self._look_at(found)
+
+    def _look_at(self, logs: list[_Log]) -> list[_Log]:
+        """Returns those that have changed."""
+        changed = [log for log in logs if self._queue_if_changed(log)]
         if changed:
-            self._choose_lively(changed)
+            self._transcripts.note_changed([log for log in changed if not log.is_companion])
+            self._subagents.note_changed([log for log in changed if log.is_companion])
+            self.modified = max(log.modified for log in self._lively())
+        return changed
+
+    def _lively(self) -> list[_Log]:
+        return [*self._transcripts.lively, *self._subagents.lively]
 
     def _new_companions(self, transcript: _Log) -> list[_Log]:
         try:
@@ -151,7 +183,7 @@ class Logs:
         except OSError as error:
             self._unreadable[transcript] = obstacle_at(error.filename or transcript.path, error)
             return []
-        return [self._new_log(path, transcript) for path in paths if path not in self._logs]
+        return [self._new_log(path, companion_of=transcript) for path in paths if path not in self._logs]
 
     def _queue_if_changed(self, log: _Log) -> bool:
         try:
@@ -163,18 +195,10 @@ class Logs:
             return False
         if log.reader and not log.is_queued:
             log.is_queued = True
-            is_companion = log.transcript is not None
-            heappush(self._queue, (log.rank, is_companion, log.path, log))
+            heappush(self._queue, (log.rank, log.is_companion, log.path, log))
             self._bytes_due += max(0, stamp.size - log.read.length)
         log.stamp = stamp
         return True
-
-    def _choose_lively(self, changed: list[_Log]) -> None:
-        newest = nlargest(MOST_LIVELY, {*self._lively, *changed}, key=lambda log: log.modified)
-        lately = time.time() - LIVELY
-        recent = sum(log.modified > lately for log in newest)
-        self._lively = newest[: max(recent, _LEAST_LIVELY)]
-        self.modified = newest[0].modified
 
     def _note_error(self, log: _Log, error: OSError) -> None:
         if isinstance(error, FileNotFoundError):

@@ -31,10 +31,11 @@ _MOST_PAST_ALERTS = 200  # of those that only a watch knows
 class _Extent(NamedTuple):
     """What changes when a loop writes, and not when git or the settings do."""
 
-    cycles: int
-    steps: int
-    last_line: float | None
-    file_changes: int
+    run: Recorder
+    cycles: int = 0
+    steps: int = 0
+    tokens: int | None = None  # of the last row, which may be revised
+    last_line: float | None = None
 
 
 class _Pulse:
@@ -45,7 +46,7 @@ class _Pulse:
         self.patience = 0.0  # how many seconds without a sign are too many
         self.was_lively = False  # at some time during the watch
         self._source = source
-        self._extent = _Extent(cycles=0, steps=0, last_line=None, file_changes=0)
+        self._extent = _Extent(run=source.recorder)
         self._last_row_at: float | None = None
         self._gaps: deque[float] = deque(maxlen=RECENT_ROWS)
 
@@ -54,10 +55,16 @@ class _Pulse:
 
     def note(self, loop: Loop, settings: Settings, now: float, is_backlog: bool) -> None:
         before = self._extent
-        self._extent = _Extent(len(loop.cycles), len(loop.steps), last_line_of(loop), self._source.changes)
+        self._extent = _Extent(
+            run=self._source.recorder,
+            cycles=len(loop.cycles),
+            steps=len(loop.steps),
+            tokens=loop.rows[-1].usage.tokens if loop.rows else None,
+            last_line=last_line_of(loop),
+        )
         if is_backlog:
             self.last_sign = last_sign_of(self._source, loop, now)
-        elif self._has_written(before):
+        elif (loop.rows or loop.turns) and self._has_written(before):
             if self._extent.cycles > before.cycles:
                 self._note_new_cycle(now)
             self.last_sign = now

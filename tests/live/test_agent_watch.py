@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from helpers import Watched, append, jsonl
-from nights import HOUR, START, Repository, Transcript
+from nights import HOUR, MODEL, START, Repository, Transcript, iso
 
 from looptop.core.agents import catalogue, logs
 from looptop.core.agents.claude.agent import ClaudeCode
@@ -63,9 +63,10 @@ def subagent_of(transcript, name="agent-a"):
     """A file with one call of 700 tokens."""
     path = transcript.path.with_suffix("") / "subagents" / f"{name}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    message = {"id": f"{transcript.id}{name}", "content": [], "usage": {"input_tokens": 700, "output_tokens": 0}}
+    usage = {"input_tokens": 700, "output_tokens": 0}
+    message = {"id": f"{transcript.id}{name}", "model": MODEL, "content": [], "stop_reason": "end_turn", "usage": usage}
     line = {"type": "assistant", "isSidechain": True, "agentId": name, "sessionId": transcript.id, "message": message}
-    append(path, jsonl(line))
+    append(path, jsonl(line | {"timestamp": iso(transcript.clock - 3)}))
     return path
 
 
@@ -73,7 +74,7 @@ def drop_last_line(path):
     path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:-1]))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(5), 27])
 def test_whatever_happens_a_watch_equals_a_fresh_report(folder, seed):
     rng, now, repository = random.Random(seed), START - 200 * HOUR, Repository(folder)
     sessions = work(folder, [now - 50 * HOUR, now - 30 * HOUR, now])
@@ -113,19 +114,15 @@ def test_git_can_move_with_no_new_line(folder):
     assert assert_as_fresh(watched, folder).totals.keeps == 0
 
 
-def cut_short(path):
-    drop_last_line(path)
-
-
 def edited(path):
     path.write_bytes(path.read_bytes().replace(b'"input_tokens": 1000', b'"input_tokens": 2000'))
 
 
-def cut_and_carried_on(path):
+def edited_and_longer(path):
     path.write_bytes(path.read_bytes().replace(b'"input_tokens": 1000', b'"input_tokens": 50000'))
 
 
-@pytest.mark.parametrize("rewrite", [cut_short, edited, cut_and_carried_on])
+@pytest.mark.parametrize("rewrite", [drop_last_line, edited, edited_and_longer])
 def test_a_transcript_that_is_rewritten_is_read_again(folder, rewrite):
     sessions = work(folder, [START, START + 60, START + 120])
     watched = watch(folder, at=START + 130, ceiling=100)

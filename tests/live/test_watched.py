@@ -176,6 +176,7 @@ def failures(recorder, session, at):
 def test_an_alert_does_not_ring_again_when_older_steps_move_its_rows():
     watched = Watched(MadeSource(recorder := recorded(kind=STEPS), has_many_logs=True))
     now = watched.clock.now
+    recorder.speaker("main").describe(headless=False)
     recorder.speaker("main").prompted(now + 1)
     failures(recorder, "other", now + 5)
     assert (watched.look().worst.first, watched.fired) == (0, ["same_error"])
