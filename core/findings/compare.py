@@ -1,50 +1,71 @@
-"""Before and after."""
+"""Two loops side by side: before and after."""
 
-from collections.abc import Callable, Sequence
-from operator import attrgetter
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ..text import figures, phrases
+from ..model.loop import Loop
+from ..model.settings import Settings
+from ..text import figures, words
+from ..text.figures import Written
 from ..text.i18n import later, tr
-from .summary import Summary
+from .growth import growth
+from .scores import DIGITS, best_score, score
+from .states import is_over
+from .totals import Totals, has_verdicts, row_tokens, totals, unpriced_models
+from .windows import steps_left
 
-_ROUNDING = 1e-9
-
-_Cell = Callable[[Summary, float, Sequence[Summary]], str]  # one side, its value, and both sides
+_ROUNDING_SLACK = 1e-9
+_LOWER, _NEITHER, _HIGHER = -1, 0, 1  # which is better
 
 
 class Incomparable(Exception):
     """The message is for the user."""
 
 
-def _tokens(side: Summary, value: float, _: Sequence[Summary]) -> str:
-    return phrases.at_least(figures.short(value), side.totals.is_floor)
+class Side(NamedTuple):
+    name: str
+    loop: Loop
+    settings: Settings
+
+    @property
+    def totals(self) -> Totals:
+        return totals(self.loop)
 
 
-def _dollars(side: Summary, value: float, both: Sequence[Summary]) -> str:
-    least = min(filter(None, (usd for each in both for usd in (each.totals.usd, each.totals.usd_per_keep))), default=0)
-    return phrases.dollars(side.totals, value, figures.dollar_column([least]))
+class ComparedLine(NamedTuple):
+    title: str
+    before: str
+    after: str
+    change: str
+    has_improved: bool | None  # None if it reads the same, or neither way is better
 
 
-def _score(_: Summary, value: float, both: Sequence[Summary]) -> str:
-    return figures.score_column(each.best_score for each in both)(value)
-
-
-def _plainly(written: Callable[[float], str]) -> _Cell:
-    return lambda _side, value, _both: written(value)
-
-
-class Measure(NamedTuple):
+class _Quantity(NamedTuple):
     key: str
     title: str
-    read: Callable[[Summary], float | None]
-    cell: _Cell = _plainly(figures.short)
-    better: int = -1  # the sign of a change for the better; 0 if neither is
-    difference: Callable[[float], str] | None = None  # where b − a says more than a ratio
+    read: Callable[[Side], float | None]
+    better: int = _LOWER
+    written: Written = figures.short
+    difference: Written | None = None  # where b − a says more than a ratio
 
 
-def _gain(difference: float) -> str:
-    return ("+" if difference > 0 else "−" if difference else "") + figures.score(abs(round(difference, 12)))
+def _keeps(side: Side) -> int | None:
+    return side.totals.keeps if has_verdicts(side.loop) else None
+
+
+def _keep_rate(side: Side) -> float | None:
+    """Of the cycles that have ended."""
+    ended = side.totals.rows - side.totals.running
+    if not has_verdicts(side.loop) or not ended:
+        return None
+    return side.totals.keeps / ended
+
+
+def _signed_score(difference: float) -> str:
+    size = figures.score(abs(round(difference, DIGITS)))
+    if not difference:
+        return size
+    return ("+" if difference > 0 else "−") + size
 
 
 def _points(difference: float) -> str:
@@ -52,120 +73,146 @@ def _points(difference: float) -> str:
     return tr("{change} pts", change=figures.signed(points) if points else 0)
 
 
-_TOKENS = Measure("tokens", later("total tokens"), attrgetter("totals.tokens"), _tokens)
-_USD = Measure("usd", later("dollars"), attrgetter("totals.usd"), _dollars)
-_TOKENS_PER_KEEP = Measure("tokens_per_keep", later("tokens per keep"), attrgetter("totals.tokens_per_keep"), _tokens)
-_USD_PER_KEEP = Measure("usd_per_keep", later("dollars per keep"), attrgetter("totals.usd_per_keep"), _dollars)
-_SCORE = Measure("best_score", later("best score"), attrgetter("best_score"), _score, difference=_gain)
-_MEASURES = (
-    Measure("rows", later("rows"), attrgetter("rows"), better=0),
-    _SCORE,
-    _USD,
-    _USD_PER_KEEP,
-    _TOKENS,
-    _TOKENS_PER_KEEP,
-    Measure("cached_share", later("cached"), attrgetter("totals.cached_share"), _plainly(figures.percent), 1, _points),
-    Measure("peak_input", later("peak input"), attrgetter("totals.peak_input")),
-    Measure("per_step", later("rise per step"), attrgetter("growth.per_step"), _plainly(figures.signed)),
-    Measure("steps_left", later("steps left"), attrgetter("steps_left"), better=1),
+_ROWS = _Quantity("rows", later("cycles"), lambda side: side.totals.rows, _NEITHER)
+_KEEPS = _Quantity("keeps", later("keeps"), _keeps, _NEITHER)
+_KEEP_RATE = _Quantity("keep_rate", later("keep rate"), _keep_rate, _HIGHER, figures.part, _points)
+_SCORE = _Quantity("best_score", later("best score"), lambda side: best_score(side.loop), difference=_signed_score)
+_USD = _Quantity("usd", later("dollars"), lambda side: side.totals.usd)
+_USD_PER_KEEP = _Quantity("usd_per_keep", later("dollars per keep"), lambda side: side.totals.usd_per_keep)
+_TOKENS = _Quantity("tokens", later("total tokens"), lambda side: side.totals.tokens)
+_TOKENS_PER_KEEP = _Quantity("tokens_per_keep", later("tokens per keep"), lambda side: side.totals.tokens_per_keep)
+_CACHED = _Quantity(
+    "cached_share", later("cached"), lambda side: side.totals.usage.cached_share, _HIGHER, figures.percent, _points
 )
+_PEAK = _Quantity("peak_input", later("peak input"), lambda side: side.totals.peak_input)
+_RISE = _Quantity("per_step", later("rise per step"), lambda side: growth(side.loop).per_step, written=figures.signed)
+_STEPS_LEFT = _Quantity("steps_left", later("steps left"), lambda side: steps_left(side.loop, side.settings), _HIGHER)
+
+_COSTS = (_USD, _USD_PER_KEEP, _TOKENS, _TOKENS_PER_KEEP)
+_QUANTITIES = (_ROWS, _KEEPS, _KEEP_RATE, _SCORE, *_COSTS, _CACHED, _PEAK, _RISE, _STEPS_LEFT)
 
 
 class Comparison(NamedTuple):
-    a: Summary
-    b: Summary
-    names: tuple[str, str]
+    a: Side
+    b: Side
 
-    def change(self, measure: Measure) -> float | None:
-        """b / a − 1. From zero or less, a ratio would mislead."""
-        values = self._values(measure)
-        return values[1] / values[0] - 1 if values and values[0] > 0 else None
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.a.name, self.b.name
 
     def changes(self) -> dict[str, float | None]:
-        return {measure.key: self.change(measure) for measure in _MEASURES}
+        return {quantity.key: self._ratio(quantity) for quantity in _QUANTITIES}
 
-    def has_improved(self, measure: Measure) -> bool | None:
-        """None if it reads the same, or neither way is better."""
-        values, better = self._values(measure), self._better_score() if measure is _SCORE else measure.better
-        reads_the_same = self._change_in_words(measure) == (measure.difference or figures.change)(0)
-        return (values[1] - values[0]) * better > 0 if values and better and not reads_the_same else None
-
-    def table(self) -> list[tuple[Measure, str, str, str, str]]:
-        """With each measure that either side has: its title, before, after and the change."""
-        return [
-            (each, tr(each.title), *self._cells(each), self._change_in_words(each))
-            for each in _MEASURES
-            if each.read(self.a) is not None or each.read(self.b) is not None
-        ]
+    def table(self) -> list[ComparedLine]:
+        return [self._line(quantity) for quantity in _QUANTITIES if self._is_shown(quantity)]
 
     def risen_over(self, share: float) -> list[str]:
         """The costs that rose by more than a share, in words."""
         if not self._values(_TOKENS) and not self._values(_USD):
-            name = self.names[0] if self.a.totals.tokens is None else self.names[1]
-            raise Incomparable(tr("{name} has no token counts for --max-rise to check", name=name))
+            uncounted = self.a if self.a.totals.tokens is None else self.b
+            raise Incomparable(tr("{name} has no token counts for --max-rise to check", name=uncounted.name))
         risen: list[str] = []
-        for measure in (_USD, _USD_PER_KEEP, _TOKENS, _TOKENS_PER_KEEP):
-            values = self._values(measure)
-            if values and values[1] > values[0] * (1 + share + _ROUNDING):
-                risen.append(f"{tr(measure.title)} {' → '.join(self._cells(measure))}")
-        if self.a.totals.keeps and not self.b.totals.keeps and (self.b.totals.tokens or self.b.totals.usd):
-            risen.append(tr("the cost per keep, since {name} has no keep", name=self.names[1]))
+        for quantity in _COSTS:
+            values = self._values(quantity)
+            if values and values[1] > values[0] * (1 + share + _ROUNDING_SLACK):
+                line = self._line(quantity)
+                risen.append(f"{line.title} {line.before} → {line.after}")
+        after = self.b.totals
+        if self.a.totals.keeps and not after.keeps and (after.tokens or after.usd):
+            risen.append(tr("the cost per keep, since {name} has no keep", name=self.b.name))
         return risen
 
     def note(self) -> str | None:
         """What is not like for like. It holds no text from a trace."""
-        return " ".join(filter(None, (self._on_lengths(), self._on_scores(), self._on_prices()))) or None
+        notes = [self._on_lengths()]
+        if self._has_two_metrics():
+            notes.append(tr("The two scores are of different metrics."))
+        has_dollars = any(side.totals.usd is not None for side in self)
+        if has_dollars and any(unpriced_models(side.loop) for side in self):
+            notes.append(tr("Some models have no price, so dollars leave them out."))
+        return " ".join(filter(None, notes)) or None
 
-    def _values(self, measure: Measure) -> tuple[float, float] | None:
+    def _is_shown(self, quantity: _Quantity) -> bool:
+        if quantity in (_KEEPS, _KEEP_RATE):
+            return self.a.loop.unit == "cycle"
+        # Growth is one conversation's, which says nothing of many cycles.
+        if quantity in (_RISE, _STEPS_LEFT) and self.a.loop.unit == "cycle" and self.a.totals.rows > 1:
+            return False
+        return any(quantity.read(side) is not None for side in self)
+
+    def _values(self, quantity: _Quantity) -> tuple[float, float] | None:
         """None unless both sides have it, and it means the same on both."""
-        before, after = measure.read(self.a), measure.read(self.b)
-        if before is None or after is None or (measure is _SCORE and self._on_scores()):
+        before, after = quantity.read(self.a), quantity.read(self.b)
+        if before is None or after is None or (quantity is _SCORE and self._has_two_metrics()):
             return None
         return before, after
 
-    def _cells(self, measure: Measure) -> tuple[str, str]:
-        def cell(side: Summary) -> str:
-            value = measure.read(side)
-            return figures.UNKNOWN if value is None else measure.cell(side, value, (self.a, self.b))
+    def _ratio(self, quantity: _Quantity) -> float | None:
+        """b / a − 1. From zero or less, a ratio would mislead."""
+        values = self._values(quantity)
+        if not values or values[0] <= 0:
+            return None
+        return values[1] / values[0] - 1
 
-        return cell(self.a), cell(self.b)
+    def _line(self, quantity: _Quantity) -> ComparedLine:
+        values = self._values(quantity)
+        if values and quantity.difference:
+            change, no_change = quantity.difference(values[1] - values[0]), quantity.difference(0)
+        else:
+            change, no_change = figures.change(self._ratio(quantity)), figures.change(0)
+        better = self._better_score() if quantity is _SCORE else quantity.better
+        has_improved = None
+        if values and better != _NEITHER and change != no_change:
+            has_improved = (values[1] - values[0]) * better > 0
+        title = tr("steps") if quantity is _ROWS and self.a.loop.unit == "step" else tr(quantity.title)
+        return ComparedLine(title, self._cell(quantity, self.a), self._cell(quantity, self.b), change, has_improved)
 
-    def _change_in_words(self, measure: Measure) -> str:
-        if measure.difference and (values := self._values(measure)):
-            return measure.difference(values[1] - values[0])
-        return figures.change(self.change(measure))
+    def _cell(self, quantity: _Quantity, side: Side) -> str:
+        value, usage = quantity.read(side), side.totals.usage
+        if value is None:
+            if quantity is _STEPS_LEFT and growth(side.loop).shape in ("bounded", "flat") and not is_over(side.loop):
+                return tr("not filling")
+            return figures.UNKNOWN
+        if quantity is _SCORE:
+            return figures.score_column(best_score(each.loop) for each in self)(value)
+        if quantity in (_TOKENS, _TOKENS_PER_KEEP):
+            return figures.at_least(figures.short(value), usage.is_floor)
+        if quantity in (_USD, _USD_PER_KEEP):
+            amounts = [usd for each in self for usd in (each.totals.usd, each.totals.usd_per_keep) if usd]
+            figure = figures.dollar_column([min(amounts, default=0)])(value)
+            return figures.marked(figure, is_estimate=usage.usd_is_estimate, is_floor=usage.usd_is_floor)
+        return quantity.written(value)
 
     def _better_score(self) -> int:
-        ways = {side.score.better for side in (self.a, self.b) if side.score} - {None}
-        return 1 if ways == {"higher"} else -1 if ways == {"lower"} else 0
+        ways = {found.better for side in self if (found := score(side.loop)) and found.better}
+        if len(ways) != 1:
+            return _NEITHER
+        return _HIGHER if "higher" in ways else _LOWER
+
+    def _has_two_metrics(self) -> bool:
+        return len({found.name for side in self if (found := score(side.loop)) and found.name}) > 1
 
     def _on_lengths(self) -> str | None:
         """With the change over the rows that both have."""
-        if self.a.rows == self.b.rows:
+        rows_before, rows_after = self.a.totals.rows, self.b.totals.rows
+        if rows_before == rows_after:
             return None
-        shared = min(self.a.rows, self.b.rows)
-        before, after = (sum(side.trace.tokens(0, shared)) for side in (self.a, self.b))
-        said = tr("Unequal lengths: {a} against {b}.", a=phrases.rows(self.a.trace.unit, self.a.rows), b=self.b.rows)
-        if not before or not any(self.b.trace.has_tokens(0, shared)):
+        said = tr("Unequal lengths: {a} against {b}.", a=words.rows(self.a.loop.unit, rows_before), b=rows_after)
+        shared = min(rows_before, rows_after)
+        before, after = ([each for each in row_tokens(side.loop)[:shared] if each is not None] for side in self)
+        if not sum(before) or not after:
             return said
-        change = figures.change(after / before - 1)
+        change = figures.change(sum(after) / sum(before) - 1)
         return said + " " + tr("Tokens over the first {count}: {change}.", count=shared, change=change)
 
-    def _on_scores(self) -> str | None:
-        a, b = (side.score and side.score.name for side in (self.a, self.b))
-        return tr("The two scores are of different metrics.") if a and b and a != b else None
 
-    def _on_prices(self) -> str | None:
-        has_dollars = self.a.totals.usd is not None or self.b.totals.usd is not None
-        is_short = has_dollars and (self.a.unpriced_models or self.b.unpriced_models)
-        return tr("Some models have no price, so dollars leave them out.") if is_short else None
-
-
-def two_traces(a: Summary, b: Summary, names: tuple[str, str]) -> Comparison:
-    for name, summary in zip(names, (a, b), strict=True):
-        if not summary.rows:
-            raise Incomparable(tr("{name} has no rows to compare", name=name))
-    if a.trace.unit != b.trace.unit:
-        cycles, steps = names if a.trace.unit == "cycle" else reversed(names)
-        raise Incomparable(tr("{a} has cycles and {b} has steps, which cannot be compared", a=cycles, b=steps))
-    return Comparison(a, b, names)
+def two_traces(a: Side, b: Side) -> Comparison:
+    """Refuses sides that cannot be compared."""
+    for side in (a, b):
+        if not side.loop.rows:
+            raise Incomparable(tr("{name} has no rows to compare", name=side.name))
+    if a.loop.unit != b.loop.unit:
+        cycles, steps = (a, b) if a.loop.unit == "cycle" else (b, a)
+        message = tr("{a} has cycles and {b} has steps, which cannot be compared", a=cycles.name, b=steps.name)
+        raise Incomparable(message)
+    return Comparison(a, b)

@@ -2,96 +2,85 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO, cast
 
 import orjson
 
+from ..findings.compare import Comparison
+from ..live.snapshot import snapshot_of
 from ..model.values import Record
+from .fields import NIGHT_FIELDS, night_fields, overview_totals, report_fields
 from .model import Overview, Report
-from .rows import BATCH, Columns, names_of
-
-if TYPE_CHECKING:
-    from ..analysis.compare import Comparison
+from .rows import ExportedRows, names_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def _write_members(fields: Record, out: TextIO) -> None:
-    """Streams the iterators."""
-    for index, (key, value) in enumerate(fields.items()):
-        out.write((",\n " if index else "") + f'"{key}": ')
-        if isinstance(value, Iterator):
-            _write_list(fields[key], out)
-        else:
-            out.write(orjson.dumps(value).decode())
+def write_json(subject: Report | Overview, out: TextIO) -> None:
+    if isinstance(subject, Report):
+        fields = report_fields(subject, with_rows=True)
+    else:
+        fields = {"loops": map(_one_of_several, subject.reports), "totals": overview_totals(subject)}
+    _write_object(fields, out)
+    out.write("\n")
+
+
+def _one_of_several(report: Report) -> Record:
+    problem = report.snapshot.problem if report.snapshot.is_broken else None
+    return {"name": report.name, "problem": problem, **report_fields(report)}
+
+
+def write_comparison(comparison: Comparison, out: TextIO) -> None:
+    a, b = (report_fields(Report(snapshot_of(side.name, side.loop, side.settings))) for side in comparison)
+    _write_object({"a": a, "b": b, "change": comparison.changes(), "note": comparison.note()}, out)
+    out.write("\n")
 
 
 def _write_object(fields: Record, out: TextIO) -> None:
+    """A member a line. An iterator is written as it goes, since it may have a million items."""
     out.write("{")
-    _write_members(fields, out)
+    for index, (key, value) in enumerate(fields.items()):
+        out.write(f',\n "{key}": ' if index else f'"{key}": ')
+        if isinstance(value, Iterator):
+            _write_list(cast(Iterator[Record], value), out)
+        else:
+            out.write(_as_json(value))
     out.write("}")
 
 
 def _write_list(items: Iterable[Record], out: TextIO) -> None:
     out.write("[")
-    separator = ""
-    while batch := list(islice(items, BATCH)):
-        out.write(separator + orjson.dumps(batch)[1:-1].decode())
-        separator = ","
+    for index, item in enumerate(items):
+        out.write("," + _as_json(item) if index else _as_json(item))
     out.write("]")
 
 
-def write_json(subject: Report | Overview, out: TextIO) -> None:
-    if isinstance(subject, Overview):
-        _write_overview(subject, out)
-    else:
-        _write_object(subject.fields(with_rows=True), out)
-    out.write("\n")
-
-
-def _write_overview(overview: Overview, out: TextIO) -> None:
-    out.write('{"loops": [')
-    for index, report in enumerate(overview.reports):
-        out.write(",\n" if index else "")
-        problem = report.snapshot.problem if report.snapshot.is_broken else None
-        _write_object({"name": report.name, "problem": problem} | report.fields(), out)
-    out.write("],\n ")
-    _write_members({"totals": overview.total_fields()}, out)
-    out.write("}")
-
-
-def write_comparison(comparison: "Comparison", out: TextIO) -> None:
-    out.write("{")
-    for key, side in (("a", comparison.a), ("b", comparison.b)):
-        out.write(f'"{key}": ')
-        _write_object(Report.of(side).fields(), out)
-        out.write(",\n ")
-    _write_members({"change": comparison.changes(), "note": comparison.note()}, out)
-    out.write("}\n")
-
-
-def _inert(cell: str | tuple[str, ...] | None) -> str | None:
-    """Text that a spreadsheet will not take for a formula."""
-    cell = " ".join(cell) if isinstance(cell, tuple) else cell
-    return "'" + cell if cell and cell.lstrip().startswith(_FORMULA_STARTS) else cell
-
-
-def _csv_rows(columns: Columns, names: list[str]) -> Iterator[tuple[Any, ...]]:
-    cells: list[list[Any]] = []
-    for name in names:
-        values: list[Any] = columns.get(name) or [None] * len(columns["n"])
-        is_text = isinstance(next((value for value in values if value), None), str | tuple)
-        cells.append(list(map(_inert, values)) if is_text else values)
-    return zip(*cells, strict=True)
+def _as_json(value: object) -> str:
+    """An iterator within it becomes a list."""
+    return orjson.dumps(value, default=list).decode()
 
 
 def write_csv(subject: Report | Overview, out: TextIO) -> None:
     """For several loops, the rows of all, with the loop's name and the fields that any of them has."""
-    reports, first = ([subject], []) if isinstance(subject, Report) else (subject.reports, ["loop"])
-    names = [*first, *names_of(report.rows for report in reports)]
+    rows: Iterable[Record]
+    if isinstance(subject, Overview):
+        loops = [(report.name, ExportedRows(report.loop)) for report in subject.reports]
+        names = ["loop", *names_of(own_rows for _, own_rows in loops)]
+        rows = (row | {"loop": name} for name, own_rows in loops for row in own_rows)
+    elif subject.history:
+        names, rows = list(NIGHT_FIELDS), map(night_fields, subject.history.nights)
+    else:
+        rows = ExportedRows(subject.loop)
+        names = rows.names
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(names)
-    for report in reports:
-        for columns in report.rows.batches():
-            writer.writerows(_csv_rows(columns | {"loop": [report.name] * len(columns["n"])}, names))
+    writer.writerows([_inert(row.get(name)) for name in names] for row in rows)
+
+
+def _inert(cell: Any) -> Any:
+    """Text that a spreadsheet will not take for a formula. Numbers stay as they are."""
+    if isinstance(cell, tuple):
+        cell = " ".join(cast(tuple[str, ...], cell))
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        return "'" + cell
+    return cell

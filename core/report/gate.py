@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..analysis.alerts import Alert
-from ..analysis.rules import KINDS
+from ..findings.rules import KINDS
+from ..model.alerts import Alert
 from ..text.i18n import tr
 from .model import Report
 
@@ -28,7 +28,7 @@ _NAMED = {
     "any": Gate(),
     "active": Gate(only_active=True),
     "critical": Gate(only_active=True, only_critical=True),
-    "never": Gate(frozenset()),
+    "never": Gate(kinds=frozenset()),
 }
 
 
@@ -37,6 +37,11 @@ def parse_gate(written: str) -> Gate:
     if len(words) == 1 and words[0] in _NAMED:
         return _NAMED[words[0]]
     if not set(words) <= set(KINDS):
-        choices = {"words": ", ".join(_NAMED), "kinds": ", ".join(KINDS)}
-        raise ValueError(tr("{value} is not one of {words}, nor a list of {kinds}", value=repr(written), **choices))
-    return Gate(frozenset(words), only_active=True)
+        message = tr(
+            "{value} is not one of {words}, nor a list of {kinds}",
+            value=repr(written),
+            words=", ".join(_NAMED),
+            kinds=", ".join(KINDS),
+        )
+        raise ValueError(message)
+    return Gate(kinds=frozenset(words), only_active=True)

@@ -1,196 +1,140 @@
-"""What a report says, whatever form it is printed in. docs/json.md describes the fields."""
+"""What a report is about, whatever form it is printed in: one loop, or several."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..analysis.alerts import Alert
-from ..analysis.breakdown import UNATTRIBUTED, Spending
-from ..analysis.pace import burn
-from ..analysis.summary import Summary
-from ..analysis.totals import Totals
-from ..live.snapshot import Snapshot, snapshot_of, totals_of, unpriced_models_of
+from ..live.snapshot import Snapshot, totals_of, unpriced_models_of
+from ..model.alerts import Alert
 from ..model.values import Record
-from ..text import figures, phrases
-from ..text.i18n import tr
+from ..text import figures
+from ..text.i18n import tr, trn
+from ..text.spans import listed
 
 if TYPE_CHECKING:
-    from .rows import Rows
+    from ..findings.history import History
 
-
-def _utc(moment: float | None) -> str | None:
-    return None if moment is None else figures.utc(moment)
-
-
-def _total_fields(totals: Totals, unpriced: list[str], has_streaks: bool, best_score: float | None) -> Record:
-    return {
-        "rows": totals.rows,
-        "keeps": totals.keeps,
-        "errors": totals.errors,
-        "input": totals.input,
-        "output": totals.output,
-        "tokens": totals.tokens,
-        "tokens_per_keep": totals.tokens_per_keep,
-        "tokens_since_keep": totals.tokens_since_keep if has_streaks else None,
-        "rows_without_tokens": totals.rows_without_tokens,
-        "usd": totals.usd,
-        "usd_per_keep": totals.usd_per_keep,
-        "usd_is_estimate": totals.usd_is_estimate,
-        "usd_is_floor": totals.usd_is_floor,
-        "unpriced_models": unpriced,
-        "tokens_are_floor": totals.tokens_are_floor,
-        "peak_input": totals.peak_input,
-        "cached_share": totals.cached_share,
-        "longest_dry_spell": totals.longest_without_keep if has_streaks else None,
-        "best_score": best_score,
-    }
+# Only JSON waits for the count of earlier sessions. The other forms give it if it is there at once, as it mostly is.
+AT_ONCE = 0.2  # seconds
 
 
 class Report:
-    """One loop. Each part is worked out when a form asks for it."""
+    """One loop. With a history its rows are nights, and the snapshot is of the latest one."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, history: "History | None" = None) -> None:
         self.snapshot = snapshot
-        self.name, self.summary, self.trace = snapshot.name, snapshot.summary, snapshot.trace
-
-    @classmethod
-    def of(cls, summary: Summary, name: str = "") -> "Report":
-        return cls(snapshot_of(name, summary))
-
-    @cached_property
-    def rows(self) -> "Rows":
-        from .rows import Rows
-
-        return Rows(self.summary)
-
-    @property
-    def has_steps(self) -> bool:
-        """Growth and the window are about steps, also where the rows are made of them."""
-        return self.summary.of_steps.rows_are_steps
+        self.history = history
+        self.name = snapshot.name
+        self.loop = snapshot.loop
+        self.settings = snapshot.settings
 
     @property
     def since(self) -> float | None:
         """From when it counts, if that is not simply the first row."""
+        if self.history and self.history.nights:
+            return self.history.nights[0].started
         if self.snapshot.range:
             return self.snapshot.range.since
-        asked = self.summary.settings.since
-        is_in_vain = self.summary.rows and not self.trace.time
-        return asked if isinstance(asked, float | int) and not is_in_vain else None
+        asked = self.settings.since
+        if not isinstance(asked, float | int) or self._has_no_times():
+            return None
+        return asked
+
+    def _has_no_times(self) -> bool:
+        return bool(self.loop.rows) and not any(row.time for row in self.loop.rows)
 
     def earlier_sessions(self) -> int | None:
         """Counting them can take a while."""
         return self.snapshot.range.count_earlier() if self.snapshot.range else None
 
     def alerts(self) -> Iterator[Alert]:
-        return self.summary.reported_alerts(self.snapshot.now)
+        return self.snapshot.alerts.reported()
+
+    @property
+    def has_alerts(self) -> bool:
+        return self.snapshot.alerts.has_reported
+
+    def number(self, position: int) -> int | None:
+        """An alert on a quota or on retries can come before any row."""
+        return self.loop.number(position) if position >= 0 else None
 
     def alert_fields(self, alert: Alert, message: str) -> Record:
         return {
             "kind": alert.kind,
-            "first": self._number(alert.first),
-            "last": self._number(alert.last),
+            "first": self.number(alert.first),
+            "last": self.number(alert.last),
             "message": message,
             "active": alert.active,
             "critical": alert.is_critical,
-            "time": _utc(alert.time),
-        }
-
-    def fields(self, with_rows: bool = False) -> Record:
-        """Everything. The lists that can be long are iterators."""
-        from .recap.fields import recap_fields
-
-        summary, kind = self.summary, self.trace.kind
-        has_budget = summary.settings.budget or summary.settings.budget_usd
-        return {
-            "format": kind.name if kind else None,
-            "unit": kind.unit if kind else None,
-            **({"rows": self._row_fields()} if with_rows else {}),
-            "totals": _total_fields(summary.totals, summary.unpriced_models, summary.has_verdicts, summary.best_score),
-            "state": summary.state,
-            "quota": [{"used": q.used, "minutes": q.minutes, "resets": _utc(q.resets)} for q in summary.quota],
-            "since": _utc(self.since),
-            "earlier_sessions": self.earlier_sessions(),
-            "growth": self._growth() if self.has_steps else None,
-            "window": summary.window._asdict() if summary.window else None,
-            "budget": burn(summary)._asdict() if has_budget else None,
-            "breakdown": self._breakdown(),
-            "summary": recap_fields(summary),
-            "alerts": (self.alert_fields(alert, phrases.message(summary, alert)) for alert in self.alerts()),
-            "unread": (each._asdict() for each in self.trace.unread.listed()),
-            "notes": self.notes,
+            "time": figures.utc(alert.time) if alert.time else None,
+            **alert.extra_fields,
         }
 
     @property
     def notes(self) -> list[str]:
-        """What to know of how the rows were made."""
-        settings, notes = self.summary.settings, list(self.snapshot.notes)
-        if isinstance(settings.since, float | int) and self.since is None:
+        """What to know of how the rows were made, and of what they leave out."""
+        settings = self.settings
+        notes = [*self.snapshot.notes, *self.loop.doubts]
+        if isinstance(settings.since, float | int) and self._has_no_times():
             notes.append(tr("--since leaves out nothing, as no row has a time"))
-        if settings.by == "step" and self.summary.rows and not self.summary.rows_are_steps:
+        if settings.until and self._has_no_times():
+            notes.append(tr("--until leaves out nothing, as no row has a time"))
+        if settings.by == "step" and self.loop.rows and self.loop.unit != "step":
             notes.append(tr("--by step changes nothing, as the trace has only cycles"))
-        return notes
+        return list(dict.fromkeys(notes))
 
-    def _number(self, position: int) -> int | None:
-        """An alert on a quota or on retries can come before any row."""
-        return self.trace.number(position) if position >= 0 else None
+    def scope_notes(self) -> list[str]:
+        """The notes, after the range of time that is counted."""
+        counted = _counted(self.since, self.settings.until if not self._has_no_times() else None)
+        if counted and self.since is not None and (left_out := self._sessions_left_out()):
+            counted = listed(counted, f"{left_out} (--since all)")
+        return [counted, *self.notes] if counted else self.notes
 
-    def _growth(self) -> Record:
-        growth = self.summary.growth
-        return {
-            "multiple": growth.multiple,
-            "per_step": growth.per_step,
-            "steps_left": self.summary.steps_left,
-            "resent": growth.resent if growth.first else None,
-            "resent_share": growth.resent_share,
-            "shape": growth.shape,
-            "drops": growth.drops,
-        }
-
-    def _breakdown(self) -> Record:
-        breakdown = self.summary.breakdown
-        unknown = {} if self.has_steps else {"context_added": None}
-        return {
-            "models": self._spending(breakdown.models, {}),
-            "agents": self._spending(breakdown.agents, {None: "main", UNATTRIBUTED: "unattributed"}),
-            "tools": [{"name": name} | use._asdict() | unknown for name, use in breakdown.busiest_tools()],
-        }
-
-    def _spending(self, table: dict[str | None, Spending], names: dict[str | None, str]) -> list[Record]:
-        known = self.summary.totals.tokens is not None
-        return [
-            {"name": names.get(key, key), "rows": each.rows}
-            | {field: getattr(each, field) if known else None for field in ("input", "output", "tokens")}
-            | {"usd": each.usd}
-            for key, each in sorted(table.items(), key=lambda item: -item[1].tokens)
-        ]
-
-    def _row_fields(self) -> Iterator[Record]:
-        for columns in self.rows.batches():
-            for values in zip(*columns.values(), strict=True):
-                yield dict(zip(columns, values, strict=False))
-
-
-def _badness(snapshot: Snapshot) -> tuple[object, ...]:
-    """As on screen, but an alert that has ended also sets the exit code, so it beats merely being at work."""
-    *trouble, is_going = snapshot.urgency
-    return *trouble, snapshot.summary.has_alerts, is_going
+    def _sessions_left_out(self) -> str | None:
+        if not self.snapshot.range:
+            return None
+        counts: list[int | None] = []
+        counter = threading.Thread(target=lambda: counts.append(self.earlier_sessions()), name="counter", daemon=True)
+        counter.start()
+        counter.join(AT_ONCE)
+        if not counts:
+            return tr("any earlier sessions are left out")
+        if not counts[0]:
+            return None
+        return trn("{count} earlier session left out", "{count} earlier sessions left out", counts[0])
 
 
 class Overview:
     """Several loops, worst first."""
 
     def __init__(self, snapshots: Iterable[Snapshot]) -> None:
-        self.snapshots = sorted(snapshots, key=_badness, reverse=True)
-        self.reports = [Report(snapshot) for snapshot in self.snapshots]
-
-    @cached_property
-    def total(self) -> Totals:
-        return totals_of(self.snapshots)
+        self.reports = sorted(map(Report, snapshots), key=_badness, reverse=True)
+        self.snapshots = [report.snapshot for report in self.reports]
+        self.totals = totals_of(self.snapshots)
 
     @property
     def unpriced_models(self) -> list[str]:
         return unpriced_models_of(self.snapshots)
 
-    def total_fields(self) -> Record:
-        """Those of one loop's totals. What cannot be added up over loops is None."""
-        return _total_fields(self.total, self.unpriced_models, has_streaks=False, best_score=None)
+    def scope_notes(self) -> list[str]:
+        notes = list(dict.fromkeys(note for report in self.reports for note in report.notes))
+        since = min((report.since for report in self.reports if report.since is not None), default=None)
+        until = next((report.settings.until for report in self.reports), None)
+        counted = _counted(since, until)
+        return [counted, *notes] if counted else notes
+
+
+def _badness(report: Report) -> tuple[object, ...]:
+    """As on screen, but an alert that has ended also sets the exit code, so it beats merely being at work."""
+    *trouble, is_going = report.snapshot.urgency
+    return *trouble, report.has_alerts, is_going
+
+
+def _counted(since: float | None, until: float | None) -> str | None:
+    if since is not None and until is not None:
+        return tr("counted from {start} until {end}", start=figures.dated(since), end=figures.dated(until))
+    if since is not None:
+        return tr("counted since {time}", time=figures.dated(since))
+    if until is not None:
+        return tr("counted until {time}", time=figures.dated(until))
+    return None

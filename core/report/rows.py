@@ -1,101 +1,96 @@
-"""A report's rows, as the table of fields says to export them."""
+"""A loop's rows for JSON and CSV, as the table of fields says to export them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from ..analysis.summary import Summary
-from ..model.fields import EXPORTED_FLAGS, FIELDS, Field
-from ..model.trace import Trace
+from ..model.fields import FIELDS, Field
+from ..model.loop import Loop, run_starts
+from ..model.records import Cycle, Row
 
-BATCH = 4096
-_OF_AN_AGENTS_CYCLES = ("time", "commit", "steps", "peak_input")
-# What is exported but is no field, by the field that it follows.
-_FOLLOWING = {"seconds": ["status"], "usd": list(EXPORTED_FLAGS), "conversation": ["starts_run"]}
-_ORDER = [name for field in FIELDS for name in (field, *_FOLLOWING.get(field, ()))]
+_OF_CYCLES_WITH_STEPS = ("time", "commit", "steps", "peak_input")
+_OF_AN_AGENTS_CYCLES = ("commits", "files", "added", "removed", "session", "branch")
 
-Columns = dict[str, list[Any]]
-_Reader = Callable[[int, int], list[Any]]
+_Values = Callable[[], Iterable[Any]]  # of one field, for each row in turn
 
 
-class Rows:
-    """They come some thousands at a time, as a list for each field, so that a million are never objects at once."""
+class ExportedRows:
+    """They are made one at a time, so that a million are never in memory at once."""
 
-    def __init__(self, summary: Summary) -> None:
-        trace, always = summary.trace, _OF_AN_AGENTS_CYCLES if summary.steps else ()
-        readers: dict[str, _Reader] = {
-            name: partial(_values, trace, field)
-            for name, field in FIELDS.items()
-            if field.export == "always" or name in always or (field.export and trace.columns[name])
-        }
-        readers |= {"n": partial(_numbers, trace), "status": trace.status_words}
-        if summary.steps and "usd" in readers:
-            readers["usd"] = partial(_summed_dollars, trace)
-        elif summary.settings.own_prices and "usd" in readers:
-            readers["usd"] = partial(_dollars_at_own_prices, summary)
-        if summary.rows_are_steps and trace.conversation:
-            readers |= _of_conversations(trace, summary.rows)
-        flags = set(trace.flags[: summary.rows])
-        could_be_set = {"compacted": trace.model, "aside": trace.agent} if summary.rows_are_steps else {}
-        for name, bit in EXPORTED_FLAGS.items():
-            if could_be_set.get(name) or any(each & bit for each in flags):
-                readers[name] = partial(_flagged, trace, bit)
-        self._readers = {name: readers[name] for name in _ORDER if name in readers}
-        self._count = summary.rows
+    def __init__(self, loop: Loop) -> None:
+        rows, always = loop.rows, _always_exported(loop)
+        columns: dict[str, _Values] = {}
+        for name, field in FIELDS.items():
+            value = _REPORTED.get(name, field.value)
+            if field.export == "always" or name in always or (field.export and _has_any(rows, value)):
+                columns[name] = partial(_exported, rows, field, value)
+        columns["n"] = lambda: map(loop.number, range(len(rows)))
+        if loop.unit == "step":
+            columns |= _of_conversations(loop)
+        self._columns = {name: columns[name] for name in FIELDS if name in columns}
+        self.names = list(self._columns)
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._readers)
-
-    def spans(self) -> Iterator[tuple[int, int]]:
-        """The first position of each batch, and the one after its last."""
-        return ((start, min(self._count, start + BATCH)) for start in range(0, self._count, BATCH))
-
-    def column(self, name: str, start: int, stop: int) -> list[Any]:
-        return self._readers[name](start, stop)
-
-    def batches(self) -> Iterator[Columns]:
-        for start, stop in self.spans():
-            yield {name: read(start, stop) for name, read in self._readers.items()}
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for values in zip(*(column() for column in self._columns.values()), strict=True):
+            yield dict(zip(self.names, values, strict=True))
 
 
-def names_of(several: Iterable[Rows]) -> list[str]:
+def names_of(several: Iterable[ExportedRows]) -> list[str]:
     """The fields that any of them has."""
     names = {name for rows in several for name in rows.names}
-    return [name for name in _ORDER if name in names]
+    return [name for name in FIELDS if name in names]
 
 
-def _of_conversations(trace: Trace, rows: int) -> dict[str, _Reader]:
+def _always_exported(loop: Loop) -> list[str]:
+    """The fields that a script may count on for this kind of loop, even if no row has a value yet."""
+    names: list[str] = []
+    if loop.unit == "step":
+        if any(step.model for step in loop.steps):
+            names.append("compacted")
+        if any(step.agent for step in loop.steps):
+            names.append("aside")
+    elif loop.steps:
+        names += _OF_CYCLES_WITH_STEPS
+        if any(cycle.turn for cycle in loop.cycles):
+            names += _OF_AN_AGENTS_CYCLES
+    return names
+
+
+def _has_any(rows: Iterable[Row], value: Callable[[Row], Any]) -> bool:
+    return any(each is not None and each is not False for each in map(value, rows))
+
+
+def _exported(rows: Iterable[Row], field: Field, value: Callable[[Row], Any]) -> Iterable[Any]:
+    values, exported = map(value, rows), field.exported
+    if exported is None:
+        return values
+    return (None if each is None else exported(each) for each in values)
+
+
+def _has_dollars_to_export(row: Row) -> bool:
+    """An estimate for a single call is left out: read back, it would pass for what the trace reported."""
+    return not row.usd_is_added or (isinstance(row, Cycle) and bool(row.steps))
+
+
+def _usd(row: Row) -> float | None:
+    return row.usage.rounded_usd if _has_dollars_to_export(row) else None
+
+
+def _usd_is_estimate(row: Row) -> bool:
+    return row.usage.usd_is_estimate and _has_dollars_to_export(row)
+
+
+_REPORTED: dict[str, Callable[[Row], Any]] = {"usd": _usd, "usd_is_estimate": _usd_is_estimate}
+
+
+def _of_conversations(loop: Loop) -> dict[str, _Values]:
     """Where there are several. They are numbered, since the name of one may be any text."""
-    codes = dict.fromkeys(trace.conversation.codes(0, rows))
-    if len(codes) < 2:
+    conversations = dict.fromkeys(step.conversation for step in loop.steps)
+    if len(conversations) < 2:
         return {}
-    numbers = {code: number for number, code in enumerate(filter(None, codes), 1)}
+    numbers = {name: number for number, name in enumerate(filter(None, conversations), 1)}
+    starts = set(run_starts(loop))
     return {
-        "conversation": lambda start, stop: list(map(numbers.get, trace.conversation.codes(start, stop))),
-        "starts_run": lambda start, stop: list(map(bool, trace.starts_run[start:stop])),
+        "conversation": lambda: (numbers.get(step.conversation or "") for step in loop.steps),
+        "starts_run": lambda: (position in starts for position in range(len(loop.steps))),
     }
-
-
-def _numbers(trace: Trace, start: int, stop: int) -> list[int]:
-    own = trace.n.values(start, stop)
-    return list(map(trace.number, range(start, stop))) if None in own else own
-
-
-def _values(trace: Trace, field: Field, start: int, stop: int) -> list[Any]:
-    values, exported = trace.columns[field.name].values(start, stop), field.exported
-    return [None if value is None else exported(value) for value in values] if exported else values
-
-
-def _summed_dollars(trace: Trace, start: int, stop: int) -> list[float | None]:
-    return [usd and round(usd, 8) for usd in trace.usd.values(start, stop)]
-
-
-def _dollars_at_own_prices(summary: Summary, start: int, stop: int) -> list[float | None]:
-    """They beat what the trace reports, here as in the totals."""
-    pairs = zip(summary.trace.usd.values(start, stop), summary.dollars(start, stop), strict=True)
-    return [reported if reported is None or usd is None else round(usd, 8) for reported, usd in pairs]
-
-
-def _flagged(trace: Trace, bit: int, start: int, stop: int) -> list[bool]:
-    return [bool(flags & bit) for flags in trace.flags[start:stop]]

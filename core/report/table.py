@@ -1,152 +1,167 @@
 """The rows of the text report. Their counts are plain digits, so that they can be searched for."""
 
-import time
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from typing import Any, NamedTuple, TextIO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len
 
-from ..model.fields import INPUT_IS_FLOOR, KEEP_IS_GUESS, OUTPUT_IS_FLOOR
-from ..text import figures, phrases
+from ..findings.growth import drops_in
+from ..findings.totals import dollars, totals
+from ..model.loop import Loop
+from ..model.records import Cycle, Row, Step
+from ..text import figures, words
 from ..text.i18n import tr
-from ..text.phrases import at_least
-from .model import Report
-from .rows import BATCH
-from .scope import DATED
+from ..text.spans import listed
+from . import phrases
 
-_STATUS_WIDTH, _COMMIT_WIDTH = 7, 8
+_STATUS_WIDTH = 7
+_COMMIT_WIDTH = 8
+_GAP = "  "
 
 
-class _Column(NamedTuple):
+class _TextColumn(NamedTuple):
     title: str
-    width: int  # 0 if the title and the cells are padded already
-    cells: Callable[[int, int], Sequence[Any]]
+    width: int  # the least; 0 if the title and the cells are padded already
+    cells: Iterable[object]  # one for each row; None where it is unknown
 
 
-def left(cell: str, width: int) -> str:
+def padded(cell: str, width: int) -> str:
+    """Unlike on screen, a cell that is too long is never cut."""
     return cell + " " * (width - cell_len(cell))
 
 
-def right(cell: str, width: int) -> str:
+def _aligned_right(cell: str, width: int) -> str:
     return " " * (width - cell_len(cell)) + cell
 
 
-def period_of(report: Report) -> tuple[float, float] | None:
-    """When its first and its last row with a time ended."""
-    times, rows = report.trace.time, report.summary.rows
-    first = next((at for at in map(times.__getitem__, range(rows if times else 0)) if at), None)
-    return (first, times.last_before(rows)) if first else None
+def write_table(lines: Sequence[Sequence[str]], out: TextIO, text_columns: Sequence[int] = ()) -> None:
+    """A small table, with each column as wide as its widest cell. Figures stand at the right."""
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = [
+            padded(cell, width) if index in text_columns else _aligned_right(cell, width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ]
+        out.write(_GAP.join(cells).rstrip() + "\n")
 
 
-def clock_of(report: Report) -> Callable[[float], str]:
+def first_and_last_time(rows: Sequence[Row]) -> tuple[float, float] | None:
+    first = next((row.time for row in rows if row.time), None)
+    if first is None:
+        return None
+    return first, next(row.time for row in reversed(rows) if row.time)
+
+
+def clock_of(loop: Loop) -> Callable[[float], str]:
     """Local time, with the date if the rows span a day or more."""
-    first, last = period_of(report) or (0, 0)
-    pattern = DATED if abs(last - first) >= figures.DAY else "%H:%M"
-    return lambda moment: _minute(pattern, moment // 60)
+    first, last = first_and_last_time(loop.rows) or (0, 0)
+    # Neighbouring rows are often of the same minute.
+    written = lru_cache(maxsize=1)(figures.dated if abs(last - first) >= figures.DAY else figures.clock)
+    return lambda moment: written(moment - moment % figures.MINUTE)
 
 
-@lru_cache(maxsize=64)
-def _minute(pattern: str, minute: float) -> str:
-    return time.strftime(pattern, time.localtime(minute * 60))
+def write_rows(loop: Loop, out: TextIO) -> None:
+    rows, columns = loop.rows, list(_columns(loop))
+    widths = [column.width and max(column.width, cell_len(column.title)) for column in columns]
+    titles = [_aligned_right(column.title, width) for column, width in zip(columns, widths, strict=True)]
+    if any(row.reason for row in rows) and not _counts_steps(rows):
+        titles.append(tr("reason"))
+    elif any(row.reason or row.title or row.calls or row.agent for row in rows):
+        titles.append(tr("note"))
+    out.write(_GAP.join(titles) + "\n")
+
+    layout = _GAP.join(f"{{:>{width}}}" for width in widths)
+    for note, *cells in zip(_notes(loop), *(column.cells for column in columns), strict=True):
+        line = layout.format(*[figures.UNKNOWN if cell is None else cell for cell in cells])
+        out.write(f"{line}{_GAP}{note}\n" if note else line + "\n")
 
 
-def write_rows(report: Report, out: TextIO) -> None:
-    columns, trace = _columns(report), report.trace
-    titles = [right(column.title, column.width) for column in columns]
-    if trace.label or trace.reason or trace.tools or trace.agent:
-        titles.append(tr("reason") if trace.reason and not trace.steps else tr("note"))
-    out.write("  ".join(titles) + "\n")
-    # One format for the whole line keeps a million rows quick.
-    layout = "  ".join(f"%{column.width}s" for column in columns) + "%s\n"
-    for start, stop in report.rows.spans():
-        cells = [_known(column.cells(start, stop)) for column in columns]
-        out.write("".join([layout % row for row in zip(*cells, _notes(report, start, stop), strict=True)]))
+def _counts_steps(rows: Sequence[Row]) -> bool:
+    return any(isinstance(row, Cycle) and row.step_count is not None for row in rows)
 
 
-def _columns(report: Report) -> list[_Column]:
-    summary, trace = report.summary, report.trace
+def _columns(loop: Loop) -> Iterator[_TextColumn]:
+    """Those for which some row has a value."""
+    rows, usage = loop.rows, totals(loop).usage
+    has_steps, has_scores = _counts_steps(rows), any(row.score is not None for row in rows)
+    status_cell = cache(lambda status: padded(words.status(status), _STATUS_WIDTH))
 
-    def exported(name: str, title: str, width: int) -> _Column:
-        return _Column(title, max(width, cell_len(title)), partial(report.rows.column, name))
-
-    columns = [
-        exported("n", tr("step") if summary.rows_are_steps else tr("cycle"), max(5, len(str(summary.rows)))),
-        _Column(left(tr("status"), _STATUS_WIDTH), 0, partial(_statuses, report)),
-    ]
-    if trace.time:
-        clock = clock_of(report)
-        columns.append(_Column(tr("time"), max(len(clock(0)), cell_len(tr("time"))), partial(_times, report, clock)))
-    if trace.seconds:
-        columns.append(_Column(tr("seconds"), 8, partial(_seconds, report)))
-    if trace.steps:
-        columns.append(exported("steps", tr("steps"), 5))
-    if trace.input or trace.output or not (trace.score or trace.unsplit):
-        columns.append(_Column(tr("input"), 9, partial(_counts, report, "input", INPUT_IS_FLOOR)))
-        columns.append(_Column(tr("output"), 7, partial(_counts, report, "output", INPUT_IS_FLOOR | OUTPUT_IS_FLOOR)))
-    if trace.unsplit:
-        columns.append(_Column(tr("tokens"), 9, trace.unsplit.values))
-    if summary.totals.usd is not None:
-        written = figures.dollar_column(summary.dollars(0, min(summary.rows, BATCH)))
-        columns.append(_Column(tr("cost"), 9, partial(_dollars, report, written)))
-    if trace.score:
-        columns.append(exported("score", tr("score"), 9))
-    if trace.commit:
-        columns.append(_Column(tr("commit"), _COMMIT_WIDTH, partial(_commits, report)))
-    return columns
+    unit = tr("step") if loop.unit == "step" else tr("cycle")
+    yield _TextColumn(unit, max(5, len(str(len(rows)))), map(loop.number, range(len(rows))))
+    yield _TextColumn(padded(tr("status"), _STATUS_WIDTH), 0, (status_cell(row.status) for row in rows))
+    if first_and_last_time(rows):
+        clock = clock_of(loop)
+        yield _TextColumn(tr("time"), len(clock(0)), (clock(row.time) if row.time else None for row in rows))
+    if any(row.seconds is not None for row in rows):
+        yield _TextColumn(tr("seconds"), 8, (_seconds(row, is_rounded=has_steps) for row in rows))
+    if has_steps:
+        yield _TextColumn(tr("steps"), 5, (cycle.step_count for cycle in loop.cycles))
+    if usage.input is not None or usage.output is not None or not (has_scores or usage.unsplit is not None):
+        yield _TextColumn(tr("input"), 9, (_count(row.usage.input, row.usage.input_is_floor) for row in rows))
+        yield _TextColumn(tr("output"), 7, (_count(row.usage.output, _output_is_short(row)) for row in rows))
+    if usage.unsplit is not None:
+        yield _TextColumn(tr("tokens"), 9, (row.usage.unsplit for row in rows))
+    if usage.usd is not None:
+        yield _TextColumn(tr("cost"), 9, _costs(loop))
+    if has_scores:
+        yield _TextColumn(tr("score"), 9, (_number(row.score) for row in rows))
+    if any(row.commit for row in rows):
+        # A cell can also be a word, such as `baseline`.
+        yield _TextColumn(tr("commit"), _COMMIT_WIDTH, (row.commit and row.commit[:_COMMIT_WIDTH] for row in rows))
 
 
-def _known(values: Sequence[Any]) -> Sequence[Any]:
-    return [figures.UNKNOWN if value is None else value for value in values] if None in values else values
+def _number(value: float | None) -> str | None:
+    """With all the digits that the trace gave."""
+    if value is None:
+        return None
+    return figures.localized(str(value).removesuffix(".0"))
 
 
-def _statuses(report: Report, start: int, stop: int) -> list[str]:
-    words = report.rows.column("status", start, stop)
-    cells = {word: left(phrases.status(word), _STATUS_WIDTH) for word in set(words)}
-    return [cells[word] for word in words]
+def _seconds(row: Row, is_rounded: bool) -> str | None:
+    """A difference of two times has more digits than mean anything."""
+    if is_rounded and row.seconds is not None:
+        return _number(round(row.seconds, 1))
+    return _number(row.seconds)
 
 
-def _times(report: Report, clock: Callable[[float], str], start: int, stop: int) -> list[str | None]:
-    return [None if at is None else clock(at) for at in report.trace.time.values(start, stop)]
+def _count(tokens: int | None, is_floor: bool) -> int | str | None:
+    if tokens is not None and is_floor:
+        return f"≥{tokens}"
+    return tokens
 
 
-def _seconds(report: Report, start: int, stop: int) -> list[Any]:
-    seconds = report.rows.column("seconds", start, stop)
-    # A difference of two times has more digits than mean anything.
-    return [each and round(each, 1) for each in seconds] if report.trace.steps else seconds
+def _output_is_short(row: Row) -> bool:
+    return row.usage.is_floor or (isinstance(row, Step) and row.is_short)
 
 
-def _counts(report: Report, name: str, short_if: int, start: int, stop: int) -> list[Any]:
-    counts, flags = report.rows.column(name, start, stop), report.trace.flags[start:stop]
-    if not any(flags):
-        return counts
-    return [
-        None if count is None else at_least(str(count), bool(each & short_if))
-        for count, each in zip(counts, flags, strict=True)
-    ]
+def _costs(loop: Loop) -> Iterator[str | None]:
+    costs = dollars(loop)
+    written = figures.dollar_column(costs)
+    for row, usd in zip(loop.rows, costs, strict=True):
+        if usd is None:
+            yield None
+        else:
+            yield phrases.row_usd(row, written) or written(usd)
 
 
-def _dollars(report: Report, written: Callable[[float], str], start: int, stop: int) -> list[str | None]:
-    summary = report.summary
-    if summary.totals.usd_is_estimate or summary.totals.usd_is_floor:
-        return [phrases.row_usd(summary, position, written) for position in range(start, stop)]
-    return [None if usd is None else written(usd) for usd in summary.dollars(start, stop)]
+def _notes(loop: Loop) -> Iterator[str]:
+    drops = set(drops_in(loop.steps, range(len(loop.steps)))) if loop.unit == "step" else set[int]()
+    for position, row in enumerate(loop.rows):
+        parts = [row.reason, row.title]
+        if position in drops:
+            parts.append("▼ " + tr("drop"))
+        if isinstance(row, Cycle):
+            parts += _of_commits(row)
+        if (row.calls or row.agent) and not (isinstance(row, Cycle) and row.steps):
+            parts.append(phrases.activity(row))
+        yield listed(*parts)
 
 
-def _commits(report: Report, start: int, stop: int) -> list[str | None]:
-    """A cell can also be a word, such as `baseline`."""
-    return [commit and commit[:_COMMIT_WIDTH] for commit in report.rows.column("commit", start, stop)]
-
-
-def _notes(report: Report, start: int, stop: int) -> list[str]:
-    summary, trace = report.summary, report.trace
-    parts: list[Sequence[str | None]] = [report.rows.column(name, start, stop) for name in ("reason", "label")]
-    if summary.rows_are_steps:
-        drop = "▼ " + tr("drop")
-        parts.append([drop if dropped else None for dropped in summary.annotations.drops[start:stop]])
-    if summary.steps:
-        guess = tr("this keep is a guess")
-        parts.append([guess if flags & KEEP_IS_GUESS else None for flags in trace.flags[start:stop]])
-    if trace.tools or trace.agent:
-        parts.append([phrases.activity(trace, position) for position in range(start, stop)])
-    return ["  " + note if (note := phrases.listed(*each)) else "" for each in zip(*parts, strict=True)]
+def _of_commits(cycle: Cycle) -> list[str]:
+    parts: list[str] = []
+    if cycle.commits and cycle.standing_commits > 1:
+        parts.append(tr("{count} commits", count=cycle.standing_commits))
+    if cycle.keep_is_guess:
+        parts.append(tr("this keep is a guess"))
+    return parts

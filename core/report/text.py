@@ -1,24 +1,59 @@
-"""Reports for people."""
+"""Reports for people, as plain text."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Iterable, Iterator
+from typing import TextIO
 
 from rich.cells import cell_len
 
-from ..text import agent_phrases, figures, i18n, phrases
+from ..findings.compare import Comparison
+from ..findings.growth import growth
+from ..findings.history import History, Night
+from ..findings.quota import latest_readings
+from ..findings.scores import luck, score
+from ..findings.states import status
+from ..findings.totals import has_verdicts, totals
+from ..model.loop import Loop
+from ..text import figures, i18n, words
 from ..text.i18n import tr, trn
-from ..text.phrases import DOT, at_least, listed
+from ..text.spans import listed, text_of
+from . import agent_phrases, phrases
 from .line import grand_total, status_line
 from .model import Overview, Report
-from .scope import dated, scope_notes
-from .table import clock_of, left, period_of, right, write_rows
-
-if TYPE_CHECKING:
-    from ..analysis.compare import Comparison
+from .recap.cycle import cycle_lines
+from .recap.nights import change_sentences
+from .table import clock_of, first_and_last_time, padded, write_rows, write_table
 
 _LISTED_UNREAD = 20
 _LOOP_LINE_WIDTH = 100
+_CYCLE_PAGE_WIDTH = 80
+
+
+def write_text(subject: Report | Overview, out: TextIO) -> None:
+    if isinstance(subject, Overview):
+        _write_overview(subject, out)
+        return
+    if subject.history:
+        _write_nights(subject.history, out)
+    else:
+        _write_loop(subject, out)
+    for part in (_state, _scope, _unread, _alerts):
+        _write_lines(part(subject), out)
+
+
+def _write_lines(lines: Iterable[str | None], out: TextIO) -> None:
+    out.writelines(f"{line}\n" for line in lines if line)
+
+
+def _write_loop(report: Report, out: TextIO) -> None:
+    loop = report.loop
+    if loop.rows:
+        write_rows(loop, out)
+    if report.settings.cycle is not None and len(loop.cycles) == 1:
+        page = cycle_lines(loop, 0, _CYCLE_PAGE_WIDTH)
+        out.writelines(text_of(line).rstrip() + "\n" for line in ([], *page, []))
+    _write_lines(_totals(loop), out)
+    _write_lines(_money_and_score(loop), out)
+    _write_lines(_growth(report), out)
 
 
 def _digits(count: int) -> str:
@@ -27,111 +62,151 @@ def _digits(count: int) -> str:
 
 
 def _tokens(count: int | None, is_floor: bool) -> str:
-    return figures.UNKNOWN if count is None else at_least(_digits(count), is_floor)
+    return figures.UNKNOWN if count is None else figures.at_least(_digits(count), is_floor)
 
 
-def _totals(report: Report) -> Iterator[str]:
-    summary, totals = report.summary, report.summary.totals
-    tokens = _tokens(totals.tokens, totals.is_floor)
-    if summary.has_verdicts:
+def _rows(loop: Loop, count: int) -> str:
+    return words.rows(loop.unit, count, _digits(count))
+
+
+def _totals(loop: Loop) -> Iterator[str]:
+    total = totals(loop)
+    tokens = _tokens(total.tokens, total.usage.is_floor)
+    if has_verdicts(loop):
         yield trn(
             "total: {count} cycle · {keeps} · {tokens} tokens",
             "total: {count} cycles · {keeps} · {tokens} tokens",
-            totals.rows,
-            count=_digits(totals.rows),
-            # Not `phrases.keeps`: in Portuguese this line is the course script's, which has no plurals.
-            keeps=trn("{count} keep", "{count} keeps", totals.keeps, count=_digits(totals.keeps)),
+            total.rows,
+            count=_digits(total.rows),
+            # Not `words.keeps`: in Portuguese this line is the course script's, which has no plurals.
+            keeps=trn("{count} keep", "{count} keeps", total.keeps, count=_digits(total.keeps)),
             tokens=tokens,
         )
-        if totals.keeps:
-            yield tr("cost per keep: {tokens} tokens", tokens=_tokens(totals.tokens_per_keep, totals.is_floor))
+        if total.keeps:
+            yield tr("cost per keep: {tokens} tokens", tokens=_tokens(total.tokens_per_keep, total.usage.is_floor))
         else:
             yield tr("cost per keep: no keep yet")
         yield tr(
             "since the last keep: {tokens} tokens · longest stretch with no keep: {rows}",
-            tokens=_tokens(totals.tokens_since_keep, totals.since_keep.is_floor),
-            rows=_rows(report, totals.longest_without_keep),
+            tokens=_tokens(total.tokens_since_keep, total.since_keep.is_floor),
+            rows=_rows(loop, total.longest_without_keep),
         )
     else:
-        yield tr("total: {rows} · {tokens} tokens", rows=_rows(report, totals.rows), tokens=tokens)
-    if totals.rows_without_tokens and totals.tokens is not None:
-        yield tr("without token counts: {rows}", rows=_rows(report, totals.rows_without_tokens))
+        yield tr("total: {rows} · {tokens} tokens", rows=_rows(loop, total.rows), tokens=tokens)
+    if total.rows_without_tokens and total.tokens is not None:
+        yield tr("without token counts: {rows}", rows=_rows(loop, total.rows_without_tokens))
 
 
-def _rows(report: Report, count: int) -> str:
-    return phrases.rows(report.trace.unit, count, _digits(count))
-
-
-def _money_and_score(report: Report) -> Iterator[str]:
-    summary = report.summary
-    since_keep = phrases.since_keep(summary) if summary.totals.usd_since_keep else None
-    money = (phrases.total_dollars(summary.totals, roomy=True), phrases.dollars_per_keep(summary), since_keep)
-    yield listed(*money, phrases.cached(summary), phrases.unpriced(summary))
-    if (score := summary.score) and (best := phrases.best_score(summary)):
-        yield listed(best, tr("began at {score}", score=figures.score(score.first)) if score.gain else None)
+def _money_and_score(loop: Loop) -> Iterator[str]:
+    total = totals(loop)
+    yield listed(
+        phrases.total_dollars(total.usage, roomy=True),
+        phrases.dollars_per_keep(loop),
+        phrases.since_keep(loop) if total.usd_since_keep else None,
+        phrases.cached(loop),
+        phrases.unpriced(loop),
+    )
+    found, chance = score(loop), luck(loop)
+    if found and found.best is not None:
+        yield listed(
+            phrases.best_score(loop),
+            tr("began at {score}", score=figures.score(found.first)) if found.gain else None,
+            tr("the gain could be luck") if chance and chance.could_be_luck else None,
+        )
 
 
 def _growth(report: Report) -> Iterator[str]:
-    summary = report.summary
-    if summary.growth.first:
-        rise = listed(phrases.per_step(summary), *phrases.history(summary))
-        if summary.steps and rise:
-            yield tr("growth in the newest conversation: {figures}", figures=rise)
-        elif not summary.steps and (growth := listed(phrases.multiple(summary), rise)):
-            yield tr("growth: {figures}", figures=growth)
-        outlook = listed(phrases.window_use(summary), phrases.forecast(summary))
-        yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
+    loop, settings = report.loop, report.settings
+    if not growth(loop).first:
+        return
+    rise = listed(phrases.per_step(loop), *phrases.history(loop))
+    if loop.unit == "cycle" and rise:
+        yield tr("growth in the newest conversation: {figures}", figures=rise)
+    elif loop.unit == "step" and (grown := listed(phrases.multiple(loop), rise)):
+        yield tr("growth: {figures}", figures=grown)
+    outlook = listed(phrases.window_use(loop, settings), phrases.forecast(loop, settings))
+    yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
 
 
 def _state(report: Report) -> Iterator[str]:
-    snapshot, status = report.snapshot, report.summary.status
-    if status:
-        why = status.turn.retry_reason if status.is_open else status.turn.reason
+    snapshot = report.snapshot
+    if found := status(report.loop):
+        why = found.turn.retry_reason if found.is_open else found.turn.reason
         yield tr("state: {state}", state=listed(agent_phrases.state(snapshot), agent_phrases.doing(snapshot), why))
-    for reading in report.summary.quota:
+    for reading in latest_readings(report.loop):
         used = figures.percent(reading.used)
         if reading.minutes:
-            used = tr("{percent} of the {length} limit", percent=used, length=figures.span(60 * reading.minutes))
-        reset = agent_phrases.resets(reading.resets, snapshot.now)
-        yield tr("quota: {figures}", figures=listed(used, reset))
+            length = figures.span(reading.minutes * figures.MINUTE)
+            used = tr("{percent} of the {length} limit", percent=used, length=length)
+        yield tr("quota: {figures}", figures=listed(used, words.resets(reading.resets, snapshot.now)))
 
 
-def _scope(report: Report) -> Iterator[str]:
-    """The table's times may have no date."""
-    if report.since is None and (period := period_of(report)):
-        yield tr("last row: {time}", time=dated(period[1]))
-    yield from scope_notes(report)
+def _scope(report: Report) -> Iterator[str | None]:
+    times = first_and_last_time(report.loop.rows)
+    if report.since is None and times:
+        yield tr("last row: {time}", time=figures.dated(times[1]))  # the table's times may have no date
+    yield from report.scope_notes()
+    yield phrases.mine(report.loop)
 
 
 def _unread(report: Report) -> Iterator[str]:
-    unread = report.trace.unread.listed()
-    for each in islice(unread, _LISTED_UNREAD):
-        yield tr("unread: {where}", where=phrases.unread(each))
+    unread = phrases.unread_in_order(report.loop)
+    for each in unread[:_LISTED_UNREAD]:
+        yield tr("unreadable: {where}", where=phrases.unread(each))
     if len(unread) > _LISTED_UNREAD:
-        yield tr("unread: {count} more, listed by --json", count=len(unread) - _LISTED_UNREAD)
+        yield tr("unreadable: {count} more, listed by --json", count=len(unread) - _LISTED_UNREAD)
 
 
 def _alerts(report: Report) -> Iterator[str]:
-    prefix, clock = tr("ALERT: "), clock_of(report)
+    prefix, clock = tr("ALERT: "), clock_of(report.loop)
     for alert in report.alerts():
         at = tr("at {time}", time=clock(alert.time)) if alert.time else None
-        yield prefix + listed(phrases.message(report.summary, alert), at)
-    if not report.summary.has_alerts:
+        yield prefix + listed(alert.message(report.loop), at)
+    if not report.has_alerts:
         yield tr("no alert")
 
 
-def write_text(subject: Report | Overview, out: TextIO) -> None:
-    if isinstance(subject, Report):
-        _write_report(subject, out)
-    else:
-        _write_overview(subject, out)
+# Night against night
 
 
-def _write_report(report: Report, out: TextIO) -> None:
-    if report.summary.rows:
-        write_rows(report, out)
-    for part in (_totals, _money_and_score, _growth, _state, _scope, _unread, _alerts):
-        out.writelines(f"{line}\n" for line in part(report) if line)
+def _write_nights(history: History, out: TextIO) -> None:
+    if not history.nights:
+        out.write(tr("There are no nights, as no row has a time.") + "\n")
+        return
+    columns = {
+        tr("night"): [str(night.n) for night in history.nights],
+        tr("from"): [f"{figures.weekday(night.started)} {figures.dated(night.started)}" for night in history.nights],
+        tr("to"): [figures.clock(night.ended) for night in history.nights],
+        **_figures_of(history.nights),
+        tr("model"): [night.model for night in history.nights],
+        tr("prompt"): [night.prompt for night in history.nights],
+    }
+    known = {title: cells for title, cells in columns.items() if any(cells)}
+    lines = [[cell or figures.UNKNOWN for cell in line] for line in zip(*known.values(), strict=True)]
+    text_columns = [index for index, title in enumerate(known) if title in (tr("from"), tr("model"), tr("prompt"))]
+    write_table([list(known), *lines], out, text_columns)
+    _write_lines([next(_totals(history.loop)), *_money_and_score(history.loop)], out)
+    _write_lines(map(text_of, change_sentences(history)), out)
+
+
+def _figures_of(nights: Iterable[Night]) -> dict[str, list[str | None]]:
+    def cells(night: Night) -> dict[str, str | None]:
+        usage = night.usage
+        return {
+            tr("cycles"): str(night.cycles),
+            tr("keeps"): None if night.keeps is None else str(night.keeps),
+            tr("errors"): str(night.errors),
+            tr("input"): None if usage.input is None else figures.at_least(str(usage.input), usage.input_is_floor),
+            tr("output"): None if usage.output is None else figures.at_least(str(usage.output), usage.is_floor),
+            tr("cost"): None if usage.usd is None else phrases.dollars(usage, usage.usd),
+            tr("per keep"): None if night.usd_per_keep is None else phrases.dollars(usage, night.usd_per_keep),
+        }
+
+    lines = list(map(cells, nights))
+    return {title: [line[title] for line in lines] for title in lines[0]}
+
+
+# Several loops
 
 
 def _write_overview(overview: Overview, out: TextIO) -> None:
@@ -139,18 +214,14 @@ def _write_overview(overview: Overview, out: TextIO) -> None:
     for report in overview.reports:
         line = status_line(report, _LOOP_LINE_WIDTH)
         # The line tells of active alerts only, yet a past one also sets the exit code.
-        if not report.snapshot.worst() and (past := next(report.alerts(), None)):
-            line += DOT + tr("earlier: {alert}", alert=phrases.label(past))
-        out.write(f"{left(report.name, width)}  {line}\n")
-    models = overview.unpriced_models
-    unpriced = tr("no price for {models}", models=", ".join(models)) if models else None
-    out.writelines(f"{line}\n" for line in (listed(*grand_total(overview), unpriced), *scope_notes(overview)))
+        if not report.snapshot.worst and (past := next(report.alerts(), None)):
+            line = listed(line, tr("earlier: {alert}", alert=past.label))
+        out.write(f"{padded(report.name, width)}  {line}\n")
+    total = listed(*grand_total(overview), phrases.no_price_for(overview.unpriced_models))
+    _write_lines([total, *overview.scope_notes()], out)
 
 
-def write_comparison(comparison: "Comparison", out: TextIO) -> None:
-    table = [("", *comparison.names, tr("change")), *(tuple(cells) for _, *cells in comparison.table())]
-    first_width, *widths = (max(map(cell_len, column)) for column in zip(*table, strict=True))
-    for title, *cells in table:
-        out.write("  ".join([left(title, first_width), *map(right, cells, widths)]) + "\n")
-    if note := comparison.note():
-        out.write(note + "\n")
+def write_comparison(comparison: Comparison, out: TextIO) -> None:
+    lines = [(line.title, line.before, line.after, line.change) for line in comparison.table()]
+    write_table([("", *comparison.names, tr("change")), *lines], out, text_columns=[0])
+    _write_lines([comparison.note()], out)

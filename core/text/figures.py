@@ -193,6 +193,11 @@ def date(when: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(when))
 
 
+def dated(when: float) -> str:
+    """Local time, as 2027-01-12 05:12."""
+    return f"{date(when)} {clock(when)}"
+
+
 def moment(when: float, now: float | None = None) -> str:
     """Local time, with as much of the date as it takes to tell: 05:12, Tue 05:12 or 2027-01-12 05:12."""
     if now is None:
@@ -202,7 +207,7 @@ def moment(when: float, now: float | None = None) -> str:
         return clock(when)
     if away < 6 * DAY:
         return f"{weekday(when)} {clock(when)}"
-    return f"{date(when)} {clock(when)}"
+    return dated(when)
 
 
 def utc(when: float) -> str:

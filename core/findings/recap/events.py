@@ -1,25 +1,23 @@
 """What happened on the way: alerts, gaps, restarts of the numbering and changes of model."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, compress, islice, pairwise
-from statistics import median_low
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median, median_low
+from typing import NamedTuple
 
-from ...model.fields import ERROR, RUNNING
-from ..alerts import Alert
-from ..pace import RECENT_ROWS, UNTIMED_CYCLE, patience_for
-from ..rules import RULES, Rule
+from ...model.alerts import Alert, Rule
+from ...model.loop import Loop, cycle_of_steps
+from ...model.records import ERROR, RUNNING, Cycle, Row
+from ...model.settings import Settings
+from ..alerts import Alerts
+from ..growth import earlier_steps
+from ..pace import RECENT_ROWS, UNTIMED_CYCLE, duration, patience_for
+from ..rules import RULES
 from ..rules.silence import Silence
-from ..summary import Summary
-
-Item = TypeVar("Item")
-# What a fold found, a part for each stretch of rows: its checkpoints share the parts, and do not copy them.
-Parts = tuple[Sequence[Item], ...]
 
 GAP, RESTART, MODEL = "gap", "restart", "model"
-_HAS_WORKED = bytes(status not in (ERROR, RUNNING) for status in range(256))
 _NEARBY = 5  # cycles on either side
 _LOOKED_AT = 100  # of each kind's latest events, when only a few can be shown
 
@@ -37,192 +35,140 @@ class Event(NamedTuple):
     def order(self) -> tuple[int, float]:
         return self.first, self.time or 0
 
+    @property
+    def gravity(self) -> tuple[bool, int]:
+        """Ranks events of different kinds, whose sizes cannot be compared."""
+        if self.alert:
+            return self.alert.active, self.alert.rule.severity
+        return False, Silence.severity if self.kind == GAP else 0
 
-class _Kind(NamedTuple):
-    """All the events of one rule, or of one other kind."""
-
-    newest_first: Iterator[Event]
-    how_many: Callable[[], int]  # without going through them
+    @property
+    def size(self) -> tuple[float, float]:
+        if self.alert:
+            return self.alert.used, self.alert.rows
+        return self.seconds, 0
 
 
 class Events:
-    def __init__(self, summary: Summary) -> None:
-        self._summary = summary
+    def __init__(self, loop: Loop, settings: Settings, alerts: Alerts) -> None:
+        # A list for each rule and for each other kind, oldest first.
+        self._kinds = [_alerts_of(rule, alerts) for rule in RULES]
+        self._kinds += [_gaps(loop, settings), _restarts(loop.rows), _changes_of_model(loop)]
 
     def all(self) -> list[Event]:
         """Oldest first."""
-        events = chain.from_iterable(kind.newest_first for kind in self._kinds())
-        return sorted(events, key=lambda event: event.order)
+        return sorted((event for events in self._kinds for event in events), key=lambda event: event.order)
 
-    def most_telling(self, count: int) -> tuple[list[Event], int]:
+    def most_telling(self, count: int, but: Sequence[str] = ()) -> tuple[list[Event], int]:
         """Some events, the most telling first, and how many there are in all. No kind crowds out another."""
-        ranked, total = list[tuple[int, Event]](), 0
-        for kind in self._kinds():
-            latest = list(islice(kind.newest_first, _LOOKED_AT))
-            total += len(latest) if len(latest) < _LOOKED_AT else max(_LOOKED_AT, kind.how_many())
-            ranked += enumerate(sorted(latest, key=_weight, reverse=True))
-        ranked.sort(key=lambda each: (-each[0], _gravity(each[1])), reverse=True)
-        return [event for _, event in ranked[:count]], total
-
-    def _kinds(self) -> Iterator[_Kind]:
-        summary, steps = self._summary, self._summary.of_steps
-        time = summary.trace.time
-
-        def change_of_model(step: int) -> Event:
-            row = summary.row_of_step(step) if steps is not summary else step
-            return Event(MODEL, row, row, steps.trace.time[step], model=steps.trace.model[step])
-
-        yield from map(self._alerts, RULES)
-        yield _kind(_without_usual_pauses(summary, _gaps(summary)), lambda gap: gap)
-        yield _kind(_restarts(summary), lambda row: Event(RESTART, row, row, time[row]))
-        yield _kind(_changes_of_model(steps), change_of_model)
-
-    def _alerts(self, rule: Rule) -> _Kind:
-        """As in a report, some kinds count only while they last."""
-        summary, now = self._summary, self._summary.clock()
-        alerts = rule.backwards(summary, summary.rows) if rule.is_listed_when_past else rule.active(summary)
-        events = (Event(each.kind, each.first, each.last, each.time, each.as_of(now)) for each in alerts)
-        return _Kind(events, lambda: 1 + summary.earlier(next(rule.backwards(summary, summary.rows))))
+        kinds = [events for events in self._kinds if events and events[0].kind not in but]
+        ranked: list[tuple[int, Event]] = []
+        for events in kinds:
+            newest_first = reversed(events[-_LOOKED_AT:])
+            ranked += enumerate(sorted(newest_first, key=lambda event: (event.gravity, event.size), reverse=True))
+        ranked.sort(key=lambda each: (-each[0], each[1].gravity), reverse=True)
+        return [event for _, event in ranked[:count]], sum(map(len, kinds))
 
 
-def _gravity(event: Event) -> tuple[bool, int]:
-    """It ranks events of different kinds, whose sizes cannot be compared."""
-    if event.alert:
-        return event.alert.active, event.alert.rule.severity
-    return False, Silence.severity if event.kind == GAP else 0
+def _alerts_of(rule: Rule, alerts: Alerts) -> list[Event]:
+    """As in a report, some kinds count only while they last."""
+    listed = [alert for alert in alerts.of_rule(rule) if alert.active or rule.is_listed_when_past]
+    return [Event(alert.kind, alert.first, alert.last, alert.time, alert) for alert in listed]
 
 
-def _weight(event: Event) -> tuple[tuple[bool, int], float, float]:
-    if event.alert:
-        return _gravity(event), event.alert.used, event.alert.rows
-    return _gravity(event), event.seconds, 0
-
-
-def _kind(parts: Parts[Item], as_event: Callable[[Item], Event]) -> _Kind:
-    items = (item for part in reversed(parts) for item in reversed(part))
-    return _Kind(map(as_event, items), lambda: sum(map(len, parts)))
-
-
-def _with(parts: Parts[Item], part: Sequence[Item]) -> Parts[Item]:
-    return (*parts, part) if part else parts
-
-
-def _restarts(summary: Summary) -> Parts[int]:
+def _restarts(rows: Sequence[Row]) -> list[Event]:
     """A run also starts with each of an agent's sessions, which is no news."""
-    numbers, starts_run = summary.trace.n, summary.trace.starts_run
+    events: list[Event] = []
+    last_number = None
+    for position, row in enumerate(rows):
+        if row.n is None:
+            continue
+        if row.starts_run and last_number is not None and row.n <= last_number:
+            events.append(Event(RESTART, position, position, row.time))
+        last_number = row.n
+    return events
 
-    def is_restart(row: int) -> bool:
-        return (own := numbers[row]) is not None and (last := numbers.last_before(row)) is not None and own <= last
 
-    def extended(found: Parts[int], start: int, stop: int) -> Parts[int]:
-        return _with(found, list(filter(is_restart, compress(range(start, stop), starts_run[start:stop]))))
-
-    return summary.annotations.checkpoints.fold(RESTART, summary.rows, (), extended) if numbers else ()
-
-
-def _changes_of_model(summary: Summary) -> Parts[int]:
+def _changes_of_model(loop: Loop) -> list[Event]:
     """The main agent's. Conversations that run side by side on two models make no change each time they take turns."""
-    annotations, models = summary.annotations, summary.trace.model
-
-    def extended(so_far: tuple[int, Parts[int]], start: int, stop: int) -> tuple[int, Parts[int]]:
-        (latest, found), changes = so_far, list[int]()
-        rows = enumerate(models.codes(start, stop), start)
-        for row, code in compress(rows, annotations.in_context[start:stop]) if annotations.steps else rows:
-            if code and code != latest:
-                before = annotations.step_before(row) if annotations.steps else None
-                if latest and (before is None or models[before] != models[row]):
-                    changes.append(row)
-                latest = code
-        return latest, _with(found, changes)
-
-    has_several = len(models.distinct) > 2  # the first is None
-    return annotations.checkpoints.fold(MODEL, summary.rows, (0, ()), extended)[1] if has_several else ()
-
-
-class _Gaps(NamedTuple):
-    found: Parts[Event] = ()
-    durations: tuple[float | None, ...] = ()  # of the latest rows that ended, and not in an error
-
-
-def _gaps(summary: Summary) -> Parts[Event]:
-    """Times between two rows that would have raised `silence`."""
-    trace, quiet_after = summary.trace, summary.settings.quiet_after
-    if not trace.time or quiet_after == 0 or (summary.rows_are_steps and not quiet_after):
-        return ()
-    untimed = 0 if trace.seconds else UNTIMED_CYCLE
-
-    def extended(so_far: _Gaps, start: int, stop: int) -> _Gaps:
-        times = trace.time.span(max(0, start - 1), stop).tolist()
-        waits = [now - then if 0 < then <= now else None for then, now in pairwise(times if start else [0, *times])]
-        stated = trace.seconds.values(start, stop)
-        took = [wait if seconds is None else seconds for wait, seconds in zip(waits, stated, strict=True)]
-        has_worked = trace.status[start:stop].translate(_HAS_WORKED)
-        durations = [*so_far.durations, *compress(took, has_worked)]
-        # No median is below the least duration, so a steady loop needs no look at each row.
-        least = min(
-            untimed if each is None else each for each in (durations if so_far.durations else [None, *durations])
-        )
-        shortest, gaps = quiet_after or patience_for(least), list[Event]()
-        if max(filter(None, waits), default=0) > shortest:
-            pace = _Pace(so_far.durations, untimed)
-            for row, wait, seconds, counts in zip(range(start, stop), waits, took, has_worked, strict=True):
-                if wait and wait > shortest and wait > (allowed := quiet_after or pace.patience()):
-                    gaps += _gap_before(summary, row, allowed)
-                if counts:
-                    pace.add(seconds)
-        return _Gaps(_with(so_far.found, gaps), tuple(durations[-RECENT_ROWS:]))
-
-    return summary.annotations.checkpoints.fold(GAP, summary.rows, _Gaps(), extended).found
-
-
-class _Pace:
-    """What `pace.patience` says after each row in turn, without sorting the latest durations again each time."""
-
-    def __init__(self, durations: Sequence[float | None], untimed: float) -> None:
-        self._durations = deque(durations)
-        self._ordered = sorted(each for each in durations if each is not None)
-        self._untimed = untimed
-
-    def add(self, seconds: float | None) -> None:
-        self._durations.append(seconds)
-        if seconds is not None:
-            insort(self._ordered, seconds)
-        if len(self._durations) > RECENT_ROWS and (oldest := self._durations.popleft()) is not None:
-            del self._ordered[bisect_left(self._ordered, oldest)]
-
-    def patience(self) -> float:
-        ordered, middle = self._ordered, len(self._ordered) // 2
-        return patience_for((ordered[middle] + ordered[~middle]) / 2 if ordered else self._untimed)
-
-
-def _gap_before(summary: Summary, row: int, allowed: float) -> list[Event]:
-    """Where rows are made of steps, each step is a sign of life; and a person may take any break between prompts."""
-    trace = summary.trace
-    then, now = trace.time[row - 1], trace.time[row]
-    if not summary.settings.quiet_after and trace.sessions.is_attended(trace.turn[row]):
+    calls: Sequence[Row] = loop.steps or loop.rows
+    if len({call.model for call in calls} - {None}) < 2:
         return []
-    if summary.steps and (last := trace.last_step[row]) is not None:
-        first = min(last, trace.last_step.last_before(row) or 0)
-        signs = sorted(time for time in summary.steps.trace.time.span(first, last + 1) if then < time < now)
-        then, now = max(pairwise([then, *signs, now]), key=lambda pair: pair[1] - pair[0])
-    return [Event(GAP, row - 1, row, then, seconds=now - then)] if now - then > allowed else []
+    earlier = earlier_steps(loop.steps) or [None] * len(calls)
+    rows = cycle_of_steps(loop) if loop.steps and loop.unit == "cycle" else range(len(calls))
+    events: list[Event] = []
+    latest = None
+    for index, (call, before, row) in enumerate(zip(calls, earlier, rows, strict=True)):
+        is_aside = bool(loop.steps) and not loop.steps[index].context_size
+        if is_aside or call.model in (None, latest):
+            continue
+        if latest and (before is None or calls[before].model != call.model):
+            events.append(Event(MODEL, row, row, call.time, model=call.model))
+        latest = call.model
+    return events
 
 
-def _without_usual_pauses(summary: Summary, gaps: Parts[Event]) -> Parts[Event]:
-    """A loop may pause before every cycle. Where only its times tell how long one takes, the first tells nothing."""
-    trace = summary.trace
-    if summary.settings.quiet_after or (trace.seconds and not trace.turn):
+# Gaps
+
+
+def _gaps(loop: Loop, settings: Settings) -> list[Event]:
+    """Times between two rows that would have raised `silence`."""
+    rows, quiet_after = loop.rows, settings.quiet_after
+    if quiet_after == 0 or (loop.unit == "step" and not quiet_after):
+        return []
+    if not any(row.time for row in rows):
+        return []
+    step_times = sorted(step.time for step in loop.steps if step.time) if loop.unit == "cycle" else []
+    gaps: list[Event] = []
+    for position, (then, now), allowed in _long_waits(rows, quiet_after):
+        row = rows[position]
+        if not quiet_after and isinstance(row, Cycle) and row.is_attended:
+            continue  # a person may take any break between prompts
+        # Where rows are made of steps, each step is a sign of life.
+        signs = step_times[bisect_right(step_times, then) : bisect_left(step_times, now)]
+        began, ended = max(pairwise([then, *signs, now]), key=lambda pair: pair[1] - pair[0])
+        if ended - began > allowed:
+            gaps.append(Event(GAP, position - 1, position, began, seconds=ended - began))
+    if quiet_after or not gaps:
         return gaps
+    return _without_usual_pauses(loop.cycles, gaps)
 
-    def pause_before(row: int) -> float:
-        then, now = trace.time[row - 1], trace.time[row]
-        return now - (trace.seconds[row] or 0) - then if then and now else 0
 
-    def is_usual(gap: Event) -> bool:
-        if gap.first and not trace.turn:
-            return False
-        nearby = range(max(1, gap.last - _NEARBY), min(summary.rows, gap.last + _NEARBY + 1))
-        pauses = [pause_before(row) for row in nearby if row != gap.last]
-        return gap.time == trace.time[gap.first] and gap.seconds <= patience_for(median_low(pauses or [0]))
+def _long_waits(rows: Sequence[Row], quiet_after: float | None) -> Iterator[tuple[int, tuple[float, float], float]]:
+    """Each row that came later than the loop's pace allowed: its position, the two times, and what was allowed."""
+    untimed = 0 if any(row.seconds is not None for row in rows) else UNTIMED_CYCLE
+    recent = deque[float | None](maxlen=RECENT_ROWS)
+    shortest = quiet_after or patience_for(0)
+    then = None
+    for position, row in enumerate(rows):
+        if then and row.time and row.time - then > shortest:
+            known = [seconds for seconds in recent if seconds is not None]
+            allowed = quiet_after or patience_for(median(known) if known else untimed)
+            if row.time - then > allowed:
+                yield position, (then, row.time), allowed
+        if row.status not in (ERROR, RUNNING):
+            recent.append(duration(rows, position))
+        then = row.time
 
-    return ([gap for part in gaps for gap in part if not is_usual(gap)],)
+
+def _without_usual_pauses(cycles: Sequence[Cycle], gaps: list[Event]) -> list[Event]:
+    """An agent's loop may pause before every cycle. And where only times tell a cycle's length, the first has none."""
+    if any(cycle.turn for cycle in cycles):
+        return [gap for gap in gaps if not _is_usual_pause(cycles, gap)]
+    if any(cycle.seconds is not None for cycle in cycles):
+        return gaps
+    return [gap for gap in gaps if gap.first > 0 or not _is_usual_pause(cycles, gap)]
+
+
+def _is_usual_pause(cycles: Sequence[Cycle], gap: Event) -> bool:
+    if gap.time != cycles[gap.first].time:
+        return False  # it is in the middle of a cycle
+    nearby = range(max(1, gap.last - _NEARBY), min(len(cycles), gap.last + _NEARBY + 1))
+    pauses = [_pause_between(cycles[each - 1], cycles[each]) for each in nearby if each != gap.last]
+    return gap.seconds <= patience_for(median_low(pauses or [0]))
+
+
+def _pause_between(before: Cycle, cycle: Cycle) -> float:
+    if not before.time or not cycle.time:
+        return 0
+    return cycle.time - (cycle.seconds or 0) - before.time

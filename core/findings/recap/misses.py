@@ -1,86 +1,96 @@
 """Cache misses: steps that paid in full for a context that the step before had left in the cache."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from enum import Enum, auto
+from math import fsum
 from typing import NamedTuple
 
-from ...model.trace import Trace
-from ..contexts import context_size, context_sizes
-from ..summary import Summary
+from ...assemble.prices import Prices
+from ...model.records import Step
+from ...model.settings import Settings
+from ...model.values import HOUR, MINUTE
+from ..growth import earlier_steps, is_drop
 
-# Seconds that a cache lives unused. Anthropic states both; OpenAI gives the first as the least.
-CACHE_LIFE, LONG_CACHE_LIFE = 300, 3600
+# How long a cache lives unused. Anthropic states both; OpenAI gives the first as the least.
+CACHE_LIFE = 5 * MINUTE
+LONG_CACHE_LIFE = HOUR
 
 
-class Cause(Enum):
+class MissCause(Enum):
+    """What a log can show of why a step missed the cache."""
+
     PAUSE = auto()
     MODEL = auto()
-    HISTORY = auto()
-    HISTORY_OR_PAUSE = auto()  # the steps have no times
 
 
-class Misses(NamedTuple):
-    steps: int = 0
-    tokens: int = 0
-    usd: float = 0  # over what cache reads would have cost
-    unpriced: int = 0  # how many of the steps
-
-    def plus(self, other: "Misses") -> "Misses":
-        return Misses(
-            self.steps + other.steps, self.tokens + other.tokens, self.usd + other.usd, self.unpriced + other.unpriced
-        )
+class Miss(NamedTuple):
+    tokens: int
+    usd: float | None  # over what cache reads would have cost
+    cause: MissCause | None
 
 
 class CacheMisses(NamedTuple):
-    total: Misses
-    by_cause: dict[Cause, Misses]
+    misses: Sequence[Miss]
+
+    @property
+    def steps(self) -> int:
+        return len(self.misses)
+
+    @property
+    def tokens(self) -> int:
+        return sum(miss.tokens for miss in self.misses)
 
     @property
     def usd(self) -> float | None:
-        total = self.total
-        return None if total.steps and total.unpriced == total.steps else round(total.usd, 8)
+        """None if there are misses, and none has a price."""
+        priced = [miss.usd for miss in self.misses if miss.usd is not None]
+        if self.misses and not priced:
+            return None
+        return round(fsum(priced), 8)
 
     @property
-    def main_cause(self) -> Cause:
-        return max(self.by_cause, key=lambda cause: self.by_cause[cause].tokens)
+    def usd_is_floor(self) -> bool:
+        return any(miss.usd is None for miss in self.misses)
+
+    def by_cause(self) -> dict[MissCause, "CacheMisses"]:
+        """Only those whose cause the log shows."""
+        groups = defaultdict[MissCause, list[Miss]](list)
+        for miss in self.misses:
+            if miss.cause:
+                groups[miss.cause].append(miss)
+        return {cause: CacheMisses(misses) for cause, misses in groups.items()}
 
 
-def cache_misses(steps: Summary) -> CacheMisses:
-    annotations, trace = steps.annotations, steps.trace
-
-    def extended(so_far: CacheMisses, start: int, stop: int) -> CacheMisses:
-        total, by_cause = so_far.total, so_far.by_cause.copy()
-        sizes, reads = context_sizes(trace, start, stop), trace.cache_read.span(start, stop)
-        for position, size, read in zip(range(start, stop), sizes, reads, strict=True):
-            # Without a drop, the step before was at most 5/4 of this one: so most steps need no look back.
-            if 8 * read >= 5 * size or annotations.drops[position]:
-                continue
-            before = annotations.step_before(position)
-            if before is not None and (tokens := _missed_tokens(trace, before, position)):
-                usd = annotations.prices.of_cache_miss(trace, position, tokens)
-                miss, cause = Misses(1, tokens, usd or 0, usd is None), _cause(trace, before, position)
-                total, by_cause[cause] = total.plus(miss), by_cause.get(cause, Misses()).plus(miss)
-        return CacheMisses(total, by_cause)
-
-    none = CacheMisses(Misses(), {})
-    if not steps.totals.cache_read and not steps.totals.cache_write:
-        return none
-    return annotations.checkpoints.fold(CacheMisses, steps.rows, none, extended)
+def cache_misses(steps: Sequence[Step], settings: Settings) -> CacheMisses:
+    prices = Prices(settings)
+    misses: list[Miss] = []
+    for step, position_before in zip(steps, earlier_steps(steps), strict=True):
+        if position_before is None:
+            continue
+        before = steps[position_before]
+        if tokens := _missed_tokens(before, step):
+            misses.append(Miss(tokens, usd=prices.of_cache_miss(step, tokens), cause=_cause(before, step)))
+    return CacheMisses(misses)
 
 
-def _missed_tokens(trace: Trace, before: int, position: int) -> int:
-    if not (trace.cache_read[before] or trace.cache_write[before]):
+def _missed_tokens(before: Step, step: Step) -> int:
+    cached, read = before.context_size, step.usage.cache_read or 0
+    if 2 * read >= cached or is_drop(cached, step.context_size):
         return 0
-    if trace.cache_read[position] is None and trace.cache_write[position] is None:
-        return 0  # the step says nothing of the cache
-    cached, read = context_size(trace, before), trace.cache_read[position] or 0
-    return min(cached, context_size(trace, position)) - read if 2 * read < cached else 0
+    used_the_cache = before.usage.cache_read or before.usage.cache_write
+    tells_of_the_cache = step.usage.cache_read is not None or step.usage.cache_write is not None
+    if not used_the_cache or not tells_of_the_cache:
+        return 0
+    return min(cached, step.context_size) - read
 
 
-def _cause(trace: Trace, before: int, position: int) -> Cause:
-    then, now = trace.time[before], trace.time[position]
-    life = LONG_CACHE_LIFE if trace.cache_write_1h[before] or trace.cache_write_1h[position] else CACHE_LIFE
-    if then and now and now - (trace.seconds[position] or 0) - then > life:
-        return Cause.PAUSE
-    if trace.model[before] and trace.model[position] not in (None, trace.model[before]):
-        return Cause.MODEL
-    return Cause.HISTORY if then and now else Cause.HISTORY_OR_PAUSE
+def _cause(before: Step, step: Step) -> MissCause | None:
+    if before.time and step.time:
+        pause = step.time - (step.seconds or 0) - before.time
+        is_kept_long = before.usage.cache_write_1h or step.usage.cache_write_1h
+        if pause > (LONG_CACHE_LIFE if is_kept_long else CACHE_LIFE):
+            return MissCause.PAUSE
+    if before.model and step.model and step.model != before.model:
+        return MissCause.MODEL
+    return None

@@ -1,127 +1,177 @@
-"""Curves as Mermaid's `xychart-beta`. They hold numbers and looptop's own words, and no text from a trace."""
+"""Charts as Mermaid's `xychart-beta`. They hold numbers and looptop's own words, and no text from a trace."""
 
+import time
 from bisect import bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ...analysis.contexts import context_sizes
-from ...analysis.measures import Measure
-from ...analysis.recap.facts import Recap
-from ...analysis.scores import Score
-from ...analysis.summary import Summary
+from ...findings.compare import Comparison
+from ...findings.history import History
+from ...findings.measures import DOLLARS, TOKENS, Measure
+from ...findings.recap.facts import Recap
+from ...findings.scores import Score, score
+from ...live.snapshot import Snapshot
+from ...model.loop import Loop
 from ...text.i18n import later, tr
-from .amounts import quoted
-from .layout import Phrase, phrase
-
-if TYPE_CHECKING:
-    from ...analysis.compare import Comparison
+from ...text.spans import Line, phrase
+from .story import quoted
 
 _POINTS = 100
+_HEADROOM = 1.06
 # Mermaid's first colour is too pale to see. These show on GitHub's light and dark pages.
 _GREY, _BLUE = "#8c959f", "#2f81f7"
 
-
-class Chart(NamedTuple):
-    mermaid: str
-    legend: Phrase
+_Curve = Sequence[float]
 
 
-class _Axis(NamedTuple):
+class MermaidChart(NamedTuple):
+    source: str
+    legend: Line
+
+
+class _MermaidAxis(NamedTuple):
     title: str
     low: float
     high: float
 
+    def statement(self, name: str) -> str:
+        return f'{name}-axis "{self.title}" {_number(self.low)} --> {_number(self.high)}'
 
-def chart_of(recap: Recap) -> Chart | None:
+
+def chart_of(snapshot: Snapshot) -> MermaidChart | None:
     """The best score against the spend; with no gain, the context of each step or the cost of the cycles so far."""
-    summary, score, measure = recap.summary, recap.summary.score, recap.measure
-    if score and score.gain:
-        spent = _running_total(summary, measure, score.start)
-        across = _Axis(_unit_of(measure) if measure else tr("cycles"), 0, spent[-1])
-        if across.high:
-            stops = (bisect_right(spent, across.high * point / _POINTS) for point in range(_POINTS))
-            bests = [*(_best(score, score.start + stop) for stop in stops), _best(score, summary.rows)]
-            return _drawn(tr("Best score so far"), across, tr("score"), [bests], from_zero=False)
-    return _by_row([summary], measure)
+    loop = snapshot.loop
+    found, measure = score(loop), Recap(loop, snapshot.settings, snapshot.now).measure
+    if found and found.gain:
+        spent = _running_total(loop, measure, found.start)
+        if spent[-1]:
+            stops = [found.start + bisect_right(spent, spent[-1] * point / _POINTS) for point in range(_POINTS)]
+            bests = [_best_before(found, stop) for stop in (*stops, len(loop.rows))]
+            across = _MermaidAxis(_unit_of(measure) if measure else tr("cycles"), 0, spent[-1])
+            return _score_chart(across, [bests])
+    return _by_row([loop], measure)
 
 
-def comparison_chart(comparison: "Comparison") -> Chart | None:
-    sides = comparison.a, comparison.b
-    measures = [Recap(side).measure for side in sides]
-    shared = min(filter(None, measures), key=lambda measure: measure.is_dollars) if all(measures) else None
-    chart = _best_scores(sides) or _by_row(sides, shared)
+def nights_chart(history: History) -> MermaidChart | None:
+    """A bar a night, for the cost of a keep. A night with no keep has none."""
+    nights = history.nights[-_POINTS:]
+    unit, costs = tr("dollars"), [night.usd_per_keep or 0 for night in nights]
+    if not any(costs):
+        unit, costs = tr("tokens"), [night.tokens_per_keep or 0 for night in nights]
+    if len(nights) < 2 or not any(costs):
+        return None
+    statements = [
+        f'x-axis "{tr("night")}" [{_numbers([night.n for night in nights])}]',
+        _from_zero(unit, [costs]).statement("y"),
+        f"bar [{_numbers(costs)}]",
+    ]
+    legend = phrase(later("A night with no keep has no bar.")) if 0 in costs else []
+    return MermaidChart(_source(tr("Cost of a keep"), statements, [_BLUE]), legend)
+
+
+def comparison_chart(comparison: Comparison) -> MermaidChart | None:
+    loops = [side.loop for side in comparison]
+    measures = {Recap(side.loop, side.settings, time.time()).measure for side in comparison}
+    shared = None
+    if None not in measures:
+        shared = DOLLARS if measures == {DOLLARS} else TOKENS
+    chart = _best_scores(loops) or _by_row(loops, shared)
+    if chart is None:
+        return None
     a, b = map(quoted, comparison.names)
-    return chart and chart._replace(legend=phrase(later("Grey is {a}, and blue is {b}."), a=a, b=b))
+    return chart._replace(legend=phrase(later("Grey is {a}, and blue is {b}."), a=a, b=b))
 
 
-def _best_scores(sides: Sequence[Summary]) -> Chart | None:
-    """Of one metric, over the cycles that all sides have."""
-    scores = [side.score for side in sides if side.score and side.score.first is not None]
-    if len(scores) < len(sides) or len({score.name for score in scores}) > 1:
+def _best_scores(loops: Sequence[Loop]) -> MermaidChart | None:
+    """Of one metric, over the cycles that all the loops have."""
+    scores = [found for found in map(score, loops) if found and found.first is not None]
+    if len(scores) < len(loops) or len({found.name for found in scores}) > 1:
         return None
-    count = min(side.rows - score.start for side, score in zip(sides, scores, strict=True))
+    count = min(len(loop.rows) - found.start for loop, found in zip(loops, scores, strict=True))
+    if count < 2:
+        return None
     points = min(count, _POINTS)
-    stops = [1 + (count - 1) * point // max(1, points - 1) for point in range(points)]
-    lines = [[_best(score, score.start + stop) for stop in stops] for score in scores]
-    if count < 2 or len({value for line in lines for value in line}) < 2:
+    stops = [1 + (count - 1) * point // (points - 1) for point in range(points)]
+    curves = [[_best_before(found, found.start + stop) for stop in stops] for found in scores]
+    if len({value for curve in curves for value in curve}) < 2:
         return None
-    return _drawn(tr("Best score so far"), _Axis(tr("cycles"), 1, count), tr("score"), lines, from_zero=False)
+    return _score_chart(_MermaidAxis(tr("cycles"), 1, count), curves)
 
 
-def _by_row(sides: Sequence[Summary], measure: Measure | None) -> Chart | None:
-    """Over the rows that all sides have: Mermaid would stretch a shorter line to the axis's end."""
-    if sides[0].rows_are_steps:
-        lines = [list(filter(None, context_sizes(side.trace, 0, side.rows))) for side in sides]
-        title, across, up = tr("Context at each step"), tr("steps"), tr("tokens")
+def _by_row(loops: Sequence[Loop], measure: Measure | None) -> MermaidChart | None:
+    """Over the rows that all the loops have: Mermaid would stretch a shorter line to the axis's end."""
+    curves: Sequence[_Curve]
+    if loops[0].unit == "step":
+        curves = [[step.context_size for step in loop.steps if step.context_size] for loop in loops]
+        title, rows, unit = tr("Context at each step"), tr("steps"), tr("tokens")
     elif measure:
-        lines = [_running_total(side, measure, 0) for side in sides]
-        title, across, up = tr("Spent so far"), tr("cycles"), _unit_of(measure)
+        curves = [_running_total(loop, measure, 0) for loop in loops]
+        title, rows, unit = tr("Spent so far"), tr("cycles"), _unit_of(measure)
     else:
         return None
-    if (count := min(map(len, lines))) < 2:
+    count = min(map(len, curves))
+    if count < 2:
         return None
-    first = min(1, sides[0].trace.number(0))  # a step log may count from 0
-    return _drawn(title, _Axis(across, first, first + count - 1), up, [_thinned(line[:count]) for line in lines])
+    first = min(1, loops[0].number(0))  # a step log may count from 0
+    curves = [_thinned(curve[:count]) for curve in curves]
+    return _line_chart(title, _MermaidAxis(rows, first, first + count - 1), _from_zero(unit, curves), curves)
 
 
 def _unit_of(measure: Measure) -> str:
     return tr("dollars") if measure.is_dollars else tr("tokens")
 
 
-def _running_total(summary: Summary, measure: Measure | None, start: int) -> Sequence[float]:
+def _running_total(loop: Loop, measure: Measure | None, start: int) -> _Curve:
     if measure is None:
-        return range(1, summary.rows - start + 1)
-    return list(accumulate(measure.of_rows(summary.annotations, start, summary.rows)[0]))
+        return range(1, len(loop.rows) - start + 1)
+    return list(accumulate(size or 0 for size in measure.of_rows(loop)[start:]))
 
 
-def _best(score: Score, stop: int) -> float:
-    best = score.best_before(stop)
-    return best if best is not None and score.gain_of(best) else score.first or 0
+def _best_before(found: Score, stop: int) -> float:
+    """The baseline, until a keep beats it."""
+    best = found.best_before(stop)
+    if best is not None and found.gain_of(best):
+        return best
+    return found.first or 0
 
 
-def _thinned(values: Sequence[float]) -> Sequence[float]:
+def _thinned(values: _Curve) -> _Curve:
     """Each point is the highest of those that it stands for, so no peak is lost."""
     if len(values) <= _POINTS:
         return values
-    return [max(values[a:b]) for a, b in pairwise(len(values) * point // _POINTS for point in range(_POINTS + 1))]
+    borders = [len(values) * point // _POINTS for point in range(_POINTS + 1)]
+    return [max(values[start:stop]) for start, stop in pairwise(borders)]
 
 
-def _drawn(title: str, across: _Axis, unit: str, lines: Sequence[Sequence[float]], from_zero: bool = True) -> Chart:
-    low, high = (pick(map(pick, lines)) for pick in (min, max))
+def _from_zero(unit: str, curves: Sequence[_Curve]) -> _MermaidAxis:
+    round_top = float(f"{max(map(max, curves)) * _HEADROOM:.2g}")
+    return _MermaidAxis(unit, 0, round_top or 1)
+
+
+def _score_chart(across: _MermaidAxis, curves: Sequence[_Curve]) -> MermaidChart:
+    low, high = min(map(min, curves)), max(map(max, curves))
     margin = (high - low) / 20
-    up = _Axis(unit, 0, float(f"{high * 1.06:.2g}") or 1) if from_zero else _Axis(unit, low - margin, high + margin)
-    colours = ", ".join((_GREY, _BLUE)[-len(lines) :])
-    look = f'"themeVariables": {{"xyChart": {{"plotColorPalette": "{colours}"}}}}, "xyChart": {{"height": 320}}'
-    statements = [
-        f'title "{title}"',
-        *(f'{name}-axis "{a.title}" {_number(a.low)} --> {_number(a.high)}' for name, a in (("x", across), ("y", up))),
-        *(f"line [{', '.join(map(_number, line))}]" for line in lines),
-    ]
-    return Chart(f"%%{{init: {{{look}}}}}%%\nxychart-beta\n" + "\n".join("    " + each for each in statements), [])
+    return _line_chart(tr("Best score so far"), across, _MermaidAxis(tr("score"), low - margin, high + margin), curves)
+
+
+def _line_chart(title: str, across: _MermaidAxis, up: _MermaidAxis, curves: Sequence[_Curve]) -> MermaidChart:
+    statements = [across.statement("x"), up.statement("y"), *(f"line [{_numbers(curve)}]" for curve in curves)]
+    colours = [_BLUE] if len(curves) == 1 else [_GREY, _BLUE]
+    return MermaidChart(_source(title, statements, colours), legend=[])
+
+
+def _source(title: str, statements: list[str], colours: list[str]) -> str:
+    look = '{"themeVariables": {"xyChart": {"plotColorPalette": "COLOURS"}}, "xyChart": {"height": 320}}'
+    opening = "%%{init: " + look.replace("COLOURS", ", ".join(colours)) + "}%%"
+    return "\n    ".join([f"{opening}\nxychart-beta", f'title "{title}"', *statements])
+
+
+def _numbers(values: _Curve) -> str:
+    return ", ".join(map(_number, values))
 
 
 def _number(value: float) -> str:
-    """Mermaid reads no exponent."""
-    return f"{Decimal(f'{value:.9g}'):f}"
+    """To nine digits, and without an exponent, which Mermaid cannot read."""
+    return format(Decimal(f"{value:.9g}"), "f")

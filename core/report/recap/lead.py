@@ -2,192 +2,226 @@
 
 from collections.abc import Iterator
 
-from ...analysis.recap.facts import Payoff, Recap
-from ...analysis.scores import PAYOFF, Score
-from ...analysis.states import AgentState
-from ...live.snapshot import Snapshot
-from ...text import agent_phrases, figures, phrases
+from ...assemble.cuts import in_unit
+from ...findings.growth import growth
+from ...findings.recap.facts import Payoff
+from ...findings.scores import PAYOFF, Score
+from ...findings.states import AgentState, status
+from ...findings.totals import has_verdicts, totals
+from ...findings.windows import steps_left, window
+from ...live.snapshot import snapshot_of
+from ...model.records import spent_on
+from ...text import figures, words
 from ...text.i18n import later, tr, trn
-from .amounts import Figures, quoted, strong
-from .layout import Phrase, Span, Tone, phrase
+from ...text.spans import Line, Span, phrase
+from .. import agent_phrases, phrases
+from .story import Story, keeps, quoted, strong
 
 _LONG_WAIT = 10  # cycles
 
 
-def outcome(said: Figures) -> list[Phrase]:
-    summary = said.summary
-    if not summary.rows:
+def outcome(story: Story) -> list[Line]:
+    score = story.recap.score
+    if not story.totals.rows:
         return [phrase(later("Nothing has been counted yet."))]
-    if summary.rows_are_steps:
-        return [*_context(said), *_without_verdicts(said)]
-    if not summary.has_verdicts:
-        return list(_without_verdicts(said))
-    if summary.score and summary.score.first is not None:
-        return list(_score(said, summary.score))
-    return list(_keeps(said))
+    if story.loop.unit == "step":
+        return [*_context(story), *_failures(story)]
+    if not has_verdicts(story.loop):
+        return [*_failures(story), *_average_cost(story)]
+    if score and score.first is not None:
+        return list(_score(story, score))
+    return list(_keeps(story))
 
 
-def _score(said: Figures, score: Score) -> Iterator[Phrase]:
-    name, first = quoted(score.name) if score.name else Span(tr("Score")), strong(said.score(score.first or 0))
-    if payoff := said.recap.payoff:
-        best, keeps = Span(said.score(score.best or 0), "good"), _keeps_at_a_price(said)
-        yield phrase(later("{name} {first} → {best} in {keeps}."), name=name, first=first, best=best, keeps=keeps)
-        yield from _payoff(said, payoff)
+# With scores
+
+
+def _score(story: Story, score: Score) -> Iterator[Line]:
+    name = quoted(score.name) if score.name else Span(tr("Score"))
+    first = strong(story.score(score.first or 0))
+    if payoff := story.recap.payoff:
+        best = Span(story.score(score.best or 0), "good")
+        bought = _keeps_at_a_price(story, score)
+        yield phrase(later("{name} {first} → {best} in {keeps}."), name=name, first=first, best=best, keeps=bought)
+        yield from _payoff(story, payoff)
     else:
         yield phrase(later("{name} has not beaten its baseline, {first}."), name=name, first=first)
-        yield from _keeps(said)
+        yield from _keeps(story)
     if score.start:
-        row = said.row(score.start)
+        row = story.row(score.start)
         yield phrase(later("The score counts from {row}, where the metric or the segment changed."), row=row)
 
 
-def _keeps_at_a_price(said: Figures) -> Phrase:
+def _keeps_at_a_price(story: Story, score: Score) -> Line:
     """Those of the latest metric and segment."""
-    earlier = said.recap.before_score
-    count = said.totals.keeps - earlier.keeps
-    keeps = strong(phrases.keeps(count, figures.grouped(count)))
-    if price := said.spend(said.totals - earlier, shared_by=max(1, count)):
-        return phrase(later("{keeps}, at {price} a keep"), keeps=keeps, price=strong(price))
-    return [keeps]
+    count = sum(position >= score.start for position in story.recap.keeps)
+    usage = spent_on([*story.loop.rows[score.start :], *story.loop.later_steps]) if score.start else story.totals.usage
+    if price := story.spend(usage, shared_by=max(1, count)):
+        return phrase(later("{keeps}, at {price} a keep"), keeps=strong(keeps(count)), price=strong(price))
+    return [strong(keeps(count))]
 
 
-def _payoff(said: Figures, payoff: Payoff) -> Iterator[Phrase]:
-    share = figures.percent(PAYOFF) if payoff.gain_after else tr("All")
-    row, until, after = strong(said.row(payoff.position)), said.spend(payoff.until), said.spend(payoff.after)
-    later_rows = said.summary.rows - 1 - payoff.position
+def _payoff(story: Story, payoff: Payoff) -> Iterator[Line]:
+    later_rows = story.totals.rows - 1 - payoff.position
     if not later_rows:
         yield phrase(later("It was still gaining in the latest cycle."))
         return
+    share = figures.percent(PAYOFF) if payoff.gain_after else tr("All")
+    row = strong(story.row(payoff.position))
+    until, after = story.spend(payoff.until), story.spend(payoff.after)
     if until:
         yield phrase(later("{share} of that came by {row}, for {spend}."), share=share, row=row, spend=strong(until))
     else:
         yield phrase(later("{share} of that came by {row}."), share=share, row=row)
-    bought = strong(said.gain(payoff.gain_after) if payoff.gain_after else tr("nothing"))
+    bought = strong(story.gain(payoff.gain_after) if payoff.gain_after else tr("nothing"))
     if until and after:
         yield phrase(later("The other {spend} bought {gain}."), spend=strong(after), gain=bought)
     elif later_rows == 1:
         yield phrase(later("The cycle after it bought {gain}."), gain=bought)
     else:
-        yield phrase(later("The other {rows} bought {gain}."), rows=strong(said.rows(later_rows)), gain=bought)
+        yield phrase(later("The other {rows} bought {gain}."), rows=strong(story.rows(later_rows)), gain=bought)
 
 
-def _keeps(said: Figures) -> Iterator[Phrase]:
-    totals = said.totals
-    if not totals.keeps:
-        yield phrase(later("{no_keep} in {rows}."), no_keep=Span(tr("No keep"), "warning"), rows=said.rows(totals.rows))
+# With keeps
+
+
+def _keeps(story: Story) -> Iterator[Line]:
+    total, rows = story.totals, story.rows(story.totals.rows)
+    if not total.keeps:
+        yield phrase(later("{no_keep} in {rows}."), no_keep=Span(tr("No keep"), "warn"), rows=rows)
         return
-    keeps, rows = Span(phrases.keeps(totals.keeps, figures.grouped(totals.keeps)), "good"), said.rows(totals.rows)
-    if price := said.spend(totals, shared_by=totals.keeps):
-        yield phrase(later("{keeps} in {rows}, at {price} a keep."), keeps=keeps, rows=rows, price=strong(price))
+    kept = Span(keeps(total.keeps), "good")
+    if price := story.spend(total.usage, shared_by=total.keeps):
+        yield phrase(later("{keeps} in {rows}, at {price} a keep."), keeps=kept, rows=rows, price=strong(price))
     else:
-        yield phrase(later("{keeps} in {rows}."), keeps=keeps, rows=rows)
-    yield from _since_keep(said)
-    if (longest := totals.longest_before_a_keep) >= _LONG_WAIT:
-        yield phrase(later("The longest wait for a keep was {rows}."), rows=said.rows(longest))
+        yield phrase(later("{keeps} in {rows}."), keeps=kept, rows=rows)
+    yield from _since_keep(story)
+    longest = story.recap.longest_wait(through=story.recap.keeps[-1])
+    if longest >= _LONG_WAIT:
+        yield phrase(later("The longest wait for a keep was {rows}."), rows=story.rows(longest))
 
 
-def _since_keep(said: Figures) -> Iterator[Phrase]:
-    totals = said.totals
-    if not totals.rows_since_keep:
+def _since_keep(story: Story) -> Iterator[Line]:
+    if not story.totals.rows_since_keep:
         return
-    row = strong(said.row(said.recap.latest_keeps[0]))
-    count = said.summary.rows - 1 - said.recap.latest_keeps[0]
-    rows = said.rows(count)
-    if spend := said.spend(totals.since_keep):
-        yield phrase(later("The last keep was {row}."), row=row)
-        message = later("The {rows} since then cost {spend}.") if count > 1 else later("The cycle since cost {spend}.")
-        yield phrase(message, rows=rows, spend=strong(spend))
+    last_keep = story.recap.keeps[-1]
+    row, count = strong(story.row(last_keep)), story.totals.rows - 1 - last_keep
+    spend = story.spend(story.totals.since_keep)
+    if spend is None:
+        yield phrase(later("The last keep was {row}, {rows} ago."), row=row, rows=story.rows(count))
+        return
+    yield phrase(later("The last keep was {row}."), row=row)
+    if count == 1:
+        yield phrase(later("The cycle since cost {spend}."), spend=strong(spend))
     else:
-        yield phrase(later("The last keep was {row}, {rows} ago."), row=row, rows=rows)
+        yield phrase(later("The {rows} since then cost {spend}."), rows=story.rows(count), spend=strong(spend))
 
 
-def _without_verdicts(said: Figures) -> Iterator[Phrase]:
-    totals = said.totals
-    counted = totals.rows - totals.rows_without_tokens if totals.tokens is not None else totals.rows
-    if totals.errors:
-        failed = Span(figures.grouped(totals.errors), "bad")
-        yield phrase(later("{count} of {rows} failed."), count=failed, rows=said.rows(totals.rows))
-    if said.summary.rows_are_steps:
-        return
-    if counted > 1 and (each := said.spend(totals, shared_by=counted)):
-        if counted == totals.rows:
-            yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
-        else:
-            yield phrase(later("A cycle with counts cost {spend} on average."), spend=strong(each))
-    if totals.rows == 1 and said.summary.steps:
-        yield from _context(Figures(Recap(said.summary.steps)))
-
-
-def of_keeps(said: Figures, snapshot: Snapshot) -> list[Phrase]:
+def of_keeps(story: Story) -> list[Line]:
     """What the rows themselves do not tell: the keeps behind steps, those undone, or why there are none."""
-    summary = snapshot.summary
-    if summary.rows_are_steps:
-        cycles = snapshot.cycles
-        return outcome(Figures(Recap(cycles)))[:1] if cycles and cycles.totals.keeps else []
-    if undone := said.recap.undone_commits:
+    loop, snapshot = story.loop, story.snapshot
+    if loop.unit == "step":
+        of_cycles = in_unit(loop, "cycle")
+        if not loop.has_both or not totals(of_cycles).keeps:
+            return []
+        return outcome(Story(snapshot_of(snapshot.name, of_cycles, snapshot.settings, snapshot.now)))[:1]
+    if undone := story.recap.undone_commits:
         return [[Span(trn("{count} cycle's commit was undone.", "{count} cycles' commits were undone.", undone))]]
-    if summary.has_verdicts or summary.rows < 2:
+    if has_verdicts(loop) or story.totals.rows < 2:
         return []
     if snapshot.range and not snapshot.notes:
         return [phrase(later("No cycle made a commit, so there are no keeps."))]
     return [phrase(later("No cycle is marked as a keep or a discard."))]
 
 
-def _context(said: Figures) -> Iterator[Phrase]:
-    summary = said.summary
-    growth = summary.growth
-    if growth.first is None or growth.latest is None:
+# Without verdicts
+
+
+def _failures(story: Story) -> Iterator[Line]:
+    if story.totals.errors:
+        failed = Span(figures.grouped(story.totals.errors), "bad")
+        yield phrase(later("{count} of {rows} failed."), count=failed, rows=story.rows(story.totals.rows))
+
+
+def _average_cost(story: Story) -> Iterator[Line]:
+    total = story.totals
+    counted = total.rows if total.tokens is None else total.rows - total.rows_without_tokens
+    each = story.spend(total.usage, shared_by=counted) if counted > 1 else None
+    if each and counted == total.rows:
+        yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
+    elif each:
+        yield phrase(later("A cycle with counts cost {spend} on average."), spend=strong(each))
+    if total.rows == 1:
+        yield from _context(story)
+
+
+def _context(story: Story) -> Iterator[Line]:
+    loop = story.loop
+    grown = growth(loop)
+    if grown.first is None or grown.latest is None:
         return
-    is_only = summary.annotations.in_context.find(1) == growth.first.position
-    subject = tr("The context") if is_only else tr("The latest conversation's context")
-    first, latest = (strong(figures.short(step.input)) for step in (growth.first, growth.latest))
-    steps, drops = said.rows(growth.steps), trn("{count} drop", "{count} drops", growth.drops)
-    if growth.is_bounded:
+    has_earlier_conversations = any(step.context_size for step in loop.steps[: grown.first.position])
+    context = tr("The latest conversation's context") if has_earlier_conversations else tr("The context")
+    first, latest = strong(figures.short(grown.first.size)), strong(figures.short(grown.latest.size))
+    drops = trn("{count} drop", "{count} drops", grown.drops)
+    if grown.is_bounded:
         message = later("{context} stays bounded: it has had {drops}, and its recent peak is {peak}.")
-        yield phrase(message, context=subject, drops=drops, peak=strong(figures.short(growth.peak)))
+        yield phrase(message, context=context, drops=drops, peak=strong(figures.short(grown.peak)))
         return
-    if first == latest and not growth.drops:
-        yield phrase(later("{context} is {size} tokens."), context=subject, size=latest)
+    if first == latest and not grown.drops:
+        yield phrase(later("{context} is {size} tokens."), context=context, size=latest)
     else:
-        steps = tr("{steps}, with {drops}", steps=steps, drops=drops) if growth.drops else steps
+        steps = words.rows("step", grown.steps, figures.grouped(grown.steps))
+        if grown.drops:
+            steps = tr("{steps}, with {drops}", steps=steps, drops=drops)
         message = later("{context} went from {first} to {latest} in {steps}.")
-        yield phrase(message, context=subject, first=first, latest=latest, steps=steps)
-    if window := summary.window:
-        share, size = (
-            figures.percent(growth.latest.input / window.tokens),
-            phrases.window_size(window.tokens, window.is_guess),
-        )
-        yield phrase(later("That is {share} of the window ({size})."), share=strong(share), size=size)
-    if summary.steps_left is not None and (forecast := phrases.forecast(summary)):
-        yield phrase(later("At {rise}, it is {forecast}."), rise=phrases.per_step(summary) or "", forecast=forecast)
+        yield phrase(message, context=context, first=first, latest=latest, steps=steps)
+    yield from _room_left(story, grown.latest.size)
 
 
-def standing(said: Figures, snapshot: Snapshot) -> Phrase:
+def _room_left(story: Story, context_size: int) -> Iterator[Line]:
+    loop, settings = story.loop, story.settings
+    if found := window(loop, settings):
+        share = strong(figures.percent(context_size / found.tokens))
+        size = words.window_size(found.tokens, found.is_guess)
+        yield phrase(later("That is {share} of the window ({size})."), share=share, size=size)
+    rise, forecast = phrases.per_step(loop), phrases.forecast(loop, settings)
+    if rise and forecast and steps_left(loop, settings) is not None:
+        yield phrase(later("At {rise}, it is {forecast}."), rise=rise, forecast=forecast)
+
+
+# The present
+
+
+def standing(story: Story) -> Line:
     """How an agent's loop stands, unless it has simply finished."""
+    snapshot, found = story.snapshot, status(story.loop)
     if snapshot.is_broken:
         return phrase(later("It cannot be read: {why}"), why=quoted(snapshot.problem or "", "bad"))
-    status = said.summary.status
-    if status is None or status.state is AgentState.FINISHED:
+    if found is None or found.state is AgentState.FINISHED:
         return []
 
-    def timed(words: str, tone: Tone) -> Phrase:
-        state, when = Span(words, tone), said.time(status.turn.last_line)
+    def at_its_last_line(state: Span) -> Line:
+        when = story.time(found.turn.last_line)
         return phrase(later("{state} at {time}"), state=state, time=when) if when else [state]
 
-    if status.state is AgentState.LIMITED:
-        state, until = timed(tr("It ran out of quota"), "bad"), said.time(agent_phrases.limited_until(snapshot))
-        return phrase(later("{state}, until {time}.") if until else later("{state}."), state=state, time=strong(until))
-    if status.state is AgentState.FAILED:
-        state, reason = timed(tr("It stopped on an error"), "bad"), status.turn.reason
-        return phrase(
-            later("{state}: {reason}") if reason else later("{state}."), state=state, reason=quoted(reason or "")
-        )
-    if status.state is AgentState.WAITING:
-        return [Span(tr("It is waiting for your approval."), "warning")]
+    if found.state is AgentState.LIMITED:
+        state = at_its_last_line(Span(tr("It ran out of quota"), "bad"))
+        if until := story.time(agent_phrases.limited_until(snapshot)):
+            return phrase(later("{state}, until {time}."), state=state, time=strong(until))
+        return phrase(later("{state}."), state=state)
+    if found.state is AgentState.FAILED:
+        state = at_its_last_line(Span(tr("It stopped on an error"), "bad"))
+        if found.turn.reason:
+            return phrase(later("{state}: {reason}"), state=state, reason=quoted(found.turn.reason))
+        return phrase(later("{state}."), state=state)
+    if found.state is AgentState.WAITING:
+        return [Span(tr("It is waiting for your approval."), "warn")]
     if snapshot.needs_person:
-        return [Span(tr("It is waiting for you, or for a long command."), "warning")]
+        return [Span(tr("It is waiting for you, or for a long command."), "warn")]
     if snapshot.is_idle:
-        return phrase(later("{state}, with its work unfinished."), state=timed(tr("It went quiet"), "warning"))
-    if status.state is AgentState.RETRYING:
-        return [Span(tr("It is retrying a call that failed."), "warning")]
+        state = at_its_last_line(Span(tr("It went quiet"), "warn"))
+        return phrase(later("{state}, with its work unfinished."), state=state)
+    if found.state is AgentState.RETRYING:
+        return [Span(tr("It is retrying a call that failed."), "warn")]
     return [Span(tr("It is still at work."))]

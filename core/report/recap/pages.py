@@ -1,173 +1,251 @@
-"""The recap of one loop or of several, as a page for the text report, the screen and Markdown alike."""
+"""The recap of one loop, of its nights or of several loops, as a page for the terminal, the screen and Markdown."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...analysis.recap.facts import Period, Recap, joint_period, recap_of
-from ...analysis.summary import Summary
-from ...analysis.totals import Totals
+from ...assemble.nights import Period
+from ...assemble.prices import Prices
+from ...findings.breakdown import breakdown
+from ...findings.history import History
+from ...findings.recap.facts import joint_period
+from ...findings.totals import Totals, has_verdicts, totals, unpriced_models
 from ...live.snapshot import Snapshot, totals_of, unpriced_models_of
-from ...text import agent_phrases, figures, phrases
+from ...model.loop import Loop
+from ...model.settings import Settings
+from ...model.usage import Usage
+from ...text import words
 from ...text.i18n import later, tr, trn
-from ...text.standing import held_up_by, needs_a_look, symbol
+from ...text.spans import Line, Span, join, phrase
+from .. import agent_phrases, phrases
+from ..agent_phrases import held_up_by, needs_a_look, symbol
+from ..model import Overview, Report
 from .advice import next_time
-from .amounts import Figures, dollars, period_words, quoted, strong, tokens
-from .layout import ESSENTIAL, Item, Page, Phrase, Section, Span, joined, phrase
+from .layout import ESSENTIAL, Item, Page, Section, heading, muted
 from .lead import of_keeps, outcome, standing
-from .sections import alert_words, happenings, notable_rows, spent_on
+from .nights import change_sentences, list_of_nights
+from .sections import alert_words, happenings, notable_rows
+from .spending import spent_on
+from .story import Story, dollars, keeps, period_words, quoted, strong
 
 MOST_LOOPS = 50
 _ALWAYS_SHOWN_LOOPS = 3
+_MOST_NAMED_MODELS = 3
+
+
+def report_page(subject: Report | Overview, is_dated: bool = False) -> Page:
+    if isinstance(subject, Overview):
+        return loops_page(subject.snapshots, subject.scope_notes(), is_dated)
+    if subject.history:
+        return nights_page(subject.snapshot, subject.history, subject.notes, is_dated)
+    return recap_page(subject.snapshot, subject.scope_notes(), is_dated)
+
+
+# One loop
 
 
 def recap_page(
     snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated: bool = False, with_events: bool = True
 ) -> Page:
     """`notes` say what was counted, in place of the snapshot's own."""
-    said = Figures(recap_of(snapshot.summary))
-    title = [
-        *([[quoted(snapshot.name, "heading")]] if snapshot.name else []),
-        *_period(said.recap.period, snapshot.now, is_dated),
-        [Span(said.rows(snapshot.rows))],
-        *_cost(said.totals),
-    ]
-    events = happenings(said) if with_events else None
-    sections = (notable_rows(said), spent_on(said, agent_phrases.quota(snapshot)), events, next_time(said))
-    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(said) + of_keeps(said, snapshot)
+    story = Story(snapshot)
+    if notes is None:
+        notes = (*snapshot.notes, *snapshot.loop.doubts)
+    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(story) + of_keeps(story)
+    sections = (notable_rows(story), spent_on(story), happenings(story) if with_events else None, next_time(story))
     return Page(
-        title=title,
-        lead=list(filter(None, (*lead, standing(said, snapshot)))),
+        title=[
+            *_name(snapshot),
+            *_period(story.recap.period, snapshot.now, is_dated),
+            [Span(story.rows(snapshot.rows))],
+            *_cost(story.totals.usage, unpriced_models(story.loop)),
+        ],
+        lead=list(filter(None, (*lead, standing(story)))),
         sections=[section for section in sections if section and section.items],
-        notes=_notes([snapshot], said.totals, snapshot.notes if notes is None else notes),
+        notes=_notes([snapshot.loop], snapshot.settings, story.totals, [*notes, phrases.mine(snapshot.loop)]),
     )
+
+
+def _name(snapshot: Snapshot) -> list[Line]:
+    return [[quoted(snapshot.name, "title")]] if snapshot.name else []
+
+
+def _period(period: Period | None, now: float, is_dated: bool) -> list[Line]:
+    return [[Span(period_words(period, now, is_dated))]] if period else []
+
+
+def _cost(usage: Usage, unpriced: Sequence[str] = (), is_roomy: bool = True) -> list[Line]:
+    """Dollars if they are known, and tokens too where those leave out a model or tell nothing."""
+    parts = [phrases.total_dollars(usage, is_roomy)]
+    if usage.tokens is not None and (unpriced or not usage.usd):
+        parts.append(phrases.token_count(usage.tokens, usage.is_floor))
+    return [[strong(part)] for part in parts if part]
+
+
+# Night against night
+
+
+def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (), is_dated: bool = False) -> Page:
+    """The snapshot is of the latest night."""
+    nights, total = history.nights, totals(history.loop)
+    period = Period(nights[0].started, nights[-1].ended) if nights else None
+    lead = change_sentences(history)
+    if snapshot.worst:
+        alert = alert_words(Story(snapshot), snapshot.worst)
+        lead.append(phrase(later("In the latest night: {alert}."), alert=alert))
+    return Page(
+        title=[
+            *_name(snapshot),
+            *_period(period, snapshot.now, is_dated),
+            [Span(trn("{count} night", "{count} nights", len(nights)))],
+            *_cost(total.usage, unpriced_models(history.loop)),
+        ],
+        lead=lead,
+        sections=[list_of_nights(history, is_dated)] if nights else [],
+        notes=_notes([history.loop], snapshot.settings, total, notes),
+    )
+
+
+# Several loops
 
 
 def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> Page:
     """The loops come in the order given. Those at the end go first where room is short."""
     if len(snapshots) == 1:
         return recap_page(snapshots[0], (*notes, *snapshots[0].notes), is_dated)
-    recaps = [Recap(snapshot.summary) for snapshot in snapshots]
-    totals = totals_of(snapshots)
-    now = next((snapshot.now for snapshot in snapshots), None)
+    if not snapshots:
+        return Page(title=[[heading(words.loops(0))]], lead=[], sections=[])
+    stories, total = list(map(Story, snapshots)), totals_of(snapshots)
 
-    def left_out(shown: int) -> Phrase:
-        if not (rest := snapshots[shown:]):
+    def left_out(shown: int) -> Line:
+        rest = snapshots[shown:]
+        if not rest:
             return []
         count = Span(trn("and {count} more loop", "and {count} more loops", len(rest)))
-        return [span._replace(tone="dim") for span in joined([[count], *_cost(totals_of(rest), is_roomy=False)])]
+        return muted(join([[count], *_cost(totals_of(rest).usage, is_roomy=False)]))
 
     return Page(
         title=[
-            [Span(phrases.loops(len(snapshots)), "heading")],
-            *_period(joint_period([recap.period for recap in recaps]), now, is_dated),
-            *_cost(totals),
+            [heading(words.loops(len(snapshots)))],
+            *_period(joint_period([story.recap.period for story in stories]), snapshots[0].now, is_dated),
+            *_cost(total.usage, unpriced_models_of(snapshots)),
         ],
-        lead=list(_across(snapshots, totals)),
-        sections=[_loop(Figures(recaps[index]), each, index) for index, each in enumerate(snapshots[:MOST_LOOPS])],
-        notes=_notes(snapshots, totals, notes),
+        lead=list(_across(snapshots, total)),
+        sections=[_one_of_several(story, index) for index, story in enumerate(stories[:MOST_LOOPS])],
+        notes=_notes([each.loop for each in snapshots], snapshots[0].settings, total, notes),
         left_out=left_out,
     )
 
 
-def _period(period: Period | None, now: float | None, is_dated: bool) -> list[Phrase]:
-    return [[Span(period_words(period, now, is_dated))]] if period else []
-
-
-def _cost(totals: Totals, is_roomy: bool = True) -> list[Phrase]:
-    """Dollars if they are known, else tokens; with room, both if some tokens have no price."""
-    usd = phrases.total_dollars(totals, is_roomy)
-    counted = tokens(totals.tokens, totals.is_floor) if totals.tokens is not None else None
-    parts = [usd, counted] if not totals.usd or (is_roomy and totals.unpriced_models) else [usd]
-    return [[strong(part)] for part in parts if part]
-
-
 def _is_only_idle(snapshot: Snapshot) -> bool:
     """A trace that has gone quiet may simply have ended. Only an agent's log can tell."""
-    return snapshot.has_stalled and not (snapshot.agent_state or snapshot.is_broken or snapshot.worst())
+    return snapshot.has_stalled and not (snapshot.agent_state or snapshot.is_broken or snapshot.worst)
 
 
-def _across(snapshots: Sequence[Snapshot], totals: Totals) -> Iterator[Phrase]:
+def _across(snapshots: Sequence[Snapshot], total: Totals) -> Iterator[Line]:
     idle = sum(map(_is_only_idle, snapshots))
-    if troubled := sum(map(needs_a_look, snapshots)) - idle:
-        yield [Span(trn("{count} loop needs a look.", "{count} loops need a look.", troubled), "warning")]
-    elif snapshots:
+    troubled = sum(map(needs_a_look, snapshots)) - idle
+    if troubled:
+        yield [Span(trn("{count} loop needs a look.", "{count} loops need a look.", troubled), "warn")]
+    else:
         yield phrase(later("No loop has an active alert."))
     if idle:
         yield [Span(trn("{count} has gone quiet.", "{count} have gone quiet.", idle))]
-    if totals.keeps:
-        yield phrase(later("{keeps} in all."), keeps=strong(phrases.keeps(totals.keeps, figures.grouped(totals.keeps))))
-    priced = [(usd, each.name) for each in snapshots if (usd := each.summary.totals.usd)]
+    if total.keeps:
+        yield phrase(later("{keeps} in all."), keeps=strong(keeps(total.keeps)))
+    priced = [(each.totals.usd, each.name) for each in snapshots if each.totals.usd]
     if len(priced) > 1:
         usd, name = max(priced)
         yield phrase(later("The costliest was {name}, at {spend}."), name=quoted(name), spend=strong(dollars(usd)))
 
 
-def _loop(said: Figures, snapshot: Snapshot, index: int) -> Section:
+def _one_of_several(story: Story, index: int) -> Section:
     """Every loop's figures and trouble are shown before any loop's sentences."""
+    snapshot = story.snapshot
     rank = ESSENTIAL if index < _ALWAYS_SHOWN_LOOPS else index
-    idle = [Span(agent_phrases.idle(snapshot), "warning")] if _is_only_idle(snapshot) else []
-    items = [Item([*_figures(said), idle], rank=rank)] if snapshot.rows or not snapshot.is_broken else []
-    if trouble := _trouble(said, snapshot):
+    items: list[Item] = []
+    if snapshot.rows or not snapshot.is_broken:
+        items.append(Item(list(_main_figures(story)), rank=rank))
+    if trouble := _trouble(story):
         items.append(Item([trouble], rank=rank, most_lines=2))
     # The first sentence on keeps has no more than the figures, and one on the context has more than enough.
-    sentences = outcome(said)[1:3] if said.summary.has_verdicts else outcome(said)[:1]
+    sentences = outcome(story)[1:3] if has_verdicts(story.loop) else outcome(story)[:1]
     if snapshot.rows > 1 and sentences:
-        items.append(Item([joined(sentences, " ")], rank=MOST_LOOPS + index))
-    worst = snapshot.worst()
-    is_bad = snapshot.is_broken or held_up_by(snapshot) or (worst and worst.is_critical)
-    tone = "bad" if is_bad else "warning" if worst else "heading"
-    return Section(quoted(f"{symbol(snapshot)} {snapshot.name}", tone), items)
+        items.append(Item([join(sentences, " ")], rank=MOST_LOOPS + index))
+    return Section(quoted(f"{symbol(snapshot)} {snapshot.name}", _role_of(snapshot)), items)
 
 
-def _figures(said: Figures) -> list[Phrase]:
-    summary, totals = said.summary, said.totals
-    parts = [[Span(said.rows(totals.rows))], *_cost(totals, is_roomy=False)]
-    if summary.rows_are_steps and (used := phrases.window_use(summary)):
-        parts.append([Span(tr("context {used}", used=used))])
-    if summary.has_verdicts:
-        parts.append([Span(phrases.keeps(totals.keeps))])
-    if score := phrases.score(summary, named=False):
-        parts.append([Span(score, "good")])
-    elif totals.keeps > 1 and (price := phrases.dollars_per_keep(summary)):
-        parts.append([Span(price)])
-    return parts
+def _role_of(snapshot: Snapshot) -> str:
+    worst = snapshot.worst
+    if snapshot.is_broken or held_up_by(snapshot) or (worst and worst.is_critical):
+        return "bad"
+    return "warn" if worst else "title"
 
 
-def _trouble(said: Figures, snapshot: Snapshot) -> Phrase:
-    worst, state = snapshot.worst(), standing(said, snapshot)
-    if state and (not worst or snapshot.is_broken or snapshot.needs_person or snapshot.has_stalled):
+def _main_figures(story: Story) -> Iterator[Line]:
+    loop, total = story.loop, story.totals
+    yield [Span(story.rows(total.rows))]
+    yield from _cost(total.usage, is_roomy=False)
+    if loop.unit == "step" and (use := phrases.window_use(loop, story.settings)):
+        yield [Span(tr("context {use}", use=use))]
+    if has_verdicts(loop):
+        yield [Span(words.keeps(total.keeps))]
+    if score := phrases.score(loop, named=False):
+        yield [Span(score, "good")]
+    elif total.keeps > 1 and (price := phrases.dollars_per_keep(loop)):
+        yield [Span(price)]
+    if _is_only_idle(story.snapshot):
+        yield [Span(agent_phrases.idle(story.snapshot), "warn")]
+
+
+def _trouble(story: Story) -> Line:
+    snapshot, state = story.snapshot, standing(story)
+    state_says_more = snapshot.is_broken or snapshot.needs_person or snapshot.has_stalled
+    if state and (state_says_more or not snapshot.worst):
         return state
-    if worst:
-        return alert_words(said, worst)
-    past = next(iter(said.summary.reported_alerts(snapshot.now)), None)
-    return phrase(later("earlier: {alert}"), alert=alert_words(said, past)) if past else []
+    if snapshot.worst:
+        return alert_words(story, snapshot.worst)
+    if past := next(snapshot.alerts.reported(), None):
+        return phrase(later("earlier: {alert}"), alert=alert_words(story, past))
+    return []
 
 
-def _notes(snapshots: Sequence[Snapshot], totals: Totals, scope: Iterable[str]) -> list[Phrase]:
-    notes = price_notes(each.summary for each in snapshots)
-    if models := unpriced_models_of(snapshots):
-        named = quoted(", ".join(models[:3]) + (", …" if len(models) > 3 else ""))
-        notes.append(phrase(later("No price is known for {models}."), models=named))
-    if totals.tokens is not None and totals.is_floor:
+# The small print
+
+
+def _notes(loops: Sequence[Loop], settings: Settings, total: Totals, scope: Iterable[str | None]) -> list[Line]:
+    notes = price_notes(loops, settings)
+    models = sorted({model for loop in loops for model in unpriced_models(loop)})
+    if models:
+        named = models if len(models) <= _MOST_NAMED_MODELS else [*models[:_MOST_NAMED_MODELS], "…"]
+        notes.append(phrase(later("No price is known for {models}."), models=quoted(", ".join(named))))
+    if total.tokens is not None and total.usage.is_floor:
         notes.append(phrase(later("Some counts are missing, so the totals are a minimum (≥).")))
-    elif totals.usd_is_floor and not models:
+    elif total.usage.usd_is_floor and not models:
         notes.append(phrase(later("Some rows have no price, so the dollars are a minimum (≥).")))
-    if unread := sum(each.unread for each in snapshots):
+    if unread := sum(len(loop.unread) for loop in loops):
         notes.append([Span(trn("{count} line could not be read.", "{count} lines could not be read.", unread))])
-    notes += [phrase(later("{state}."), state=note[:1].upper() + note[1:].rstrip(".")) for note in scope]
-    return notes
+    return notes + [_as_a_sentence(note) for note in dict.fromkeys(scope) if note]
 
 
-def price_notes(summaries: Iterable[Summary]) -> list[Phrase]:
-    return [[Span(note)] for note in dict.fromkeys(map(_prices, summaries)) if note]
+def _as_a_sentence(note: str) -> Line:
+    """One that begins with a file's name or an option keeps its small letter."""
+    if note.partition(" ")[0].rstrip(":,").isalpha():
+        note = note[0].upper() + note[1:]
+    return phrase(later("{state}."), state=note.rstrip(".。"))
 
 
-def _prices(summary: Summary) -> str | None:
+def price_notes(loops: Iterable[Loop], settings: Settings) -> list[Line]:
+    notes = dict.fromkeys(_whose_prices(loop, settings) for loop in loops)
+    return [[Span(note)] for note in notes if note]
+
+
+def _whose_prices(loop: Loop, settings: Settings) -> str | None:
     """An agent's client works out the dollars that it reports from list prices too."""
-    steps = summary.of_steps
-    if not summary.totals.usd or not (summary.totals.usd_is_estimate or steps.trace.sessions):
+    usage = totals(loop).usage
+    if not usage.usd or not (usage.usd_is_estimate or loop.turns):
         return None
-    if steps.settings.own_prices:
-        is_own = [steps.annotations.prices.is_own(name) for name, each in steps.breakdown.models.items() if each.usd]
+    if settings.own_prices:
+        prices = Prices(settings)
+        is_own = [prices.is_own(model) for model, spent in breakdown(loop).models.items() if spent.usage.usd]
         if all(is_own):
             return tr("Dollars are at your own prices.")
         if any(is_own):
