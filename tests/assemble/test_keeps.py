@@ -275,3 +275,27 @@ def test_cycles_that_have_not_changed_are_reused(stage):
     stage.cycle("c b")
     assert stage.watched().cycles[0] is before.cycles[0]
     assert stage.watched() is stage.watched()
+
+
+def test_a_commit_that_is_seen_before_its_tool_calls_line(stage):
+    speaker = stage.prompt()
+    stage.sh("c a", after=5)
+    stage.clock -= 5
+    assert stage.verdicts() == "running"
+    stage.call(speaker)
+    assert stage.verdicts() == "keep"
+
+
+def test_a_work_tree_is_gone_also_when_another_has_taken_its_path(stage):
+    tree = stage.root / "worktrees/task"
+    stage.sh(f"git worktree add {tree}", after=-5)
+    stage.cycle("git commit --allow-empty -m Lost", cwd=tree)
+    stage.sh(f"git worktree remove {tree}; git branch -D task; git worktree add {tree}")
+    assert stage.verdicts() == "ok"
+
+
+def test_a_commit_that_was_pushed_from_here_is_not_taken_for_fetched(stage):
+    in_a_tree = "git worktree add -b w ../w; (cd ../w; c a; git push origin w); git worktree remove ../w"
+    stage.cycle(SERVER + in_a_tree)
+    stage.sh("git -C ../origin branch -f main w; git fetch", after=HOUR)
+    assert stage.verdicts() == "keep"

@@ -204,3 +204,8 @@ def test_random_histories_give_the_verdicts_that_were_meant(stage, seed):
         stage.sh("true" if script == "remove" else script, after=60)
         stage.watched()
     assert stage.verdicts().split() == expected
+
+
+def test_two_attempts_at_one_file_in_one_second_are_no_copies_of_each_other(stage):
+    stage.cycle("more start; git reset --hard HEAD~; more start")
+    assert [commit.stands for commit in stage.loop().cycles[0].commits] == [False, True]
