@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from agent_logs import (
     is_lower_bound,
     loop_in,
     marks,
+    ms,
     read_loop,
     save,
     stored,
@@ -248,3 +250,34 @@ def test_a_chat_without_its_other_files_marks_the_calls_that_it_lacks(tmp_path):
     write_files(tmp_path / "projects/-w", [write for write in WRITES if write[0] == CHAT])
     steps = stored(QwenCode({"QWEN_HOME": str(tmp_path)})).steps
     assert list(map(marks, steps)) == ["floor", "floor", "compacted"]
+
+
+def run(started, ended, tokens, output, session="s"):
+    used = {"inputTokens": tokens, "outputTokens": output, "thoughtsTokens": 4, "totalTokens": tokens + output}
+    return {
+        "sessionId": session,
+        "startTime": ms(started),
+        "timestamp": ms(ended),
+        "models": {"m": used},
+        "runScoped": True,
+    }
+
+
+def test_the_record_of_whole_runs_adds_the_calls_after_the_last_answer(tmp_path):
+    chat = save(tmp_path / "projects/-w" / CHAT, prompt(1), *call(2, 1000), prompt(11), *call(12, 2000))
+    runs = save(tmp_path / "usage_record.jsonl", run(0, 3, 1500, 20), run(0, 99, 9000, 90, session="another"))
+    agent = QwenCode({"QWEN_HOME": str(tmp_path)})
+    feed = agent.feed(recorder := Recorder())
+    feed.add([str(chat)])
+    drain(feed)
+    assert [cycle.usage.input for cycle in loop_in(recorder).cycles] == [1500, 2000]
+    append(runs, jsonl(run(10, 14, 2700, 30)))
+    drain(feed)
+    append(chat, jsonl(response(13, 300, prompt_id="side")))
+    drain(feed)
+    for loop in (loop_in(recorder), stored(agent)):
+        assert ([cycle.usage.input for cycle in loop.cycles], totals(loop)) == ([1500, 2700], (4200, 50))
+    runs.unlink()
+    os.mkfifo(runs)
+    drain(feed)
+    assert [(each.path, each.cause) for each in feed.obstacles] == [(str(runs), "not a regular file")]

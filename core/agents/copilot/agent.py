@@ -26,13 +26,13 @@ class CopilotCli(FileAgent):
 
     def about(self, key: str) -> About | None:
         lines = first_records(key, _SYSTEM_PROMPT_WITHIN)
-        start = next(lines, {})
+        start = record(next(lines, None))
         if start.get("type") != "session.start":
             return None
         data = record(start.get("data"))
         context = record(data.get("context"))
         folder = context.get("cwd")
-        system_prompt = next((line for line in lines if line.get("type") == "system.message"), {})
+        system_prompt = record(next((line for line in lines if line.get("type") == "system.message"), None))
         return About(
             name(data.get("sessionId")) or key,
             folder=folder if isinstance(folder, str) else None,

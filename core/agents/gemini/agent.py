@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...model.values import moment, name
+from ...model.values import moment, name, record
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .chats import GeminiChats, is_header, project_of, working_folder
@@ -45,7 +45,7 @@ class GeminiCli(FileAgent):
 
     def about(self, key: str) -> About | None:
         log = Path(key)
-        header = next(first_records(log), {})
+        header = record(next(first_records(log), None))
         if not is_header(header):
             return None
         is_subagent = header.get("kind") == "subagent"
@@ -69,7 +69,7 @@ class GeminiCli(FileAgent):
     def _id_in(self, log: Path) -> str | None:
         if not self._ids.get(log):
             try:
-                self._ids[log] = name(next(first_records(log), {}).get("sessionId"))
+                self._ids[log] = name(record(next(first_records(log), None)).get("sessionId"))
             except OSError:
                 return None  # whoever reads the log names the cause
         return self._ids[log]

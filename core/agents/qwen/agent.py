@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from ...model.values import moment, name
-from ..base import About
+from ...formats.recorder import Recorder
+from ...model.values import moment, name, record
+from ..base import About, Feed
 from ..file_agent import FileAgent, first_records
 from .chats import QwenChats
 from .output import QwenOutput
@@ -40,7 +41,7 @@ class QwenCode(FileAgent):
         return found
 
     def about(self, key: str) -> About | None:
-        line = next(first_records(key), {})
+        line = record(next(first_records(key), None))
         session = name(line.get("sessionId"))
         if session is None:
             return None
@@ -54,3 +55,8 @@ class QwenCode(FileAgent):
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
         return work_tree.parent == repository / ".qwen/worktrees"
+
+    def feed(self, recorder: Recorder) -> Feed:
+        from .feed import QwenFeed  # late: it needs the reader, which needs every agent's formats
+
+        return QwenFeed(recorder, self.companions, self.home("QWEN_HOME", ".qwen") / "usage_record.jsonl")
