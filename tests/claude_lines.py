@@ -2,6 +2,10 @@
 
 from agent_logs import SECRET, START, at
 
+from looptop.core.findings.quota import latest_readings
+from looptop.core.findings.states import wait_in
+from looptop.core.model.settings import Settings
+
 MODEL = "claude-sonnet-4-5"
 RESETS = START + 7200
 REFUSED = {"status": "rejected", "resetsAt": RESETS, "rateLimitType": "five_hour"}
@@ -87,3 +91,20 @@ def of_subagent(agent, *lines):
 
 def by_a_person(*lines):
     return [each | {"entrypoint": "cli"} for each in lines]
+
+
+# What a loop made of them, or of Codex's, says
+
+
+def readings(loop):
+    return [(each.used, each.minutes, each.resets) for each in latest_readings(loop)]
+
+
+def unattended(loop):
+    return [cycle.turn.is_unattended for cycle in loop.cycles]
+
+
+def may_be_waiting(loop):
+    """The tool and the time of a call that may wait for approval, as it looks a quarter of an hour later."""
+    wait = wait_in(loop, Settings(), now=START + 900, last_sign=None)
+    return wait and (wait.tool, wait.since)

@@ -11,7 +11,6 @@ from ...model.values import moment, name
 from ..base import About, Feed
 from ..file_agent import FileAgent, first_records
 from .conversation import is_from_stream, says_headless
-from .lines import is_known
 from .processes import FeedWithStatus, StatusFiles
 from .results import ClaudeResults
 from .steps import ClaudeSteps
@@ -19,7 +18,6 @@ from .subagents import SubagentFiles, is_subagent_file
 
 _SHORTEST_CUT = 143  # a long name is cut here or later, and a hash is added
 _LINES_TO_THE_FOLDER = 5000  # a resumed session can start with many summaries and snapshots
-_LINES_OF_A_NEW_FORMAT = 5
 
 
 def project_name(folder: str | Path) -> str:
@@ -79,7 +77,6 @@ class ClaudeCode(FileAgent):
 
     def about(self, key: str) -> About | None:
         session = started = None
-        unknown_lines = 0
         for line in first_records(key, _LINES_TO_THE_FOLDER):
             if is_from_stream(line):
                 return None
@@ -88,10 +85,6 @@ class ClaudeCode(FileAgent):
             folder = line.get("cwd") if type(line.get("cwd")) is str else None
             if folder or line.get("type") in ("user", "assistant"):
                 return About(session or Path(key).stem, folder, started, headless=says_headless(line))
-            if line and not is_known(line):
-                unknown_lines += 1
-        if unknown_lines >= _LINES_OF_A_NEW_FORMAT:  # its reader will say that it is not understood
-            return About(session or Path(key).stem, None, started)
         return None
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:

@@ -15,7 +15,6 @@ _COMMANDS = ("<command-name>", "<bash-input>")
 _COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
 _LONGEST_LEAD_IN = 200  # characters that the client may put before a teammate's message
 
-_READ = {"assistant", "user", "attachment", "system", "queue-operation", "cost-state", "permission-mode"}
 # The client's notes for itself, and what a stream says to its host. Some are written long after the work.
 _BOOKKEEPING = {
     "ai-title", "atis-latch", "attribution-snapshot", "bridge-session", "call-started", "content-replacement",
@@ -65,8 +64,8 @@ def _is_scheduled(line: Record, is_tick_due: bool) -> bool:
     return is_tick_due  # older versions name no origin
 
 
-def is_known(line: Record) -> bool:
+def is_bookkeeping(line: Record) -> bool:
     kind = line.get("type")
     if type(kind) is not str:
         return False
-    return kind in _BOOKKEEPING or kind in _READ or kind.startswith(_FAMILIES_OF_BOOKKEEPING)
+    return kind in _BOOKKEEPING or kind.startswith(_FAMILIES_OF_BOOKKEEPING)

@@ -166,7 +166,8 @@ class FeedWithStatus:
 
     def _tell_states(self) -> None:
         all_states = self._status_files.states()
-        states = {session: state for session, state in all_states.items() if session in self._recorder.sessions}
+        ours = all_states.keys() & self._recorder.sessions.keys()
+        states: dict[str, ClientState] = {session: all_states[session] for session in ours}
         if states == self._told:
             return
         for session in states.keys() | self._told.keys():

@@ -24,13 +24,14 @@ from .failures import (
     stop_of_call,
     stop_of_result,
 )
-from .lines import TASK_NOTICE, Said, is_known, what_is_said
+from .lines import TASK_NOTICE, Said, is_bookkeeping, what_is_said
 from .results import added_by, end_turn, is_set_off_by_task, row_fields
 from .subagents import UNNAMED_SUBAGENT, SubagentNames
 from .tools import read_tool_result
 from .totals import running_total, tokens_of
 
 _SMALLEST_WINDOWS = dict.fromkeys(("claude-opus", "claude-sonnet", "claude-haiku"), 200_000)
+_FACTS_OF_A_PROMPT = {"uuid", "timestamp", "cwd", "gitBranch", "entrypoint", "turnOrigin", "permissionMode"}
 
 
 class _Command(NamedTuple):
@@ -201,7 +202,9 @@ class ClaudeSteps(RecordFormat):
             case Said.INTERRUPTION:
                 session.interrupted(time)
             case Said.COMMAND:
-                self._command = _Command(line | {"message": None}, hash_of_prompt(words))
+                self._command = _Command(
+                    {key: line[key] for key in _FACTS_OF_A_PROMPT & line.keys()}, hash_of_prompt(words)
+                )
             case Said.COMMAND_OUTPUT:
                 self._command = None
         if not self._calls.is_in_copy:
@@ -282,7 +285,8 @@ class ClaudeSteps(RecordFormat):
             speaker.turn(None).asks_for = None
 
     def _read_other(self, line: Record) -> None:
-        if not is_known(line) and ("sessionId" in line or "session_id" in line or self.file):
+        may_be_the_clients = "sessionId" in line or "session_id" in line or self.file  # a pipe can have other output
+        if may_be_the_clients and not is_bookkeeping(line):
             turn = self._session.speaker.latest_turn if self._session else None
             self._unknown_lines.note(line, turn.last_line if turn else None)
 
