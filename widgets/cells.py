@@ -1,15 +1,30 @@
-"""Values written alike down a column."""
+"""Values that are written alike wherever they stand in a column."""
 
 import re
 from collections.abc import Sequence
 
 from rich.cells import cell_len
 
+from ..core.model.records import DISCARD, ERROR, KEEP, OK, RUNNING
 from ..core.text import figures
 from ..core.text.figures import UNKNOWN
-from .drawing.lines import clip_start
+from ..core.text.spans import Span, clip_start
 
 _RELEASE_DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d(?:-v\d+(?::\d+)?)?$")
+_STATUS_SIGNS = {
+    OK: Span(" "),
+    KEEP: Span("✔", "good"),
+    DISCARD: Span("·", "muted"),
+    ERROR: Span("✖", "bad"),
+    RUNNING: Span("▸", "bold"),
+}
+_OTHER_STATUS = Span("?", "warn")
+# What fills the bar of a row with each status. A loop's own word for one is amber.
+BAR_ROLES = {KEEP: "good", DISCARD: "spent", OK: "spent", ERROR: "bad", RUNNING: "ink"}
+
+
+def status_sign(status: str) -> Span:
+    return _STATUS_SIGNS.get(status, _OTHER_STATUS)
 
 
 def dollar_cells(amounts: Sequence[float | None], usual: float | None = None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The line of keys. Each can be clicked."""
+"""The line of keys at the bottom of a screen. Each can be clicked."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from textual import events
 from textual.message import Message
 
 from ..core.text.i18n import tr
-from .drawing.lines import Line, spread, width_of
+from ..core.text.spans import Line, Span, spread, width_of
 from .pane import Pane
 
-_GAP = "  "
+_GAP = Span("  ")
 
 
 class Key(NamedTuple):
@@ -26,37 +26,37 @@ class Key(NamedTuple):
     def saying(self, words: str) -> "Key":
         return self._replace(in_footer=words)
 
+    def entry(self) -> Line:
+        return [Span(self.short_name or self.name, "accent bold"), Span(" " + tr(self.in_footer), "muted"), _GAP]
+
 
 class Footer(Pane):
     @dataclass
     class Pressed(Message):
         action: str
 
-    _targets: Sequence[tuple[int, Key]] = ()
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[Key] = []
 
-    def draw(self, keys: Sequence[Key], last: Key | None, width: int, status: Line | None = None) -> None:
-        """Shows as many keys as fit. `last` always does."""
-        always = [last] if last else []
-        room = width + len(_GAP) - sum(width_of(_entry(key)) for key in always)
+    def draw(self, keys: Sequence[Key], always: Sequence[Key], status: Line, width: int) -> None:
+        """Shows as many of `keys` as fit before those that show `always`, with `status` at the right."""
+        room = width + len(_GAP.text) - sum(width_of(key.entry()) for key in always)
         if status:
             room -= width_of(status) + 1
-        shown: list[Key] = []
+        self._shown = []
         for key in keys:
-            room -= width_of(_entry(key))
+            room -= width_of(key.entry())
             if room >= 0:
-                shown.append(key)
-        line: Line = []
-        self._targets = []
-        for key in shown + always:
-            line += _entry(key)
-            self._targets.append((width_of(line), key))
-        self.show([spread(line[:-1], status or [], width)])
+                self._shown.append(key)
+        self._shown += always
+        line = [span for key in self._shown for span in key.entry()]
+        self.show([spread(line[:-1], status, width)])
 
     def on_click(self, event: events.Click) -> None:
-        clicked = next((key for end, key in self._targets if event.x < end), None)
-        if clicked:
-            self.post_message(self.Pressed(next(iter(clicked.actions.values()))))
-
-
-def _entry(key: Key) -> Line:
-    return [(key.short_name or key.name, "title"), (" " + tr(key.in_footer), "muted"), (_GAP, "")]
+        end = 0
+        for key in self._shown:
+            end += width_of(key.entry())
+            if event.x < end:
+                self.post_message(self.Pressed(next(iter(key.actions.values()))))
+                return

@@ -1,124 +1,213 @@
 """The top of a screen: which loop it is, and the figures that matter."""
 
+from collections.abc import Container, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
 from rich.cells import cell_len
 
-from ..core.analysis.quota import ALARM
-from ..core.analysis.summary import Summary
+from ..core.findings.growth import growth
+from ..core.findings.quota import ALARM
+from ..core.findings.scores import score
+from ..core.findings.totals import has_verdicts, totals
+from ..core.findings.windows import is_outgrown
 from ..core.live.snapshot import Snapshot
-from ..core.text import agent_phrases, figures, phrases
-from ..core.text.figures import short
+from ..core.model.loop import Loop
+from ..core.model.records import KEEP
+from ..core.report import phrases
+from ..core.text import figures, words
 from ..core.text.i18n import tr
-from .drawing.lines import Line, Span, clip, figured, fitted, spread
+from ..core.text.spans import DOT, Line, Span, clip, fitted, left, listed, listed_within, spread, text_of
+from .drawing.lines import figured
+from .gauges import gauge_line, gauges_of
 
-ROOMY = 60
-_BETWEEN_GROUPS = "  │  "
-Group = list[str | None]  # figures that share a line, the most telling first
+MOST_LINES = 3  # under the title
+_BETWEEN_TILES = range(3, 9)  # columns
+# Figures of one topic share a line.
+_COUNTS, _RATES, _SCORE = range(3)
+
+
+class Figure(NamedTuple):
+    """A phrase with a number in it, such as `$1.27 a keep`."""
+
+    phrase: str
+    topic: int
+    is_extra: bool = False  # shown only where there is room to spare
+    role: str = "bold"
+    longer: str | None = None  # the phrase, where there is room for more
+    value: str | None = None  # what stands out in a tile, if that is not the phrase's first number
 
 
 def title_line(name: str, mark: Span, status: Line, width: int) -> Line:
-    return spread([(mark[0] + " ", mark[1]), (name, "bold")], status, width)
+    return spread([Span(mark.text + " ", mark.role), Span(name, "bold")], status, width)
 
 
 def full_name(snapshot: Snapshot) -> str:
     """With its agent, as the names of an overview have it already."""
-    has_agent = not snapshot.agent or phrases.DOT + snapshot.agent in snapshot.name
-    return snapshot.name if has_agent else f"{snapshot.name}{phrases.DOT}{snapshot.agent}"
+    if not snapshot.agent or DOT + snapshot.agent in snapshot.name:
+        return snapshot.name
+    return snapshot.name + DOT + snapshot.agent
 
 
-def _count(snapshot: Snapshot, summary: Summary) -> str:
-    count = phrases.rows(summary.trace.unit, summary.rows, phrases.tally(summary.rows))
-    # A watch that began before the first session has no start of its own.
-    first_turns = summary.of_steps.trace.sessions.turns[:1]
-    since = snapshot.range and (snapshot.range.since or next((turn.started for turn in first_turns), None))
-    return tr("{rows} since {time}", rows=count, time=figures.moment(since, snapshot.now)) if since else count
+# Which figures there are
 
 
-def _each(summary: Summary) -> str | None:
+def figures_of(snapshot: Snapshot, loop: Loop, with_growth: bool = True) -> list[Figure]:
+    """In the order in which they are read. `loop` is the snapshot's, with the rows that are listed."""
+    if not loop.rows:
+        return []
+    found = [*_counts(snapshot, loop), *_spending(loop)]
+    if loop.unit == "cycle":
+        found += [*_rates(loop), *_score(loop)]
+    elif with_growth:
+        found += _growth(snapshot, loop)
+    return found + _extras(loop)
+
+
+def _counts(snapshot: Snapshot, loop: Loop) -> list[Figure]:
+    count = words.rows(loop.unit, len(loop.rows), figures.tally(len(loop.rows)))
+    since = snapshot.loop.since or (loop.cycles[0].started if snapshot.agent and loop.cycles else None)
+    longer = tr("{rows} since {time}", rows=count, time=figures.moment(since, snapshot.now)) if since else None
+    found = [Figure(count, _COUNTS, longer=longer)]
+    keeps = totals(loop).keeps if loop.unit == "cycle" else sum(cycle.status == KEEP for cycle in loop.cycles)
+    if keeps or has_verdicts(loop):
+        found.append(Figure(words.keeps(keeps), _COUNTS, role="good bold" if keeps else "bold"))
+    return found
+
+
+def _spending(loop: Loop) -> list[Figure]:
+    total = totals(loop)
+    if dollars := phrases.total_dollars(total.usage, roomy=False):
+        return [Figure(dollars, _COUNTS, longer=tr("{dollars} spent", dollars=dollars))]
+    if total.tokens is None and score(loop):
+        return []
+    return [Figure(phrases.tokens(loop), _COUNTS)]
+
+
+def _rates(loop: Loop) -> list[Figure]:
     """What a keep costs or, where nothing is judged, a cycle."""
-    totals = summary.totals
-    if summary.has_verdicts:
-        if totals.usd is None and totals.tokens is None:
-            return None
-        return phrases.dollars_per_keep(summary) or phrases.per_keep(summary)
-    if totals.rows == 1:
-        return None
-    if totals.usd is not None:
-        return tr("{dollars} a cycle", dollars=phrases.usd(summary, totals.usd / totals.rows))
-    return tr("{tokens} a cycle", tokens=short(totals.tokens_per_row)) if totals.tokens else None
+    total = totals(loop)
+    said: list[str | None] = []
+    if has_verdicts(loop):
+        if total.keeps and (total.usd is not None or total.tokens is not None):
+            said.append(phrases.dollars_per_keep(loop) or phrases.per_keep(loop))
+        if total.rows_since_keep or not total.since_keep.is_free:
+            said.append(phrases.since_keep(loop))
+    elif total.rows > 1 and total.usd is not None:
+        said.append(tr("{dollars} a cycle", dollars=phrases.dollars(total.usage, total.usd / total.rows)))
+    elif total.rows > 1 and total.tokens:
+        said.append(tr("{tokens} a cycle", tokens=figures.short(total.tokens_per_row)))
+    return [Figure(phrase, _RATES) for phrase in said if phrase]
 
 
-def _since_keep(summary: Summary, width: int) -> str | None:
-    totals = summary.totals
-    if totals.keeps and not totals.rows_since_keep and not totals.since_keep.tokens and not totals.since_keep.usd:
-        return None
-    if totals.keeps and totals.usd_since_keep is not None and width >= ROOMY:
-        return tr("{dollars} since the last keep", dollars=phrases.dollars(totals.since_keep, totals.usd_since_keep))
-    return phrases.since_keep(summary)
+def _score(loop: Loop) -> list[Figure]:
+    named = phrases.score(loop)
+    return [Figure(named, _SCORE, value=phrases.score(loop, named=False))] if named else []
 
 
-def _of_cycles(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
-    totals, dollars = summary.totals, phrases.total_dollars(summary.totals, roomy=False)
-    tokens = None if totals.tokens is None and (summary.score or dollars) else phrases.tokens(summary)
-    keeps = phrases.keeps(totals.keeps) if summary.has_verdicts else None
-    errors = phrases.errors(totals.errors) if totals.errors else None
-    counts = [_count(snapshot, summary), keeps, None if dollars else tokens, errors]
-    spent = [dollars, _each(summary), _since_keep(summary, width), tokens if dollars else None, phrases.cached(summary)]
-    context = phrases.window_use(summary) if summary.status and summary.status.is_open else None
-    if context and (width >= ROOMY or not agent_phrases.doing(snapshot)):
-        context = tr("context {use}", use=context)
-    if dollars is None and totals.tokens is None:
-        return [counts, [_score(summary, width), *spent], *_of_agent(snapshot, context, width)]
-    return [counts, spent, [_score(summary, width)], *_of_agent(snapshot, context, width)]
+def _growth(snapshot: Snapshot, loop: Loop) -> list[Figure]:
+    found: list[Figure] = []
+    if multiple := phrases.multiple(loop):
+        found.append(Figure(multiple, _RATES))
+    if is_outgrown(loop, snapshot.settings):
+        found.append(Figure(tr("context window unknown"), _SCORE, value=figures.UNKNOWN))
+    elif forecast := phrases.forecast(loop, snapshot.settings):
+        found.append(Figure(forecast, _RATES, is_extra=True, value=forecast))
+    if growth(loop).latest and (rise := phrases.per_step(loop)):
+        found.append(Figure(rise, _RATES, is_extra=True))
+    return found
 
 
-def _score(summary: Summary, width: int) -> str | None:
-    """A long name gives way to the figures."""
-    named = phrases.score(summary)
-    if named and cell_len(named) > width and (way := phrases.score(summary, named=False)):
-        return f"{clip(named.removesuffix(way), width - cell_len(way) - 1)} {way}"
-    return named
+def _extras(loop: Loop) -> list[Figure]:
+    total = totals(loop)
+    found: list[Figure] = []
+    if total.errors:
+        found.append(Figure(words.errors(total.errors), _COUNTS, is_extra=True, role="bad bold"))
+    if total.usd is not None and total.tokens is not None:
+        found.append(Figure(phrases.tokens(loop), _COUNTS, is_extra=True))
+    if cached := phrases.cached(loop):
+        found.append(Figure(cached, _COUNTS, is_extra=True))
+    return found
 
 
-def _of_steps(snapshot: Snapshot, summary: Summary, width: int) -> list[Group]:
-    window = phrases.window_use(summary) or (tr("window unknown: press l") if summary.outgrown else None)
-    spent = [phrases.total_dollars(summary.totals, roomy=False), phrases.tokens(summary), phrases.cached(summary)]
-    growth = [phrases.multiple(summary), phrases.per_step(summary)]
-    forecast, agent = phrases.forecast(summary), _of_agent(snapshot, None, width)
-    if summary.window and window and (width >= ROOMY or not forecast):
-        window = tr("context {use}", use=window)
-    outlook = [window, forecast]
-    if snapshot.range or summary.growth.steps < summary.rows:
-        cycles = snapshot.cycles
-        keeps = phrases.keeps(cycles.totals.keeps) if cycles and cycles.totals.keeps else None
-        # The count and the cost are of all runs, and the rest of the latest.
-        return [[_count(snapshot, summary), keeps], spent, [*outlook, *reversed(growth)], *agent]
-    return [[_count(snapshot, summary), *growth], outlook, spent, *agent]
+# As a few lines
 
 
-def _of_agent(snapshot: Snapshot, context: str | None, width: int) -> list[Group]:
-    """What it is doing, and its quota. One that is running out takes a line of its own rather than lose its reset."""
-    group, reading = [agent_phrases.doing(snapshot), context], agent_phrases.tightest_quota(snapshot)
-    if reading is None:
-        return [group]
-    whole = agent_phrases.quota(snapshot)
-    if cell_len(phrases.listed(*group, whole)) <= width:
-        return [[*group, whole]]
-    if reading.used > ALARM:
-        return [group, [agent_phrases.quota(snapshot, width)]]
-    brief = agent_phrases.quota_use(reading.used, None)
-    return [[phrases.joined(group, width - cell_len(phrases.DOT + brief)), brief]]
-
-
-def figure_lines(snapshot: Snapshot, summary: Summary, width: int) -> list[Line]:
-    """Of `summary`, which is the snapshot's cycles or its steps."""
+def figure_lines(
+    snapshot: Snapshot, loop: Loop, width: int, *, with_growth: bool = True, alerted: Container[str] = ()
+) -> list[Line]:
+    """The figures and the gauges. `alerted` are the kinds of gauge whose alert is on screen, and says the same."""
     if snapshot.progress is not None:
-        return [fitted([(tr("still counting the totals…"), "muted")], width)]
-    of_rows = _of_steps if summary.rows_are_steps else _of_cycles
-    groups = of_rows(snapshot, summary, width) if summary.rows else _of_agent(snapshot, None, width)
-    lines, between = list[str](), _BETWEEN_GROUPS if width >= ROOMY else phrases.DOT
-    for said in filter(None, (phrases.joined(group, width) for group in groups)):
-        if lines and cell_len(lines[-1] + between + said) <= width:
-            lines[-1] += between + said
+        return [fitted([Span(tr("still counting the totals…"), "muted")], width)]
+    texts = _packed(figures_of(snapshot, loop, with_growth), width)
+    lines = [fitted(figured(text), width) for text in texts[:MOST_LINES]]
+    gauges = [gauge for gauge in gauges_of(snapshot, loop) if gauge.kind not in alerted]
+    is_urgent = any(gauge.share > ALARM for gauge in gauges)
+    if gauges and (len(lines) < MOST_LINES or is_urgent):
+        lines[MOST_LINES - 1 :] = [gauge_line(gauges, width)]
+    return lines
+
+
+def _packed(found: Sequence[Figure], width: int) -> list[str]:
+    """A line a topic, or fewer where they fit together. Longer phrases and extras then take what room is left."""
+    lines: list[list[str]] = []
+
+    def fits(phrases: list[str]) -> bool:
+        return cell_len(listed(*phrases)) <= width
+
+    for _, of_topic in groupby((each for each in found if not each.is_extra), key=lambda each: each.topic):
+        said = [_shortened(figure, width) for figure in of_topic]
+        if lines and fits(lines[-1] + said):
+            lines[-1] += said
         else:
             lines.append(said)
-    return [fitted(figured(line), width) for line in lines]
+    for figure in found:
+        for line in lines:
+            longer = [figure.longer or each if each == figure.phrase else each for each in line]
+            if fits(longer):
+                line[:] = longer
+    for figure in (each for each in found if each.is_extra):
+        # Growth goes with growth, at the end, and counts with the counts at the start.
+        candidates = lines if figure.topic == _COUNTS else reversed(lines)
+        line = next((line for line in candidates if fits([*line, figure.phrase])), None)
+        if line is not None:
+            line.append(figure.phrase)
+        elif figure.topic != _COUNTS and len(lines) < MOST_LINES - 1:
+            lines.append([figure.phrase])
+    return [listed_within(line, width) for line in lines]
+
+
+def _shortened(figure: Figure, width: int) -> str:
+    """A long name gives way to its value."""
+    if cell_len(figure.phrase) <= width or not figure.value or not figure.phrase.endswith(" " + figure.value):
+        return figure.phrase
+    name = figure.phrase.removesuffix(" " + figure.value)
+    return f"{clip(name, width - cell_len(figure.value) - 1)} {figure.value}"
+
+
+# As tiles
+
+
+def tile_lines(found: Sequence[Figure], width: int) -> list[Line]:
+    """Each figure's number, with the rest of its phrase below it."""
+    tiles: list[tuple[Span, str, int]] = []
+    room = width + _BETWEEN_TILES.start
+    for figure in found:
+        value, caption = _split(figure)
+        size = max(cell_len(value), cell_len(caption))
+        if size + _BETWEEN_TILES.start <= room:
+            tiles.append((Span(value, figure.role), caption, size))
+            room -= size + _BETWEEN_TILES.start
+    gap = min(_BETWEEN_TILES[-1], _BETWEEN_TILES.start + room // max(1, len(tiles)))
+    values = [Span(left(value.text, size + gap), value.role) for value, _, size in tiles]
+    captions = [Span(left(caption, size + gap), "muted") for _, caption, size in tiles]
+    return [values, captions]
+
+
+def _split(figure: Figure) -> tuple[str, str]:
+    phrase = figure.longer or figure.phrase
+    if figure.value == phrase:
+        return phrase, tr("context")
+    numbers = [span for span in figured(phrase) if span.role == "bold"]
+    value = figure.value or text_of(numbers[:1]) or figures.UNKNOWN
+    return value, " ".join(phrase.replace(value, " ", 1).split())

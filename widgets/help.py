@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ..core.text.i18n import later, tr
-from .drawing.lines import Line, heading, labelled
+from ..core.text.spans import Line
+from .drawing.lines import heading, labelled, paragraph
 from .footer import Key
 
 _FIRST_WORDS = (
@@ -13,12 +14,13 @@ _FIRST_WORDS = (
 )
 _WORDS = (
     (later("discard"), later("a cycle whose change was not kept")),
-    (later("a keep"), later("all that was spent, failed cycles included, divided by the keeps")),
-    (later("since"), later("what was spent after the last keep")),
+    (later("per keep"), later("all that was spent, failed cycles included, divided by the keeps")),
+    (later("night"), later("cycles that ran unattended, with no pause of over 8 hours")),
     (later("context"), later("all that the model reads in a step; the window is the most it can")),
-    (later("ctx"), later("how much of the window the context fills")),
     (later("cached"), later("the share of the input that the provider had stored, and bills less for")),
+    (later("repeat"), later("a tool call with the same arguments and result as an earlier one")),
     (later("ceiling"), later("your limit for one row")),
+    (later("budget"), later("your limit for all rows together")),
     (later("quota"), later("how much of your plan's allowance is used")),
 )
 _SYMBOLS = (
@@ -26,26 +28,31 @@ _SYMBOLS = (
     ("◆ ↻ ■", later("waiting for you; retrying; out of quota")),
     ("✔ · ✖", later("keep, discard, error")),
     ("▸ ✔?", later("still running; a keep that may be another cycle's")),
+    ("+3", later("after a commit: the cycle made three more")),
     ("▲ △", later("a warning, or a costly row; a past alert")),
-    ("▼", later("the context dropped")),
+    ("▼ ↺", later("the context dropped; a repeat")),
     ("» ↳", later("a new run; a subagent")),
-    ("▂▅█", later("under a curve: the share of cycles kept")),
-    ("↑ ↓", later("on a curve: a score that is off the scale")),
-    ("– ≥", later("unknown; at least")),
-    ("~ ?", later("an estimate; a guessed window")),
+    ("↑ ↓", later("on a chart: a score that is off the scale")),
+    ("– ≥ ~", later("unknown; at least; an estimate or a guess")),
 )
 
 
-def help_lines(keys: Sequence[Key], explains_terms: bool, width: int) -> list[Line]:
-    listed = labelled([(key.name, tr(key.in_help)) for key in keys if key.in_help], width, ("title", ""))
-    if not explains_terms:
-        return [heading(tr("Keys"), width), *listed]
+def key_lines(keys: Sequence[Key], width: int) -> list[Line]:
+    pairs = [(key.name, tr(key.in_help)) for key in keys if key.in_help]
+    return [heading(tr("Keys"), width), *labelled(pairs, width, "accent bold")]
 
-    def explained(terms: Iterable[tuple[str, str]]) -> list[Line]:
-        return labelled([(term, tr(meaning)) for term, meaning in terms], width, ("bold", ""))
 
-    lines = explained((tr(word), meaning) for word, meaning in _FIRST_WORDS)
-    words = explained((tr(word), meaning) for word, meaning in _WORDS)
-    for title, part in ((tr("Keys"), listed), (tr("Words"), words), (tr("Symbols"), explained(_SYMBOLS))):
-        lines += [[], heading(title, width), *part]
+def help_lines(keys: Sequence[Key], width: int, notes: Sequence[str] = ()) -> list[Line]:
+    """`notes` say how the rows on this screen were made."""
+    lines = _explained(((tr(word), meaning) for word, meaning in _FIRST_WORDS), width)
+    if notes:
+        lines += [[], heading(tr("About this loop"), width)]
+        lines += [line for note in notes for line in paragraph(note, width)]
+    lines += [[], *key_lines(keys, width)]
+    lines += [[], heading(tr("Words"), width), *_explained(((tr(word), meaning) for word, meaning in _WORDS), width)]
+    lines += [[], heading(tr("Symbols"), width), *_explained(_SYMBOLS, width)]
     return lines
+
+
+def _explained(terms: Iterable[tuple[str, str]], width: int) -> list[Line]:
+    return labelled([(term, tr(meaning)) for term, meaning in terms], width, "bold")

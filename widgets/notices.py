@@ -1,17 +1,25 @@
-"""Alert panels, and the one-line notes about the source that go with them."""
+"""Alert panels, the lines about what could not be read, and the small print above the footer."""
 
 from collections.abc import Container, Hashable, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
+from textual.geometry import Size
 
-from ..core.analysis.alerts import Alert
+from ..core.findings.measures import has_unpriced_limit, unpriced_limit_warning
+from ..core.findings.pace import latest_time
 from ..core.live.snapshot import Snapshot
-from ..core.sources.base import Change, State
-from ..core.text import figures, phrases
-from ..core.text.i18n import later, tr, trn
-from .drawing.lines import Line, Span, clip, fitted, left, spread, width_of, wrapped
+from ..core.live.sources.base import SourceState
+from ..core.model.alerts import Alert
+from ..core.tail.following import Change
+from ..core.text import figures, words
+from ..core.text.i18n import later, tr
+from ..core.text.spans import DOT, Line, Span, clip, fitted, left, listed, listed_within, spread, width_of, wrap_text
+from .drawing.lines import paragraph
 from .status import alert_role
 
+_PANEL = Size(20, 3)  # at the least
+_MOST_LISTED = 200
 _CHANGES = {
     Change.SAVED: later("saved anew: read on from there"),
     Change.ROTATED: later("rotated: earlier rows kept"),
@@ -21,117 +29,192 @@ _CHANGES = {
 }
 
 
-def change_key(snapshot: Snapshot) -> Hashable:
-    """What dismissing the note about the latest change adds to the dismissed set."""
-    return "change", snapshot.changes
+class Caution(NamedTuple):
+    """Something about the source that bears on what is shown."""
+
+    sign: str
+    text: str
+    role: str
+    key: Hashable = None  # what dismisses it; None for one that stays for as long as it is true
 
 
-def alert_spans(snapshot: Snapshot, alert: Alert) -> tuple[Span, Span]:
-    """An alert's symbol and its title."""
-    role, words = alert_role(alert), phrases.title(snapshot.summary, alert)
-    if alert.active:
-        return (phrases.symbol(alert), role), (words, f"{role} bold")
-    return ("△", role), (words, "muted")
+def alert_positions(snapshot: Snapshot) -> list[int]:
+    """The rows at which alerts fired, in order."""
+    return sorted({alert.fired_at for alert in snapshot.alerts.episodes() if alert.fired_at >= 0})
 
 
-def title_parts(snapshot: Snapshot, alert: Alert, detail: str | None) -> list[str]:
+def _current(snapshot: Snapshot) -> list[Alert]:
+    """The last rows alone are too few to judge by."""
+    return [] if snapshot.is_preview else snapshot.alerts.shown()
+
+
+def cautions(snapshot: Snapshot) -> list[Caution]:
+    loop = snapshot.loop
+    found = _of_source(snapshot)
+    if has_unpriced_limit(loop, snapshot.settings):
+        found.append(Caution("▲", unpriced_limit_warning(), "warn bold"))
+    found += [Caution("?", text, "warn", key=text) for text in (*loop.doubts, *loop.cautions)]
+    if loop.unread:
+        found.append(Caution("?", tr("{lines}: press u", lines=words.unreadable_lines(len(loop.unread))), "warn"))
+    return found
+
+
+def _of_source(snapshot: Snapshot) -> list[Caution]:
+    state = snapshot.source_state
+    if state is SourceState.FAILED:
+        return [Caution("✖", tr("reader failed ({error}); rows are stale", error=snapshot.problem), "bad")]
+    if not snapshot.loop.rows:
+        return []  # the waiting screen says it
+    if state is SourceState.UNREADABLE:
+        return [Caution("✖", tr("cannot read: {error}", error=snapshot.problem), "bad")]
+    if state is SourceState.GONE:
+        return [Caution("○", tr("file removed; waiting for it"), "warn")]
+    if state is SourceState.REPLACED:
+        return [Caution("○", tr("emptied or replaced; no new row yet"), "warn")]
+    if snapshot.change:
+        return [Caution("↻", tr(_CHANGES[snapshot.change]), "muted", key=("change", snapshot.changes))]
+    return []
+
+
+def dismissible(snapshot: Snapshot, dismissed: Container[Hashable]) -> list[Hashable]:
+    """What `d` would dismiss, in turn."""
+    keys = [alert.identity for alert in _current(snapshot)] + [each.key for each in cautions(snapshot)]
+    return [key for key in keys if key is not None and key not in dismissed]
+
+
+def notice_lines(snapshot: Snapshot, dismissed: Container[Hashable], room: Size, with_past: bool = True) -> list[Line]:
+    """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
+    alerts = [alert for alert in _current(snapshot) if alert.identity not in dismissed]
+    active = [alert for alert in alerts if alert.active]
+    below = caution_lines(snapshot, dismissed, room.width, most=max(1, room.height - min(len(active), 3)))
+    # Errors explain a lack of keeps, and the advice for that would mislead.
+    has_errors = any(alert.kind in ("same_error", "errors") for alert in active)
+
+    lines: list[Line] = []
+    for index, alert in enumerate(active):
+        spare = room.height - len(lines) - len(active[index + 1 :]) - len(below)
+        is_explained = alert.kind == "no_keep" and has_errors
+        if spare >= _PANEL.height and room.width >= _PANEL.width and not is_explained:
+            lines += _panel(snapshot, alert, room.width, detail_lines=min(2, spare - 2))
+        else:
+            lines.append(_counted_line(snapshot, alert, room.width))
+    past = [_counted_line(snapshot, alert, room.width) for alert in alerts if with_past and not alert.active]
+    lines += past[: max(0, min(2, room.height - len(lines) - len(below)))]
+    return lines[: max(1, room.height - len(below))] + below
+
+
+def caution_lines(snapshot: Snapshot, dismissed: Container[Hashable], width: int, most: int) -> list[Line]:
+    """A long one takes a second line where there is room. `u` shows them all in full."""
+    shown = [each for each in cautions(snapshot) if each.key is None or each.key not in dismissed][:most]
+    lines: list[Line] = []
+    for index, caution in enumerate(shown):
+        spare = most - len(lines) - len(shown[index + 1 :])
+        texts = wrap_text(caution.text, width - 3, most_lines=min(2, spare))
+        lines += _hanging(Span(f" {caution.sign} ", caution.role), texts, caution.role)
+    return lines
+
+
+def _hanging(sign: Span, texts: Sequence[str], role: str) -> list[Line]:
+    indent = Span(" " * cell_len(sign.text))
+    return [[indent if index else sign, Span(text, role)] for index, text in enumerate(texts)]
+
+
+# One alert
+
+
+def _sign(alert: Alert) -> Span:
+    return Span(alert.symbol if alert.active else "△", alert_role(alert))
+
+
+def _title_role(alert: Alert) -> str:
+    return f"{alert_role(alert)} bold" if alert.active else "muted"
+
+
+def _title_parts(snapshot: Snapshot, alert: Alert) -> list[str]:
     """Without what the detail below it says."""
-    return [part for part in phrases.title(snapshot.summary, alert).split(phrases.DOT) if part != detail]
+    detail = alert.detail(snapshot.loop)
+    return [part for part in alert.title(snapshot.loop).split(DOT) if part != detail]
 
 
-def began(snapshot: Snapshot, alert: Alert) -> str | None:
-    """With a date only if it is far from the latest row's, like the times in the table."""
-    latest = snapshot.last_row_at if snapshot.agent_state else snapshot.trace.time.last_before(snapshot.rows)
-    return figures.moment(alert.time, latest or snapshot.now) if alert.time else None
+def _began(snapshot: Snapshot, alert: Alert) -> str | None:
+    """With a date only if it is far from the latest row's, like the times in the table. None if its title says it."""
+    if alert.time is None:
+        return None
+    latest = snapshot.last_row_at if snapshot.agent_state else latest_time(snapshot.loop.rows)
+    if figures.clock(alert.time) in alert.title(snapshot.loop):
+        return None
+    return figures.moment(alert.time, latest or snapshot.now)
+
+
+def _earlier(snapshot: Snapshot, alert: Alert) -> str | None:
+    """A storm is one alert on screen, which says how many of its kind came before."""
+    count = snapshot.alerts.earlier(alert)
+    return tr("+{count} earlier", count=figures.tally(count)) if count else None
+
+
+def _with_asides(line: Line, asides: Sequence[str | None], width: int, filler: Span) -> Line:
+    """With as many of `asides` at its right as fit."""
+    room = width - width_of(line) - 3
+    said = listed_within([each for each in asides if each and cell_len(each) <= room], room)
+    return spread(line, [Span(f" {said} ", "muted")] if said else [], width, filler)
 
 
 def alert_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
     """With when it began, unless that would cut into an active alert's words."""
-    (mark, role), (title, shade) = alert_spans(snapshot, alert)
-    time, line = began(snapshot, alert), [(f" {mark} ", role)]
-    if time and (not alert.active or cell_len(f" {mark} {time} {title}") <= width):
-        line.append((time + " ", "muted"))
-    return fitted([*line, (phrases.joined(title.split(phrases.DOT), width - width_of(line)), shade)], width)
+    sign, title, began = _sign(alert), alert.title(snapshot.loop), _began(snapshot, alert)
+    line = [Span(f" {sign.text} ", sign.role)]
+    if began and (not alert.active or cell_len(f" {sign.text} {began} {title}") <= width):
+        line.append(Span(began + " ", "muted"))
+    line.append(Span(listed_within(title.split(DOT), width - width_of(line)), _title_role(alert)))
+    return fitted(line, width)
 
 
-def _with_aside(line: Line, asides: list[str | None], width: int, filler: Span) -> Line:
-    """With as many of `asides` at its right as fit."""
-    room = width - width_of(line) - 3
-    said = phrases.joined([each for each in asides if each and cell_len(each) <= room], room)
-    return spread(line, [(f" {said} ", "muted")] if said else [], width, filler)
+def _counted_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
+    line = alert_line(snapshot, alert, width)
+    earlier = _earlier(snapshot, alert)
+    if earlier and width_of(line) + cell_len(DOT + earlier) <= width:
+        line.append(Span(DOT + earlier, "muted"))
+    return line
 
 
-def _earlier(snapshot: Snapshot, alert: Alert) -> str | None:
-    """A storm is one panel: it says how many of its kind came before."""
-    count = snapshot.summary.earlier(alert)
-    return tr("+{count} earlier", count=phrases.tally(count)) if count > 0 else None
+def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
+    """The title is in the top border, and the advice in the bottom one. What the title has no room for goes inside."""
+    role, inner = alert_role(alert), width - 4
+    rule = Span("─", role)
+    parts = _title_parts(snapshot, alert)
+    title = listed_within(parts, inner - 2)
+    left_over = [part for part in parts if part not in title.split(DOT)]
+    began = _began(snapshot, alert)
+    since = tr("since {time}", time=began) if began else None
 
-
-def panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
-    role, inner, hint = alert_role(alert), width - 4, phrases.hint(alert)
-    detail, time = phrases.detail(snapshot.summary, alert), began(snapshot, alert)
-    parts = title_parts(snapshot, alert, detail)
-    title = clip(f"{phrases.symbol(alert)} {phrases.joined(parts, inner - 2)}", inner)
-    start: Line = [("╭─ " if cell_len(title) < inner else "╭ ", role), (title, f"{role} bold"), (" ", role)]
-    since = time and tr("since {time}", time=time)
-    top = _with_aside(start, [since, _earlier(snapshot, alert)], width - 1, ("─", role))
-    since = None if since and any(since in text for text, _ in top) else since
-    if detail:
-        body = [(line, "") for line in wrapped(phrases.listed(since, detail), inner, detail_lines)]
-        bottom: Line = [("╰ " if width < 44 else "╰─ ", role), (clip(hint, inner), "muted"), (" ", role)]
+    top = [Span("╭ ", role), Span(clip(f"{alert.symbol} {title}", inner), _title_role(alert)), Span(" ", role)]
+    top = _with_asides(top, [since, _earlier(snapshot, alert)], width - 1, rule)
+    if since and any(since in span.text for span in top):
+        since = None
+    said = listed(*left_over, alert.detail(snapshot.loop))
+    if said:
+        texts = wrap_text(listed_within([said, since], inner * detail_lines), inner, most_lines=detail_lines)
+        body, foot = [Span(text) for text in texts], alert.hint
     else:
-        body, bottom = [(hint, "muted")], [("╰─", role), (f" {since} " if since else "", "muted")]
+        body, foot = [Span(alert.hint)], since
+    bottom = [Span("╰", role), Span(f" {clip(foot, inner)} " if foot else "", "muted")]
     return [
-        [*top, ("╮", role)],
-        *([("│ ", role), (left(line, inner), shade), (" │", role)] for line, shade in body),
-        [*spread(bottom, [], width - 1, ("─", role)), ("╯", role)],
+        [*top, Span("╮", role)],
+        *([Span("│ ", role), Span(left(span.text, inner)), Span(" │", role)] for span in body),
+        [*spread(bottom, [], width - 1, rule), Span("╯", role)],
     ]
 
 
-def source_notes(snapshot: Snapshot, dismissed: Container[Hashable], width: int) -> list[Line]:
-    notes: list[tuple[str, str, str]] = []
-    if snapshot.state is State.FAILED:
-        notes.append(("✖", tr("reader failed ({error}); rows are stale", error=snapshot.problem), "bad"))
-    elif snapshot.rows and snapshot.state is State.UNREADABLE:
-        notes.append(("✖", tr("cannot read: {error}", error=snapshot.problem), "bad"))
-    elif snapshot.rows and snapshot.state is State.GONE:
-        notes.append(("○", tr("file removed; waiting for it"), "warn"))
-    elif snapshot.rows and snapshot.state is State.REPLACED:
-        notes.append(("○", tr("emptied or replaced; no new row yet"), "warn"))
-    elif snapshot.change and change_key(snapshot) not in dismissed:
-        notes.append(("↻", tr(_CHANGES[snapshot.change]), "muted"))
-    if snapshot.unread:
-        said = trn("{count} unread line: u lists it", "{count} unread lines: u lists them", snapshot.unread)
-        notes.append(("?", said, "warn"))
-    return [fitted([(f" {mark} ", role), (said, role)], width) for mark, said, role in notes]
-
-
-def notice_lines(
-    snapshot: Snapshot, dismissed: Container[Hashable], width: int, room: int, usual_room: int | None = None
-) -> list[Line]:
-    """Active alerts as panels, worst first, for as long as the rest can still have a line each.
-
-    Only the worst one's panel, and the lines of other active ones, may go beyond `usual_room`.
-    """
-    notes = source_notes(snapshot, dismissed, width)
-    alerts = [alert for alert in snapshot.alerts() if alert.identity not in dismissed]
-    # Errors explain a lack of keeps, and the advice for that would mislead.
-    has_errors = any(alert.active and alert.kind in ("same_error", "errors") for alert in alerts)
+def alert_history(snapshot: Snapshot, width: int) -> list[Line]:
+    """Newest first."""
+    alerts = [] if snapshot.is_preview else snapshot.alerts.history()
     lines: list[Line] = []
-    for index, alert in enumerate(alerts):
-        waiting = sum(1 for each in alerts[index + 1 :] if each.active) + len(notes)
-        is_worst = alert.active and not index
-        spare = (room if is_worst or usual_room is None else usual_room) - len(lines) - waiting
-        if alert.active and spare >= 3 and width >= 20 and not (alert.kind == "no_keep" and has_errors):
-            lines += panel(snapshot, alert, width, detail_lines=min(2, spare - 2))
-        elif alert.active or spare >= 1:
-            lines.append(_with_aside(alert_line(snapshot, alert, width), [_earlier(snapshot, alert)], width, (" ", "")))
-    return lines[: max(room - len(notes), 1)] + notes
-
-
-def note_lines(notes: Sequence[str], width: int) -> list[Line]:
-    """Small print, on one line if it fits."""
-    together = phrases.DOT.join(notes)
-    if notes and cell_len(together) <= width:
-        notes = [together]
-    return [[(line, "muted")] for note in notes for line in wrapped(note, width, most=2)]
+    for alert in alerts[:_MOST_LISTED]:
+        said = listed(_began(snapshot, alert), *_title_parts(snapshot, alert), None if alert.active else tr("past"))
+        sign = _sign(alert)
+        lines += _hanging(Span(sign.text + " ", sign.role), wrap_text(said, width - 2), _title_role(alert))
+        if detail := alert.detail(snapshot.loop):
+            lines += _hanging(Span("  "), wrap_text(detail, width - 2, most_lines=2), "muted")
+    if len(alerts) > _MOST_LISTED:
+        lines += paragraph(tr("Earlier ones: N in the table goes back through them."), width, "muted")
+    return lines or paragraph(tr("no alert"), width, "muted")

@@ -1,47 +1,107 @@
-"""The widget under all the others: it shows lines, and repaints only those that changed."""
+"""The two widgets that all the others are made of: a pane that shows lines, and a sheet that scrolls them."""
+
+from collections.abc import Callable
+from typing import Protocol, cast
 
 from rich.segment import Segment
-from textual.geometry import Region
+from textual import events
+from textual.content import Content
+from textual.geometry import Offset, Region, Size
+from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
-from .drawing.lines import Line
+from ..core.text.spans import Line, Span
 from .drawing.palette import Palette
 
+Writer = Callable[[int], list[Line]]  # given the width
 
-def painted(line: Line, palette: Palette, width: int) -> Strip:
-    return Strip([Segment(text, palette[role]) for text, role in line if text]).adjust_cell_length(width, palette[""])
+_FRAME = Size(4, 2)  # a border all round, and a column of padding at each side
+
+
+class _Themed(Protocol):
+    palette: Palette
+
+
+def palette_of(widget: Widget) -> Palette:
+    return cast(_Themed, widget.app).palette  # pyright: ignore[reportUnknownMemberType]
+
+
+def inside_frame(size: Size) -> Size:
+    return Size(max(1, size.width - _FRAME.width), max(0, size.height - _FRAME.height))
+
+
+def _painted(widget: Widget, lines: list[Line], index: int) -> Strip:
+    palette = palette_of(widget)
+    line = lines[index] if index < len(lines) else []
+    strip = Strip([Segment(span.text, palette[span.role]) for span in line if span.text])
+    return strip.adjust_cell_length(widget.size.width, palette[""])
 
 
 class Pane(Widget):
+    DEFAULT_CSS = """
+    Pane.framed {
+        border: round $foreground 24%;
+        border-title-color: $foreground;
+        border-title-style: bold;
+        padding: 0 1;
+    }
+    Pane.framed:ansi { border: round ansi_default; }
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
-        self.palette: Palette | None = None
-        self._strips: dict[tuple[object, ...], Strip] = {}
+        self._title: str | None = None
 
-    def restyle(self, palette: Palette) -> None:
-        self.palette, self._strips = palette, {}
-        self.refresh()
+    def frame(self, title: str | None) -> None:
+        """Gives it a border with this title, or none. `inside_frame` says how much room that leaves."""
+        if title != self._title:
+            self._title = title
+            self.set_class(title is not None, "framed")
+            self.border_title = Content(title or "")
 
     def show(self, lines: list[Line]) -> None:
+        """Repaints only the lines that changed."""
         before, self.lines = self.lines, lines
-        changed = [y for y in range(max(len(before), len(lines))) if before[y : y + 1] != lines[y : y + 1]]
-        if changed:
-            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+        for y in range(max(len(before), len(lines))):
+            if before[y : y + 1] != lines[y : y + 1]:
+                self.refresh(Region(0, y, self.size.width, 1))
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # A pane has no border or padding, so Textual's styling pass would only cost time.
-        if len(self._strips) > 4 * len(self.lines):
-            self._strips = {}
-        width = self.outer_size.width
-        return [self._strip(y, width).crop(crop.x, crop.right) for y in crop.line_range]
+    def render_line(self, y: int) -> Strip:
+        return _painted(self, self.lines, y)
 
-    def _strip(self, y: int, width: int) -> Strip:
-        line, palette = self.lines[y] if y < len(self.lines) else [], self.palette
-        key = (width, *line)
-        if palette is None:
-            return Strip.blank(width)
-        if key not in self._strips:
-            self._strips[key] = painted(line, palette, width)
-        return self._strips[key]
+    def clicked_cell(self, event: events.Click) -> Offset:
+        """Counted from the first cell of its first line."""
+        return event.get_content_offset_capture(self)
+
+
+class Sheet(ScrollView, can_focus=False, inherit_bindings=False):
+    """A page of text that takes the place of the table and the chart: the help, the recap and the like."""
+
+    DEFAULT_CSS = """
+    Sheet {
+        overflow: hidden auto;
+        scrollbar-size-vertical: 1;
+        scrollbar-background: $background;
+        scrollbar-color: $secondary 60%;
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[Line] = []
+
+    def draw(self, write: Writer, width: int) -> None:
+        """Leaves a column free at each side: the right one is the scroll bar's."""
+        lines = [[Span(" "), *line] for line in write(max(1, width - 2))]
+        if lines != self.lines:
+            self.lines = lines
+            self.virtual_size = Size(1, len(lines))
+            self.refresh()
+
+    def move(self, lines: int) -> None:
+        self.scroll_to(y=self.scroll_offset.y + lines, animate=False, force=True)
+
+    def render_line(self, y: int) -> Strip:
+        return _painted(self, self.lines, self.scroll_offset.y + y)

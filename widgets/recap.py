@@ -1,41 +1,40 @@
-"""The recap, in the screen's colours. It is imported when first shown, so no first frame waits for it."""
+"""The recap on a screen. It is slow to import and to work out, so `Recaps` does both away from the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
+from textual.message_pump import MessagePump
+
 from ..core.live.snapshot import Snapshot
-from ..core.report.recap.layout import Page, page_lines
-from ..core.report.recap.pages import loops_page, recap_page
-from .drawing.lines import Line
-from .sheet import Writer
+from ..core.text.spans import Line
+from .background import Background
 
-_ROLES = {
-    "plain": "",
-    "strong": "bold",
-    "dim": "muted",
-    "heading": "title",
-    "good": "good",
-    "warning": "warn",
-    "bad": "bad",
-}
-
-
-def _lines(page: Page, width: int, height: int | None = None) -> list[Line]:
-    return [[(span.text, _ROLES[span.tone]) for span in line] for line in page_lines(page, width, height)]
+Layout = Callable[[int, int], list[Line]]  # given the width, and the height to aim for
 
 
 class Recap:
-    """Of one loop. Making it is the slow part, and any thread may."""
+    """Of one loop. Any thread may make it."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self.identity = snapshot, snapshot.identity
-        recap_page(snapshot)  # the summary remembers what this works out
-        # Where it stands beside the table, the headline and the alerts are in view.
-        self.beside_table = cache(partial(_lines, recap_page(snapshot, (), with_events=False)._replace(title=())))
+    def __init__(self, snapshot: Snapshot, notes: Sequence[str]) -> None:
+        from ..core.report.recap.layout import page_lines
+        from ..core.report.recap.pages import recap_page
 
-    def whole(self, notes: Sequence[str], width: int, height: int) -> list[Line]:
-        return _lines(recap_page(self._snapshot, notes), width, height)
+        self.identity = snapshot.identity
+        whole = recap_page(snapshot, (*snapshot.notes, *notes))
+        # In a pane, the headline and the alerts are in view already.
+        brief = recap_page(snapshot, (), with_events=False)._replace(title=())
+        self.whole: Layout = cache(partial(page_lines, whole))
+        self.in_a_pane: Layout = cache(partial(page_lines, brief))
 
 
-def recap_of_all(snapshots: Sequence[Snapshot]) -> Writer:
-    return cache(partial(_lines, loops_page(snapshots)))
+class Recaps:
+    def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
+        self._background = Background[Recap](screen, on_ready)
+        self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
+
+    def latest(self, snapshot: Snapshot, notes: Sequence[str] = ()) -> Recap | None:
+        """The newest of this loop that is ready. If that is not of this very snapshot, another is on its way."""
+        if (snapshot, notes) != self._subject:
+            self._subject = snapshot, notes
+        recap = self._background.latest(self._subject, partial(Recap, snapshot, notes))
+        return recap if recap and recap.identity is snapshot.identity else None

@@ -1,52 +1,72 @@
 """A replay's timeline: where it is, and where the keeps and alerts are. A click goes there."""
 
-from functools import partial
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual import events
 from textual.message import Message
 
-from ..core.analysis.navigation import first_alert_from
-from ..core.analysis.summary import Summary
-from ..core.model.fields import KEEP
-from .drawing.lines import Span, merged, share_block
-from .drawing.scale import has_room_for, marked_columns, rows_by_column
+from ..core.live.snapshot import Snapshot
+from ..core.model.records import KEEP
+from ..core.text.spans import Span
+from .drawing.lines import merged, share_block
+from .notices import alert_positions
 from .pane import Pane
 
 
+class _Sign(NamedTuple):
+    position: int  # where a click on it goes
+    span: Span
+
+
 class Timeline(Pane):
+    @dataclass
     class Clicked(Message):
-        def __init__(self, shown: int) -> None:
-            super().__init__()
-            self.shown = shown
+        shown: int  # rows
 
-    _whole: Summary | None = None
-    _marks: list[tuple[int, Span] | None] = []
+    def __init__(self) -> None:
+        super().__init__()
+        self._whole: Snapshot | None = None
+        self._rows = 0
+        self._width = 0
+        self._signs: dict[int, _Sign] = {}  # by column
 
-    def draw(self, whole: Summary, shown: int, width: int) -> None:
-        if whole is not self._whole or width != len(self._marks):
-            self._whole, self._marks = whole, [None] * width
-            self._mark_keeps(whole)
-            for position in marked_columns(range(whole.rows), self._column, partial(first_alert_from, whole)):
-                self._marks[self._column(position)] = position, ("▲", "warn")
+    def draw(self, whole: Snapshot, shown: int, width: int) -> None:
+        if whole is not self._whole or width != self._width:
+            self._whole, self._rows, self._width = whole, len(whole.loop.rows), width
+            self._signs = self._keeps(whole) | self._alerts(whole)
         head = self._column(shown - 1)
-        cells = [mark[1] if mark else ("━", "in") if x < head else ("─", "faint") for x, mark in enumerate(self._marks)]
-        cells[head] = ("●", "bold")
+        cells = [Span("━", "accent")] * head + [Span("─", "faint")] * (width - head)
+        for column, sign in self._signs.items():
+            cells[column] = sign.span
+        cells[head] = Span("●", "accent bold")
         self.show([merged(cells)])
 
-    def _mark_keeps(self, whole: Summary) -> None:
-        status, width = whole.trace.status, len(self._marks)
-        each = "✔" if whole.rows <= width else "•" if has_room_for(whole.totals.keeps, whole.rows, width) else None
-        for part in rows_by_column(range(whole.rows), self._column):
-            if keeps := status.count(KEEP, part.start, part.stop):
-                symbol = each or share_block(keeps / len(part))
-                self._marks[self._column(part.start)] = status.find(KEEP, part.start), (symbol, "good")
-
     def on_click(self, event: events.Click) -> None:
-        if self._whole and event.x < len(self._marks):
-            mark = self._marks[event.x]
-            between = round(event.x * (self._whole.rows - 1) / max(1, len(self._marks) - 1))
-            self.post_message(self.Clicked(1 + (mark[0] if mark else between)))
+        sign = self._signs.get(event.x)
+        between = round(event.x * (self._rows - 1) / max(1, self._width - 1))
+        self.post_message(self.Clicked(1 + (sign.position if sign else between)))
+
+    def _keeps(self, whole: Snapshot) -> dict[int, _Sign]:
+        """A sign each while there is room, and then bars for the share that was kept."""
+        keeps: dict[int, list[int]] = {}
+        for position, row in enumerate(whole.loop.rows):
+            if row.status == KEEP:
+                keeps.setdefault(self._column(position), []).append(position)
+        rows_a_column = self._rows / self._width
+        are_few = 4 * sum(map(len, keeps.values())) <= self._width
+
+        def symbol(count: int) -> str:
+            if rows_a_column <= 1:
+                return "✔"
+            return "•" if are_few or rows_a_column < 1.5 else share_block(count / rows_a_column)
+
+        return {column: _Sign(each[0], Span(symbol(len(each)), "good")) for column, each in keeps.items()}
+
+    def _alerts(self, whole: Snapshot) -> dict[int, _Sign]:
+        """Each column has its first."""
+        sign = Span("▲", "warn")
+        return {self._column(position): _Sign(position, sign) for position in reversed(alert_positions(whole))}
 
     def _column(self, position: int) -> int:
-        rows = self._whole.rows if self._whole else 0
-        return max(0, position) * (len(self._marks) - 1) // max(1, rows - 1)
+        return max(0, position) * (self._width - 1) // max(1, self._rows - 1)

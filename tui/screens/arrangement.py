@@ -1,80 +1,128 @@
-"""Where the parts of a trace's screen go, at any size."""
+"""Where the parts of a loop's screen go, at any size.
+
+Narrow            Wide and low              Wide and tall
+┌────────┐        ┌───────┬────────┐        ┌─────────────────┐
+│ alerts │        │       │ alerts │        │ alerts          │
+│ chart  │        │ table │ chart  │        │ charts          │
+│ table  │        └───────┴────────┘        │ table │ cycle   │
+└────────┘                                  │       │ recap   │
+                                            └───────┴─────────┘
+"""
 
 from typing import NamedTuple
 
-from textual.geometry import Region
+from textual.geometry import Region, Size
 
 STRIP_BELOW = 12  # rows
-SIDE_BY_SIDE_FROM = 100  # columns
-LEAST_CURVE = 6  # rows
-_A_PANEL, _LEAST_TABLE, _LEAST_WITH_DETAILS = 3, 5, 18
+FRAMED_FROM = 100  # columns
+TALL_FROM = 32  # rows
+LEAST_CHART = 6  # rows, with its legend and axis
+
+_TWO_CHARTS_FROM = Size(120, 36)
+_THREE_CHARTS_FROM = Size(156, 36)
+_WIDEST_TABLE = 130
+# Rows of each part
+_PANEL = 3
+_USUAL_CHART = 9
+_TALLEST_CHART = 18
+_LEAST_TABLE = 5
 _USUAL_TABLE = 7
-_LEAST_WITH_ASIDE, _LEAST_WITH_TWO_CURVES = 26, 36  # rows of the body
+_CYCLE = 13
+_LEAST_RECAP = 9
+_BORDER = 2
 _NOWHERE = Region()
-
-
-class Needs(NamedTuple):
-    """How many lines each part could fill."""
-
-    notices: int
-    table: int
-    details: int
-    has_second_curve: bool = False
 
 
 class Arrangement(NamedTuple):
     notices: Region
-    curve: Region
+    charts: list[Region]
     table: Region
-    details: Region = _NOWHERE
-    second_curve: Region = _NOWHERE
-    aside: Region = _NOWHERE
+    cycle: Region = _NOWHERE
+    recap: Region = _NOWHERE
 
 
-def _right_column(body: Region) -> Region:
-    table = left_width(body)
-    return Region(body.x + table + 2, body.y, body.width - table - 2, body.height)
+class Layout(NamedTuple):
+    screen: Size
+    body: Region  # between the headline and the footer
+
+    @property
+    def is_framed(self) -> bool:
+        return self.screen.width >= FRAMED_FROM
+
+    @property
+    def most_charts(self) -> int:
+        if _covers(self.screen, _THREE_CHARTS_FROM):
+            return 3
+        return 2 if _covers(self.screen, _TWO_CHARTS_FROM) else 1
+
+    def room_for_notices(self) -> Size:
+        """What leaves the chart and the table their usual room, and at least one panel."""
+        body = self.body
+        if is_roomy(self.screen):
+            return Size(body.width, body.height // 7 + 1)
+        if self.is_framed:
+            height = max(_PANEL, min(body.height // 3, body.height - _USUAL_CHART - _BORDER))
+            return Size(body.width - self._table_width, height)
+        spare = max(_PANEL, body.height - _USUAL_CHART - _LEAST_TABLE)
+        return Size(body.width, max(1, min(spare, body.height * 2 // 5, body.height - _LEAST_TABLE)))
+
+    def arrange(self, notices: int, table: int, charts: int) -> Arrangement:
+        """Given how many lines the notices have and the table could fill, and how many charts there are."""
+        if is_roomy(self.screen):
+            return self._in_a_grid(notices, table + _BORDER, charts)
+        if self.is_framed:
+            left, right = self.body.split_vertical(self._table_width)
+            above, below = right.split_horizontal(notices)
+            return Arrangement(above, [below][:charts], left)
+        return self._stacked(notices, table, charts)
+
+    @property
+    def _table_width(self) -> int:
+        return table_width(self.body.width)
+
+    def _stacked(self, notices: int, table: int, charts: int) -> Arrangement:
+        above, rest = self.body.split_horizontal(notices)
+        unused_by_table = rest.height - max(table, _USUAL_TABLE)
+        height = max(_USUAL_CHART, rest.height * 11 // 20, unused_by_table)
+        height = min(height, _TALLEST_CHART, rest.height - _LEAST_TABLE)
+        if not charts or height < LEAST_CHART:
+            return Arrangement(above, [], rest)
+        chart, below = rest.split_horizontal(height)
+        return Arrangement(above, [chart], below)
+
+    def _in_a_grid(self, notices: int, table: int, charts: int) -> Arrangement:
+        above, rest = self.body.split_horizontal(notices)
+        chart_height = min(_TALLEST_CHART, max(_USUAL_CHART + _BORDER, rest.height * 3 // 8))
+        chart_row, rest = rest.split_horizontal(chart_height if charts else 0)
+        chart_regions = _columns(chart_row, charts)
+        left, right = rest.split_vertical(self._table_width)
+        if left.height - table >= _LEAST_RECAP:
+            table_region, recap = left.split_horizontal(max(table, min(_CYCLE - 3, left.height - _LEAST_RECAP)))
+            return Arrangement(above, chart_regions, table_region, right, recap)
+        if right.height >= _CYCLE + _LEAST_RECAP:
+            cycle, recap = right.split_horizontal(_CYCLE)
+            return Arrangement(above, chart_regions, left, cycle, recap)
+        return Arrangement(above, chart_regions, left, right)
 
 
-def left_width(body: Region) -> int:
-    return min(110, body.width * 11 // 20)
+def table_width(of: int) -> int:
+    return min(_WIDEST_TABLE, of * 23 // 40)
 
 
-def _has_aside(body: Region) -> bool:
-    return body.width >= SIDE_BY_SIDE_FROM and body.height >= _LEAST_WITH_ASIDE
+def is_roomy(screen: Size) -> bool:
+    return _covers(screen, Size(FRAMED_FROM, TALL_FROM))
 
 
-def room_for_notices(body: Region, table_rows: int) -> tuple[int, int, int]:
-    """Their width, the most rows they may take, and how many leave the table its usual room and a curve."""
-    if body.width >= SIDE_BY_SIDE_FROM:
-        room = max(1, body.height // (4 if _has_aside(body) else 3))
-        return _right_column(body).width, room, room
-    beside_a_curve = max(_A_PANEL, body.height - _LEAST_TABLE - LEAST_CURVE - 1)
-    room = max(1, min(body.height * 2 // 5, body.height - _LEAST_TABLE, beside_a_curve))
-    return body.width, room, min(room, body.height - min(table_rows, _USUAL_TABLE) - LEAST_CURVE)
+def _covers(size: Size, least: Size) -> bool:
+    return size.width >= least.width and size.height >= least.height
 
 
-def arrange(body: Region, needs: Needs, has_curve: bool) -> Arrangement:
-    if body.width < SIDE_BY_SIDE_FROM:
-        notices, rest = body.split_horizontal(needs.notices)
-        curve = min(
-            18,
-            max(rest.height * 11 // 20, LEAST_CURVE + 1, rest.height - max(needs.table, _USUAL_TABLE)),
-            rest.height - _LEAST_TABLE,
-        )
-        return Arrangement(notices, *rest.split_horizontal(curve if has_curve and curve >= LEAST_CURVE else 0))
-    column = _right_column(body)
-    left = Region(body.x, body.y, left_width(body), body.height)
-    table, details = left.split_horizontal(min(needs.table, left.height - min(needs.details, left.height // 3)))
-    if left.height < _LEAST_WITH_DETAILS:
-        table, details = left, _NOWHERE
-    notices, rest = column.split_horizontal(needs.notices + 1 if needs.notices else 0)
-    if not _has_aside(body):
-        return Arrangement(notices, rest, table, details)
-    if needs.has_second_curve and body.height >= _LEAST_WITH_TWO_CURVES:
-        curves, aside = rest.split_horizontal(rest.height - rest.height * 3 // 8)
-        first, second = curves.split_horizontal(curves.height // 2)
-        first = first.shrink((0, 0, 1, 0))
-        return Arrangement(notices, first, table, details, second, aside)
-    curve, aside = rest.split_horizontal(min(26, max(10, rest.height - 18)))
-    return Arrangement(notices, curve, table, details, aside=aside)
+def _columns(region: Region, count: int) -> list[Region]:
+    """Two are in line with the table and its neighbour below them."""
+    if count == 2:
+        return list(region.split_vertical(table_width(region.width)))
+    columns: list[Region] = []
+    for remaining in range(count, 0, -1):
+        column, region = region.split_vertical(region.width // remaining)
+        columns.append(column)
+    return columns

@@ -1,157 +1,131 @@
-"""A page with a table of a snapshot's rows, and the keys and clicks that move through them."""
+"""Where the user is in a loop: among its cycles or its steps, and at which row."""
 
-from ...core.analysis import navigation
-from ...core.analysis.summary import Summary
-from ...core.analysis.table_view import TableView
+from bisect import bisect_left, bisect_right
+
+from ...core.assemble.cuts import in_unit
 from ...core.live.snapshot import Snapshot
-from ...core.model.fields import KEEP
-from ...core.model.trace import Unit
-from ...core.text import phrases
-from ...widgets.curve import Curve
-from ...widgets.table import Table
-from .asking import AskingPage, Question
+from ...core.model.loop import Loop, cycle_of_steps
+from ...core.model.records import KEEP, Unit
+from ...core.text import words
+from ...widgets.notices import alert_positions
+from ...widgets.row_page import cycle_position
+from ...widgets.table.listing import Listing
 
 
-class BrowsingPage(AskingPage):
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__()
-        self.table, self.curve = Table(), Curve(offers_ceiling=True)
+def rows_to_watch(loop: Loop) -> Unit:
+    """One cycle makes no table and no chart, so its steps stand in until there is a second."""
+    if loop.has_both and loop.steps and len(loop.rows) <= 1:
+        return "step"
+    return loop.unit
+
+
+def is_another_story(before: Snapshot, after: Snapshot) -> bool:
+    """Whether the rows of one snapshot are not those of the other with more added: a new run, night or loop."""
+    if before.identity is not after.identity or before.earlier is not after.earlier:
+        return True
+    return before.is_preview != after.is_preview or (after.loop.is_night and before.loop.since != after.loop.since)
+
+
+class Browser:
+    def __init__(self, snapshot: Snapshot, lets_steps_stand_in: bool) -> None:
         self.snapshot = snapshot
-        self.chosen_unit: Unit | None = None  # by Tab
-        self._views: dict[Unit, TableView] = {}
+        self._lets_steps_stand_in = lets_steps_stand_in
+        self._chosen_unit: Unit | None = None
+        self._loops: dict[Unit, Loop] = {}  # the snapshot's, with each kind of row that has been asked for
+        self._listings: dict[Unit, Listing] = {}
 
-    def usual_rows(self) -> Summary:
-        """What is listed until the user chooses."""
-        return self.snapshot.summary
-
-    @property
-    def shown(self) -> Summary:
-        chosen = {"cycle": self.snapshot.cycles, "step": self.snapshot.steps}.get(self.chosen_unit or "")
-        return self.usual_rows() if chosen is None else chosen
-
-    @property
-    def has_both_units(self) -> bool:
-        return all(each is not None and each.rows for each in (self.snapshot.cycles, self.snapshot.steps))
+    def show(self, snapshot: Snapshot) -> None:
+        if is_another_story(self.snapshot, snapshot):
+            for listing in self._listings.values():
+                listing.forget_rows()
+        if snapshot.loop is not self.snapshot.loop:
+            self._loops = {}
+        self.snapshot = snapshot
 
     @property
-    def view(self) -> TableView:
+    def can_switch(self) -> bool:
+        loop = self.snapshot.loop
+        return loop.has_both and bool(loop.cycles) and bool(loop.steps)
+
+    @property
+    def loop(self) -> Loop:
+        """With the rows that are listed."""
+        own = self.snapshot.loop
+        unit = rows_to_watch(own) if self._lets_steps_stand_in else own.unit
+        if self._chosen_unit and self.can_switch:
+            unit = self._chosen_unit
+        if unit not in self._loops:
+            self._loops[unit] = in_unit(own, unit)
+        return self._loops[unit]
+
+    @property
+    def listing(self) -> Listing:
         """Cycles and steps each keep their own filter, sort and cursor."""
-        shown = self.shown
-        view = self._views.setdefault(shown.trace.unit, TableView(shown))
-        if view.summary is not shown:
-            view.load(shown)
-        return view
+        loop = self.loop
+        if loop.unit not in self._listings:
+            self._listings[loop.unit] = Listing(loop)
+        listing = self._listings[loop.unit]
+        listing.load(loop, folds_errors=self.snapshot.settings.same_errors > 0)
+        return listing
 
-    def _counterpart(self, position: int, of: Summary) -> int | None:
-        """A step's cycle, or a cycle's last step."""
-        cycles, steps = self.snapshot.cycles, self.snapshot.steps
-        if cycles is None or steps is None:
-            return None
-        if of.rows_are_steps:
-            cycle = cycles.trace.row_of_step[position]
-            return None if cycle is None else min(cycle, cycles.rows - 1)
-        step = cycles.trace.last_step.last_before(position + 1)
-        return min(step or 0, steps.rows - 1)
+    @property
+    def cursor(self) -> int | None:
+        """The selected row, unless that is simply the newest."""
+        listing = self.listing
+        return listing.position if listing.cursor is not None or listing.sort else None
 
     def whose_step(self) -> str:
         """The cycle that the selected step is in, where there are several or it is a keep."""
-        cycles, position = self.snapshot.cycles, self.view.position
-        if cycles is None or not cycles.rows or position is None or not self.shown.rows_are_steps:
+        loop, position = self.loop, self.listing.position
+        if loop.unit != "step" or not self.can_switch or position is None:
             return ""
-        if (cycle := self._counterpart(position, self.shown)) is None:
+        index = cycle_position(loop, position)
+        if index is None:
             return ""
-        if cycles.trace.status[cycle] == KEEP:
-            return "✔ " + phrases.row(cycles.trace, cycle)
-        return phrases.row(cycles.trace, cycle) if cycles.rows > 1 else ""
+        cycle = loop.cycles[index]
+        name = words.row("cycle", index + 1 if cycle.n is None else cycle.n)
+        if cycle.status == KEEP:
+            return "✔ " + name
+        return name if len(loop.cycles) > 1 else ""
 
-    def action_switch_rows(self) -> None:
-        if not self.has_both_units:
+    def switch_rows(self) -> None:
+        """From a step to its cycle, and from a cycle to its last step."""
+        if not self.can_switch:
             return
-        before = self.view
-        self.chosen_unit = "cycle" if before.summary.rows_are_steps else "step"
+        before = self.listing
         is_following = before.cursor is None and not before.query and not before.sort
-        position = (
-            None if is_following or before.position is None else self._counterpart(before.position, before.summary)
-        )
+        self._chosen_unit = "cycle" if before.loop.unit == "step" else "step"
+        position = None
+        if before.position is not None and not is_following:
+            position = _counterpart(before.loop, before.position)
         if position is None:
-            self.view.select(None)
+            self.listing.select(None)
         else:
-            self.view.reveal(position)
-        self.redraw()
+            self.listing.reveal(position)
 
-    def move(self, lines: int) -> None:
-        self.view.move(lines)
-
-    def action_move(self, lines: int) -> None:
-        if self.open_sheet == "row" and abs(lines) == 1:
-            self.view.move(lines)
-            self.redraw()
+    def go_to_alert(self, direction: int) -> None:
+        """Among the rows that the rules run on. After the last alert comes the first."""
+        own_unit = self.snapshot.loop.unit
+        positions = alert_positions(self.snapshot)
+        if not positions:
+            return
+        here = self.listing.cursor if self.loop.unit == own_unit else None
+        if here is None:
+            index = 0 if direction > 0 else -1
+        elif direction > 0:
+            index = bisect_right(positions, here) % len(positions)
         else:
-            super().action_move(lines)
+            index = bisect_left(positions, here) - 1
+        if self.loop.unit != own_unit:
+            self._chosen_unit = own_unit
+        self.listing.reveal(positions[index])
 
-    def page_height(self) -> int:
-        return super().page_height() if self.open_sheet else self.table.size.height
 
-    def back(self) -> None:
-        if not self.view.is_plain:
-            self.view.reset()
-        elif len(self.looptop.screen_stack) > 1:
-            self.looptop.pop_screen()
-
-    def action_open(self) -> None:
-        if not self.open_sheet and self.view.unfold():
-            self.redraw()
-        elif self.shown.rows:
-            self.action_sheet("row")
-
-    def action_alert(self, direction: int) -> None:
-        """Goes to an alert's row, among the rows that the rules run on."""
-        summary = self.snapshot.summary
-        find = navigation.next_alert if direction > 0 else navigation.previous_alert
-        here = self.view.cursor if self.shown is summary else None
-        found = None if here is None else find(summary, here)
-        if found is None:
-            found = find(summary, -1 if direction > 0 else summary.rows)
-        if found is not None:
-            if self.shown is not summary:
-                self.chosen_unit = summary.trace.unit
-            self.view.reveal(found)
-            self.redraw()
-
-    def action_sort(self) -> None:
-        self.view.sort_by_next()
-        self.redraw()
-
-    def action_reverse(self) -> None:
-        self.view.sort_by(self.view.sort.column if self.view.sort else "n")
-        self.redraw()
-
-    async def action_filter(self) -> None:
-        self.open_sheet = None
-        await self.ask([Question("/", self.view.query, self._filter, as_typed=True)])
-
-    def _filter(self, query: str) -> None:
-        self.view.filter(query)
-
-    # A click tells of what was drawn, and the rows may have changed since.
-
-    def on_table_row_clicked(self, event: Table.RowClicked) -> None:
-        view = self.view
-        if view.length and event.position == view.position_at(view.selected[-1]):
-            self.action_open()
-        elif event.position < view.summary.rows:
-            view.select(event.position)
-            self.redraw()
-
-    def on_table_title_clicked(self, event: Table.TitleClicked) -> None:
-        self.view.sort_by(event.sort)
-        self.redraw()
-
-    def on_table_wheeled(self, event: Table.Wheeled) -> None:
-        self.view.scroll(event.lines)
-        self.redraw()
-
-    def on_curve_clicked(self, event: Curve.Clicked) -> None:
-        if event.position < self.shown.rows:
-            self.view.reveal(event.position)
-            self.redraw()
+def _counterpart(loop: Loop, position: int) -> int | None:
+    if loop.unit == "step":
+        return cycle_position(loop, position)
+    cycles = cycle_of_steps(loop)
+    steps = reversed(range(len(cycles)))
+    if loop.cycles[position].steps:
+        return next((step for step in steps if cycles[step] == position), None)
+    return next((step for step in steps if cycles[step] <= position), 0)

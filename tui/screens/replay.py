@@ -6,20 +6,19 @@ from functools import partial
 
 from textual.geometry import Region
 
-from ...core.analysis import navigation
 from ...core.live.replay import Replay
 from ...core.model.settings import Settings
-from ...core.text import phrases
+from ...core.text import figures
 from ...core.text.i18n import later, tr
-from ...widgets.drawing.lines import Line
+from ...core.text.spans import DOT, Line, Span
+from ...widgets.background import call_in
 from ...widgets.footer import Key
 from ...widgets.timeline import Timeline
 from . import keys
-from .background import call_in
 from .page import Placed
 from .trace import TraceScreen
 
-_SHORTEST_FRAME = 0.05
+_SHORTEST_FRAME = 0.05  # seconds
 
 
 class ReplayScreen(TraceScreen):
@@ -27,72 +26,77 @@ class ReplayScreen(TraceScreen):
     BINDINGS = keys.bindings(KEYS)
 
     def __init__(self, replay: Replay) -> None:
-        super().__init__(replay.snapshot())
         self.timeline = Timeline()
+        super().__init__(replay.snapshot(), self.timeline)
         self._replay = replay
         self._next_frame: TimerHandle | None = None
 
     def on_mount(self) -> None:
-        self._go(self._replay.shown)
+        self._go_to(self._replay.shown)
 
     def status(self, room: int) -> Line:
         replay = self._replay
-        state = (f"▶ {replay.speed:g}×", "good") if replay.playing else (f"{tr('paused')} {replay.speed:g}×", "warn")
-        return [state, (f"{phrases.DOT}{replay.shown}/{replay.length}", "muted")]
+        speed = figures.localized(f"{replay.speed:g}×")
+        state = f"▶ {speed}" if replay.playing else f"{tr('paused')} {speed}"
+        return [Span(state, "accent bold"), Span(f"{DOT}{replay.shown}/{replay.length}", "muted")]
 
     def offered_keys(self) -> list[Key]:
         play = keys.PLAY.saying(later("pause")) if self._replay.playing else keys.PLAY
         return [play, keys.STEP, keys.SPEED, keys.NEXT_ALERT, *self.reading_keys()]
 
-    def draw_above_footer(self, width: int, y: int) -> list[Placed]:
-        self.timeline.draw(self._replay.whole, self._replay.shown, width)
-        return [(self.timeline, Region(0, y, width, 1))]
+    def draw_above_footer(self, region: Region) -> list[Placed]:
+        self.timeline.draw(self._replay.whole, self._replay.shown, region.width)
+        return [(self.timeline, Region(0, region.bottom - 1, region.width, 1))]
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
-        self._replay.set_settings(change(self.snapshot.summary.settings))
-        self._go(self._replay.shown)
+        self._replay.set_settings(change(self.snapshot.settings))
+        self._go_to(self._replay.shown)
 
-    def _go(self, shown: int) -> None:
+    def _go_to(self, shown: int) -> None:
         replay = self._replay
         replay.seek(shown)
         if self._next_frame:
             self._next_frame.cancel()
+        self.show_snapshot(replay.snapshot())
         if replay.playing:
             following, wait = replay.next_frame(_SHORTEST_FRAME)
             self._next_frame = call_in(wait, self, partial(self._play_on, shown=replay.shown, following=following))
-        self.show_snapshot(replay.snapshot())
 
     def _play_on(self, shown: int, following: int) -> None:
         """Unless a key came while this frame was in the queue."""
         if self._replay.playing and self._replay.shown == shown:
-            self._go(following)
+            self._go_to(following)
 
     def _stop_at(self, shown: int) -> None:
-        self._replay.playing, self.view.cursor = False, None
+        self._replay.playing = False
+        self.browser.listing.select(None)
         self.dismissed.clear()
-        self._go(shown)
+        self._go_to(shown)
 
     def action_play(self) -> None:
+        """At the end, it starts again."""
         replay = self._replay
         replay.playing = not replay.playing
-        self._go(1 if replay.shown == replay.length else replay.shown)
+        self._go_to(1 if replay.shown == replay.length else replay.shown)
 
     def action_step(self, rows: int) -> None:
         self._stop_at(self._replay.shown + rows)
 
     def action_speed(self, faster: bool) -> None:
         self._replay.change_speed(faster)
-        self._go(self._replay.shown)
+        self._go_to(self._replay.shown)
 
     def action_jump(self, direction: int) -> None:
         if self.open_sheet:
             super().action_jump(direction)
         else:
-            self._stop_at(direction * self._replay.length)
+            self._stop_at(self._replay.length if direction > 0 else 1)
 
     def action_alert(self, direction: int) -> None:
-        find = navigation.next_alert if direction > 0 else navigation.previous_alert
-        if (position := find(self._replay.whole, self._replay.shown - 1)) is not None:
+        alerts = self._replay.whole.alerts
+        find = alerts.next_after if direction > 0 else alerts.previous_before
+        position = find(self._replay.shown - 1)
+        if position is not None:
             self._stop_at(position + 1)
 
     def on_timeline_clicked(self, event: Timeline.Clicked) -> None:

@@ -1,277 +1,342 @@
-"""The screen of one trace, be it watched or replayed."""
+"""The screen of one loop. As it is, it shows a night that is over; a watch and a replay build on it."""
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from rich.cells import cell_len
-from textual.geometry import Region
+from textual.geometry import Region, Size
+from textual.widget import Widget
 
-from ...core.live.snapshot import Snapshot
+from ...core.live.snapshot import Snapshot, snapshot_of
+from ...core.model.fields import FIELDS
 from ...core.model.settings import Settings
-from ...core.text import phrases
+from ...core.report import phrases
+from ...core.text import figures
 from ...core.text.i18n import later, tr, trn
-from ...widgets import details
-from ...widgets.breakdown import breakdown_view
-from ...widgets.context import context_view
-from ...widgets.curve import Curve
-from ...widgets.curve_modes import Mode, modes_of
-from ...widgets.drawing.lines import Line, clip, heading, paragraph
+from ...core.text.spans import Line, Span, clip, wrap
+from ...widgets import sheets
+from ...widgets.background import Background
+from ...widgets.charts.pane import ChartPane
+from ...widgets.drawing.lines import paragraph
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, full_name, title_line
-from ...widgets.notices import change_key, note_lines, notice_lines
+from ...widgets.help import help_lines
+from ...widgets.notices import alert_history, dismissible, notice_lines
 from ...widgets.pane import Pane
+from ...widgets.row_page import row_page, session_of
 from ...widgets.status import health
 from ...widgets.strip import strip_lines
-from ...widgets.table_columns import sort_title
+from ...widgets.table.widget import Table
 from . import keys
-from .arrangement import STRIP_BELOW, Arrangement, Needs, arrange, left_width, room_for_notices
-from .background import Background, call_in, recap_of
-from .browsing import BrowsingPage
+from .arrangement import STRIP_BELOW, is_roomy
+from .asking import Asker, Question
+from .browsing import Browser, is_another_story
+from .dashboard import Dashboard
 from .limits import limit_questions
-from .page import Placed, SheetText
+from .page import Page, Placed, SheetText
 
 if TYPE_CHECKING:
-    from ...widgets.recap import Recap
+    from textual.widgets import Input
 
-_TIME_TO_FLUSH = 0.003  # for the thread that writes a frame out, which the curve would otherwise hold up
-_AIRY_FROM, _NOTES_FROM = 30, 20  # rows
-_SHARED_MARGIN = 8  # columns, so that the axes of two curves are in line
-_NOTES = "notes"  # among the dismissed
+_SMALL_PRINT_FROM = 20  # rows
+_SMALL_PRINT = "small print"  # among the dismissed
+_NARROW = 60  # columns
+_ALERTS_OVER_A_SHEET = 2  # lines
 
 
-class TraceScreen(BrowsingPage):
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__(snapshot)
-        self.notices, self.details, self.aside, self.small_print = Pane(), Pane(), Pane(), Pane()
-        self.second_curve = Curve()
-        self._recaps: Background[Recap] = Background(self, self.redraw)
-        self._earlier_sessions = Background[int](self, self.redraw)
+class TraceScreen(Page):
+    KEYS = (*keys.MOVING, *keys.READING, *keys.EVERYWHERE)
+    BINDINGS = keys.bindings(KEYS)
+
+    def __init__(self, snapshot: Snapshot, *more_panes: Widget, lets_steps_stand_in: bool = False) -> None:
+        self.browser = Browser(snapshot, lets_steps_stand_in)
+        self.dashboard = Dashboard(self, self.browser)
+        self.asker = Asker(self)
+        self.small_print = Pane()
+        super().__init__(*self.dashboard.panes, self.small_print, self.asker.pane, *more_panes)
         self.dismissed: set[Hashable] = set()
-        self._parts: Arrangement | None = None
-        self._slow_parts_due = False
+        self.back_to = later("back")  # what the footer says of Esc, if there is a screen under this one
+        self._earlier_sessions = Background[int](self, self.redraw)
+        self._copied: str | None = None  # a session's id
 
-    def status(self, room: int) -> Line:
-        raise NotImplementedError
-
-    def offered_keys(self) -> list[Key]:
-        raise NotImplementedError
-
-    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
-        raise NotImplementedError
-
-    def banner(self, width: int) -> list[Line]:
-        return []
-
-    def draw_above_footer(self, width: int, y: int) -> list[Placed]:
-        return []
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.browser.snapshot
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        if snapshot.trace.identity != self.snapshot.trace.identity and not self.snapshot.is_preview:
+        if is_another_story(self.snapshot, snapshot):
             self.dismissed.clear()
-        self.snapshot = snapshot
+        self.browser.show(snapshot)
         self.redraw()
+
+    # What a watch and a replay do in their own ways
+
+    def status(self, room: int) -> Line:
+        """What stands at the right of the title."""
+        since = self.snapshot.loop.since
+        return (
+            [Span(tr("night of {day}", day=f"{figures.weekday(since)} {figures.date(since)}"), "muted")]
+            if since
+            else []
+        )
+
+    def offered_keys(self) -> list[Key]:
+        return self.reading_keys()
+
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        old = self.snapshot
+        new = snapshot_of(old.name, old.loop, change(old.settings), old.now)
+        self.show_snapshot(replace(new, agent=old.agent))
+
+    def draw_above_footer(self, region: Region) -> list[Placed]:
+        """It may take the last line of `region`."""
+        return []
+
+    # Drawing
 
     def title_line(self, width: int) -> Line:
         name = full_name(self.snapshot)
-        return title_line(name, health(self.snapshot), self.status(width - 4 - min(cell_len(name), width // 2)), width)
+        status = self.status(room=width - 4 - min(cell_len(name), width // 2))
+        return title_line(name, health(self.snapshot), status, width)
 
     def redraw_title(self) -> None:
         self.head.show([self.title_line(self.looptop.size.width), *self.head.lines[1:]])
 
-    def draw(self, width: int, height: int) -> Iterator[Placed]:
-        snapshot, shown, self._parts = self.snapshot, self.shown, None
-        head = [self.title_line(width), *figure_lines(snapshot, shown, width), *self.banner(width)]
-        if height < STRIP_BELOW and not self.open_sheet and not self.questions:
-            self.head.show(strip_lines(snapshot, head, self.dismissed, width, height))
-            yield self.head, Region(0, 0, width, height)
+    def draw(self, size: Size) -> Iterator[Placed]:
+        head = self._head(size)
+        if size.height < STRIP_BELOW and not self.open_sheet and not self.asker.questions:
+            self.head.show(strip_lines(self.snapshot, head, self.dismissed, size))
+            yield self.head, size.region
             return
-        head = head[:1] if height < STRIP_BELOW or self.open_sheet == "recap" else head  # it gives the figures itself
         self.head.show(head)
-        yield self.head, Region(0, 0, width, len(head))
-        foot = self.draw_question(width, height) or self._draw_foot(width, height)
+        above, body = size.region.split_horizontal(len(head))
+        yield self.head, above
+        foot = self.asker.draw(size) or self._draw_foot(size)
         yield from foot
-        top, bottom = len(head) + (1 if height >= _AIRY_FROM else 0), min(region.y for _, region in foot)
-        if self.open_sheet or not shown.rows:
-            yield from self._draw_reading(Region(0, top, width, max(0, bottom - top)))
+        body = Region(0, body.y, size.width, max(0, min(region.y for _, region in foot) - body.y))
+        if self.open_sheet or not self.browser.loop.rows:
+            yield from self._draw_reading(body)
             return
-        notes = note_lines(self._notes(), width) if height >= _NOTES_FROM and _NOTES not in self.dismissed else []
+        notes = self._small_print(size)
         self.small_print.show(notes)
-        yield self.small_print, Region(0, bottom - len(notes), width, len(notes))
-        yield from self._draw_rows(Region(0, top, width, max(0, bottom - len(notes) - top)))
+        body, below = body.split_horizontal(max(0, body.height - len(notes)))
+        yield self.small_print, below
+        yield from self.dashboard.draw(size, body, self.dismissed, self._left_out())
 
-    def _notes(self) -> list[str]:
-        """What to know of how the rows were made, and of what they leave out."""
-        notes, stretch = list(self.snapshot.notes), self.snapshot.range
-        may_count = stretch and self.snapshot.progress is None and self.looptop.can_plot  # the rows come first
-        if stretch and may_count and (earlier := self._earlier_sessions.latest(stretch, stretch.count_earlier)):
-            notes.append(trn("{count} earlier session left out", "{count} earlier sessions left out", earlier))
-        return notes
+    def _head(self, size: Size) -> list[Line]:
+        title = self.title_line(size.width)
+        is_low = size.height < STRIP_BELOW
+        if self.open_sheet or is_roomy(size) or (is_low and self.asker.questions):
+            return [title]
+        alerted = [alert.kind for alert in self.snapshot.active_alerts if alert.identity not in self.dismissed]
+        said_below = alerted if size.width < _NARROW else ()
+        return [title, *figure_lines(self.snapshot, self.browser.loop, size.width, alerted=said_below)]
+
+    def _small_print(self, size: Size) -> list[Line]:
+        if size.height < _SMALL_PRINT_FROM or _SMALL_PRINT in self.dismissed:
+            return []
+        notes = filter(None, [phrases.mine(self.snapshot.loop), *sheets.source_notes(self.snapshot)])
+        return [line for note in notes for line in wrap([Span(note, "muted")], size.width, most_lines=2)][:3]
+
+    def _left_out(self) -> tuple[str, ...]:
+        """Counting the earlier sessions means looking at them all, so it waits until somebody reads the answer."""
+        stretch = self.snapshot.range
+        if stretch is None or self.snapshot.progress is not None or self.open_sheet not in ("help", "recap"):
+            return ()
+        earlier = self._earlier_sessions.latest(stretch, stretch.count_earlier)
+        if not earlier:
+            return ()
+        return (trn("{count} earlier session left out", "{count} earlier sessions left out", earlier),)
 
     def _draw_reading(self, body: Region) -> Iterator[Placed]:
         """A sheet. Alerts stay in view, a line each, unless it tells of them itself."""
-        snapshot = self.snapshot
-        notices = (
-            [] if self.open_sheet in ("alerts", "recap") else notice_lines(snapshot, self.dismissed, body.width, room=2)
-        )
+        notices: list[Line] = []
+        if self.open_sheet not in ("alerts", "recap", "help"):
+            room = Size(body.width, _ALERTS_OVER_A_SHEET if self.open_sheet else body.height // 3)
+            notices = notice_lines(self.snapshot, self.dismissed, room, with_past=False)
+        self.dashboard.notices.show(notices)
         above, below = body.split_horizontal(min(len(notices), body.height))
-        self.notices.show(notices)
-        yield self.notices, above
-        yield from self.draw_sheet(below, otherwise=SheetText("looptop", partial(details.nothing_yet, snapshot)))
+        yield self.dashboard.notices, above
+        yield from self.draw_sheet(below, otherwise=SheetText("looptop", partial(sheets.nothing_yet, self.snapshot)))
 
-    def _draw_rows(self, body: Region) -> Iterator[Placed]:
-        view = self.view
-        notices = notice_lines(self.snapshot, self.dismissed, *room_for_notices(body, view.summary.rows + 1))
-        needs = Needs(
-            len(notices),
-            view.summary.rows + 1,
-            details.usual_height(view.summary, left_width(body)) + 2,
-            bool(self._second_mode()),
-        )
-        self._parts = parts = arrange(body, needs, has_curve=self.snapshot.progress is None)
-        self.notices.show(notices)
-        self.table.draw(view, *parts.table.size, has_numbers=not self.snapshot.is_preview or bool(view.summary.trace.n))
-        yield from zip(
-            (self.notices, self.curve, self.table, self.details, self.second_curve, self.aside), parts, strict=True
-        )
-        if not self._slow_parts_due:
-            # The new row reaches the screen first; the curve follows a frame later.
-            self._slow_parts_due = self.call_after_refresh(self._after_frame)
-
-    def _after_frame(self) -> None:
-        call_in(_TIME_TO_FLUSH, self, self.draw_slow_parts)
-
-    def _second_mode(self) -> Mode | None:
-        """Where there is room for two curves, one is of the score and one of what it cost."""
-        modes, first = modes_of(self.shown), self.curve.mode_for(self.shown)
-        if Mode.SCORE not in modes:
-            return None
-        return next((mode for mode in modes if mode is not first), None) if first is Mode.SCORE else Mode.SCORE
-
-    def draw_slow_parts(self) -> None:
-        self._slow_parts_due = False
-        parts, snapshot, view = self._parts, self.snapshot, self.view
-        summary, position = view.summary, view.position
-        if parts is None or not summary.rows:
-            return
-        if snapshot.progress is not None:
-            self.curve.clear()
-            self.second_curve.clear()
-            self.details.show([])
-            self.aside.show([])
-            return
-        if parts.details:
-            self.details.show(self._below_table(*parts.details.size))
-        self.second_curve.mode = self._second_mode()
-        self.curve.least_margin = self.second_curve.least_margin = _SHARED_MARGIN if parts.second_curve else 0
-        cursor = position if view.cursor is not None or view.sort else None
-        for curve, region in ((self.curve, parts.curve), (self.second_curve, parts.second_curve)):
-            if region and self.looptop.can_plot:
-                curve.draw(
-                    summary, snapshot.earlier, cursor, region.size, self.looptop.appearance.braille, self.whose_step()
-                )
-        if parts.aside and self.looptop.can_plot:
-            self.aside.show(self._aside(*parts.aside.size))
-
-    def _below_table(self, width: int, height: int) -> list[Line]:
-        """The selected row and, if a short table leaves room, where the money went."""
-        summary, position = self.shown, self.view.position
-        if position is None:
-            return []
-        lines = [
-            [],
-            heading(phrases.row(summary.trace, position), width),
-            *details.row_details(summary, position, width),
-        ]
-        steady = details.usual_height(summary, width) + 2
-        if height > steady + 4 and (tables := breakdown_view(summary, width)):
-            lines += [[]] * (steady - len(lines)) + [[], heading(tr("Breakdown"), width), *tables]
-        return lines
-
-    def _aside(self, width: int, height: int) -> list[Line]:
-        summary = self.shown
-        if summary.rows_are_steps:
-            context = context_view(summary, width, is_brief=True)
-            title = (
-                tr("Context at {row}", row=phrases.row(summary.trace, latest.position))
-                if (latest := summary.growth.latest)
-                else tr("Context")
-            )
-            return [[], heading(title, width), *context]
-        recap = self._recap()
-        return [[], heading(tr("Recap"), width), *recap.beside_table(width, height - 2)] if recap else []
-
-    def _recap(self) -> "Recap | None":
-        """The latest that is ready."""
-        return self._recaps.latest(self.snapshot, partial(recap_of, self.snapshot))
-
-    def _write_recap(self, width: int) -> list[Line]:
-        recap = self._recap()
-        return recap.whole(self._notes(), width, self.looptop.size.height - 3) if recap else []
-
-    def _draw_foot(self, width: int, height: int) -> list[Placed]:
-        view, said = self.view, list[str]()
-        if view.query:
-            said.append(f"/{clip(view.query, 8)} {phrases.tally(view.length)}")
-        if view.sort:
-            said.append(("↓" if view.sort.descending else "↑") + sort_title(view.sort.column))
-        if view.arrived:
-            said.append(tr("{count} new", count=phrases.tally(view.arrived)))
+    def _draw_foot(self, size: Size) -> list[Placed]:
         offered = self.offered_keys()
-        if not view.is_plain:
-            offered = [keys.BACK.saying(later("reset")), *(key for key in offered if key.name != keys.BACK.name)]
-        status: Line = [(" ".join(said), "warn")] if said else []
-        return [*self.draw_above_footer(width, height - 2), self.draw_footer(offered, width, height, status)]
+        if self.open_sheet == "row" and self._session():
+            offered = [keys.BACK, keys.COPY.saying(later("copied")) if self._is_copied() else keys.COPY, keys.MOVE]
+        elif self.open_sheet:
+            offered = [keys.BACK, keys.MOVE]
+        elif not self.browser.listing.is_plain:
+            offered = [keys.BACK.saying(later("reset")), *offered]
+        elif len(self.looptop.screen_stack) > 1:
+            offered = [keys.BACK.saying(self.back_to), *offered]
+        footer = self.draw_footer(offered, size, self._listing_status())
+        return [*self.draw_above_footer(Region(0, 0, size.width, size.height - 1)), footer]
+
+    def _listing_status(self) -> Line:
+        listing = self.browser.listing
+        said: list[str] = []
+        if self._is_copied() and not self.open_sheet:
+            said.append(tr("copied"))
+        if listing.query:
+            said.append(f"/{clip(listing.query, 8)} {figures.tally(listing.length)}")
+        if listing.sort:
+            titles = {"tokens": tr("tokens"), "status": tr("status")}
+            column = listing.sort.column
+            said.append(("↓" if listing.sort.is_descending else "↑") + (titles.get(column) or FIELDS[column].heading))
+        if listing.arrived:
+            said.append(tr("{count} new", count=figures.tally(listing.arrived)))
+        return [Span(" ".join(said), "accent")] if said else []
 
     def reading_keys(self) -> list[Key]:
-        if not self.shown.rows:
+        """Those for the footer, the most useful first."""
+        if not self.browser.loop.rows:
             return []
-        offered: list[Key] = []
-        if len(self.view.selected) > 1:
-            offered.append(keys.DETAILS.saying(later("unfold")))
-        if self.has_both_units:
-            offered.append(keys.SWITCH.saying(later("cycles")) if self.shown.rows_are_steps else keys.SWITCH)
-        offered.append(keys.RECAP)
-        if self._dismissible():
+        is_on_a_fold = len(self.browser.listing.selected) > 1
+        offered = [keys.DETAILS.saying(later("unfold")) if is_on_a_fold else keys.DETAILS, keys.RECAP]
+        if self.browser.can_switch:
+            offered.append(keys.SWITCH.saying(later("cycles")) if self.browser.loop.unit == "step" else keys.SWITCH)
+        if dismissible(self.snapshot, self.dismissed):
             offered.append(keys.DISMISS)
-        if self.shown.rows_are_steps:
-            offered.append(keys.CONTEXT)
-        offered += [keys.CURVE, keys.ALERTS, keys.LIMITS, keys.FILTER, keys.SORT, keys.BREAKDOWN]
-        return offered if len(self.view.selected) > 1 else [*offered, keys.DETAILS]
+        return [*offered, keys.CHART, keys.LIMITS, keys.ALERTS, keys.FILTER, keys.SORT, keys.BREAKDOWN]
 
     def sheets(self) -> dict[str, SheetText]:
-        snapshot, shown, position = self.snapshot, self.shown, self.view.position
-        sheets = super().sheets()
-        sheets["alerts"] = SheetText(tr("Alerts"), partial(details.alert_history, snapshot))
-        sheets["unread"] = SheetText(tr("Unread lines"), partial(details.unread_lines, snapshot))
-        if shown.rows:
-            position = shown.rows - 1 if position is None else position
-            sheets["row"] = SheetText(phrases.row(shown.trace, position), partial(details.row_details, shown, position))
-        of_all_rows = {
-            "recap": SheetText(tr("Recap"), self._write_recap),
-            "context": SheetText(
-                tr("Context"), partial(context_view, snapshot.steps or shown, is_brief=shown.rows_are_steps)
-            ),
-            "breakdown": SheetText(tr("Totals"), partial(details.totals_and_breakdown, snapshot.summary)),
+        snapshot, loop = self.snapshot, self.browser.loop
+        found = {
+            "help": SheetText(tr("Help"), partial(help_lines, self.KEYS, notes=(*snapshot.notes, *self._left_out()))),
+            "alerts": SheetText(tr("Alerts"), partial(alert_history, snapshot)),
+            "unread": SheetText(tr("Not read"), partial(sheets.unread_sheet, snapshot)),
         }
         if snapshot.progress is not None:
             counting = partial(paragraph, tr("still counting the totals…"), role="muted")
-            return sheets | {name: sheet._replace(write=counting) for name, sheet in of_all_rows.items()}
-        return sheets | of_all_rows if shown.rows else sheets
+            titles = {"recap": tr("Recap"), "breakdown": tr("Totals"), "row": ""}
+            return found | {name: SheetText(title, counting) for name, title in titles.items()}
+        if loop.rows:
+            found["recap"] = SheetText(tr("Recap"), self._recap)
+            found["breakdown"] = SheetText(tr("Totals"), partial(sheets.totals_sheet, snapshot))
+        position = self.browser.listing.position
+        if position is not None and self.open_sheet == "row":
+            page = row_page(loop, snapshot.settings, position, width=max(1, self.looptop.size.width - 2))
+            found["row"] = SheetText(page.title, lambda width: page.lines)
+        return found
 
-    def _dismissible(self) -> list[Hashable]:
-        shown: list[Hashable] = [alert.identity for alert in self.snapshot.alerts()]
-        if self.snapshot.change:
-            shown.append(change_key(self.snapshot))
-        return [key for key in shown if key not in self.dismissed]
+    def _recap(self, width: int) -> list[Line]:
+        recap = self.dashboard.recaps.latest(self.snapshot, self._left_out())
+        return recap.whole(width, self.looptop.size.height - 3) if recap else []
+
+    def _session(self) -> str | None:
+        position = self.browser.listing.position
+        return None if position is None else session_of(self.browser.loop.rows[position])
+
+    def _is_copied(self) -> bool:
+        return self._copied is not None and self._copied == self._session()
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While there is a question, all keys but Enter and Esc are its answer."""
+        if self.asker.questions:
+            return action in ("submit", "back")
+        return action != "submit"
+
+    def move(self, lines: int) -> None:
+        self.browser.listing.move(lines)
+
+    def page_height(self) -> int:
+        return self.dashboard.table.size.height
+
+    def back(self) -> None:
+        if not self.browser.listing.is_plain:
+            self.browser.listing.reset()
+        elif len(self.looptop.screen_stack) > 1:
+            self.looptop.pop_screen()
+
+    async def action_back(self) -> None:
+        if self.asker.questions:
+            await self.asker.cancel()
+        else:
+            await super().action_back()
+
+    def action_move(self, lines: int) -> None:
+        """On a row's page, the arrows go from row to row."""
+        if self.open_sheet == "row" and abs(lines) == 1:
+            self.move(lines)
+            self.redraw()
+        else:
+            super().action_move(lines)
+
+    def action_open(self) -> None:
+        if not self.open_sheet and self.browser.listing.unfold():
+            self.redraw()
+        elif self.browser.listing.length:
+            self.action_sheet("row")
+
+    def action_switch_rows(self) -> None:
+        self.browser.switch_rows()
+        self.redraw()
+
+    def action_alert(self, direction: int) -> None:
+        self.browser.go_to_alert(direction)
+        self.redraw()
+
+    def action_sort(self) -> None:
+        self.browser.listing.sort_by_next()
+        self.redraw()
+
+    def action_reverse(self) -> None:
+        listing = self.browser.listing
+        listing.sort_by(listing.sort.column if listing.sort else "n")
+        self.redraw()
+
+    def action_next_chart(self) -> None:
+        self.dashboard.next_chart()
+        self.redraw()
 
     def action_dismiss_alert(self) -> None:
-        self.dismissed.update(self._dismissible()[:1] or [_NOTES])
+        self.dismissed.update(dismissible(self.snapshot, self.dismissed)[:1] or [_SMALL_PRINT])
         self.redraw()
 
-    def action_next_curve(self) -> None:
-        self.curve.next_mode(self.shown)
+    def action_copy_session(self) -> None:
+        self._copied = self._session()
+        if self._copied:
+            self.looptop.copy_to_clipboard(self._copied)
         self.redraw()
+
+    async def action_filter(self) -> None:
+        self.open_sheet = None
+        listing = self.browser.listing
+        await self.asker.ask([Question("/", listing.query, listing.filter, is_answered_as_typed=True)])
 
     async def action_limits(self) -> None:
-        await self.ask(limit_questions(self.snapshot.summary, self.change_settings))
+        await self.asker.ask(limit_questions(self.snapshot, self.change_settings))
+
+    async def action_submit(self) -> None:
+        """A key of the page, not of the input, so that keys typed ahead of it and after it keep their order."""
+        await self.asker.submit()
+
+    def on_input_changed(self, event: "Input.Changed") -> None:
+        self.asker.take_typing()
+
+    # Clicks. One tells of what was drawn, and the rows may have changed since.
+
+    def on_table_row_clicked(self, event: Table.RowClicked) -> None:
+        listing = self.browser.listing
+        if listing.length and event.position == listing.position_at(listing.selected[-1]):
+            self.action_open()
+        elif event.position < len(listing.loop.rows):
+            listing.select(event.position)
+            self.redraw()
+
+    def on_table_title_clicked(self, event: Table.TitleClicked) -> None:
+        self.browser.listing.sort_by(event.sort)
+        self.redraw()
+
+    def on_table_wheeled(self, event: Table.Wheeled) -> None:
+        self.browser.listing.scroll(event.lines)
+        self.redraw()
+
+    def on_chart_pane_clicked(self, event: ChartPane.Clicked) -> None:
+        if event.position < len(self.browser.loop.rows):
+            self.browser.listing.reveal(event.position)
+            self.redraw()

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from .lines import Line, Span, left, right
+from ...core.text.spans import Line, Span, clip, left, right
+
+_WIDEST = 200
 
 
 class Column(NamedTuple):
@@ -15,16 +17,26 @@ class Column(NamedTuple):
     width: int
     is_text: bool = False  # set to the left
     grows_to: int = 0  # if there is room to spare
-    sort: str | None = None
+    sort: str | None = None  # what a click on its title sorts by
+    tails: Sequence[str] = ()  # an ending for each cell, which is kept when the cell is cut
+
+    def cell(self, index: int) -> Span:
+        text, role = self.cells[index]
+        tail = self.tails[index] if self.tails else ""
+        if not tail:
+            return self.cells[index]
+        return Span(clip(text, self.width - len(tail)) + tail, role)
 
 
-def widest(texts: Iterable[str], at_least: int = 0, at_most: int = 200) -> int:
-    return min(at_most, max(at_least, 0, *(cell_len(text[:at_most]) for text in texts)))
+def widest(texts: Iterable[str], at_least: int = 0, at_most: int = _WIDEST) -> int:
+    longest = max((cell_len(text[:at_most]) for text in texts), default=0)
+    return min(at_most, max(at_least, longest))
 
 
 def figures_column(name: str, title: str, cells: Sequence[Span], at_least: int = 0, sort: str | None = None) -> Column:
     """One that is never cut."""
-    return Column(name, title, cells, widest([title, *(text for text, _ in cells)], at_least), sort=sort)
+    width = widest([title, *(cell.text for cell in cells)], at_least)
+    return Column(name, title, cells, width, sort=sort)
 
 
 def fitting(by_need: Iterable[Column], order: Sequence[str], width: int, gap: int = 1) -> list[Column]:
@@ -33,30 +45,33 @@ def fitting(by_need: Iterable[Column], order: Sequence[str], width: int, gap: in
     A column that comes again, wider, is widened as far as there is room.
     """
     taken: dict[str, Column] = {}
+    widths: dict[str, int] = {}
     spare = width + gap
-
-    def widen(name: str, by: int) -> int:
-        by = max(0, min(by, spare))
-        taken[name] = taken[name]._replace(width=taken[name].width + by)
-        return by
-
     for column in by_need:
         if column.name in taken:
-            spare -= widen(column.name, column.width - taken[column.name].width)
+            more = max(0, min(column.width - widths[column.name], spare))
+            widths[column.name] += more
+            spare -= more
         elif column.width + gap <= spare or not taken:
             taken[column.name] = column
+            widths[column.name] = column.width
             spare -= column.width + gap
-    while spare > 0 and (narrow := [each.name for each in taken.values() if each.width < each.grows_to]):
-        for name in narrow:
-            spare -= widen(name, 1)
-    return sorted(taken.values(), key=lambda column: order.index(column.name))
+
+    for _ in range(spare):
+        growing = [name for name, column in taken.items() if widths[name] < column.grows_to]
+        if not growing:
+            break
+        widths[min(growing, key=widths.__getitem__)] += 1
+    return [taken[name]._replace(width=widths[name]) for name in order if name in taken]
 
 
 def laid_out(columns: Sequence[Column], cells: Sequence[Span], gap: int = 1) -> Line:
-    return [
-        ((" " * gap if index else "") + (left if column.is_text else right)(text, column.width), role)
-        for index, (column, (text, role)) in enumerate(zip(columns, cells, strict=True))
-    ]
+    line: Line = []
+    for column, cell in zip(columns, cells, strict=True):
+        align = left if column.is_text else right
+        before = " " * gap if line else ""
+        line.append(Span(before + align(cell.text, column.width), cell.role))
+    return line
 
 
 def column_at(columns: Sequence[Column], x: int, gap: int) -> Column | None:

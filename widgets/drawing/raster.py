@@ -1,30 +1,101 @@
-"""Strokes to character cells, by plotext. Its axes are off: ours have to match the table's numbers and the mouse."""
+"""Shapes to character cells: filled columns from block characters, and thin lines by plotext.
+
+plotext's own axes are off. Ours have to match the table's numbers and the mouse.
+"""
 
 import re
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .lines import Span
+from ...core.text.spans import Span
+from .lines import LEVELS
+from .palette import BEHIND
 
+BLANK = Span(" ")
 Dot = tuple[float, float]  # in cells, from the bottom left
 
 _PAINTED = re.compile(r"(?:\x1b\[0m|\x1b\[38;5;(\d+)m)([^\x1b]*)")
-_FIRST_COLOUR = 17  # plotext only has to keep strokes apart; the theme's colours go on afterwards
+_FIRST_COLOUR = 17  # plotext only has to keep paths apart; the theme's colours go on afterwards
+_EMPTY_BRAILLE = "\u2800"
+_ONE_FIGURE = threading.Lock()  # plotext has a single figure, and large charts are drawn on other threads
+# Without colour, these fills get a texture.
+TEXTURES = {"spent": "░", "area": "▒", "bad": "╳", "ink": "▓"}
 
 
-class Stroke(NamedTuple):
+class Layer(NamedTuple):
+    top: float  # in rows above the bottom edge
+    role: str
+
+
+class Path(NamedTuple):
     dots: Sequence[Dot | None]  # None is a gap
     role: str
-    joined: bool = True
-    marker: str | None = None
+    is_joined: bool = True
+
+
+def filled_column(layers: Sequence[Layer], height: int, is_colourless: bool) -> list[Span]:
+    """Its cells from the bottom up. Lower layers stand in front of higher ones, and any above nothing shows."""
+    tops = sorted((max(1, round(8 * layer.top)), layer.role) for layer in layers if layer.top > 0)
+    cells: list[Span] = []
+    for row in range(height):
+        reaching = [(min(8, top - 8 * row), role) for top, role in tops if top > 8 * row]
+        if not reaching:
+            cells.append(BLANK)
+        elif is_colourless:
+            cells.append(_textured(reaching, is_lowest=row == 0))
+        else:
+            cells.append(_coloured(reaching))
+    return cells
+
+
+def _coloured(reaching: Sequence[tuple[int, str]]) -> Span:
+    """A cell has two colours: the block's, and the one behind it. Heights are in eighths of the cell."""
+    front_height, front = reaching[0]
+    back_height, back = reaching[-1]
+    if front_height == 8 or len(reaching) == 1:
+        return Span(LEVELS[front_height], front)
+    if back_height >= 7:
+        return Span(LEVELS[front_height], f"{front} {BEHIND}{back}")
+    is_mostly_front = 2 * front_height >= back_height
+    return Span(LEVELS[back_height], front if is_mostly_front else back)
+
+
+def _textured(reaching: Sequence[tuple[int, str]], is_lowest: bool) -> Span:
+    """A texture fills a whole cell or none of it."""
+    for height, role in reaching:
+        if height >= 4:
+            return Span(TEXTURES.get(role, LEVELS[height]))
+    height, role = reaching[-1]
+    if role not in TEXTURES:
+        return Span(LEVELS[height])
+    return Span("_") if is_lowest else BLANK
 
 
 def warm_up() -> None:
-    """Pays for the import."""
-    rasterise([], 1, 1, True)
+    """Pays for the import of plotext."""
+    traced([Path([(0, 0)], "")], width=1, height=1, in_braille=True)
 
 
-def rasterise(strokes: Sequence[Stroke], width: int, height: int, braille: bool) -> list[list[Span]]:
+def traced(paths: Sequence[Path], width: int, height: int, in_braille: bool) -> dict[tuple[int, int], Span]:
+    """The cells that the paths go through, by column and by row from the bottom."""
+    paths = [path for path in paths if any(path.dots)]
+    if not paths:
+        return {}
+    with _ONE_FIGURE:
+        picture = _plotted(paths, width, height, in_braille)
+    cells: dict[tuple[int, int], Span] = {}
+    for y, line in enumerate(picture.split("\n")[:height]):
+        x = 0
+        for colour, text in _PAINTED.findall("\x1b[0m" + line):
+            for character in text:
+                if colour and character not in (" ", _EMPTY_BRAILLE) and x < width:
+                    cells[x, height - 1 - y] = Span(character, paths[int(colour) - _FIRST_COLOUR].role)
+                x += 1
+    return cells
+
+
+def _plotted(paths: Sequence[Path], width: int, height: int, in_braille: bool) -> str:
     import plotext
 
     library: Any = plotext
@@ -39,24 +110,14 @@ def rasterise(strokes: Sequence[Stroke], width: int, height: int, braille: bool)
         ruler.lim(0, size)
         ruler.ticks([])
         ruler.alignment(lim="edge")
-    for colour, stroke in enumerate(strokes, _FIRST_COLOUR):
-        dots = [
-            (dot, before is not None) for before, dot in zip([None, *stroke.dots], stroke.dots, strict=False) if dot
-        ]
-        if dots:
-            marker = library.marker(stroke.marker or ("braille" if braille else "hd"), library.pixel(foreground=colour))
-            signal = figure.signal([x for (x, _), _ in dots], [y for (_, y), _ in dots], marker=marker)
-            for index, (_, continues) in enumerate(dots if stroke.joined else ()):
-                signal.line(index, continues)
-            figure.draw(signal)
-    drawn: list[str] = figure.build().string().split("\n") if any(map(any, (s.dots for s in strokes))) else []
-    return [_cells(drawn[y] if y < len(drawn) else "", strokes, width) for y in range(height)]
 
-
-def _cells(line: str, strokes: Sequence[Stroke], width: int) -> list[Span]:
-    cells = [
-        (" ", "") if character in " \u2800" or not colour else (character, strokes[int(colour) - _FIRST_COLOUR].role)
-        for colour, text in _PAINTED.findall("\x1b[0m" + line)
-        for character in text
-    ]
-    return (cells + [(" ", "")] * width)[:width]
+    for colour, path in enumerate(paths, _FIRST_COLOUR):
+        marker = library.marker("braille" if in_braille else "hd", library.pixel(foreground=colour))
+        dots = [dot for dot in path.dots if dot]
+        signal = figure.signal([x for x, _ in dots], [y for _, y in dots], marker=marker)
+        if path.is_joined:
+            dots_before = [before for before, dot in zip([None, *path.dots], path.dots, strict=False) if dot]
+            for index, before in enumerate(dots_before):
+                signal.line(index, before is not None)
+        figure.draw(signal)
+    return figure.build().string()

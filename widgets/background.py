@@ -3,14 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from textual.message_pump import MessagePump
-
-from ...core.live.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from ...widgets.recap import Recap
 
 Result = TypeVar("Result")
 
@@ -24,7 +19,8 @@ class Background(Generic[Result]):
     """Does one job at a time, and calls `on_done` on the screen's thread after each."""
 
     def __init__(self, screen: MessagePump, on_done: Callable[[], None]) -> None:
-        self._screen, self._on_done = screen, on_done
+        self._screen = screen
+        self._on_done = on_done
         self._result: Result | None = None
         self._subject: object = None  # of the latest job
         self._is_busy = False
@@ -32,7 +28,8 @@ class Background(Generic[Result]):
     def latest(self, subject: object, work: Callable[[], Result]) -> Result | None:
         """The last result. Unless that was for this very `subject`, `work` is set going."""
         if not self._is_busy and subject is not self._subject:
-            self._subject, self._is_busy = subject, True
+            self._subject = subject
+            self._is_busy = True
             # A daemon, unlike a worker of Textual's, cannot keep `q` waiting.
             threading.Thread(target=self._run, args=(work,), name="background", daemon=True).start()
         return self._result
@@ -41,19 +38,14 @@ class Background(Generic[Result]):
         try:
             self._screen.call_later(self._finish, work())
         except Exception as error:
-            self._screen.call_later(_raise, error)
+            self._screen.call_later(raise_here, error)
 
     def _finish(self, result: Result) -> None:
-        self._result, self._is_busy = result, False
+        self._result = result
+        self._is_busy = False
         self._on_done()
 
 
-def recap_of(snapshot: Snapshot) -> "Recap":
-    """A job, whose import is no quicker than its work."""
-    from ...widgets.recap import Recap
-
-    return Recap(snapshot)
-
-
-def _raise(error: Exception) -> None:
+def raise_here(error: Exception) -> None:
+    """Brings another thread's error to the screen's, where it ends the app and is shown."""
     raise error

@@ -1,0 +1,1 @@
+"""The charts of a loop: what each plots, and the pane that shows one."""

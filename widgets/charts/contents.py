@@ -1,0 +1,331 @@
+"""Which charts a loop has, and what each of them plots."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from ...core.findings.circles import is_repeated
+from ...core.findings.growth import growth, is_drop
+from ...core.findings.measures import DOLLARS, TOKENS, Measure, measure_of
+from ...core.findings.scores import Score, score
+from ...core.findings.series import column, conversation_around
+from ...core.findings.totals import has_verdicts, statuses, totals
+from ...core.findings.windows import steps_left, window
+from ...core.model.loop import Loop
+from ...core.model.settings import Settings
+from ...core.text import figures, words
+from ...core.text.i18n import tr
+from ...core.text.spans import Span
+from ..cells import BAR_ROLES
+from ..drawing import axes
+from ..drawing.chart import Content, Guide, Mark, Plot, Series
+
+# A line further above the peak than this many times would flatten the rest.
+_NEAR_WINDOW = 2.5
+_NEAR_LIMIT = 3
+_FARTHEST_FORECAST = 1.5  # times the run's length
+_NEAR_MISS = 0.5  # of the keeps' range
+_OTHER_CONVERSATIONS = 4
+_SPEND_SLOTS = 1000
+
+
+class Mode(Enum):
+    SCORE = auto()
+    COST = auto()
+    TOKENS = auto()
+    OWN_AXES = auto()
+    PAYOFF = auto()  # the best score against what was spent
+    RUNNING_COST = auto()
+    RUNNING_TOKENS = auto()
+
+
+class Charted(NamedTuple):
+    content: Content
+    positions: Sequence[int]  # of the row in each slot, in order
+
+
+def modes_of(loop: Loop, settings: Settings) -> list[Mode]:
+    """Those that its rows have the figures for. The first is the one to start with."""
+    total, found = totals(loop), score(loop)
+    unwanted: set[Mode] = set()
+    if not total.usd:
+        unwanted |= {Mode.COST, Mode.RUNNING_COST}
+    if total.tokens is None:
+        unwanted |= {Mode.TOKENS, Mode.RUNNING_TOKENS}
+    if total.usage.input is None or total.usage.output is None:
+        unwanted.add(Mode.OWN_AXES)
+    if found is None:
+        unwanted.add(Mode.SCORE)
+    if found is None or found.best is None or not (total.usd or total.tokens):
+        unwanted.add(Mode.PAYOFF)
+    modes = [mode for mode in Mode if mode not in unwanted]
+
+    # The window and a ceiling in tokens are lines among the tokens.
+    has_token_limit = loop.unit == "step" or TOKENS.ceiling(settings, loop.unit)
+    if Mode.TOKENS in modes and (has_token_limit or not total.usd):
+        modes.remove(Mode.TOKENS)
+        after_score = Mode.SCORE in modes and loop.unit == "cycle"
+        modes.insert(1 if after_score else 0, Mode.TOKENS)
+    return modes or [Mode.TOKENS]
+
+
+def modes_beside(first: Mode, modes: Sequence[Mode], most: int) -> list[Mode]:
+    """What a screen with room for several charts shows. Input against output is always among them."""
+    wanted = [Mode.SCORE, Mode.COST] if first in (Mode.TOKENS, Mode.OWN_AXES) else [Mode.TOKENS, Mode.SCORE, Mode.COST]
+    others = [mode for mode in wanted if mode in modes and mode is not first][: most - 1]
+    return [first, *sorted(others, key=modes.index)]
+
+
+def charted(loop: Loop, settings: Settings, mode: Mode, position: int, earlier: Loop | None = None) -> Charted:
+    """The tokens of steps are those of the conversation that the row at `position` is in."""
+    found = score(loop)
+    if found and mode is Mode.SCORE:
+        return _scores(loop, found)
+    if found and mode is Mode.PAYOFF:
+        return _payoff(loop, found)
+    if mode is Mode.COST:
+        return _cost(loop, settings)
+    if mode is Mode.RUNNING_COST:
+        return _running_cost(loop, settings)
+    if mode is Mode.RUNNING_TOKENS:
+        return _running_tokens(loop, settings)
+    if loop.unit == "step":
+        return _context(loop, settings, position, earlier, has_own_axes=mode is Mode.OWN_AXES)
+    return _tokens(loop, settings, range(len(loop.rows)), has_own_axes=mode is Mode.OWN_AXES)
+
+
+# Cost and tokens
+
+
+def _cost(loop: Loop, settings: Settings) -> Charted:
+    positions = range(len(loop.rows))
+    costs = column(loop, "usd")
+    content = _content(tr("Cost per step") if loop.unit == "step" else tr("Cost per cycle"), loop, positions)
+    content.unit = "dollars"
+    content.plots = [Plot("bars", costs, "spent")]
+    if loop.unit == "step":
+        content.verdicts = ["warn" if is_repeated(step) else BAR_ROLES.get(step.status, "warn") for step in loop.steps]
+        content.verdict_names = {"warn": tr("repeat"), "bad": tr("error")}
+    _add_limit(content, tr("ceiling"), DOLLARS, DOLLARS.ceiling(settings, loop.unit))
+    return Charted(content, positions)
+
+
+def _tokens(loop: Loop, settings: Settings, positions: Sequence[int], has_own_axes: bool) -> Charted:
+    def series(name: str) -> Series:
+        values = column(loop, name)
+        return values if len(positions) == len(values) else [values[position] for position in positions]
+
+    content = _content(tr("Tokens per step") if loop.unit == "step" else tr("Tokens per cycle"), loop, positions)
+    usage = totals(loop).usage
+    if usage.input is None and usage.unsplit is not None:
+        content.plots = [Plot("area", series("unsplit"), "area")]
+    else:
+        content.plots = [Plot("area", series("input"), "area", tr("input"))]
+    if usage.output is not None:
+        shape = "line" if has_own_axes else "area"
+        content.plots.append(Plot(shape, series("output"), "out", tr("output"), has_own_axis=has_own_axes))
+    _add_limit(content, tr("ceiling"), TOKENS, TOKENS.ceiling(settings, loop.unit))
+    return Charted(content, positions)
+
+
+def _running_cost(loop: Loop, settings: Settings) -> Charted:
+    positions = range(len(loop.rows))
+    content = _content(tr("Cost so far"), loop, positions)
+    content.unit = "dollars"
+    content.plots = [Plot("area", _added_up(column(loop, "usd")), "spent")]
+    _add_limit(content, tr("budget"), DOLLARS, DOLLARS.budget(settings))
+    return Charted(content, positions)
+
+
+def _running_tokens(loop: Loop, settings: Settings) -> Charted:
+    """The output lies on top of the input, so that the top edge is what a budget counts."""
+    positions = range(len(loop.rows))
+    content = _content(tr("Tokens so far"), loop, positions)
+    in_all = _added_up(column(loop, "tokens"))
+    if totals(loop).usage.output is None:
+        content.plots = [Plot("area", in_all, "area")]
+    else:
+        outputs = _added_up(column(loop, "output"))
+        inputs = [total - output for total, output in zip(in_all, outputs, strict=True)]
+        content.plots = [Plot("area", inputs, "area", tr("input")), Plot("area", in_all, "out", tr("output"))]
+    _add_limit(content, tr("budget"), TOKENS, TOKENS.budget(settings))
+    return Charted(content, positions)
+
+
+def _added_up(values: Series) -> list[float]:
+    return list(accumulate(value or 0 for value in values))
+
+
+def _add_limit(content: Content, name: str, measure: Measure, limit: float) -> None:
+    if not limit:
+        return
+    if limit <= _NEAR_LIMIT * _peak(content):
+        content.guides.append(Guide(limit, name, "warn"))
+    else:
+        content.note = f"↑ {name} {measure.written(limit)}"
+
+
+def _peak(content: Content) -> float:
+    return max(filter(None, content.plots[0].values), default=0)
+
+
+# The context of one conversation
+
+
+def _context(loop: Loop, settings: Settings, position: int, earlier: Loop | None, has_own_axes: bool) -> Charted:
+    positions = _conversation(loop, position) or [position]
+    content, _ = _tokens(loop, settings, positions, has_own_axes)
+    steps = [loop.steps[each] for each in positions]
+    sizes = [(slot, step.context_size) for slot, step in enumerate(steps) if step.context_size]
+    drops = [slot for (_, before), (slot, size) in pairwise(sizes) if is_drop(before, size)]
+    repeats = [slot for slot, step in enumerate(steps) if is_repeated(step)]
+    content.marks = [Mark(repeats, Span("↺", "warn"), tr("repeat")), Mark(drops, Span("▼", "warn"), tr("drop"))]
+    _add_outlook(content, loop, settings, positions)
+    _add_other_runs(content, loop, positions, earlier)
+    content.ticks = _ticks(loop, positions, content.length)
+    return Charted(content, positions)
+
+
+def _conversation(loop: Loop, position: int) -> list[int]:
+    """The main agent's steps in it."""
+    name = loop.steps[position].conversation
+    around = conversation_around(loop, position)
+    steps = enumerate(loop.steps[around.start : around.stop], around.start)
+    return [each for each, step in steps if step.conversation == name and not step.is_aside]
+
+
+def _add_outlook(content: Content, loop: Loop, settings: Settings, positions: Sequence[int]) -> None:
+    """The window, once the context is near enough to it, and the way there."""
+    size = window(loop, settings)
+    if size is None or size.tokens > _NEAR_WINDOW * _peak(content):
+        return
+    content.guides.append(Guide(size.tokens, f"{tr('window')} {words.window_size(size.tokens, size.is_guess)}", "bad"))
+    latest, rise, left = growth(loop).latest, growth(loop).per_step, steps_left(loop, settings)
+    if latest and rise and left and latest.position == positions[-1] and left <= _FARTHEST_FORECAST * len(positions):
+        ahead = [latest.size + steps * rise for steps in range(1, left + 1)]
+        content.plots.append(Plot("dots", [None] * len(positions) + ahead, "in", tr("forecast")))
+        content.length += left
+        content.verdicts = ()
+
+
+def _add_other_runs(content: Content, loop: Loop, positions: Sequence[int], earlier: Loop | None) -> None:
+    """Those that went on at the same time, or else the one before. Each is drawn from its own first step."""
+    between = range(positions[0], positions[-1] + 1)
+    alongside = {loop.steps[each].conversation: each for each in between if not loop.steps[each].is_aside}
+    alongside.pop(loop.steps[positions[0]].conversation, None)
+    name = tr("other runs") if alongside else tr("last run")
+    if alongside:
+        runs = [(loop, each) for each in list(alongside.values())[-_OTHER_CONVERSATIONS:]]
+    elif positions[0] > 0:
+        runs = [(loop, positions[0] - 1)]
+    elif earlier and earlier.unit == "step" and earlier.steps:
+        runs = [(earlier, len(earlier.steps) - 1)]
+    else:
+        return
+    for index, (source, position) in enumerate(runs):
+        run = _conversation(source, position)
+        if len(run) > 1 and not (source is loop and run[0] == positions[0]):
+            inputs = [source.steps[each].usage.input for each in run]
+            content.plots.append(Plot("line", inputs, "muted", None if index else name))
+            content.length = max(content.length, len(inputs))
+
+
+# Scores
+
+
+def _scores(loop: Loop, found: Score) -> Charted:
+    positions = range(found.start, len(loop.rows))
+    scores = column(loop, "score")[found.start :]
+    content = _content(found.name or tr("Score"), loop, positions)
+    content.unit = "score"
+    content.plots = [Plot("dots", scores, "muted"), Plot("line", best_so_far(found, positions), "good", tr("best"))]
+    keeps = [
+        value for value, role in zip(scores, content.verdicts, strict=True) if role == "good" and value is not None
+    ]
+    content.limits = fitted_range(keeps, [value for value in scores if value is not None])
+    return Charted(content, positions)
+
+
+def best_so_far(found: Score, positions: range) -> list[float | None]:
+    """For each of these rows."""
+    bests: list[float | None] = []
+    best = None
+    for record, value in zip((*found.records, positions.stop), (*found.values, None), strict=True):
+        bests += [best] * (min(record, positions.stop) - positions.start - len(bests))
+        best = value
+    return bests
+
+
+def fitted_range(keeps: Sequence[float], scores: Sequence[float]) -> tuple[float, float]:
+    """What the axis covers: the keeps and the near misses, so that one broken run cannot flatten the rest."""
+    if not scores:
+        return 0, 0
+    if not keeps:
+        keeps = [sorted(scores)[len(scores) // 2]]
+    low, high = min(keeps), max(keeps)
+    margin = _NEAR_MISS * (high - low)
+    if not margin:
+        misses = sorted(abs(value - low) for value in scores if value != low) or [0]
+        margin = 3 * misses[(len(misses) - 1) // 2]
+    return low - margin, high + margin
+
+
+def _payoff(loop: Loop, found: Score) -> Charted:
+    """Each slot stands for an equal share of what was spent."""
+    measure = measure_of(totals(loop).usage)
+    spent = _added_up(measure.of_rows(loop)[found.start :])
+    total = spent[-1] or 1
+    shares = (slot / (_SPEND_SLOTS - 1) for slot in range(_SPEND_SLOTS))
+    positions = [found.start + min(len(spent) - 1, bisect_left(spent, total * share)) for share in shares]
+    # A row's score counts from when the row has been paid for.
+    bests = [found.best_before(position) for position in positions[:-1]] + [found.best]
+    if measure.is_dollars:
+        title, written = tr("Best score by dollars spent"), axes.dollar_labels([next(axes.round_steps(total / 20))])
+    else:
+        title, written = tr("Best score by tokens spent"), axes.count_label
+    ticks = axes.amounts(total, _SPEND_SLOTS, written)
+    return Charted(Content(title, _SPEND_SLOTS, ticks, [Plot("line", bests, "good")], unit="score"), positions)
+
+
+# What all charts of rows have
+
+
+def _content(title: str, loop: Loop, positions: Sequence[int]) -> Content:
+    all_statuses = statuses(loop)
+    verdicts = [BAR_ROLES.get(all_statuses[position], "warn") for position in positions]
+    names = {"good": tr("keep"), "spent": tr("discard"), "bad": tr("error"), "ink": tr("running")}
+    if not has_verdicts(loop):
+        del names["spent"]
+    ticks = _ticks(loop, positions, len(positions))
+    return Content(title, len(positions), ticks, verdicts=verdicts, verdict_names=names)
+
+
+def _ticks(loop: Loop, positions: Sequence[int], length: int) -> axes.Ticker:
+    """Clock times where the rows have them. Otherwise their numbers, which go on where the chart is longer."""
+    first, last = loop.rows[positions[0]].time, loop.rows[positions[-1]].time
+
+    def number(slot: int) -> int:
+        within = min(slot, len(positions) - 1)
+        return loop.number(positions[within]) + slot - within
+
+    if first is None or last is None or last - first < 1:
+        return axes.numbered(length, number)
+    form = _time_form(last - first)
+
+    def clock(slot: int) -> str:
+        moment = loop.rows[positions[slot]].time
+        return "" if moment is None else time.strftime(form, time.localtime(moment))
+
+    return axes.labelled_evenly(len(positions), clock)
+
+
+def _time_form(seconds: float) -> str:
+    """As coarse as it can be while neighbouring labels still differ."""
+    if seconds > 10 * figures.DAY:
+        return "%m-%d"
+    if seconds > figures.DAY:
+        return "%m-%d %H:%M"
+    return "%H:%M" if seconds > 10 * figures.MINUTE else "%H:%M:%S"

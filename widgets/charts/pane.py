@@ -1,0 +1,121 @@
+"""The pane of a chart. It draws anew only when what it shows has changed, and a click on it picks a row."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+
+from ...core.findings.series import conversation_around
+from ...core.model.loop import Loop
+from ...core.model.settings import Settings
+from ...core.text.spans import listed
+from ..background import Background
+from ..drawing.chart import Chart, Look
+from ..pane import Pane, inside_frame
+from .contents import Charted, Mode, charted
+
+_MOST_AT_ONCE = 10_000  # rows; more are charted away from the keys
+
+
+class _Drawn(NamedTuple):
+    charted: Charted
+    chart: Chart
+
+
+class ChartPane(Pane):
+    @dataclass
+    class Clicked(Message):
+        position: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_framed = False
+        self._asked: Hashable = None
+        self._work: Callable[[], _Drawn] | None = None  # while it is being done in the background
+        self._background = Background[_Drawn](self, self._show)
+        self._drawn: _Drawn | None = None
+        self._cursor: int | None = None
+
+    def draw_loop(
+        self,
+        loop: Loop,
+        settings: Settings,
+        mode: Mode,
+        size: Size,
+        look: Look,
+        *,
+        cursor: int | None = None,
+        earlier: Loop | None = None,
+        note: str = "",
+    ) -> None:
+        """`cursor` is the selected row, if the user has chosen one."""
+        position = len(loop.rows) - 1 if cursor is None else cursor
+        conversation = conversation_around(loop, position) if loop.unit == "step" else None
+
+        def make() -> Charted:
+            made = charted(loop, settings, mode, position, earlier)
+            made.content.note = listed(made.content.note, note)
+            return made
+
+        subject = loop, settings, mode, conversation, earlier, note
+        self.draw(subject, make, size, look, cursor=cursor, is_slow=len(loop.rows) > _MOST_AT_ONCE)
+
+    def draw(
+        self,
+        subject: Hashable,
+        make: Callable[[], Charted],
+        size: Size,
+        look: Look,
+        *,
+        cursor: int | None = None,
+        is_slow: bool = False,
+    ) -> None:
+        """`subject` stands for all that `make` depends on. `size` includes the frame."""
+        self._cursor = cursor
+        asked = subject, size, look, self.is_framed
+        if asked != self._asked:
+            self._asked = asked
+            work = partial(_drawn, make, inside_frame(size) if self.is_framed else size, look)
+            self._work = work if is_slow else None
+            if not is_slow:
+                self._drawn = work()
+        self._show()
+
+    def clear(self) -> None:
+        self._asked = self._work = self._drawn = None
+        self.show([])
+
+    def _show(self) -> None:
+        if self._work:
+            self._drawn = self._background.latest(self._work, self._work) or self._drawn
+        if self._drawn is None:
+            return
+        self.frame(self._drawn.charted.content.title if self.is_framed else None)
+        self.show(self._drawn.chart.lines(self._slot_of_cursor(self._drawn.charted), with_title=not self.is_framed))
+
+    def _slot_of_cursor(self, charted: Charted) -> int | None:
+        """Scores of an earlier metric are not on the chart."""
+        positions = charted.positions
+        if self._cursor is None or not positions[0] <= self._cursor <= positions[-1]:
+            return None
+        return bisect_left(positions, self._cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        if self._drawn is None:
+            return
+        (content, positions), chart = self._drawn
+        values = content.plots[0].values
+        slots = [slot for slot in chart.slots_at(self.clicked_cell(event).x) if slot < len(positions)]
+        # Many rows can share a column, and the one that shows there is the highest.
+        highest = max(slots, key=lambda slot: values[slot] or 0, default=len(positions) - 1)
+        self.post_message(self.Clicked(positions[highest]))
+
+
+def _drawn(make: Callable[[], Charted], size: Size, look: Look) -> _Drawn:
+    made = make()
+    return _Drawn(made, Chart(made.content, size.width, size.height, look))

@@ -1,0 +1,188 @@
+"""A chart's axes: which cell a value or a slot falls in, and ticks that are round and evenly spaced."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from ...core.text import figures
+
+_SLACK = 1e-9
+_WIDEST_PITCH = 7  # columns for one bar, with its gap
+_LEAST_FILL = 2 / 3  # of the width, for bars that are all equally wide
+_LEAST_FOR_ROUND_TICKS = 8  # rows, on an axis that does not start at zero
+
+
+def round_steps(least: float) -> Iterator[float]:
+    """1, 2, 2.5, 5, 10 and so on, from `least` up."""
+    power = 10.0 ** math.floor(math.log10(least))
+    while True:
+        for factor in (1, 2, 2.5, 5):
+            if power * factor >= least * (1 - _SLACK):
+                yield power * factor
+        power *= 10
+
+
+def whole_step(least: float) -> int:
+    return int(next(step for step in round_steps(max(1, least)) if step.is_integer()))
+
+
+class Scale(NamedTuple):
+    """The vertical axis. Rows count from 0 at the bottom."""
+
+    lowest: float  # the value of the bottom row's tick
+    per_row: float
+    ticked_rows: range
+    tick_height: float  # within its row: a bar reaches a tick by filling the row, and a line by crossing its middle
+
+    @classmethod
+    def from_zero(cls, high: float, height: int, is_whole: bool) -> "Scale":
+        """The one that uses most of the height. `is_whole` keeps its ticks to whole numbers."""
+        choices: list[Scale] = []
+        for rows in _rows_between_ticks(height):
+            least = (high or 1) * rows / height
+            step = whole_step(least) if is_whole else next(round_steps(least))
+            choices.append(cls(step / rows, step / rows, range(rows - 1, height, rows), tick_height=1))
+        return min(choices, key=lambda scale: scale.per_row)
+
+    @classmethod
+    def between(cls, low: float, high: float, height: int) -> "Scale":
+        if high - low <= abs(high) * _SLACK:
+            step = next(round_steps(abs(high) / 20 or 1))
+            middle = height // 2
+            return cls(low - middle * step, step, range(middle, middle + 1), tick_height=0.5)
+        if height < _LEAST_FOR_ROUND_TICKS:
+            # Round ticks could leave half of so few rows unused, so there is one at each end.
+            gaps = max(1, height - 1)
+            return cls(low, (high - low) / gaps, range(0, height, gaps), tick_height=0.5)
+        choices = [cls._rounded(low, high, height, rows) for rows in _rows_between_ticks(height)]
+        return min(choices, key=lambda scale: scale.per_row)
+
+    @classmethod
+    def _rounded(cls, low: float, high: float, height: int, rows: int) -> "Scale":
+        steps = round_steps((high - low) * rows / height)
+        while True:
+            per_row = next(steps) / rows
+            rows_from_zero = round(low / per_row)
+            scale = cls(rows_from_zero * per_row, per_row, range(-rows_from_zero % rows, height, rows), 0.5)
+            if scale.y(high) < height:
+                return scale
+
+    def y(self, value: float) -> float:
+        """In rows above the bottom edge."""
+        return self.tick_height + (value - self.lowest) / self.per_row
+
+    def row(self, value: float) -> int:
+        return math.ceil(self.y(value) - _SLACK) - 1
+
+    def ticks(self) -> dict[int, float]:
+        """By row. The rounding takes off what floating point adds, and `+ 0.0` the sign of a zero."""
+        digits = 6 - math.floor(math.log10(self.per_row))
+        return {row: round(self.lowest + row * self.per_row, digits) + 0.0 for row in self.ticked_rows}
+
+
+def _rows_between_ticks(height: int) -> range:
+    if height < 4:
+        return range(max(1, height), max(1, height) + 1)
+    if height < 10:
+        return range(2, height // 2 + 1)
+    return range(3, max(6, height // 3))
+
+
+class Slots(NamedTuple):
+    """The horizontal axis: `length` evenly spaced slots, each for one row of the table."""
+
+    length: int
+    pitch: float  # columns for each
+
+    @classmethod
+    def filling(cls, length: int, columns: int) -> "Slots":
+        return cls(length, columns / max(1, length))
+
+    @classmethod
+    def for_bars(cls, length: int, columns: int) -> "Slots":
+        """All equally wide, unless that would leave much of the chart empty."""
+        pitch = min(_WIDEST_PITCH, columns // max(1, length))
+        if pitch == _WIDEST_PITCH or pitch * length >= _LEAST_FILL * columns:
+            return cls(length, pitch)
+        return cls.filling(length, columns)
+
+    @property
+    def are_crowded(self) -> bool:
+        return self.pitch < 1
+
+    def x(self, slot: float) -> float:
+        return (slot + 0.5) * self.pitch
+
+    def column(self, slot: float) -> int:
+        """Its middle one, or the left one of two."""
+        return max(0, math.ceil(self.x(slot) - _SLACK) - 1)
+
+    def under(self, column: int) -> range:
+        """The slots that a column shows."""
+        if self.are_crowded:
+            start, stop = (math.floor(edge / self.pitch + 0.5 + _SLACK) for edge in (column, column + 1))
+        else:
+            start = int((column + 0.5) / self.pitch)
+            stop = start + 1
+        return range(min(start, self.length), min(stop, self.length))
+
+
+Tick = tuple[float, str]  # a slot and its label
+Ticker = Callable[[float], Iterable[Tick]]  # given how many columns a slot has
+
+_BETWEEN_LABELS = 4  # columns
+
+
+def numbered(count: int, number: Callable[[int], int]) -> Ticker:
+    """Round numbers, where the slots' own numbers go up by one."""
+
+    def ticks(pitch: float) -> list[Tick]:
+        room = len(str(number(count - 1))) + _BETWEEN_LABELS
+        step = whole_step(room / pitch)
+        return [(slot, str(number(slot))) for slot in range(-number(0) % step, count, step)]
+
+    return ticks
+
+
+def labelled_evenly(count: int, label: Callable[[int], str]) -> Ticker:
+    """The labels of slots that are equally far apart, from the first."""
+
+    def ticks(pitch: float) -> list[Tick]:
+        room = max(len(label(0)), len(label(count - 1))) + _BETWEEN_LABELS
+        step = math.ceil(room / pitch)
+        return [(slot, label(slot)) for slot in range(0, count, step)]
+
+    return ticks
+
+
+def amounts(total: float, count: int, written: figures.Written) -> Ticker:
+    """For slots that stand for 0 to `total`."""
+
+    def ticks(pitch: float) -> list[Tick]:
+        room = len(written(total)) + _BETWEEN_LABELS
+        step = next(round_steps(total * room / (pitch * count)))
+        values = [index * step for index in range(int(total / step) + 1)]
+        return [(value / total * (count - 1), written(value)) for value in values]
+
+    return ticks
+
+
+def count_label(value: float) -> str:
+    """As short as it is exact: 50k, 2.5M."""
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return figures.localized(f"{value / size:.4g}") + suffix
+    return figures.localized(f"{value:.4g}")
+
+
+def dollar_labels(values: Iterable[float]) -> figures.Written:
+    """One form for all the ticks of an axis, with no more decimals than they need."""
+    values = list(values)
+    if max(values, default=0) >= 1000:
+        return lambda value: "$" + count_label(value)
+
+    def are_exact(digits: int) -> bool:
+        return all(math.isclose(round(value, digits), value) for value in values)
+
+    digits = next(filter(are_exact, (0, 2, 3, 4, 5, 6)), 2)
+    return lambda value: "$" + figures.decimal(value, digits)

@@ -1,0 +1,86 @@
+"""The table's widget. It draws the lines that a listing has in view, and reports the mouse."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+
+from ...core.model.settings import Settings
+from ...core.text.i18n import tr
+from ...core.text.spans import Line, Span, fitted
+from ..drawing.grid import Column, column_at, laid_out
+from ..drawing.lines import highlighted
+from ..pane import Pane
+from .columns import Columns
+from .listing import Listing, Sort
+
+WHEEL_LINES = 3
+_AIRY_FROM = 76  # columns
+
+
+class Table(Pane):
+    @dataclass
+    class RowClicked(Message):
+        position: int
+
+    @dataclass
+    class TitleClicked(Message):
+        sort: str
+
+    @dataclass
+    class Wheeled(Message):
+        lines: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._columns: list[Column] = []
+        self._gap = 1
+        self._positions: list[int] = []  # of the lines below the titles; for a fold, of its last row
+
+    def draw(self, listing: Listing, settings: Settings, size: Size, is_preview: bool = False) -> None:
+        """A preview has only the last rows of a trace that is still being read."""
+        in_view = listing.in_view(max(1, size.height - 1))
+        self._positions = [listing.position_at(line[-1]) for line in in_view]
+        self._gap = 2 if size.width >= _AIRY_FROM else 1
+        columns = Columns(listing.loop, settings, self._positions, is_preview)
+        sorted_by = listing.sort.column if listing.sort else None
+        self._columns = columns.fitting(max(1, size.width - 1), self._gap, sorted_by)
+
+        titles = [_title(column, listing.sort) for column in self._columns]
+        lines: list[Line] = [[Span(" "), *laid_out(self._columns, titles, self._gap)]]
+        selected = listing.selected
+        for index, line in enumerate(in_view):
+            if len(line) > 1:
+                cells = columns.folded(self._columns, self._gap, index, line)
+            else:
+                cells = laid_out(self._columns, [column.cell(index) for column in self._columns], self._gap)
+            if line == selected:
+                lines.append(highlighted(cells, size.width))
+            else:
+                lines.append([Span("»" if columns.starts_run(self._positions[index]) else " ", "bold"), *cells])
+        if not in_view:
+            lines.append([Span(" " + tr("no row matches"), "muted")])
+        self.show([fitted(line, size.width) for line in lines])
+
+    def on_click(self, event: events.Click) -> None:
+        x, y = self.clicked_cell(event)
+        if y == 0:
+            column = column_at(self._columns, x - 1, self._gap)
+            if column and column.sort:
+                self.post_message(self.TitleClicked(column.sort))
+        elif 0 < y <= len(self._positions):
+            self.post_message(self.RowClicked(self._positions[y - 1]))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Wheeled(WHEEL_LINES))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Wheeled(-WHEEL_LINES))
+
+
+def _title(column: Column, sort: Sort | None) -> Span:
+    if sort and column.sort == sort.column:
+        arrow = "↓" if sort.is_descending else "↑"
+        return Span(arrow + column.title, "accent bold")
+    return Span(column.title, "muted")
