@@ -71,7 +71,7 @@ class Logs:
     def __init__(
         self, recorder: Recorder, format_name: str, companions: Callable[[Path], list[Path]] = lambda _: []
     ) -> None:
-        """`companions` finds the files of a session's subagents, from the path of its transcript."""
+        """`companions` finds the files of a session's subagents, from its transcript's path. It may raise OSError."""
         self.modified: float | None = None
         self.is_stale = False  # a log was rewritten, and what it said before cannot be taken back
         self._recorder = recorder
@@ -79,6 +79,7 @@ class Logs:
         self._companions = companions
         self._logs: dict[Path, _Log] = {}
         self._unreadable: dict[_Log, Obstacle] = {}
+        self._unsearchable: dict[_Log, Obstacle] = {}  # transcripts whose companions cannot be listed
         self._queue: list[tuple[int, bool, Path, _Log]] = []  # a heap of the logs that have more to read
         self._transcripts = _Rota()
         self._subagents = _Rota()
@@ -88,7 +89,7 @@ class Logs:
 
     @property
     def obstacles(self) -> list[Obstacle]:
-        return list(self._unreadable.values())
+        return [*self._unreadable.values(), *self._unsearchable.values()]
 
     @property
     def progress(self) -> float | None:
@@ -181,8 +182,9 @@ class Logs:
         try:
             paths = self._companions(transcript.path)
         except OSError as error:
-            self._unreadable[transcript] = obstacle_at(error.filename or transcript.path, error)
+            self._unsearchable[transcript] = obstacle_at(error.filename or transcript.path, error)
             return []
+        self._unsearchable.pop(transcript, None)
         return [self._new_log(path, companion_of=transcript) for path in paths if path not in self._logs]
 
     def _queue_if_changed(self, log: _Log) -> bool:

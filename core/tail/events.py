@@ -21,7 +21,7 @@ class Heard(NamedTuple):
     had_a_gap: bool  # listening has begun or begun again, and what changed just before gave no event
 
 
-class _Folder(NamedTuple):
+class _WatchedFolder(NamedTuple):
     real_path: str
     inode: int
 
@@ -45,7 +45,7 @@ class FileEvents:
     """Any thread may call `wake` and `close`. The rest is for the one that waits."""
 
     def __init__(self) -> None:
-        self._folders: dict[str, _Folder] = {}  # by the path that each was given as
+        self._folders: dict[str, _WatchedFolder] = {}  # by the path that each was given as
         self._last_hurry = -math.inf
         self._is_closed = False
         self._has_failed = False
@@ -159,7 +159,7 @@ class FileEvents:
             self._woken.set()
 
 
-def _watchable(folder: str) -> _Folder | None:
+def _watchable(folder: str) -> _WatchedFolder | None:
     """None for a folder that watchfiles would refuse, and all the others with it."""
     try:
         real_path = os.path.realpath(folder)
@@ -169,4 +169,4 @@ def _watchable(folder: str) -> _Folder | None:
         return None
     if not os.access(folder, os.R_OK):
         return None
-    return _Folder(real_path, inode)
+    return _WatchedFolder(real_path, inode)

@@ -40,7 +40,19 @@ def is_settled(modified: float) -> bool:
     return abs(time.time() - modified) > _CLOCK_TICK
 
 
-class _Folder(NamedTuple):
+def files_below(folder: str | Path, wants_file: Callable[[str], bool]) -> list[Path]:
+    """In order of path. A missing folder has none, but one that cannot be listed is an OSError."""
+
+    def raise_unless_missing(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise error
+
+    walk = os.walk(folder, onerror=raise_unless_missing)
+    paths = sorted((inner, name) for inner, _, names in walk for name in names if wants_file(name))
+    return [Path(inner, name) for inner, name in paths]
+
+
+class _ListedFolder(NamedTuple):
     depth: int
     listed_at: float | None = None  # its time of change when it was listed; None if it must be listed again
 
@@ -54,7 +66,7 @@ class Listing:
         self._wants_file = wants_file
         self._wants_folder = wants_folder
         self._files: dict[str, float] = {}
-        self._folders = {str(root): _Folder(depth=0)}
+        self._folders = {str(root): _ListedFolder(depth=0)}
         self._folder_with: dict[Inode, str] = {}
         self._lively: list[str] = []
         self._unswept: deque[str] = deque()
@@ -112,10 +124,10 @@ class Listing:
                 new = [each for each in entries if each.path not in self._files and each.path not in self._folders]
         except OSError as error:
             self._note_error(path, error)
-            self._folders[path] = _Folder(depth)
+            self._folders[path] = _ListedFolder(depth)
             return
         self.obstacles.pop(path, None)
-        self._folders[path] = _Folder(depth, status.st_mtime if is_settled(status.st_mtime) else None)
+        self._folders[path] = _ListedFolder(depth, status.st_mtime if is_settled(status.st_mtime) else None)
         # Links come last, so that a folder goes by its own name if it can.
         for entry in sorted(new, key=lambda each: each.is_symlink()):
             self._take(entry, depth)
@@ -125,7 +137,7 @@ class Listing:
             if self._wants_file(entry.name):
                 self._look_at_file(entry.path)
         elif self._wants_folder(entry, depth):
-            self._folders[entry.path] = _Folder(depth + 1)
+            self._folders[entry.path] = _ListedFolder(depth + 1)
             self._look_at_folder(entry.path)
 
     def _is_listed_by_another_path(self, path: str, status: os.stat_result) -> bool:

@@ -168,6 +168,18 @@ def test_a_log_that_cannot_be_read_is_named_and_makes_the_totals_a_floor(folder,
     assert (snapshot.totals.tokens, snapshot.totals.usage.is_floor) == (6760 if is_subagent else 6060, False)
 
 
+def test_a_folder_of_subagents_that_cannot_be_listed_is_named(folder, monkeypatch):
+    def refuse(_, log):
+        raise PermissionError(13, "Permission denied", "subagents")
+
+    (session,) = work(folder, [START])
+    monkeypatch.setattr(ClaudeCode, "companions", refuse)
+    for source in (night_in(folder), WholeFile(session.path)):
+        snapshot = read_once(source, Settings())
+        assert (snapshot.totals.tokens, snapshot.totals.usage.is_floor) == (2020, True)
+        assert snapshot.troubles == ("subagents cannot be read: Permission denied",)
+
+
 def test_logs_that_have_long_been_still_take_turns(folder, monkeypatch):
     (session,) = work(folder, [START])
     for index in range(400):

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from looptop.core.tail.files import open_regular
-from looptop.core.tail.listing import Listing
+from looptop.core.tail.listing import Listing, files_below
 
 
 def listing_of(root):
@@ -70,3 +70,15 @@ def test_only_a_regular_file_is_opened(tmp_path):
     for path, cause in ((tmp_path / "pipe", "not a regular file"), (tmp_path, "Is a directory")):
         with pytest.raises(OSError, match=cause):
             open_regular(path)
+
+
+def test_a_search_tells_a_missing_folder_from_one_that_cannot_be_listed(tmp_path):
+    (tmp_path / "a/deep").mkdir(parents=True)
+    for name in ("a/deep/1.jsonl", "a/2.jsonl", "a/unwanted"):
+        (tmp_path / name).touch()
+    found = files_below(tmp_path / "a", lambda name: name.endswith(".jsonl"))
+    assert found == [tmp_path / "a/2.jsonl", tmp_path / "a/deep/1.jsonl"]
+    assert files_below(tmp_path / "missing", bool) == []
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OSError, match="symbolic links"):
+        files_below(tmp_path / "loop", bool)

@@ -5,6 +5,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -133,7 +134,8 @@ class FolderSearch:
         for trace in traces:
             keeper = self._keeper_of(trace.kind) if trace.agent else None
             if keeper:
-                companions.update(keeper.companions(trace.path))
+                with suppress(OSError):  # whoever reads the session says so
+                    companions.update(keeper.companions(trace.path))
         return [trace for trace in traces if trace.path not in companions]
 
 
