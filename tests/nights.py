@@ -9,7 +9,8 @@ from itertools import count
 from helpers import Watched, append, jsonl
 
 from looptop.core.agents.claude.agent import ClaudeCode, project_name
-from looptop.core.agents.night import Night
+from looptop.core.live.night import AgentNight
+from looptop.core.model.settings import Settings
 
 HOUR = 3600
 START = int(time.time()) - 6 * HOUR
@@ -24,12 +25,14 @@ def iso(moment):
 class Transcript:
     """Each method appends what the client would, and moves `clock` on."""
 
-    def __init__(self, folder, at, headless=True):
+    def __init__(self, folder, at, headless=True, branch=None):
         self.id, self.clock = f"session-{next(_ids)}", at
         projects = ClaudeCode(os.environ).root
         self.path = projects / project_name(folder) / f"{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self._common = {"sessionId": self.id, "cwd": str(folder), "entrypoint": "sdk-cli" if headless else "cli"}
+        if branch:
+            self._common["gitBranch"] = branch
 
     def line(self, kind, seconds=2, **fields):
         self.clock += seconds
@@ -38,8 +41,14 @@ class Transcript:
         os.utime(self.path, (self.clock, self.clock))
         return self
 
-    def prompt(self):
-        return self.line("user", 0, message={"role": "user", "content": "PRIVATE"})
+    def prompt(self, text="PRIVATE"):
+        return self.line("user", 0, message={"role": "user", "content": text})
+
+    def tick(self, seconds):
+        """The client starts a turn by itself, as for /loop."""
+        self.line("system", seconds, subtype="scheduled_task_fire")
+        message = {"role": "user", "content": "PRIVATE"}
+        return self.line("user", 0, message=message, isMeta=True, turnOrigin="scheduled", promptSource="system")
 
     def call(self, tokens=1000, tool=None, model=MODEL, seconds=2):
         """With no tool, it ends the turn."""
@@ -59,9 +68,9 @@ class Transcript:
         message = {"id": f"reply-{next(_ids)}", "model": "<synthetic>", "content": [{"type": "text", "text": said}]}
         return self.line("assistant", seconds, message=message, isApiErrorMessage=True, error="server_error")
 
-    def work(self, tokens=1000):
+    def work(self, tokens=1000, text="PRIVATE", model=MODEL):
         """Six seconds: a prompt, a tool from the second to the fourth, and an answer."""
-        return self.prompt().call(tokens, "Bash").answer().call(tokens)
+        return self.prompt(text).call(tokens, "Bash", model).answer().call(tokens, model=model)
 
 
 class Repository:
@@ -88,5 +97,14 @@ class Repository:
         return self.git("rev-parse", "--short=7", "HEAD", inside=inside)
 
 
+def run_night(repository, at, picture, pause=600, **work):
+    """A headless session for each letter of a picture. One with a k commits during its tool call."""
+    for index, letter in enumerate(picture):
+        started = at + index * pause
+        Transcript(repository.root, started).work(**work)
+        if letter == "k":
+            repository.commit(f"Change at {started}", at=started + 3)
+
+
 def watched_night(folder, **settings):
-    return Watched(Night(ClaudeCode(os.environ), folder, settings.get("since")), **settings)
+    return Watched(AgentNight.in_folder(ClaudeCode(os.environ), folder, Settings(**settings)), **settings)

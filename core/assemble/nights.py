@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -25,39 +26,43 @@ SomeRow = TypeVar("SomeRow", bound=Row)
 
 
 class Period(NamedTuple):
-    """Both are 0 if there is no time."""
-
     started: float
     ended: float
 
 
-def period_of(row: Row) -> Period:
+def start_of(row: Row) -> float:
+    """0 if it has no time."""
     if isinstance(row, Cycle) and row.turn:
-        started = row.turn.started or row.turn.order[0]
-        return Period(started, row.turn.last_line or started)
-    if row.time is None:
-        return Period(0, 0)
-    return Period(row.time - (row.seconds or 0), row.time)
+        return row.turn.started or row.turn.order[0]
+    return row.time - (row.seconds or 0) if row.time else 0
 
 
-def period_of_all(rows: Iterable[Row]) -> Period:
-    periods = [period for period in map(period_of, rows) if period.ended]
-    if not periods:
-        return Period(0, 0)
-    return Period(min(each.started for each in periods), max(each.ended for each in periods))
+def end_of(row: Row) -> float:
+    """0 if it has no time."""
+    if isinstance(row, Cycle) and row.turn:
+        return row.turn.last_line or start_of(row)
+    return row.time or 0
+
+
+def first_start(rows: Iterable[Row]) -> float:
+    """Here and below, rows are in the order of their times."""
+    return next(filter(None, map(start_of, rows)), 0)
+
+
+def last_end(rows: Iterable[Row]) -> float:
+    return max(map(end_of, rows), default=0)
 
 
 def split_at_pauses(rows: Iterable[SomeRow]) -> list[list[SomeRow]]:
-    """The rows are in the order of their times. One with no time goes with the one before it."""
+    """A row with no time goes with the one before it."""
     groups: list[list[SomeRow]] = []
     latest_end = 0.0
     for row in rows:
-        started, ended = period_of(row)
-        follows_a_pause = latest_end and started - latest_end > LONGEST_PAUSE
+        follows_a_pause = latest_end and start_of(row) - latest_end > LONGEST_PAUSE
         if follows_a_pause or not groups:
             groups.append([])
         groups[-1].append(row)
-        latest_end = max(latest_end, ended)
+        latest_end = max(latest_end, end_of(row))
     return groups
 
 
@@ -70,19 +75,18 @@ def latest_night(rows: Sequence[SomeRow]) -> list[SomeRow]:
     if not rows:
         return []
     night = split_at_pauses(rows)[-1]
-    return _ended_after(night, period_of_all(night).ended - LONGEST_NIGHT)
+    return _ended_after(night, last_end(night) - LONGEST_NIGHT)
 
 
 def recent_nights(rows: Sequence[SomeRow], reach: float = HISTORY) -> list[SomeRow]:
     """The nights that ended within so many seconds of the latest. The first is whole, or has a day more than that."""
-    earliest = period_of_all(rows).ended - reach
-    nights = [night for night in split_at_pauses(rows) if period_of_all(night).ended > earliest]
+    earliest = last_end(rows) - reach
+    nights = [night for night in split_at_pauses(rows) if last_end(night) > earliest]
     return _ended_after([row for night in nights for row in night], earliest - DAY)
 
 
 def _ended_after(rows: list[SomeRow], moment: float) -> list[SomeRow]:
-    earlier = [index for index, row in enumerate(rows) if 0 < period_of(row).ended <= moment]
-    return rows[earlier[-1] + 1 :] if earlier else rows
+    return list(dropwhile(lambda row: end_of(row) <= moment, rows)) if first_start(rows) <= moment else rows
 
 
 def latest_sessions(cycles: Sequence[Cycle]) -> list[Cycle]:
@@ -90,22 +94,21 @@ def latest_sessions(cycles: Sequence[Cycle]) -> list[Cycle]:
     sessions = defaultdict[str | None, list[Cycle]](list)
     for cycle in cycles:
         sessions[cycle.conversation].append(cycle)
-    periods = {session: period_of_all(own) for session, own in sessions.items()}
-    day_before = period_of_all(cycles).ended - DAY
+    ends = {session: last_end(own) for session, own in sessions.items()}
+    day_before = last_end(cycles) - DAY
     taken: set[str | None] = set()
     work_started = math.inf
-    for session in sorted(periods, key=lambda each: periods[each].ended, reverse=True):
-        started, ended = periods[session]
+    for session, ended in sorted(ends.items(), key=lambda each: each[1], reverse=True):
         if taken and (ended <= day_before or work_started - ended > LONGEST_PAUSE):
             break
         taken.add(session)
-        work_started = min(work_started, started)
+        work_started = min(work_started, first_start(sessions[session]))
     return [cycle for cycle in cycles if cycle.conversation in taken]
 
 
 def only_rows(loop: Loop, rows: Sequence[Row]) -> Loop:
     """One night, or several in a row, as a loop of its own. Only the latest tells what the agent is doing now."""
-    started, ended = period_of_all(rows)
+    started, ended = first_start(rows), last_end(rows)
     cycles = [row for row in rows if isinstance(row, Cycle)]
     if not cycles:
         return replace(between(loop, started, ended), until=loop.until)
@@ -146,7 +149,7 @@ def showing(whole: Loop, cycles: Sequence[Cycle]) -> Loop:
     loop = only_cycles(whole, cycles)
     if loop.has_both:
         loop = in_unit(loop, "cycle" if is_night else "step")
-    return replace(loop, is_night=is_night, since=period_of_all(cycles).started or None)
+    return replace(loop, is_night=is_night, since=first_start(cycles) or None)
 
 
 def has_unattended(cycles: Iterable[Cycle]) -> bool:
@@ -155,16 +158,18 @@ def has_unattended(cycles: Iterable[Cycle]) -> bool:
 
 def in_range(whole: Loop, settings: Settings, now: float) -> tuple[Loop, list[Cycle]]:
     """The cycles that `--since` and `--until` let in, and the loop without what is dated in the future."""
-    if settings.since == "all" and settings.until is None:
-        return whole, list(whole.cycles)
-    since = settings.since if isinstance(settings.since, float | int) else -math.inf
-    until = settings.until or math.inf
-    cycles = [cycle for cycle in whole.cycles if period_of(cycle).ended >= since and period_of(cycle).started <= until]
+    cycles = list(whole.cycles)
+    if isinstance(settings.since, float | int):
+        cycles = [cycle for cycle in cycles if end_of(cycle) >= settings.since]
+    if settings.until is not None:
+        cycles = [cycle for cycle in cycles if start_of(cycle) <= settings.until]
+    if settings.since == "all" or not cycles or start_of(cycles[-1]) <= now + CLOCK_SLACK:
+        return whole, cycles
     # A clock that is a few hours ahead loses nothing, since the future begins only after a pause.
     for group in split_at_pauses(cycles)[1:]:
-        started = period_of(group[0]).started
+        started = first_start(group)
         if started > now + CLOCK_SLACK:
-            present = [cycle for cycle in cycles if period_of(cycle).started < started]
+            present = [cycle for cycle in cycles if start_of(cycle) < started]
             return _before_the_future(whole, started, left_out=len(cycles) - len(present)), present
     return whole, cycles
 
@@ -177,7 +182,7 @@ def _before_the_future(whole: Loop, future: float, left_out: int) -> Loop:
     )
     loop = with_turns(whole, [turn for turn in whole.turns if (turn.started or 0) < future])
     quota = tuple(reading for reading in whole.quota if (reading.time or 0) < future)
-    return replace(loop, quota=quota, notes=(*loop.notes, note))
+    return replace(loop, quota=quota, cautions=(*loop.cautions, note))
 
 
 def _night_or_own_work(others: list[Cycle], mine: list[Cycle], settings: Settings) -> list[Cycle]:
@@ -190,7 +195,9 @@ def _night_or_own_work(others: list[Cycle], mine: list[Cycle], settings: Setting
     own = mine if has_start else latest_sessions(mine)
     if settings.mine:
         return own
-    own_is_newer_by = period_of_all(own).ended - period_of_all(night).ended
+    if not own:
+        return night
+    own_is_newer_by = last_end(own) - last_end(night)
     if own_is_newer_by > DAY and not has_start:
         return own
     if own_is_newer_by > 0 and len(night) < FEWEST_CYCLES and not settings.wants_night:
@@ -206,5 +213,5 @@ def _mine_beside(loop: Loop, mine: list[Cycle], settings: Settings) -> Mine | No
     if not loop.is_night:
         return None
     if settings.since is None:
-        mine = [cycle for cycle in mine if period_of(cycle).started >= (loop.since or 0)]
+        mine = [cycle for cycle in mine if start_of(cycle) >= (loop.since or 0)]
     return Mine(prompts=len(mine), usage=spent_on(mine)) if mine else None

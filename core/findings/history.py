@@ -12,7 +12,15 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..assemble.nights import FEWEST_CYCLES, latest_night, only_rows, period_of, period_of_all, split_at_pauses
+from ..assemble.nights import (
+    FEWEST_CYCLES,
+    first_start,
+    last_end,
+    latest_night,
+    only_rows,
+    split_at_pauses,
+    start_of,
+)
 from ..model.loop import Loop
 from ..model.records import ERROR, KEEP, Cycle, Row, spent_on
 from ..model.usage import Usage, add_up, by_model
@@ -88,7 +96,7 @@ class History(NamedTuple):
 def history_of(loop: Loop, is_complete: bool = True) -> History:
     """It has no nights if the rows have no times."""
     rows = dated_rows(loop)
-    if not any(period_of(row).ended for row in rows):
+    if not last_end(rows):
         return History((), None, loop, None, is_complete)
     groups = [part for group in split_at_pauses(rows) for part in _split_at_noon(group)]
     letters = _prompt_letters(groups)
@@ -104,7 +112,7 @@ def dated_rows(loop: Loop) -> Sequence[Row]:
 
 
 def _split_at_noon(rows: list[Row]) -> list[list[Row]]:
-    started, ended = period_of_all(rows)
+    started, ended = first_start(rows), last_end(rows)
     if ended - started <= DAY:
         return [rows]
     evening = _evening_of(started)
@@ -112,7 +120,7 @@ def _split_at_noon(rows: list[Row]) -> list[list[Row]]:
     def evening_of(row: Row) -> date:
         """A row with no time goes with the one before it."""
         nonlocal evening
-        if moment := period_of(row).started:
+        if moment := start_of(row):
             evening = max(evening, _evening_of(moment))
         return evening
 
@@ -125,7 +133,7 @@ def _evening_of(moment: float) -> date:
 
 def _night(whole: Loop, rows: list[Row], n: int, prompt: str | None) -> Night:
     statuses = Counter(row.status for row in rows)
-    started, ended = period_of_all(rows)
+    started, ended = first_start(rows), last_end(rows)
     return Night(
         cycles=len(rows),
         keeps=statuses[KEEP] if whole.has_verdicts else None,

@@ -20,9 +20,9 @@ from ..assemble.nights import (
     choose,
     has_unattended,
     in_range,
+    last_end,
     latest_night,
     latest_sessions,
-    period_of_all,
     showing,
     with_turns,
 )
@@ -82,7 +82,7 @@ class _Folder(AgentNight):
         night = [cycle for cycle in cycles if not cycle.is_mine]
         if settings.since is None:
             night = latest_night(night) if has_unattended(night) else latest_sessions(night)
-        if period_of_all(night).ended < self._earliest or (settings.mine and has_unattended(night)):
+        if last_end(night) < self._earliest or (settings.mine and has_unattended(night)):
             night = []
         return with_turns(showing(loop, night), [turn for turn in loop.turns if not turn.is_mine])
 
@@ -117,7 +117,7 @@ class _Folder(AgentNight):
                 sessions[cycle.conversation].append(cycle)
         key_of: dict[str | None, _LineKey] = {}
         for session, own in sessions.items():
-            ended = period_of_all(own).ended
+            ended = last_end(own)
             if ended >= self._earliest:
                 is_active = now - ended < _ACTIVE_FOR or _may_be_waiting(own[-1])
                 key_of[session] = _LineKey("session", session) if is_active else _REST

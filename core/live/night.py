@@ -26,7 +26,8 @@ from ..assemble.nights import (
     LONGEST_NIGHT,
     LONGEST_PAUSE,
     choose,
-    period_of_all,
+    first_start,
+    last_end,
 )
 from ..git.work_tree import linked_trees, work_tree_of
 from ..model.loop import Loop
@@ -311,18 +312,21 @@ class AgentNight(AgentWork):
 
     def _start_needed_by(self, night: Loop) -> float:
         """A loop that runs inside a person's session shows only once that is read."""
-        started, ended = period_of_all(night.cycles)
-        if self._settings.since is not None or not ended:
+        started = first_start(night.cycles)
+        if self._settings.since is not None or not started:
             return math.inf
+        if self._settings.by != "night" and started - LONGEST_PAUSE >= (self._read_since or 0):
+            return math.inf
+        ended = last_end(night.cycles)
         if self._settings.by == "night":
             return ended - self._reach - DAY
-        if max(started - LONGEST_PAUSE, ended - LONGEST_NIGHT) >= (self._read_since or 0):
+        if ended - LONGEST_NIGHT >= (self._read_since or 0):
             return math.inf
         return self._start_of_night(started, ended)
 
     def _start_of_night_before(self, night: Loop) -> float:
         """A long night with no commit is a failure only if the night before had keeps."""
-        started = period_of_all(night.cycles).started
+        started = first_start(night.cycles)
         is_judged = any(cycle.status in (KEEP, DISCARD) for cycle in night.cycles)
         if is_judged or len(night.cycles) < _CYCLES_THAT_EXPECT_COMMITS or started == self._has_night_before:
             return math.inf

@@ -1,12 +1,10 @@
 """The two sides of a comparison: two loops, or the last two nights or runs of one."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
 from ..assemble.cuts import first_rows, from_row, only_cycles
-from ..assemble.nights import period_of_all, with_turns
-from ..findings.compare import Comparison, Incomparable, two_traces
+from ..assemble.nights import first_start, with_turns
+from ..findings.compare import Comparison, Incomparable, Side, two_traces
 from ..model.loop import Loop, run_starts
 from ..model.records import Cycle
 from ..text import figures
@@ -16,20 +14,23 @@ from .snapshot import Snapshot
 from .sources.base import Source
 
 
-def _comparison(sides: Sequence[Loop], names: tuple[str, str], snapshot: Snapshot) -> Comparison:
-    return two_traces(sides[0], sides[1], names, snapshot.settings)
-
-
 def two_loops(a: Snapshot, b: Snapshot) -> Comparison:
-    """Two traces that are joined to one agent, and ran one after the other, each get only the steps of their time."""
-    sides = {a: a.loop, b: b.loop}
-    if _is_joined(a) and _is_joined(b) and _ends_of_rows(a) and _ends_of_rows(b):
-        earlier, later = sorted((a, b), key=_ends_of_rows)
-        last_end = max(_ends_of_rows(earlier))
-        if last_end < min(_ends_of_rows(later)):
-            border = int(last_end) + 1  # git counts whole seconds
-            sides = {earlier: _built_with(earlier, until=border), later: _built_with(later, since=border)}
-    return _comparison((sides[a], sides[b]), (a.name, b.name), a)
+    loop_a, loop_b = a.loop, b.loop
+    # Two traces that are joined to one agent, and ran one after the other, each get only the steps of their time.
+    if border := _border_between(a, b):
+        loop_a, loop_b = _built_with(a, until=border), _built_with(b, since=border)
+    elif border := _border_between(b, a):
+        loop_a, loop_b = _built_with(a, since=border), _built_with(b, until=border)
+    return two_traces(Side(a.name, loop_a, a.settings), Side(b.name, loop_b, b.settings))
+
+
+def _border_between(earlier: Snapshot, later: Snapshot) -> float | None:
+    """None unless both are joined to an agent, and the one ended before the other began."""
+    ends, later_ends = _ends_of_rows(earlier), _ends_of_rows(later)
+    if not (_is_joined(earlier) and ends and later_ends) or max(ends) >= min(later_ends):
+        return None
+    # Git counts whole seconds.
+    return min(int(max(ends)) + 0.999, min(later_ends))
 
 
 def _is_joined(snapshot: Snapshot) -> bool:
@@ -51,11 +52,14 @@ def last_two_of(snapshot: Snapshot) -> Comparison:
     """Of an agent, its nights if it has two, and else its sessions. Of a trace, its runs."""
     nights = _last_two_nights(snapshot)
     if len(nights) == 2:
-        return _comparison(nights, (_name_of_night(nights[0]), _name_of_night(nights[1])), snapshot)
+        return Comparison(*(Side(_name_of_night(night), night, snapshot.settings) for night in nights))
     runs = _last_two_sessions(snapshot.loop) if _has_sessions(snapshot.loop) else _last_two_runs(snapshot.loop)
     if len(runs) < 2:
         raise Incomparable(tr("{name} has only one run; give a second trace to compare it with", name=snapshot.name))
-    return _comparison(runs, (tr("previous run"), tr("latest run")), snapshot)
+    previous, latest = runs
+    return Comparison(
+        Side(tr("previous run"), previous, snapshot.settings), Side(tr("latest run"), latest, snapshot.settings)
+    )
 
 
 def _last_two_nights(snapshot: Snapshot) -> list[Loop]:
@@ -75,7 +79,7 @@ def _last_two_nights(snapshot: Snapshot) -> list[Loop]:
 
 
 def _name_of_night(night: Loop) -> str:
-    started, _ = period_of_all(night.cycles)
+    started = first_start(night.cycles)
     return f"{figures.date(started)} {figures.clock(started)}"
 
 

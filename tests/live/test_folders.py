@@ -7,11 +7,14 @@ import pytest
 from helpers import FIVE_STEPS, REHEARSAL, append, cycle, cycles, jsonl, wait_until
 from nights import START, Transcript
 
-from looptop.core.reading.reader import Reader
-from looptop.core.sources import folder, rescan, rotated_copies
-from looptop.core.sources.base import BLOCK, Source
-from looptop.core.sources.folder import FolderSearch
-from looptop.core.sources.names import give_names
+from looptop.core.formats.reader import Reader
+from looptop.core.live.sources import folder
+from looptop.core.live.sources.base import Source
+from looptop.core.live.sources.folder import FolderSearch
+from looptop.core.live.sources.names import give_names
+from looptop.core.tail import rotated_copies
+from looptop.core.tail.files import BLOCK
+from looptop.core.tail.pacing import Pace
 
 
 class Search:
@@ -27,7 +30,7 @@ class Search:
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(rescan.Rescan, "__call__", lambda self: self._search())
+    monkeypatch.setattr(Pace, "is_due", True)
 
 
 def write(root, files):
@@ -193,3 +196,22 @@ def test_a_call_that_two_named_transcripts_repeat_counts_once(looptop, tmp_path)
     resumed.path.write_text(first.path.read_text().replace(first.id, resumed.id))
     resumed.work(40)
     assert [tokens for _, tokens in loops_and_tokens(looptop("report", first.path, resumed.path, "--json"))] == [300]
+
+
+def test_a_trace_that_cannot_be_read_is_named_and_the_others_are_printed(looptop, tmp_path):
+    write(tmp_path, {"runs/a.jsonl": cycle(1, 5)})
+    os.mkfifo(tmp_path / "runs/b.jsonl")
+    result = looptop("report", "runs", "--json")
+    assert (result.code, result.json["totals"]["input"], "b.jsonl" in result.err) == (2, 5, True)
+
+
+def test_the_trajectories_of_an_evaluation_are_one_loop_without_the_logs_beside_them(looptop, tmp_path):
+    def trial(tokens):
+        reply = {"step_id": 2, "source": "agent", "message": "", "metrics": {"prompt_tokens": tokens}}
+        steps = [{"step_id": 1, "source": "user", "message": ""}, reply]
+        return jsonl({"schema_version": "ATIF-v1.6", "session_id": "s", "agent": {"name": "a"}, "steps": steps})
+
+    write(tmp_path, {"job/x/agent/trajectory.json": trial(5), "job/y/agent/trajectory.json": trial(70)})
+    write(tmp_path, {"job/x/agent/log.txt": FIVE_STEPS})
+    (loop,) = looptop("report", "job", "--json").json["loops"]
+    assert (loop["name"], loop["totals"]["input"], loop["totals"]["rows"]) == ("job", 75, 2)

@@ -9,6 +9,7 @@ import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle
 from rich.cells import cell_len
 
+from looptop.core.report import forms
 from looptop.core.text import i18n
 
 COMMAND = [sys.executable, "-c", "from looptop.tui.cli.main import main; main()"]
@@ -68,6 +69,15 @@ def test_the_language_comes_from_gettexts_variables(environ, language):
         (["demo"], "needs a terminal"),
         (["--nonsense"], "--nonsense"),
         (["reprot", "rastros.jsonl"], "did you mean looptop report?"),
+        (["claude"], "did you mean looptop --claude?"),
+        (["report", "codex", "--json"], "did you mean looptop report --codex --json?"),
+        (["--claude", "--summary"], "did you mean looptop report --claude --summary?"),
+        (["--speed", "2"], "did you mean looptop replay --speed 2?"),
+        (["report", "--until", "last"], "not an end"),
+        (["report", "--since", "1h", "--until", "2h"], "later than --since"),
+        (["report", "--seen-as", "app"], "not a whole path"),
+        (["report", "--cycle", "x"], "not a cycle's number"),
+        (["report", "--cycle", "1", "--by", "night"], "choose one"),
         (["help"], "did you mean looptop --help?"),
     ],
 )
@@ -81,6 +91,43 @@ def test_bad_input_gets_one_sentence(looptop, rehearsal, tmp_path, args, says):
 
 def test_with_no_trace_a_report_points_to_the_agents(looptop):
     assert "--agents" in looptop("report").err
+
+
+def test_a_missing_file_is_reported_in_the_users_language(looptop, monkeypatch):
+    monkeypatch.setattr(i18n, "use", lambda language: None)
+    monkeypatch.setattr(i18n._catalog, "gettext", str.upper)
+    assert looptop("report", "absent").err == "looptop: absent: NO SUCH FILE OR DIRECTORY\n"
+
+
+@pytest.mark.parametrize("kind", ["stuck", "runaway", "stopped"])
+def test_fail_on_takes_each_kind_of_alert(looptop, rehearsal, kind):
+    assert (looptop("report", "--fail-on", kind).code, looptop("report", "--fail-on", f"{kind},no_keep").code) == (0, 0)
+    assert looptop("report", "--fail-on", f"{kind},same_error").code == 1
+
+
+@pytest.mark.parametrize("form", [[], ["--line"], ["--json"], ["--csv"], ["--summary"], ["--markdown"]])
+@pytest.mark.parametrize("limit", ["--budget", "--ceiling"])
+def test_a_limit_in_dollars_with_no_price_exits_2(looptop, rehearsal, form, limit):
+    result = looptop("report", rehearsal, limit, "40usd", "--fail-on", "never", *form)
+    assert (result.code, bool(result.out), "[prices." in result.err) == (2, True, True)
+
+
+def test_of_several_loops_one_price_is_enough_and_no_tokens_need_none(looptop, rehearsal, tmp_path):
+    (tmp_path / "priced.jsonl").write_bytes(cycle(1, cost_usd=1))
+    (tmp_path / "bare.jsonl").write_bytes(cycle(1, None))
+    limit = ("--budget", "40usd", "--fail-on", "never")
+    assert looptop("report", rehearsal, "priced.jsonl", *limit).code == 0
+    assert looptop("report", rehearsal, "bare.jsonl", *limit).code == 2
+    assert looptop("report", "bare.jsonl", *limit).code == 0
+
+
+def test_an_unforeseen_error_exits_2_and_quotes_nothing(looptop, rehearsal, monkeypatch):
+    def fail(*_):
+        raise KeyError("PRIVATE")
+
+    monkeypatch.setattr(forms, "write", fail)
+    result = looptop("report", rehearsal)
+    assert (result.code, "KeyError" in result.err, "PRIVATE" in result.err) == (2, True, False)
 
 
 def test_a_file_may_be_named_nearly_like_a_command(looptop, rehearsal):

@@ -6,7 +6,7 @@ import pytest
 from helpers import FIVE_STEPS, REHEARSAL, cycle
 
 from looptop.core.agents.registry import AGENTS
-from looptop.core.model.settings import OwnPrice
+from looptop.core.model.settings import OwnPrice, Settings
 from looptop.tui.cli import commands
 from looptop.tui.cli.choices import choose
 from looptop.tui.cli.options import screen_options, trace_options
@@ -63,6 +63,7 @@ def test_a_ceiling_from_a_file_is_for_cycles_only(looptop, tmp_path, folder_file
 
 def test_every_long_option_of_a_watch_is_a_key(folder_file):
     values = {"by": '"step"', "since": "2027-01-01", "format": '"steps"', "lang": '"pt"'}
+    values |= {"until": "2027-01-01", "seen-as": '"/workspace"'}
     for option in (*trace_options(), *screen_options()):
         for key in (name.removeprefix("--") for name in option.opts):
             folder_file.write_text("")
@@ -157,6 +158,68 @@ def test_a_wrong_theme_is_refused_by_file_and_key(looptop, folder_file, monkeypa
     folder_file.write_text('theme = "nope"')
     assert looptop("demo").err.startswith("looptop: looptop.toml: theme: 'nope' is not a theme")
     assert looptop("demo", "--theme", "nix").err.startswith("looptop: 'nix' is not a theme")
+
+
+SAVED_WITH_0_2_0 = """
+claude = true
+by = "cycle"
+since = "2027-01-01T22:00Z"
+scores = "results.tsv"
+teto = "2usd"
+budget = "5M"
+no-keep = 8
+erros-iguais = 4
+window = "1M"
+quiet-after = "90s"
+format = "cycles"
+lang = "en"
+theme = "light"
+no-braille = true
+quiet = true
+
+[prices."qwen3-*"]
+input = 0.4
+output = 2
+cache-read = 0.04
+cache-write = 0.5
+window = "256k"
+"""
+
+
+def test_a_file_that_was_saved_for_0_2_0_opens_whole(folder_file):
+    folder_file.write_text(SAVED_WITH_0_2_0)
+    choices = chosen()
+    assert choices.settings == Settings(
+        ceiling_usd=2,
+        ceiling_is_for_cycles=True,
+        budget=5_000_000,
+        wants_night=True,
+        no_keep=8,
+        same_errors=4,
+        window=1_000_000,
+        quiet_after=90,
+        by="cycle",
+        since=1_798_840_800,
+        own_prices=(OwnPrice("qwen3-*", 0.4, 2, 0.04, 0.5, 256_000),),
+    )
+    assert (choices.agent, choices.scores.name, choices.format_name) == ("claude", "results.tsv", "cycles")
+    assert choices.appearance[:3] == ("light", False, True)
+
+
+@pytest.mark.parametrize(
+    ("written", "notes"), [('"*.md"', ("*.md",)), ('["a", "b/*"]', ("a", "b/*")), ('""', ()), ("[]", ())]
+)
+def test_notes_are_one_pattern_or_a_list(folder_file, written, notes):
+    assert chosen().settings.notes is None
+    folder_file.write_text(f"notes = {written}")
+    assert chosen().settings.notes == notes
+    assert chosen(notes=("x",)).settings.notes == ("x",)
+
+
+@pytest.mark.parametrize("name", ["loop.conf", "looptop.toml"])
+def test_a_named_pipe_in_a_settings_files_place_is_refused(looptop, tmp_path, name):
+    os.mkfifo(tmp_path / name)
+    assert looptop("report") == (2, "", f"looptop: {name}: not a regular file\n")
 
 
 def test_loop_conf(looptop, tmp_path):

@@ -10,7 +10,7 @@ from ...core.findings.measures import has_unpriced_limit
 from ...core.live.snapshot import Snapshot
 from ...core.report import forms
 from ...core.report.gate import Gate
-from ...core.report.model import NightsReport, Overview, Report
+from ...core.report.model import Overview, Report
 from ...core.text import words
 from ...core.text.i18n import tr
 from ..terminal.stdin import stdin_has_data
@@ -93,13 +93,13 @@ def _load_report(inputs: Inputs, paths: Sequence[str], form: str | None) -> tupl
     return Overview(snapshots), snapshots
 
 
-def _nights_report(snapshot: Snapshot) -> NightsReport:
+def _nights_report(snapshot: Snapshot) -> Report:
     from ...core.live.past import history_in, night_snapshot
 
     history = history_in(snapshot)
     if history.latest is None and snapshot.loop.rows:
         raise Refusal(f"{snapshot.name}: " + tr("its rows have no times, so it has no nights"))
-    return NightsReport(night_snapshot(snapshot, history.latest or snapshot.loop), history)
+    return Report(night_snapshot(snapshot, history.latest or snapshot.loop), history)
 
 
 def _say_what_was_found(inputs: Inputs) -> None:

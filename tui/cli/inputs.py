@@ -18,6 +18,7 @@ from ...core.live.sources.names import give_names
 from ...core.model.loop import Loop
 from ...core.tail.files import cause_of
 from ...core.text.i18n import tr
+from ..terminal.stdin import stdin_is_pipe
 from .choices import Choices, choose
 from .options import EVERY_AGENT, Refusal
 from .output import hang_up
@@ -41,7 +42,7 @@ class Call:
 
     def outlast_producers(self, is_watch: bool) -> None:
         """Leaving would kill a loop that pipes into us."""
-        if not self.takes_stdin and not self.pipes:
+        if not self.pipes and not (self.takes_stdin and stdin_is_pipe()):
             return
         from ..terminal.pipes import pass_stdin_through, stay_for_producers
 

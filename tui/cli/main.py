@@ -75,9 +75,11 @@ def _run_command(args: Sequence[str], files: SettingsFiles) -> int:
 
 
 def _unforeseen(error: Exception) -> str:
-    """What failed and where, but not the error's message, which could quote a log."""
+    """What failed and where, but not the error's message, which could quote a log. PYTHONDEVMODE=1 shows all."""
     import traceback
 
+    if sys.flags.dev_mode:
+        traceback.print_exception(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
     return tr("stopped by a fault of its own ({error} at {place})", error=type(error).__name__, place=place)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ...core.agents.registry import AGENTS
+from ...core.agents.registry import AGENTS, FORMATS
 from ...core.model.settings import parse_count, parse_duration
 from ...core.text.i18n import LANGUAGES, tr
 from .values import parse_limit, parse_seen_as, parse_since, parse_until
@@ -57,8 +57,6 @@ class _FormatName(click.ParamType[str]):
 
 
 def _format_names() -> list[str]:
-    from ...core.formats.registry import FORMATS
-
     return list(FORMATS)
 
 

@@ -1,0 +1,135 @@
+"""What is read when no path and no agent is given."""
+
+import os
+from pathlib import Path
+
+import pytest
+from helpers import REHEARSAL, append, cycle, cycles, jsonl, wait_until
+from nights import HOUR, START, Repository, Transcript, iso, run_night
+
+from looptop.tui.cli.inputs import Call, Inputs
+from looptop.tui.cli.settings import SettingsFiles
+
+BOX = Path("/srv/box/app")
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    repository = Repository(tmp_path / "shop")
+    monkeypatch.chdir(repository.root)
+    return repository
+
+
+def statuses(result):
+    return [row["status"] for row in result.json["rows"]]
+
+
+def bare_watch():
+    return Inputs(Call(SettingsFiles.read(os.environ), takes_stdin=False), {}).monitor([], list_prices=False)
+
+
+def shown_by(monitor):
+    while monitor.advance():
+        pass
+    return [(each.name, each.rows) for each in monitor.snapshots]
+
+
+def pi_session(tmp_path, folder, at):
+    sessions = tmp_path / "home/.pi/agent/sessions" / f"--{str(folder)[1:].replace('/', '-')}--"
+    sessions.mkdir(parents=True, exist_ok=True)
+    reply = {"role": "assistant", "content": [], "usage": {"input": 5, "output": 1}, "stopReason": "stop"}
+    lines = (
+        {"type": "session", "version": 3, "id": f"s{at}", "cwd": str(folder)},
+        {"type": "message", "id": "a", "message": {"role": "user", "content": "PRIVATE"}},
+        {"type": "message", "id": "b", "parentId": "a", "message": reply},
+    )
+    append(sessions / f"{at}.jsonl", jsonl(*(line | {"timestamp": iso(at)} for line in lines)))
+
+
+def test_the_courses_trace_comes_before_an_agent_and_both_are_named(looptop, shop):
+    run_night(shop, START, "k.k")
+    result = looptop("report", "--json")
+    assert (statuses(result), "Claude Code (--claude)" in result.err) == (["keep", "discard", "keep"], True)
+    assert looptop("report", "--line").err == ""
+    (shop.root / "rastros.jsonl").write_bytes(REHEARSAL)
+    result = looptop("report", "--json")
+    assert (len(statuses(result)), result.err) == (6, "looptop: reading rastros.jsonl\n")
+
+
+def test_a_trace_that_rastro_names_must_be_there(looptop, shop, monkeypatch):
+    run_night(shop, START, "k")
+    monkeypatch.setenv("RASTRO", "mine.jsonl")
+    assert looptop("report") == (2, "", "looptop: mine.jsonl: No such file or directory\n")
+
+
+@pytest.mark.parametrize(("hours_apart", "tokens"), [(0, 4000), (5, None)])
+def test_experiments_are_joined_to_the_agent_that_worked_at_their_times(looptop, shop, hours_apart, tokens):
+    Transcript(shop.root, START - hours_apart * HOUR, headless=False).work().work()
+    commits = [shop.commit("Try", at=START + seconds) for seconds in (3, 9)]
+    rows = "".join(f"{commit}\t0.9{9 - n}\tkeep\tidea\n" for n, commit in enumerate(commits))
+    (shop.root / "results.tsv").write_text("commit\tval_bpb\tstatus\tdescription\n" + rows)
+    totals = looptop("report", "--json").json["totals"]
+    assert (totals["rows"], totals["best_score"], totals["input"]) == (2, 0.98, tokens)
+
+
+def test_a_table_of_something_else_does_not_hide_the_agent(looptop, shop):
+    run_night(shop, START, "k")
+    (shop.root / "results.tsv").write_text("city\tpeople\nRecife\t1488920\n")
+    assert statuses(looptop("report", "--json")) == ["keep"]
+
+
+def test_agents_of_the_same_day_give_an_overview(looptop, shop, tmp_path):
+    run_night(shop, START - 500 * HOUR, "k")
+    pi_session(tmp_path, shop.root, START - 525 * HOUR)
+    assert statuses(looptop("report", "--json")) == ["keep"]
+    pi_session(tmp_path, shop.root, START - 523 * HOUR)
+    assert sorted(each["name"] for each in looptop("report", "--json").json["loops"]) == ["shop · claude", "shop · pi"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--claude"]])
+def test_with_sessions_only_in_other_work_trees_those_are_shown(looptop, shop, tmp_path, flags):
+    for name in ("auth", "cart"):
+        shop.git("worktree", "add", "-q", f"../{name}")
+        Transcript(tmp_path / name, START).work()
+    loops = looptop("report", "--json", *flags).json["loops"]
+    assert sorted(each["name"] for each in loops) == ["auth · claude", "cart · claude"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--claude"]])
+def test_an_agent_in_a_container_is_hinted_at_and_read_with_seen_as(looptop, shop, flags):
+    for index in range(3):
+        Transcript(BOX, START + 600 * index).work()
+    shop.commit("Fix", at=START + 603)
+    refusal = looptop("report", *flags)
+    assert (refusal.code, f"--seen-as {BOX}" in refusal.err) == (2, True)
+    assert statuses(looptop("report", "--json", "--seen-as", BOX, *flags)) == ["discard", "keep", "discard"]
+
+
+def test_agents_takes_seen_as_too(looptop, shop):
+    Transcript(BOX, START).work()
+    shop.commit("Fix", at=START + 3)
+    (loop,) = looptop("report", "--agents", "--json", "--seen-as", BOX).json["loops"]
+    assert (loop["name"], loop["totals"]["keeps"]) == ("shop · claude", 1)
+
+
+def test_a_watch_waits_then_takes_the_agent_and_then_the_courses_trace(shop):
+    monitor = bare_watch()
+    assert shown_by(monitor) == [("a loop in this folder", 0)]
+    run_night(shop, START, "kk")
+    wait_until(lambda: shown_by(monitor) == [("shop · claude", 2)])
+    (shop.root / "rastros.jsonl").write_bytes(cycles([1, 2, 3], status="erro"))
+    wait_until(lambda: shown_by(monitor) == [("rastros.jsonl", 3)])
+    assert (monitor.is_overview, [alert.kind for _, alert in monitor.fired]) == (False, ["same_error"])
+
+
+def test_scores_in_a_subfolder_are_hinted_at(looptop, tmp_path):
+    def hints():
+        return [note for note in looptop("report", "--json").json["notes"] if "--scores" in note]
+
+    table = tmp_path / "system/results.tsv"
+    table.parent.mkdir()
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1))
+    table.write_text("ciclo\tcommit\tbase\tnovo\tstatus\tdescricao\n1\t-\t0.6\t0.7\tkeep\ttry\n")
+    assert ["--scores system/results.tsv" in hint for hint in hints()] == [True]
+    table.write_text(table.read_text().replace("keep", "discard"))
+    assert hints() == []
