@@ -151,7 +151,7 @@ class Logs:
         self._bytes_due = self._bytes_read = 0
         transcripts = self._transcripts.worth_a_look()
         self._look_at_transcripts(transcripts)
-        self._look_at([*self._subagents.worth_a_look(), *self._unreadable])
+        self._look_at([*self._subagents.worth_a_look(), *self._readable_again()])
         if self._search_pace.is_due:
             with self._search_pace:
                 found = [log for transcript in transcripts for log in self._new_companions(transcript)]
@@ -174,6 +174,19 @@ class Logs:
             self._subagents.note_changed([log for log in changed if log.is_companion])
             self.modified = max(log.modified for log in self._lively())
         return changed
+
+    def _readable_again(self) -> list[_Log]:
+        mended: list[_Log] = []
+        for log in list(self._unreadable):
+            try:
+                OpenFile(log.path).close()
+            except OSError as error:
+                self._note_error(log, error)
+            else:
+                del self._unreadable[log]
+                log.stamp = None  # a change of permissions does not show in it
+                mended.append(log)
+        return mended
 
     def _lively(self) -> list[_Log]:
         return [*self._transcripts.lively, *self._subagents.lively]

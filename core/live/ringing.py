@@ -8,7 +8,10 @@ from ..model.alerts import Alert, Rule
 from ..model.loop import Loop, order_of
 from ..model.records import Cycle, Row, Step
 from ..model.sessions import Order
+from ..model.values import MINUTE
 from .snapshot import Snapshot
+
+_WRITTEN_WITHIN = 5 * MINUTE  # of its own time, an agent's step is in the log
 
 
 class Ringing:
@@ -18,6 +21,7 @@ class Ringing:
         self._active: dict[Hashable, Alert] = {}  # by key, at the last look
         self._first_seen: dict[Hashable, float] = {}  # of those
         self._loop = Loop()  # at the last look
+        self._looked_at = began
         self._night_until: Order | None = None  # the last cycle of the latest night
         self._has_rung_for_a_guess = False
         # What is no news, since it was there at the last `hush`
@@ -75,7 +79,8 @@ class Ringing:
     def _is_new_row(self, loop: Loop, position: int) -> bool:
         row = loop.rows[position]
         if row.time and _is_an_agents(row):
-            return row.time >= self._hushed_at
+            # Older rows can come into view too, as when a person's own work takes the place of a night.
+            return row.time >= max(self._hushed_at, self._looked_at - _WRITTEN_WITHIN)
         return position >= self._old_rows
 
     def _note_active(self, snapshot: Snapshot) -> None:
@@ -88,6 +93,7 @@ class Ringing:
             if key in self._levels and (is_regrouped or alert.rule.is_one_while_active):
                 level_of[alert.rule] = self._levels[key]
         self._loop = loop
+        self._looked_at = snapshot.now
         self._active = {_key_of(alert, loop): alert for alert in snapshot.active_alerts}
         self._first_seen = {key: self._first_seen.get(key, snapshot.now) for key in self._active}
         for key, alert in self._active.items():

@@ -168,6 +168,18 @@ def test_a_log_that_cannot_be_read_is_named_and_makes_the_totals_a_floor(folder,
     assert (snapshot.totals.tokens, snapshot.totals.usage.is_floor) == (6760 if is_subagent else 6060, False)
 
 
+def test_a_log_is_read_as_soon_as_it_may_be(folder, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    work(folder, [START])
+    with monkeypatch.context() as patch:
+        patch.setattr(logs, "OpenFile", refuse)  # the tests may run as root, whom no mode keeps out
+        watched = watch(folder, at=START + 10)
+        assert [each.cause for each in watched.look().obstacles] == ["Permission denied"]
+    assert (watched.look().totals.tokens, watched.look().obstacles) == (2020, ())
+
+
 def test_a_folder_of_subagents_that_cannot_be_listed_is_named(folder, monkeypatch):
     def refuse(_, log):
         raise PermissionError(13, "Permission denied", "subagents")
