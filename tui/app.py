@@ -147,7 +147,7 @@ class Looptop(App[None], inherit_bindings=False):
     async def _start_over(self) -> None:
         """A watch with nothing typed can go from one loop to several, and back."""
         mode = f"start {time.monotonic_ns()}"
-        self.add_mode(mode, self._first_screen)
+        self.add_mode(mode, self._first_screen)  # pyright: ignore[reportUnknownMemberType]
         await self.switch_mode(mode)
 
     def change_settings(self, of: Snapshot, settings: Settings) -> None:

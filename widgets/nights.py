@@ -15,7 +15,7 @@ from ..core.text.i18n import tr
 from ..core.text.spans import Line, Span, fitted, spread
 from .cells import dollar_cells, model_name
 from .drawing.axes import labelled_evenly
-from .drawing.chart import Content, Mark, Plot
+from .drawing.chart import ChartContent, AxisMark, Plot
 from .drawing.grid import Column, figures_column, fitting, laid_out
 from .drawing.lines import highlighted, scrolled_to
 from .pane import Pane
@@ -42,7 +42,7 @@ def _has_keeps(nights: Sequence[Night]) -> bool:
     return any(night.keeps for night in nights)
 
 
-def nights_chart(history: History) -> Content:
+def nights_chart(history: History) -> ChartContent:
     """Where nothing was kept, or judged, the bars are of whole nights."""
     nights = history.nights
     in_dollars = _is_in_dollars(nights)
@@ -55,14 +55,14 @@ def nights_chart(history: History) -> Content:
     changes = [slot for slot, night in enumerate(nights) if night.changed]
     fruitless = [slot for slot, night in enumerate(nights) if night.keeps == 0]
     latest_change = max(changes, default=0)
-    return Content(
+    return ChartContent(
         title,
         length=len(nights),
         ticks=labelled_evenly(len(nights), lambda slot: _day(nights[slot])),
         plots=[Plot("bars", values, "ink")],
         unit="dollars" if in_dollars else "tokens",
         verdicts=["spent" if slot < latest_change else "ink" for slot in range(len(nights))],
-        marks=[Mark(changes, _CHANGE, tr("change")), Mark(fruitless, Span("✖", "bad"), tr("no keep"))],
+        marks=[AxisMark(changes, _CHANGE, tr("change")), AxisMark(fruitless, Span("✖", "bad"), tr("no keep"))],
     )
 
 

@@ -14,7 +14,7 @@ from ..core.model.alerts import Alert
 from ..core.tail.following import Change
 from ..core.text import figures, words
 from ..core.text.i18n import later, tr
-from ..core.text.spans import DOT, Line, Span, clip, fitted, left, listed, listed_within, spread, width_of, wrap_text
+from ..core.text.spans import DOT, Line, Span, clip, fitted, join, left, listed, listed_within, spread, width_of, wrap_text
 from .drawing.lines import paragraph
 from .status import alert_role
 
@@ -99,6 +99,9 @@ def notice_lines(snapshot: Snapshot, dismissed: Container[Hashable], room: Size,
         else:
             lines.append(_counted_line(snapshot, alert, room.width))
     past = [_counted_line(snapshot, alert, room.width) for alert in alerts if with_past and not alert.active]
+    together = join(past, separator="  ")
+    if past and width_of(together) <= room.width:
+        past = [together]
     lines += past[: max(0, min(2, room.height - len(lines) - len(below)))]
     return lines[: max(1, room.height - len(below))] + below
 

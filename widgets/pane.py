@@ -35,7 +35,7 @@ def _painted(widget: Widget, lines: list[Line], index: int) -> Strip:
     palette = palette_of(widget)
     line = lines[index] if index < len(lines) else []
     strip = Strip([Segment(span.text, palette[span.role]) for span in line if span.text])
-    return strip.adjust_cell_length(widget.size.width, palette[""])
+    return strip.adjust_cell_length(widget.size.width).apply_style(widget.rich_style)
 
 
 class Pane(Widget):

@@ -12,7 +12,7 @@ from .background import Background
 Layout = Callable[[int, int], list[Line]]  # given the width, and the height to aim for
 
 
-class Recap:
+class LaidOutRecap:
     """Of one loop. Any thread may make it."""
 
     def __init__(self, snapshot: Snapshot, notes: Sequence[str]) -> None:
@@ -20,7 +20,7 @@ class Recap:
         from ..core.report.recap.pages import recap_page
 
         self.identity = snapshot.identity
-        whole = recap_page(snapshot, (*snapshot.notes, *notes))
+        whole = recap_page(snapshot, (*snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts, *notes))
         # In a pane, the headline and the alerts are in view already.
         brief = recap_page(snapshot, (), with_events=False)._replace(title=())
         self.whole: Layout = cache(partial(page_lines, whole))
@@ -29,12 +29,12 @@ class Recap:
 
 class Recaps:
     def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
-        self._background = Background[Recap](screen, on_ready)
+        self._background = Background[LaidOutRecap](screen, on_ready)
         self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
 
-    def latest(self, snapshot: Snapshot, notes: Sequence[str] = ()) -> Recap | None:
+    def latest(self, snapshot: Snapshot, notes: Sequence[str] = ()) -> LaidOutRecap | None:
         """The newest of this loop that is ready. If that is not of this very snapshot, another is on its way."""
         if (snapshot, notes) != self._subject:
             self._subject = snapshot, notes
-        recap = self._background.latest(self._subject, partial(Recap, snapshot, notes))
+        recap = self._background.latest(self._subject, partial(LaidOutRecap, snapshot, notes))
         return recap if recap and recap.identity is snapshot.identity else None

@@ -1,6 +1,7 @@
 """The page of the selected row: why its cycle cost what it did, and the row's exact figures."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.findings.measures import TOKENS
@@ -9,7 +10,7 @@ from ..core.model.loop import Loop, cycle_of_steps
 from ..core.model.records import OK, Cycle, Row
 from ..core.model.settings import Settings
 from ..core.report import phrases
-from ..core.report.recap.cycle import cycle_lines
+from ..core.report.recap.cycle import cycle_lines, session_lines
 from ..core.text import figures, words
 from ..core.text.i18n import tr
 from ..core.text.spans import Line, listed, text_of
@@ -18,15 +19,23 @@ from .sheets import exact_count
 
 _TWO_COLUMNS_FROM = 62
 # The fields that the page says in words of its own. Any other field with a title is listed by that title.
-_SAID = {"n", "time", "usd", "input", "output", "score", "tools", "agent", "label", "reason", "steps"}
-_SAID |= {"commits", "files", "added", "removed", "session", "branch"}
+_SAID = (
+    *("n", "time", "usd", "input", "output", "score", "tools", "agent", "label", "reason", "steps"),
+    *("commits", "files", "added", "removed", "session", "branch"),
+)
 
 Pairs = list[tuple[str, str]]
 
 
 class RowPage(NamedTuple):
     title: str
-    lines: list[Line]
+    main: list[Line]
+    more: Sequence[Line] = ()
+
+    def lines(self, room: int | None = None) -> list[Line]:
+        """What is more shows whole or not at all."""
+        whole = [*self.main, [], *self.more]
+        return whole if room is None or len(whole) <= room else self.main
 
 
 def session_of(row: Row) -> str | None:
@@ -44,22 +53,18 @@ def cycle_position(loop: Loop, position: int) -> int | None:
 
 def row_page(loop: Loop, settings: Settings, position: int, width: int) -> RowPage:
     row = loop.rows[position]
-    details = _in_columns(_figures(row, TOKENS.ceiling(settings, loop.unit)), width)
-    whose = labelled(_whose(row), width)
+    exact = _in_columns(_figures(row, TOKENS.ceiling(settings, loop.unit)), width)
     if isinstance(row, Cycle):
         title, *why = cycle_lines(loop, position, width)
-        return RowPage(text_of(title), _spaced(why + whose, details))
+        return RowPage(text_of(title), why + session_lines(row, width), exact)
 
-    lines = details + labelled(_step_words(row), width)
+    title = listed(phrases.row(loop, position), phrases.row_usd(row))
+    lines = exact + labelled(_step_words(row), width)
     cycle = cycle_position(loop, position)
     if cycle is not None:
-        title, *why = cycle_lines(loop, cycle, width)
-        lines += [[], heading(text_of(title), width), *why]
-    return RowPage(listed(phrases.row(loop, position), phrases.row_usd(row)), lines + whose)
-
-
-def _spaced(above: list[Line], below: list[Line]) -> list[Line]:
-    return [*above, [], *below] if above and below else above + below
+        of_cycle, *why = cycle_lines(loop, cycle, width)
+        lines += [[], heading(text_of(of_cycle), width), *why, *session_lines(loop.cycles[cycle], width)]
+    return RowPage(title, lines)
 
 
 def _in_columns(pairs: Pairs, width: int) -> list[Line]:
@@ -87,7 +92,8 @@ def _figures(row: Row, ceiling: float) -> Pairs:
     if row.time is not None:
         pairs.append((tr("ended"), time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(row.time))))
     for name, field in FIELDS.items():
-        if field.title and name not in _SAID and (value := field.value(row)) is not None:
+        is_said = name in _SAID or (name == "seconds" and isinstance(row, Cycle))
+        if field.title and not is_said and (value := field.value(row)) is not None:
             pairs.append((field.heading, field.cell(value)))
     return pairs
 
@@ -102,8 +108,3 @@ def _step_words(row: Row) -> Pairs:
     return [(name, text) for name, text in said.items() if text]
 
 
-def _whose(row: Row) -> Pairs:
-    said = {tr("branch"): FIELDS["branch"].value(row), tr("session"): session_of(row)}
-    if isinstance(row, Cycle) and row.keep_is_guess:
-        said[tr("keep")] = tr("a guess: other cycles were open at the commit")
-    return [(name, text) for name, text in said.items() if text]

@@ -23,6 +23,8 @@ _MANY_FAILURES = 20
 _FAILURES_IN_A_CYCLE = 3  # fewer is how many a healthy cycle starts, as by looking for a file that is not there
 _MANY_IDLE_CYCLES = 10
 
+_Failure = tuple[int | None, int | None]  # the hashes of a call and of its result
+
 
 class Sign(Enum):
     REPEATS = auto()  # most of a conversation's recent calls are repeats
@@ -109,25 +111,30 @@ def _as_one(overlapping: list[Episode]) -> Episode:
 
 
 class _Signs(NamedTuple):
-    repeats: Sequence[Episode] = ()  # as if the cycle were the first
-    attempts: Sequence[_Call] = ()  # each time that it made a call which failed at some time
-    failures: Counter[tuple[int | None, int | None]] = Counter()  # by the hashes of the call and its result
-
-
-_NO_SIGNS = _Signs()
+    repeats: list[Episode]  # as if the cycle were the loop's first
+    failures: set[_Failure]
+    frequent_failures: set[_Failure]
 
 
 @once_per_cycle
 def _signs_in(cycle: Cycle) -> _Signs:
+    calls = cycle.calls if cycle.steps else _rows_with_calls(cycle)[0].calls
+    telling = [call for call in calls if call.result_hash is not None]
+    failures = Counter(_failure_of(call) for call in telling if call.failed)
+    has_many_repeats = sum(call.is_repeat for call in telling) >= _MANY_REPEATS
+    return _Signs(
+        repeats=_repeats_in(_rows_with_calls(cycle)) if has_many_repeats else [],
+        failures=set(failures),
+        frequent_failures={failure for failure, times in failures.items() if times >= _FAILURES_IN_A_CYCLE},
+    )
+
+
+@once_per_cycle
+def _attempts_in(cycle: Cycle) -> list[_Call]:
+    """Each time that it made a call which failed at some time."""
     rows = _rows_with_calls(cycle)
-    calls = [call for row in rows for call in row.calls]
-    failures = Counter(_failure_of(call) for call in calls if call.failed and call.result_hash is not None)
-    has_many_repeats = sum(call.is_repeat for call in calls) >= _MANY_REPEATS
-    if not failures and not has_many_repeats:
-        return _NO_SIGNS
-    failing = {call_hash for call_hash, _ in failures}
-    attempts = [_with_its_share(rows, step, call) for step, call in _answered(rows) if call.call_hash in failing]
-    return _Signs(repeats=_repeats_in(rows) if has_many_repeats else (), attempts=attempts, failures=failures)
+    failing = {call_hash for call_hash, _ in _signs_in(cycle).failures}
+    return [_with_its_share(rows, step, call) for step, call in _answered(rows) if call.call_hash in failing]
 
 
 def _rows_with_calls(cycle: Cycle) -> Sequence[Row]:
@@ -142,7 +149,7 @@ def _answered(rows: Sequence[Row]) -> Iterator[tuple[int, ToolCall]]:
     return ((step, call) for step, row in enumerate(rows) for call in row.calls if call.is_answered)
 
 
-def _failure_of(call: ToolCall) -> tuple[int | None, int | None]:
+def _failure_of(call: ToolCall) -> _Failure:
     return call.call_hash, call.result_hash
 
 
@@ -252,24 +259,26 @@ def _may_be_at_work(rows: Sequence[Row], subagent: str) -> bool:
 
 def _failures(cycles: Sequence[Cycle], signs: list[_Signs]) -> list[Episode]:
     found: list[Episode] = []
-    streaks: dict[tuple[int | None, int | None], list[tuple[int, _Call]]] = {}
+    streaks: dict[_Failure, list[tuple[int, _Call]]] = {}
 
-    def close(failure: tuple[int | None, int | None], goes_on: bool = False) -> None:
+    def close(failure: _Failure, goes_on: bool = False) -> None:
         calls = streaks.pop(failure)
         if len(calls) >= _MANY_FAILURES:
             cycle, call = calls[_MANY_FAILURES - 1]
             found.append(_episode(Sign.FAILURES, calls, Spot(cycle, call.step), goes_on))
 
     for position, (cycle, in_cycle) in enumerate(zip(cycles, signs, strict=True)):
+        if not streaks and not in_cycle.frequent_failures:
+            continue
         for failure in [each for each in streaks if each not in in_cycle.failures]:
             if cycle.status != RUNNING or _has_succeeded(cycle, call_hash=failure[0]):
                 close(failure)
-        for attempt in in_cycle.attempts:
+        for attempt in _attempts_in(cycle):
             failure = _failure_of(attempt.call)
             if not attempt.call.failed:
                 for ended in [each for each in streaks if each[0] == attempt.call.call_hash]:
                     close(ended)
-            elif in_cycle.failures[failure] >= _FAILURES_IN_A_CYCLE:
+            elif failure in in_cycle.frequent_failures:
                 streaks.setdefault(failure, []).append((position, attempt))
     for failure in list(streaks):
         close(failure, goes_on=True)

@@ -46,6 +46,7 @@ class Streak(NamedTuple):
             limit=limit,
             time=rows[first].time,
             last_time=rows[last].time,
+            is_news=self.goes_on or rule.is_listed_when_past,
             facts=facts,
         )
 

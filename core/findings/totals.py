@@ -78,7 +78,7 @@ def totals(loop: Loop) -> Totals:
         errors=counts[ERROR],
         running=counts[RUNNING],
         commits=sum(cycle.standing_commits for cycle in loop.cycles if cycle.commits),
-        rows_without_tokens=row_tokens(loop).count(None),
+        rows_without_tokens=_count_without_tokens(loop),
         peak_input=_peak_input(loop),
         since_keep=since_keep,
         rows_since_keep=dry_spells[-1],
@@ -123,6 +123,11 @@ def cycles_are_turns(loop: Loop) -> bool:
 @once_per_loop
 def statuses(loop: Loop) -> list[str]:
     return [row.status for row in loop.rows]
+
+
+@once_per_loop
+def row_inputs(loop: Loop) -> list[int | None]:
+    return [row.usage.input for row in loop.rows]
 
 
 @once_per_loop
@@ -181,11 +186,16 @@ def _dry_spells(all_statuses: list[str]) -> list[int]:
     return [keep - before - 1 for before, keep in pairwise([-1, *keeps, len(ended)])]
 
 
+def _count_without_tokens(loop: Loop) -> int:
+    if None not in row_inputs(loop):
+        return 0
+    return row_tokens(loop).count(None)
+
+
 def _peak_input(loop: Loop) -> int | None:
     """Of one call where that is known, and else of a whole cycle."""
-    if loop.unit == "step":
-        inputs = [step.usage.input for step in loop.steps]
-    else:
-        inputs = [cycle.peak_input or cycle.usage.input for cycle in loop.cycles]
+    inputs = row_inputs(loop)
+    if loop.unit == "cycle":
+        inputs = [cycle.peak_input or whole for cycle, whole in zip(loop.cycles, inputs, strict=True)]
         inputs += [step.usage.input for step in loop.later_steps]
     return max([size for size in inputs if size is not None], default=None)

@@ -34,6 +34,10 @@ class Head:
         return self.forbids_reading or len(re.findall(_CONTROL_BYTE, self._start)) > 1
 
     @property
+    def opens_json(self) -> bool:
+        return self.opens_an_array or self._start.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
+
+    @property
     def opens_an_array(self) -> bool:
         return bool(re.match(rb"\s*\[\s*\{", self._start.removeprefix(BOM_UTF8)))
 

@@ -1,5 +1,6 @@
 """Takes one file's bytes in pieces of any size, and hands whole lines to the format that they are in."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
@@ -15,10 +16,10 @@ from .recognition import Recognition
 from .recorder import Mark, Recorder
 from .registry import Formats
 
-LONGEST_LINE = 64 << 20
-_LONGEST_VALUE = 16 << 20  # spread over several lines
+LONGEST_RECORD = 64 << 20  # on one line or on several
 _LONGEST_PROVISIONAL_TEXT = 1 << 20
 _LONGEST_SECOND_READING = 2 << 20  # how far back a format that takes over can start
+_LINE_OUTSIDE_A_VALUE = rb"(?m)^[^ \t}\]]"  # where values are indented
 _NO_CONTENT = b" \t\r\n\xef\xbb\xbf[]"
 
 
@@ -54,6 +55,7 @@ class Reader:
         self._retry_at = 0  # how many must be held before that is tried again
         self._tail = bytearray()  # a line that waits for its newline
         self._is_skipping = False  # the rest of a line that is too long
+        self._is_skipping_a_value = False  # the other lines of a value that is too long
         self._has_news = False  # since the writer last paused
         self._before_tail: _BeforeTail | None = None
         self._tail_settles_format = False
@@ -113,6 +115,11 @@ class Reader:
             return complaint
         if self._head.is_an_unfinished_record and self.lines <= 1:
             return None
+        if self._head.opens_json and self.recorder.unread and not self._columns:
+            first = self.recorder.unread[0]
+            return tr(
+                "the JSON from line {line} on cannot be read: {cause}", line=first.line, cause=tr(first.why.value)
+            )
         if self._format and self._is_forced:
             return tr("nothing here is in the {format} format", format=self._format.kind.name)
         from .refusal import refusal  # late, as it loads the tables
@@ -155,7 +162,7 @@ class Reader:
         self._has_content = self._has_content or bool(data.lstrip(_NO_CONTENT))
         first_newline = data.find(b"\n")
         rest_of_tail = len(data) if first_newline < 0 else first_newline
-        if not self._is_skipping and len(self._tail) + rest_of_tail > LONGEST_LINE:
+        if not self._is_skipping and len(self._tail) + rest_of_tail > LONGEST_RECORD:
             self._give_up_on_tail()
         if self._is_skipping:
             data = data[rest_of_tail:]
@@ -166,14 +173,30 @@ class Reader:
             return
         self._held += self._tail + whole_lines + newline
         self._tail = bytearray(rest)
+        if self._is_skipping_a_value:
+            self._skip_value()
         # A long value is tried again only once it has doubled, which keeps reading it linear.
-        if len(self._held) >= min(self._retry_at, _LONGEST_VALUE):
-            self._read_held(more_to_come=self._retry_at <= 2 * _LONGEST_VALUE)
+        if len(self._held) >= min(self._retry_at, LONGEST_RECORD):
+            self._read_held(more_to_come=True)
+        if len(self._held) >= LONGEST_RECORD:
+            self._give_up_on_value()
 
     def _give_up_on_tail(self) -> None:
         self._tail, self._is_skipping = bytearray(), True
         self._read_held(more_to_come=False)
         self.recorder.could_not_read(self.lines + 1, UnreadCause.TOO_LONG, self._file)
+
+    def _give_up_on_value(self) -> None:
+        self.recorder.could_not_read(self.lines + 1, UnreadCause.TOO_LONG, self._file)
+        self.lines += self._held.count(b"\n")
+        self._held, self._retry_at, self._is_skipping_a_value = bytearray(), 0, True
+
+    def _skip_value(self) -> None:
+        after = re.search(_LINE_OUTSIDE_A_VALUE, self._held)
+        stop = after.start() if after else len(self._held)
+        self._is_skipping_a_value = after is None
+        self.lines += self._held.count(b"\n", 0, stop)
+        del self._held[:stop]
 
     def _catch_up(self) -> None:
         if self._format:
@@ -184,7 +207,9 @@ class Reader:
     def _read_tail(self) -> None:
         is_closed = self._tail[-100:].rstrip().endswith((b"}", b"]"))
         is_worth_trying = is_closed or 0 < len(self._tail) < _LONGEST_PROVISIONAL_TEXT
-        if not is_worth_trying or self._head.forbids_reading or (self._format and not self._format.is_between_rows):
+        if not is_worth_trying or self._head.forbids_reading or self._is_skipping_a_value:
+            return
+        if self._format and not self._format.is_between_rows:
             return
         block = Block(self.unfinished + b"\n", self.lines + 1)
         likely = type(self._format) if self._format else self._guess_format(block)

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ..model.loop import Kind
 from ..model.records import Cycle, Row, Step
-from ..model.usage import ClientTotal, Share, Usage, add_up
-from ..model.values import Record, amount, count, records, text
+from ..model.usage import UNKNOWN, ClientTotal, Share, Usage, add_up
+from ..model.values import Record, amount, count, name, records, text
 from ..model.values import record as as_record
 from .base import RecordFormat
 from .own_rows import OwnRows, mark_a_subagent
@@ -36,7 +36,7 @@ class SavedReport(OwnRows, RecordFormat):
         totals = as_record(record["totals"])
         rows = _marked_as_unsure(self._rows(lines), totals)
         self.recorder.add_rows(rows)
-        self._add_what_no_row_carries(rows, totals, start)
+        self._add_what_no_row_carries(rows, record, start)
         window = as_record(record.get("window"))
         if window.get("source") == "trace":
             self.recorder.set_window(rows[-1].model, count(window.get("tokens")))
@@ -61,8 +61,9 @@ class SavedReport(OwnRows, RecordFormat):
         unread[listed_before:] = dict.fromkeys(unread[listed_before:])  # all are of one line, so each cause once
         return rows
 
-    def _add_what_no_row_carries(self, rows: Sequence[Row], totals: Record, start: int) -> None:
+    def _add_what_no_row_carries(self, rows: Sequence[Row], report: Record, start: int) -> None:
         """Such as a compaction call, or the dollars of a client that gives them only for a whole run."""
+        totals = as_record(report["totals"])
         of_rows = add_up(row.usage for row in rows)
         tokens_in = count(totals.get("input")) or 0
         cache_read = round((amount(totals.get("cached_share")) or 0) * tokens_in)
@@ -80,7 +81,28 @@ class SavedReport(OwnRows, RecordFormat):
             self.recorder.total_of_rows(start, ClientTotal(tuple(shares), usd_beyond), range(stop, stop))
         else:  # the dollars are also those of the rows that have none
             shares += [Share(row.model, row.usage) for row in rows]
-            self.recorder.total_of_rows(start, total_of(shares, usd), range(start, stop))
+            total = _as_broken_down(total_of(shares, usd), as_record(report.get("breakdown")))
+            self.recorder.total_of_rows(start, total, range(start, stop))
+
+
+def _as_broken_down(total: ClientTotal, breakdown: Record) -> ClientTotal:
+    """With the tokens and dollars that the report gives for each model, if those are all of it."""
+    of_model = {share.model: share.usage for share in total.shares}
+    shares: list[Share] = []
+    for part in records(breakdown.get("models")):
+        model = name(part.get("name"))
+        usage = replace(
+            of_model.get(model, UNKNOWN),
+            input=count(part.get("input")),
+            output=count(part.get("output")),
+            usd=amount(part.get("usd")),
+        )
+        if usage.tokens or usage.usd:
+            shares.append(Share(model, usage))
+    whole, parts = add_up(of_model.values()), add_up(share.usage for share in shares)
+    has_all_tokens = (parts.input, parts.output, parts.cache_read) == (whole.input, whole.output, whole.cache_read)
+    has_all_dollars = abs((parts.usd or 0) - (total.usd or 0)) < _ROUNDING
+    return replace(total, shares=tuple(shares)) if has_all_tokens and has_all_dollars else total
 
 
 def _marked_as_unsure(rows: list[Row], totals: Record) -> list[Row]:

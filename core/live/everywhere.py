@@ -139,7 +139,9 @@ def _is_divided(settings: Settings) -> bool:
 def _may_be_waiting(cycle: Cycle) -> bool:
     """Where a log would not show a request for approval, a tool call with no answer is the only sign."""
     turn = cycle.turn
-    return turn is not None and turn.is_at_work and (turn.asks_for is not None or bool(turn.open_calls))
+    if turn is None or turn.ending:
+        return False
+    return turn.asks_for is not None or (bool(turn.open_calls) and not turn.is_abandoned)
 
 
 def _loop_of_sessions(whole: Loop, cycles: list[Cycle], settings: Settings) -> Loop:

@@ -74,7 +74,7 @@ class Report:
     def notes(self) -> list[str]:
         """What to know of how the rows were made, and of what they leave out."""
         settings = self.settings
-        notes = [*self.snapshot.notes, *self.loop.doubts]
+        notes = [*self.snapshot.notes, *self.loop.cautions, *self.loop.doubts]
         if isinstance(settings.since, float | int) and self._has_no_times():
             notes.append(tr("--since leaves out nothing, as no row has a time"))
         if settings.until and self._has_no_times():

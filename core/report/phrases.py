@@ -232,6 +232,15 @@ def window_use(loop: Loop, settings: Settings) -> str | None:
     return tr("{percent} of {window}", percent=figures.percent(latest.size / window.tokens), window=size)
 
 
+def _context_share(loop: Loop, settings: Settings) -> str | None:
+    """As `context 8%`, or `context ~8%` where the window is a guess."""
+    window, latest = windows.window(loop, settings), growth(loop).latest
+    if not window or not latest:
+        return None
+    share = figures.percent(latest.size / window.tokens)
+    return tr("context {use}", use=figures.marked(share, is_estimate=window.is_guess and share[0].isdigit()))
+
+
 def forecast(loop: Loop, settings: Settings) -> str | None:
     if is_over(loop):
         return None
@@ -252,9 +261,7 @@ def one_line(loop: Loop, settings: Settings) -> list[str]:
     keeps = words.keeps(total.keeps) if has_verdicts(loop) else None
     counted = None if total.tokens is None else tokens(loop)
     if loop.unit == "step":
-        use = window_use(loop, settings)
-        context = tr("context {use}", use=use) if use else None
-        parts = [context, cost, tokens(loop), multiple(loop), per_step(loop)]
+        parts = [_context_share(loop, settings), cost, tokens(loop), multiple(loop), per_step(loop)]
     elif counted is None and cost is None:
         best = scores.best_score(loop)
         parts = [keeps, None if best is None else tr("best {score}", score=figures.score(best))]

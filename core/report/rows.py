@@ -67,9 +67,22 @@ def _exported(rows: Iterable[Row], field: Field, value: Callable[[Row], Any]) ->
     return (None if each is None else exported(each) for each in values)
 
 
+def _is_made_of_steps(row: Row) -> bool:
+    return isinstance(row, Cycle) and bool(row.steps)
+
+
+def _tools(row: Row) -> tuple[str, ...] | None:
+    """A cycle's could be thousands. Its steps list them."""
+    return row.tools if row.calls and not _is_made_of_steps(row) else None
+
+
+def _failed_tools(row: Row) -> tuple[str, ...] | None:
+    return (row.failed_tools or None) if row.calls and not _is_made_of_steps(row) else None
+
+
 def _has_dollars_to_export(row: Row) -> bool:
     """An estimate for a single call is left out: read back, it would pass for what the trace reported."""
-    return not row.usd_is_added or (isinstance(row, Cycle) and bool(row.steps))
+    return not row.usd_is_added or _is_made_of_steps(row)
 
 
 def _usd(row: Row) -> float | None:
@@ -80,7 +93,13 @@ def _usd_is_estimate(row: Row) -> bool:
     return row.usage.usd_is_estimate and _has_dollars_to_export(row)
 
 
-_REPORTED: dict[str, Callable[[Row], Any]] = {"usd": _usd, "usd_is_estimate": _usd_is_estimate}
+# The fields that a report gives otherwise than the screen does.
+_REPORTED: dict[str, Callable[[Row], Any]] = {
+    "usd": _usd,
+    "usd_is_estimate": _usd_is_estimate,
+    "tools": _tools,
+    "failed_tools": _failed_tools,
+}
 
 
 def _of_conversations(loop: Loop) -> dict[str, _Values]:

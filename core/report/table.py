@@ -1,13 +1,13 @@
 """The rows of the text report. Their counts are plain digits, so that they can be searched for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len
 
 from ..findings.growth import drops_in
-from ..findings.totals import dollars, totals
+from ..findings.totals import dollars, statuses, totals
 from ..model.loop import Loop
 from ..model.records import Cycle, Row, Step
 from ..text import figures, words
@@ -67,7 +67,7 @@ def write_rows(loop: Loop, out: TextIO) -> None:
     titles = [_aligned_right(column.title, width) for column, width in zip(columns, widths, strict=True)]
     if any(row.reason for row in rows) and not _counts_steps(rows):
         titles.append(tr("reason"))
-    elif any(row.reason or row.title or row.calls or row.agent for row in rows):
+    elif any(_notes(loop)):
         titles.append(tr("note"))
     out.write(_GAP.join(titles) + "\n")
 
@@ -85,11 +85,11 @@ def _columns(loop: Loop) -> Iterator[_TextColumn]:
     """Those for which some row has a value."""
     rows, usage = loop.rows, totals(loop).usage
     has_steps, has_scores = _counts_steps(rows), any(row.score is not None for row in rows)
-    status_cell = cache(lambda status: padded(words.status(status), _STATUS_WIDTH))
+    status_cells = {status: padded(words.status(status), _STATUS_WIDTH) for status in set(statuses(loop))}
 
     unit = tr("step") if loop.unit == "step" else tr("cycle")
     yield _TextColumn(unit, max(5, len(str(len(rows)))), map(loop.number, range(len(rows))))
-    yield _TextColumn(padded(tr("status"), _STATUS_WIDTH), 0, (status_cell(row.status) for row in rows))
+    yield _TextColumn(padded(tr("status"), _STATUS_WIDTH), 0, (status_cells[row.status] for row in rows))
     if first_and_last_time(rows):
         clock = clock_of(loop)
         yield _TextColumn(tr("time"), len(clock(0)), (clock(row.time) if row.time else None for row in rows))
@@ -115,7 +115,7 @@ def _number(value: float | None) -> str | None:
     """With all the digits that the trace gave."""
     if value is None:
         return None
-    return figures.localized(str(value).removesuffix(".0"))
+    return figures.localized(str(value))
 
 
 def _seconds(row: Row, is_rounded: bool) -> str | None:
@@ -153,9 +153,16 @@ def _notes(loop: Loop) -> Iterator[str]:
             parts.append("▼ " + tr("drop"))
         if isinstance(row, Cycle):
             parts += _of_commits(row)
-        if (row.calls or row.agent) and not (isinstance(row, Cycle) and row.steps):
+        if _has_activity(row):
             parts.append(phrases.activity(row))
         yield listed(*parts)
+
+
+def _has_activity(row: Row) -> bool:
+    """A cycle's steps may have made thousands of calls, which are too many to name."""
+    if isinstance(row, Step):
+        return bool(row.calls or row.agent or row.is_compacted)
+    return bool(row.calls or row.agent) and not (isinstance(row, Cycle) and row.steps)
 
 
 def _of_commits(cycle: Cycle) -> list[str]:

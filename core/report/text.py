@@ -19,7 +19,7 @@ from ..text.spans import listed, text_of
 from . import agent_phrases, phrases
 from .line import grand_total, status_line
 from .model import Overview, Report
-from .recap.cycle import cycle_lines
+from .recap.cycle import cycle_lines, session_lines
 from .recap.nights import change_sentences
 from .table import clock_of, first_and_last_time, padded, write_rows, write_table
 
@@ -49,7 +49,7 @@ def _write_loop(report: Report, out: TextIO) -> None:
     if loop.rows:
         write_rows(loop, out)
     if report.settings.cycle is not None and len(loop.cycles) == 1:
-        page = cycle_lines(loop, 0, _CYCLE_PAGE_WIDTH)
+        page = cycle_lines(loop, 0, _CYCLE_PAGE_WIDTH) + session_lines(loop.cycles[0], _CYCLE_PAGE_WIDTH)
         out.writelines(text_of(line).rstrip() + "\n" for line in ([], *page, []))
     _write_lines(_totals(loop), out)
     _write_lines(_money_and_score(loop), out)

@@ -132,9 +132,9 @@ def dollar_column(amounts: Iterable[float | None]) -> Written:
 
 
 def _decimals_for(usd: float) -> int:
-    if usd == 0 or usd >= 0.1:
+    if usd == 0 or round(usd, 3) >= 0.1:
         return 2
-    return 3 if usd >= 0.01 else 4
+    return 3 if round(usd, 4) >= 0.01 else 4
 
 
 def _with_decimals(usd: float, digits: int) -> str:

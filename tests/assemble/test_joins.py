@@ -64,7 +64,7 @@ def test_however_rows_are_grouped_or_joined_the_totals_are_the_same(report, tmp_
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_night_watched_line_by_line_ends_as_it_reads_the_next_morning(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("looptop.core.live.night.LOOK_EVERY", 0)
+    monkeypatch.setattr("looptop.core.agents.catalogue.LOOK_EVERY", 0)
     watched = watched_night(tmp_path)
     random_night(random.Random(seed), tmp_path, watched.look)
     live, whole = (as_report(each.look()) for each in (watched, watched_night(tmp_path)))
@@ -138,7 +138,7 @@ def test_a_named_log_has_no_keeps(report, tmp_path):
 
 def test_a_watched_join_hands_steps_to_each_row_as_it_is_written(tmp_path, experiments):
     (table := tmp_path / "results.tsv").write_text(HEADER)
-    watched, seen = watch(table, agents=("claude",)), []
+    watched, seen = watch(table, agent="claude"), []
     for line in experiments[2]:
         append(table, line.encode())
         snapshot = watched.look()

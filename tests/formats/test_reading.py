@@ -27,6 +27,7 @@ from looptop.core.formats.reader import Reader
 from looptop.core.formats.recognition import rows_in
 from looptop.core.formats.recorder import Recorder
 from looptop.core.model.settings import parse_count, parse_duration
+from looptop.core.model.unread import UnreadCause, UnreadLine
 from looptop.core.model.values import count, text
 
 PRINTF = (
@@ -136,7 +137,7 @@ def test_what_cannot_be_read_is_unknown_and_listed(data, inputs, lines):
 
 
 def test_a_line_over_the_limit_is_counted_and_not_held(monkeypatch):
-    monkeypatch.setattr(reader_module, "LONGEST_LINE", 1 << 20)
+    monkeypatch.setattr(reader_module, "LONGEST_RECORD", 1 << 20)
     reader, block = Reader(Recorder(), FORMATS), b"x" * (1 << 16)
     reader.feed(cycle(1))
     tracemalloc.start()
@@ -151,11 +152,20 @@ def test_a_line_over_the_limit_is_counted_and_not_held(monkeypatch):
 
 
 def test_a_value_that_never_closes_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(reader_module, "_LONGEST_VALUE", 1000)
+    monkeypatch.setattr(reader_module, "LONGEST_RECORD", 1000)
     reader = Reader(Recorder(), FORMATS)
     for piece in (cycle(1), b'{\n"a": [\n', *[b" 1,\n" * 50] * 20):
         reader.feed(piece)
-    assert (reader.unfinished, reader.recorder.unread[0].line) == (b"", 2)
+    assert (reader.unfinished, reader.recorder.unread) == (b"", [UnreadLine(2, UnreadCause.TOO_LONG)])
+    reader.feed(b" 1\n]\n}\n" + cycle(2) + b"garbage\n")
+    assert (len(reader.recorder.rows), [each.line for each in reader.recorder.unread]) == (2, [2, 1008])
+
+
+def test_a_document_that_is_no_valid_json_is_refused_as_such():
+    reader = Reader(Recorder(), FORMATS)
+    reader.feed(b'{\n  "steps": [\n    1,\n  ],\n}\n')
+    reader.finish()
+    assert reader.complaint() == "the JSON from line 1 on cannot be read: damaged or unfinished record"
 
 
 @pytest.mark.parametrize("whole", [cycle(1), b"Step 1: 5 input, 3 output\n", jsonl({"usage": {"prompt_tokens": 5}})])

@@ -94,7 +94,7 @@ def _what_to_read() -> list[click.Option]:
 
 def _which_rows() -> list[click.Option]:
     return [
-        switch("--mine", help=tr("Show your own sessions instead of the loop's night.")),
+        switch("--mine", help=tr("Your own sessions, in place of the loop's night.")),
         option(
             "--since",
             type=Parsed("WHEN", parse_since),

@@ -9,7 +9,7 @@ from ...core.model.records import KEEP, Unit
 from ...core.text import words
 from ...widgets.notices import alert_positions
 from ...widgets.row_page import cycle_position
-from ...widgets.table.listing import Listing
+from ...widgets.table.view import TableView
 
 
 def rows_to_watch(loop: Loop) -> Unit:
@@ -32,12 +32,12 @@ class Browser:
         self._lets_steps_stand_in = lets_steps_stand_in
         self._chosen_unit: Unit | None = None
         self._loops: dict[Unit, Loop] = {}  # the snapshot's, with each kind of row that has been asked for
-        self._listings: dict[Unit, Listing] = {}
+        self._views: dict[Unit, TableView] = {}
 
     def show(self, snapshot: Snapshot) -> None:
         if is_another_story(self.snapshot, snapshot):
-            for listing in self._listings.values():
-                listing.forget_rows()
+            for view in self._views.values():
+                view.forget_rows()
         if snapshot.loop is not self.snapshot.loop:
             self._loops = {}
         self.snapshot = snapshot
@@ -59,24 +59,24 @@ class Browser:
         return self._loops[unit]
 
     @property
-    def listing(self) -> Listing:
+    def view(self) -> TableView:
         """Cycles and steps each keep their own filter, sort and cursor."""
         loop = self.loop
-        if loop.unit not in self._listings:
-            self._listings[loop.unit] = Listing(loop)
-        listing = self._listings[loop.unit]
-        listing.load(loop, folds_errors=self.snapshot.settings.same_errors > 0)
-        return listing
+        if loop.unit not in self._views:
+            self._views[loop.unit] = TableView(loop)
+        view = self._views[loop.unit]
+        view.load(loop, folds_errors=self.snapshot.settings.same_errors > 0)
+        return view
 
     @property
     def cursor(self) -> int | None:
         """The selected row, unless that is simply the newest."""
-        listing = self.listing
-        return listing.position if listing.cursor is not None or listing.sort else None
+        view = self.view
+        return view.position if view.cursor is not None or view.sort else None
 
     def whose_step(self) -> str:
         """The cycle that the selected step is in, where there are several or it is a keep."""
-        loop, position = self.loop, self.listing.position
+        loop, position = self.loop, self.view.position
         if loop.unit != "step" or not self.can_switch or position is None:
             return ""
         index = cycle_position(loop, position)
@@ -92,16 +92,16 @@ class Browser:
         """From a step to its cycle, and from a cycle to its last step."""
         if not self.can_switch:
             return
-        before = self.listing
+        before = self.view
         is_following = before.cursor is None and not before.query and not before.sort
         self._chosen_unit = "cycle" if before.loop.unit == "step" else "step"
         position = None
         if before.position is not None and not is_following:
             position = _counterpart(before.loop, before.position)
         if position is None:
-            self.listing.select(None)
+            self.view.select(None)
         else:
-            self.listing.reveal(position)
+            self.view.reveal(position)
 
     def go_to_alert(self, direction: int) -> None:
         """Among the rows that the rules run on. After the last alert comes the first."""
@@ -109,7 +109,7 @@ class Browser:
         positions = alert_positions(self.snapshot)
         if not positions:
             return
-        here = self.listing.cursor if self.loop.unit == own_unit else None
+        here = self.view.cursor if self.loop.unit == own_unit else None
         if here is None:
             index = 0 if direction > 0 else -1
         elif direction > 0:
@@ -118,7 +118,7 @@ class Browser:
             index = bisect_left(positions, here) - 1
         if self.loop.unit != own_unit:
             self._chosen_unit = own_unit
-        self.listing.reveal(positions[index])
+        self.view.reveal(positions[index])
 
 
 def _counterpart(loop: Loop, position: int) -> int | None:

@@ -14,7 +14,7 @@ from ...widgets.headline import figures_of, tile_lines
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane, inside_frame
 from ...widgets.recap import Recaps
-from ...widgets.row_page import row_page
+from ...widgets.row_page import RowPage, row_page
 from ...widgets.table.widget import Table
 from .arrangement import Arrangement, Layout, is_roomy, table_width
 from .browsing import Browser
@@ -91,10 +91,10 @@ class Dashboard:
         return [(self.totals, left), (self.gauges, right)]
 
     def _draw_table(self, size: Size, is_framed: bool) -> None:
-        snapshot, listing = self._browser.snapshot, self._browser.listing
-        title = tr("Steps") if listing.loop.unit == "step" else tr("Cycles")
+        snapshot, view = self._browser.snapshot, self._browser.view
+        title = tr("Steps") if view.loop.unit == "step" else tr("Cycles")
         self.table.frame(title if is_framed else None)
-        self.table.draw(listing, snapshot.settings, inside_frame(size) if is_framed else size, snapshot.is_preview)
+        self.table.draw(view, snapshot.settings, inside_frame(size) if is_framed else size, snapshot.is_preview)
 
     def draw_slow_parts(self) -> None:
         waiting, self._waiting = self._waiting, None
@@ -120,12 +120,12 @@ class Dashboard:
             self._draw_recap(inside_frame(parts.recap.size), notes)
 
     def _draw_cycle(self, size: Size) -> None:
-        snapshot, position = self._browser.snapshot, self._browser.listing.position
-        title, lines = "", list[Line]()
+        snapshot, position = self._browser.snapshot, self._browser.view.position
+        page = RowPage("", [])
         if position is not None and snapshot.progress is None:
-            title, lines = row_page(self._browser.loop, snapshot.settings, position, size.width)
-        self.cycle.frame(title)
-        self.cycle.show(lines)
+            page = row_page(self._browser.loop, snapshot.settings, position, size.width)
+        self.cycle.frame(page.title)
+        self.cycle.show(page.lines(room=size.height))
 
     def _draw_recap(self, size: Size, notes: Sequence[str]) -> None:
         snapshot = self._browser.snapshot

@@ -69,7 +69,7 @@ class ReplayScreen(TraceScreen):
 
     def _stop_at(self, shown: int) -> None:
         self._replay.playing = False
-        self.browser.listing.select(None)
+        self.browser.view.select(None)
         self.dismissed.clear()
         self._go_to(shown)
 

@@ -167,33 +167,33 @@ class TraceScreen(Page):
             offered = [keys.BACK, keys.COPY.saying(later("copied")) if self._is_copied() else keys.COPY, keys.MOVE]
         elif self.open_sheet:
             offered = [keys.BACK, keys.MOVE]
-        elif not self.browser.listing.is_plain:
+        elif not self.browser.view.is_plain:
             offered = [keys.BACK.saying(later("reset")), *offered]
         elif len(self.looptop.screen_stack) > 1:
             offered = [keys.BACK.saying(self.back_to), *offered]
-        footer = self.draw_footer(offered, size, self._listing_status())
+        footer = self.draw_footer(offered, size, self._view_status())
         return [*self.draw_above_footer(Region(0, 0, size.width, size.height - 1)), footer]
 
-    def _listing_status(self) -> Line:
-        listing = self.browser.listing
+    def _view_status(self) -> Line:
+        view = self.browser.view
         said: list[str] = []
         if self._is_copied() and not self.open_sheet:
             said.append(tr("copied"))
-        if listing.query:
-            said.append(f"/{clip(listing.query, 8)} {figures.tally(listing.length)}")
-        if listing.sort:
+        if view.query:
+            said.append(f"/{clip(view.query, 8)} {figures.tally(view.length)}")
+        if view.sort:
             titles = {"tokens": tr("tokens"), "status": tr("status")}
-            column = listing.sort.column
-            said.append(("↓" if listing.sort.is_descending else "↑") + (titles.get(column) or FIELDS[column].heading))
-        if listing.arrived:
-            said.append(tr("{count} new", count=figures.tally(listing.arrived)))
+            column = view.sort.column
+            said.append(("↓" if view.sort.is_descending else "↑") + (titles.get(column) or FIELDS[column].heading))
+        if view.arrived:
+            said.append(tr("{count} new", count=figures.tally(view.arrived)))
         return [Span(" ".join(said), "accent")] if said else []
 
     def reading_keys(self) -> list[Key]:
         """Those for the footer, the most useful first."""
         if not self.browser.loop.rows:
             return []
-        is_on_a_fold = len(self.browser.listing.selected) > 1
+        is_on_a_fold = len(self.browser.view.selected) > 1
         offered = [keys.DETAILS.saying(later("unfold")) if is_on_a_fold else keys.DETAILS, keys.RECAP]
         if self.browser.can_switch:
             offered.append(keys.SWITCH.saying(later("cycles")) if self.browser.loop.unit == "step" else keys.SWITCH)
@@ -215,10 +215,10 @@ class TraceScreen(Page):
         if loop.rows:
             found["recap"] = SheetText(tr("Recap"), self._recap)
             found["breakdown"] = SheetText(tr("Totals"), partial(sheets.totals_sheet, snapshot))
-        position = self.browser.listing.position
+        position = self.browser.view.position
         if position is not None and self.open_sheet == "row":
             page = row_page(loop, snapshot.settings, position, width=max(1, self.looptop.size.width - 2))
-            found["row"] = SheetText(page.title, lambda width: page.lines)
+            found["row"] = SheetText(page.title, lambda _: page.lines())
         return found
 
     def _recap(self, width: int) -> list[Line]:
@@ -226,7 +226,7 @@ class TraceScreen(Page):
         return recap.whole(width, self.looptop.size.height - 3) if recap else []
 
     def _session(self) -> str | None:
-        position = self.browser.listing.position
+        position = self.browser.view.position
         return None if position is None else session_of(self.browser.loop.rows[position])
 
     def _is_copied(self) -> bool:
@@ -241,14 +241,14 @@ class TraceScreen(Page):
         return action != "submit"
 
     def move(self, lines: int) -> None:
-        self.browser.listing.move(lines)
+        self.browser.view.move(lines)
 
     def page_height(self) -> int:
         return self.dashboard.table.size.height
 
     def back(self) -> None:
-        if not self.browser.listing.is_plain:
-            self.browser.listing.reset()
+        if not self.browser.view.is_plain:
+            self.browser.view.reset()
         elif len(self.looptop.screen_stack) > 1:
             self.looptop.pop_screen()
 
@@ -267,9 +267,9 @@ class TraceScreen(Page):
             super().action_move(lines)
 
     def action_open(self) -> None:
-        if not self.open_sheet and self.browser.listing.unfold():
+        if not self.open_sheet and self.browser.view.unfold():
             self.redraw()
-        elif self.browser.listing.length:
+        elif self.browser.view.length:
             self.action_sheet("row")
 
     def action_switch_rows(self) -> None:
@@ -281,12 +281,12 @@ class TraceScreen(Page):
         self.redraw()
 
     def action_sort(self) -> None:
-        self.browser.listing.sort_by_next()
+        self.browser.view.sort_by_next()
         self.redraw()
 
     def action_reverse(self) -> None:
-        listing = self.browser.listing
-        listing.sort_by(listing.sort.column if listing.sort else "n")
+        view = self.browser.view
+        view.sort_by(view.sort.column if view.sort else "n")
         self.redraw()
 
     def action_next_chart(self) -> None:
@@ -305,8 +305,8 @@ class TraceScreen(Page):
 
     async def action_filter(self) -> None:
         self.open_sheet = None
-        listing = self.browser.listing
-        await self.asker.ask([Question("/", listing.query, listing.filter, is_answered_as_typed=True)])
+        view = self.browser.view
+        await self.asker.ask([Question("/", view.query, view.filter, is_answered_as_typed=True)])
 
     async def action_limits(self) -> None:
         await self.asker.ask(limit_questions(self.snapshot, self.change_settings))
@@ -321,22 +321,22 @@ class TraceScreen(Page):
     # Clicks. One tells of what was drawn, and the rows may have changed since.
 
     def on_table_row_clicked(self, event: Table.RowClicked) -> None:
-        listing = self.browser.listing
-        if listing.length and event.position == listing.position_at(listing.selected[-1]):
+        view = self.browser.view
+        if view.length and event.position == view.position_at(view.selected[-1]):
             self.action_open()
-        elif event.position < len(listing.loop.rows):
-            listing.select(event.position)
+        elif event.position < len(view.loop.rows):
+            view.select(event.position)
             self.redraw()
 
     def on_table_title_clicked(self, event: Table.TitleClicked) -> None:
-        self.browser.listing.sort_by(event.sort)
+        self.browser.view.sort_by(event.sort)
         self.redraw()
 
     def on_table_wheeled(self, event: Table.Wheeled) -> None:
-        self.browser.listing.scroll(event.lines)
+        self.browser.view.scroll(event.lines)
         self.redraw()
 
     def on_chart_pane_clicked(self, event: ChartPane.Clicked) -> None:
         if event.position < len(self.browser.loop.rows):
-            self.browser.listing.reveal(event.position)
+            self.browser.view.reveal(event.position)
             self.redraw()

@@ -21,7 +21,7 @@ from ...core.text.i18n import tr
 from ...core.text.spans import Span
 from ..cells import BAR_ROLES
 from ..drawing import axes
-from ..drawing.chart import Content, Guide, Mark, Plot, Series
+from ..drawing.chart import ChartContent, Guide, AxisMark, Plot, Series
 
 # A line further above the peak than this many times would flatten the rest.
 _NEAR_WINDOW = 2.5
@@ -43,7 +43,7 @@ class Mode(Enum):
 
 
 class Charted(NamedTuple):
-    content: Content
+    content: ChartContent
     positions: Sequence[int]  # of the row in each slot, in order
 
 
@@ -159,7 +159,7 @@ def _added_up(values: Series) -> list[float]:
     return list(accumulate(value or 0 for value in values))
 
 
-def _add_limit(content: Content, name: str, measure: Measure, limit: float) -> None:
+def _add_limit(content: ChartContent, name: str, measure: Measure, limit: float) -> None:
     if not limit:
         return
     if limit <= _NEAR_LIMIT * _peak(content):
@@ -168,7 +168,7 @@ def _add_limit(content: Content, name: str, measure: Measure, limit: float) -> N
         content.note = f"↑ {name} {measure.written(limit)}"
 
 
-def _peak(content: Content) -> float:
+def _peak(content: ChartContent) -> float:
     return max(filter(None, content.plots[0].values), default=0)
 
 
@@ -182,7 +182,7 @@ def _context(loop: Loop, settings: Settings, position: int, earlier: Loop | None
     sizes = [(slot, step.context_size) for slot, step in enumerate(steps) if step.context_size]
     drops = [slot for (_, before), (slot, size) in pairwise(sizes) if is_drop(before, size)]
     repeats = [slot for slot, step in enumerate(steps) if is_repeated(step)]
-    content.marks = [Mark(repeats, Span("↺", "warn"), tr("repeat")), Mark(drops, Span("▼", "warn"), tr("drop"))]
+    content.marks = [AxisMark(repeats, Span("↺", "warn"), tr("repeat")), AxisMark(drops, Span("▼", "warn"), tr("drop"))]
     _add_outlook(content, loop, settings, positions)
     _add_other_runs(content, loop, positions, earlier)
     content.ticks = _ticks(loop, positions, content.length)
@@ -197,7 +197,7 @@ def _conversation(loop: Loop, position: int) -> list[int]:
     return [each for each, step in steps if step.conversation == name and not step.is_aside]
 
 
-def _add_outlook(content: Content, loop: Loop, settings: Settings, positions: Sequence[int]) -> None:
+def _add_outlook(content: ChartContent, loop: Loop, settings: Settings, positions: Sequence[int]) -> None:
     """The window, once the context is near enough to it, and the way there."""
     size = window(loop, settings)
     if size is None or size.tokens > _NEAR_WINDOW * _peak(content):
@@ -211,7 +211,7 @@ def _add_outlook(content: Content, loop: Loop, settings: Settings, positions: Se
         content.verdicts = ()
 
 
-def _add_other_runs(content: Content, loop: Loop, positions: Sequence[int], earlier: Loop | None) -> None:
+def _add_other_runs(content: ChartContent, loop: Loop, positions: Sequence[int], earlier: Loop | None) -> None:
     """Those that went on at the same time, or else the one before. Each is drawn from its own first step."""
     between = range(positions[0], positions[-1] + 1)
     alongside = {loop.steps[each].conversation: each for each in between if not loop.steps[each].is_aside}
@@ -287,20 +287,20 @@ def _payoff(loop: Loop, found: Score) -> Charted:
     else:
         title, written = tr("Best score by tokens spent"), axes.count_label
     ticks = axes.amounts(total, _SPEND_SLOTS, written)
-    return Charted(Content(title, _SPEND_SLOTS, ticks, [Plot("line", bests, "good")], unit="score"), positions)
+    return Charted(ChartContent(title, _SPEND_SLOTS, ticks, [Plot("line", bests, "good")], unit="score"), positions)
 
 
 # What all charts of rows have
 
 
-def _content(title: str, loop: Loop, positions: Sequence[int]) -> Content:
+def _content(title: str, loop: Loop, positions: Sequence[int]) -> ChartContent:
     all_statuses = statuses(loop)
     verdicts = [BAR_ROLES.get(all_statuses[position], "warn") for position in positions]
     names = {"good": tr("keep"), "spent": tr("discard"), "bad": tr("error"), "ink": tr("running")}
     if not has_verdicts(loop):
         del names["spent"]
     ticks = _ticks(loop, positions, len(positions))
-    return Content(title, len(positions), ticks, verdicts=verdicts, verdict_names=names)
+    return ChartContent(title, len(positions), ticks, verdicts=verdicts, verdict_names=names)
 
 
 def _ticks(loop: Loop, positions: Sequence[int], length: int) -> axes.Ticker:

@@ -22,6 +22,7 @@ Series = Sequence[float | None]
 
 _AXIS = Span("─", "faint")
 _KEEP, _ERROR = Span("✔", "good"), Span("✖", "bad")
+_LOWEST_AREA = 0.3  # of a row
 _STACKING = ("good", "bad", "warn", "spent", "ink")  # from the bottom up, in a bar that stands for several slots
 
 
@@ -49,7 +50,7 @@ class Guide(NamedTuple):
     role: str
 
 
-class Mark(NamedTuple):
+class AxisMark(NamedTuple):
     """A sign on the axis, under some slots."""
 
     slots: Sequence[int]
@@ -58,7 +59,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Content:
+class ChartContent:
     title: str
     length: int  # slots
     ticks: Ticker
@@ -67,13 +68,13 @@ class Content:
     unit: Literal["tokens", "dollars", "score"] = "tokens"
     verdicts: Sequence[str] = ()  # each slot's role: "good" for a keep, "bad" for an error, "ink" while it runs
     verdict_names: dict[str, str] = field(default_factory=dict[str, str])  # by role, for the legend
-    marks: list[Mark] = field(default_factory=list[Mark])
+    marks: list[AxisMark] = field(default_factory=list[AxisMark])
     limits: tuple[float, float] | None = None  # a value beyond them is marked at the edge, and stretches no axis
     note: str = ""
 
 
 class Chart:
-    def __init__(self, content: Content, width: int, height: int, look: Look) -> None:
+    def __init__(self, content: ChartContent, width: int, height: int, look: Look) -> None:
         self._content, self._width, self._look = content, width, look
         self._height = max(1, height - AROUND_THE_PLOT)
 
@@ -89,11 +90,13 @@ class Chart:
         spacing = Slots.for_bars if has_bars else Slots.filling
         self._slots = spacing(content.length, self._columns)
 
+        self._flat = next((plot for plot in content.plots if self._is_flat(plot)), None)
+
         # By column, and then by row from the bottom.
         self._canvas = [self._filled(column) for column in range(self._columns)]
         self._draw_guides()
         self._draw_strokes()
-        self._axis = [_AXIS] * self._columns
+        self._axis = [self._baseline(column) for column in range(self._columns)]
         self._tick_labels = self._place_ticks()
         self._mark_axis()
 
@@ -156,7 +159,7 @@ class Chart:
             start = max(0, self._margin + column - cell_len(label) // 2)
             if label and cell_len(line) <= start <= self._width - cell_len(label):
                 line += " " * (start - cell_len(line)) + label + " "
-                self._axis[column] = Span("┬", "faint")
+                self._axis[column] = Span("┬" if self._axis[column] == _AXIS else "┯", self._axis[column].role)
         return line.rstrip()
 
     def _mark_axis(self) -> None:
@@ -201,9 +204,21 @@ class Chart:
         for plot in self._content.plots:
             if plot.shape == "bars":
                 layers += self._bar(plot, column)
-            elif plot.shape == "area":
+            elif plot.shape == "area" and plot is not self._flat:
                 layers.append(Layer(self._scale_of(plot).y(self._area_value(plot.values, column)), plot.role))
         return filled_column(layers, self._height, self._look.is_colourless)
+
+    def _is_flat(self, plot: Plot) -> bool:
+        """Whether an area is too low to show in front of the first, as output often is beside input."""
+        if plot.shape != "area" or plot is self._content.plots[0]:
+            return False
+        return self._left.y(_highest(plot.values, range(len(plot.values)))) < _LOWEST_AREA
+
+    def _baseline(self, column: int) -> Span:
+        """A flat area is drawn as a line along the axis."""
+        if self._flat and _highest(self._flat.values, self._slots.under(column)):
+            return Span("━", self._flat.role)
+        return _AXIS
 
     def _bar(self, plot: Plot, column: int) -> list[Layer]:
         """One that stands for several slots is as tall as the tallest, and shared out among their verdicts."""
@@ -318,7 +333,10 @@ class Chart:
     def _legend_entries(self) -> list[tuple[Span, str]]:
         """Those that matter most come first."""
         content = self._content
-        entries = [(self._symbol(plot.shape, plot.role), plot.name) for plot in content.plots if plot.name]
+        entries = list[tuple[Span, str]]()
+        for plot in content.plots:
+            if plot.name:
+                entries.append((self._symbol("line" if plot is self._flat else plot.shape, plot.role), plot.name))
         entries += [(Span("╌", guide.role), guide.name) for guide in content.guides]
         entries += [(mark.sign, mark.name) for mark in content.marks if mark.slots]
         has_bars = any(plot.shape == "bars" for plot in content.plots)

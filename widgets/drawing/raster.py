@@ -55,9 +55,9 @@ def _coloured(reaching: Sequence[tuple[int, str]]) -> Span:
     back_height, back = reaching[-1]
     if front_height == 8 or len(reaching) == 1:
         return Span(LEVELS[front_height], front)
-    if back_height >= 7:
+    if back_height >= 6:
         return Span(LEVELS[front_height], f"{front} {BEHIND}{back}")
-    is_mostly_front = 2 * front_height >= back_height
+    is_mostly_front = 2 * front_height > back_height
     return Span(LEVELS[back_height], front if is_mostly_front else back)
 
 

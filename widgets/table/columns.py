@@ -24,7 +24,7 @@ from ...core.text.spans import Line, Span, listed
 from ..cells import dollar_cells, model_name, score_cells, status_sign
 from ..drawing.grid import Column, figures_column, fitting, laid_out, widest
 from ..drawing.lines import meter
-from .listing import fields_of, usual_fields
+from .view import fields_of, usual_fields
 from .wording import reasons_column, words_column
 
 # From left to right. Other fields go between the two.

@@ -1,4 +1,4 @@
-"""The table's widget. It draws the lines that a listing has in view, and reports the mouse."""
+"""The table's widget. It draws the lines that a view has in view, and reports the mouse."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from ..drawing.grid import Column, column_at, laid_out
 from ..drawing.lines import highlighted
 from ..pane import Pane
 from .columns import Columns
-from .listing import Listing, Sort
+from .view import TableView, Sort
 
 WHEEL_LINES = 3
 _AIRY_FROM = 76  # columns
@@ -38,18 +38,18 @@ class Table(Pane):
         self._gap = 1
         self._positions: list[int] = []  # of the lines below the titles; for a fold, of its last row
 
-    def draw(self, listing: Listing, settings: Settings, size: Size, is_preview: bool = False) -> None:
+    def draw(self, view: TableView, settings: Settings, size: Size, is_preview: bool = False) -> None:
         """A preview has only the last rows of a trace that is still being read."""
-        in_view = listing.in_view(max(1, size.height - 1))
-        self._positions = [listing.position_at(line[-1]) for line in in_view]
+        in_view = view.in_view(max(1, size.height - 1))
+        self._positions = [view.position_at(line[-1]) for line in in_view]
         self._gap = 2 if size.width >= _AIRY_FROM else 1
-        columns = Columns(listing.loop, settings, self._positions, is_preview)
-        sorted_by = listing.sort.column if listing.sort else None
+        columns = Columns(view.loop, settings, self._positions, is_preview)
+        sorted_by = view.sort.column if view.sort else None
         self._columns = columns.fitting(max(1, size.width - 1), self._gap, sorted_by)
 
-        titles = [_title(column, listing.sort) for column in self._columns]
+        titles = [_title(column, view.sort) for column in self._columns]
         lines: list[Line] = [[Span(" "), *laid_out(self._columns, titles, self._gap)]]
-        selected = listing.selected
+        selected = view.selected
         for index, line in enumerate(in_view):
             if len(line) > 1:
                 cells = columns.folded(self._columns, self._gap, index, line)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...model.values import moment, name, record
+from ...tail.listing import files_below
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .chats import GeminiChats, is_header, project_of, working_folder
@@ -61,7 +62,7 @@ class GeminiCli(FileAgent):
         session = self._id_in(log) if self.is_session(log.name) else None
         if not session or "/" in session:
             return []
-        return sorted((log.parent / session).glob("*.jsonl"))
+        return files_below(log.parent / session, super().is_session)
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
         return work_tree.parent == repository / ".gemini/worktrees"

@@ -8,6 +8,7 @@ import orjson
 
 from ...model.values import moment, name, record
 from ...tail.files import read_at
+from ...tail.listing import files_below
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .entries import PiEntries, is_header, parent_log_of
@@ -56,8 +57,7 @@ class Pi(FileAgent):
 
     def companions(self, log: Path) -> list[Path]:
         """The pi-subagents extension keeps each run in a folder below one that is named after the session."""
-        below = log.with_suffix("")
-        return sorted(below.rglob("*.jsonl")) if os.path.isdir(below) else []
+        return files_below(log.with_suffix(""), super().is_session)
 
     def about(self, key: str) -> About | None:
         lines = list(first_records(key, 2))

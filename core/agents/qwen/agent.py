@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...formats.recorder import Recorder
 from ...model.values import moment, name, record
+from ...tail.listing import files_below
 from ..base import About, Feed
 from ..file_agent import FileAgent, first_records
 from .chats import QwenChats
@@ -34,7 +35,7 @@ class QwenCode(FileAgent):
 
     def companions(self, log: Path) -> list[Path]:
         """`chats/ID.jsonl` has `subagents/ID/*.jsonl` and, from version 0.35 on, `chats/ID.telemetry.json`."""
-        found = sorted((log.parent.parent / "subagents" / log.stem).glob("*.jsonl"))
+        found = files_below(log.parent.parent / "subagents" / log.stem, self.is_session)
         telemetry = log.with_name(f"{log.stem}.telemetry.json")
         if os.path.lexists(telemetry):
             found.append(telemetry)

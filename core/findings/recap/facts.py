@@ -7,7 +7,6 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
-from ...assemble.nights import Period
 from ...model.loop import Loop
 from ...model.records import DISCARD, KEEP, RUNNING, Holds, Row, spent_on
 from ...model.settings import Settings
@@ -23,6 +22,11 @@ from .misses import CacheMisses, cache_misses
 MOST_LISTED = 10
 _ROUND_STREAK = 5
 _COSTLY = 1.5  # times the average
+
+
+class Period(NamedTuple):
+    started: float
+    ended: float
 
 
 class Payoff(NamedTuple):

@@ -1,7 +1,5 @@
 """Too many cycles in a row have had no keep."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from ...model.alerts import Alert, Rule
@@ -11,7 +9,7 @@ from ...model.settings import Settings
 from ...model.values import MINUTE
 from ...text.i18n import later, tr, trn
 from ..streaks import same_error_streaks, streaks
-from ..totals import has_verdicts
+from ..totals import cycles_are_turns, has_verdicts, statuses
 
 _TIME_TO_COMMIT = 2 * MINUTE  # for a loop's script, after the cycle has ended
 
@@ -34,15 +32,17 @@ class NoKeep(Rule):
         needed = rows_allowed(loop, settings)
         if not needed or not has_verdicts(loop):
             return []
-        alerts: list[Alert] = []
-        worth_a_ring = needed  # only a streak longer than every one that a keep has ended
-        for streak in streaks(_does_each_lack_a_keep(loop), needed):
-            alert = streak.as_alert(self, loop, needed)
-            is_news = alert.active and alert.rows >= worth_a_ring and not _has_same_errors(loop, settings)
-            hangs_on_its_last_cycle = alert.rows == worth_a_ring
-            quiet_until = _last_chance_to_commit(loop, alert.last) if hangs_on_its_last_cycle else 0
-            alerts.append(replace(alert, is_news=is_news, quiet_until=quiet_until))
-            worth_a_ring = max(worth_a_ring, alert.rows + 1)
+        alerts = [streak.as_alert(self, loop, needed) for streak in streaks(_does_each_lack_a_keep(loop), needed)]
+        if alerts and alerts[-1].active:
+            latest = alerts[-1]
+            # It rings only once it is longer than every streak that a keep has ended.
+            worth_a_ring = max((alert.rows + 1 for alert in alerts[:-1]), default=needed)
+            hangs_on_its_last_cycle = latest.rows == worth_a_ring
+            alerts[-1] = replace(
+                latest,
+                is_news=latest.rows >= worth_a_ring and not _has_same_errors(loop, settings),
+                quiet_until=_last_chance_to_commit(loop, latest.last) if hangs_on_its_last_cycle else 0,
+            )
         return alerts
 
     def label(self, alert: Alert) -> str:
@@ -66,15 +66,14 @@ class NoKeep(Rule):
         return f"{message}: {detail}" if detail else message
 
 
-def _does_each_lack_a_keep(loop: Loop) -> Iterator[bool | None]:
+def _does_each_lack_a_keep(loop: Loop) -> list[bool | None]:
     """None for a cycle that is still running, and for a person's prompt, which need not end in a commit."""
-    for cycle in loop.cycles:
-        if cycle.status == KEEP:
-            yield False
-        elif cycle.status == RUNNING or (cycle.turn and cycle.is_attended):
-            yield None
-        else:
-            yield True
+    lacks = [None if status == RUNNING else status != KEEP for status in statuses(loop)]
+    if cycles_are_turns(loop):
+        for position, cycle in enumerate(loop.cycles):
+            if cycle.is_attended and cycle.status != KEEP:
+                lacks[position] = None
+    return lacks
 
 
 def _has_same_errors(loop: Loop, settings: Settings) -> bool:

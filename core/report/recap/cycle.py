@@ -33,7 +33,6 @@ def cycle_lines(loop: Loop, position: int, width: int) -> list[Line]:
         lines += _bars(facts.input_from, width)
     lines += flow([[Span(count)] for count in _counts(cycle, facts)], width)
     lines += _verdict(cycle, width)
-    lines += _where(cycle, width)
     return [fitted(line, width) for line in lines]
 
 
@@ -129,7 +128,7 @@ def _details_of_commits(cycle: Cycle) -> Iterator[str]:
         yield tr("a guess: other cycles were open at the commit")
 
 
-def _where(cycle: Cycle, width: int) -> list[Line]:
+def session_lines(cycle: Cycle, width: int) -> list[Line]:
     """The session's id is whole wherever a line has room for it, since `--resume` needs all of it."""
     if cycle.turn is None:
         return []

@@ -43,7 +43,7 @@ class Section(NamedTuple):
     total: int = 0  # how many items there are in all, if those that are not shown should be counted
 
 
-class Page(NamedTuple):
+class RecapPage(NamedTuple):
     title: Sequence[Line]
     lead: Sequence[Line]  # sentences
     sections: Sequence[Section]
@@ -70,11 +70,11 @@ def muted(line: Line) -> Line:
     return [Span(span.text, "muted") for span in line]
 
 
-def page_text(page: Page, width: int = 80) -> str:
+def page_text(page: RecapPage, width: int = 80) -> str:
     return "".join(text_of(line) + "\n" for line in page_lines(page, width, TEXT_HEIGHT))
 
 
-def page_lines(page: Page, width: int, height: int | None = None) -> list[Line]:
+def page_lines(page: RecapPage, width: int, height: int | None = None) -> list[Line]:
     """With as many items as fit `height`. A narrow page keeps the usual ones even so, and has to scroll."""
     layout = _Layout(page, max(width, _NARROWEST))
     least = _Fullness(ESSENTIAL if layout.gutter else USUAL, len(page.sections))
@@ -99,7 +99,7 @@ def page_lines(page: Page, width: int, height: int | None = None) -> list[Line]:
 class _Layout:
     """A page at one width. Its text is wrapped once, however many ways to fill the height are tried."""
 
-    def __init__(self, page: Page, width: int) -> None:
+    def __init__(self, page: RecapPage, width: int) -> None:
         self._page = page
         self._width = width
         self._top = flow(page.title, width) + flow(page.lead, width, " ")

@@ -9,7 +9,7 @@ from ...text.i18n import later, tr
 from ...text.spans import QUOTED, Line, Span, join, phrase
 from ..model import Overview, Report
 from .charts import MermaidChart, chart_of, comparison_chart, nights_chart
-from .layout import Page, Section, more
+from .layout import RecapPage, Section, more
 from .pages import loops_page, price_notes, recap_page, report_page
 from .story import quoted
 
@@ -60,7 +60,7 @@ def comparison_markdown(comparison: Comparison) -> str:
     return _document(blocks)
 
 
-def _page(page: Page, chart: MermaidChart | None) -> str:
+def _page(page: RecapPage, chart: MermaidChart | None) -> str:
     sections = [block for section in page.sections for block in _section(section)]
     return _document([*_opening(page), *_chart(chart), *sections, _notes(page.notes)])
 
@@ -69,7 +69,7 @@ def _document(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _opening(page: Page) -> list[str]:
+def _opening(page: RecapPage) -> list[str]:
     first, *rest = page.title
     return ["## " + _inline(first), _inline(join(rest)), _inline(join(page.lead, " "))]
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...assemble.nights import Period
 from ...assemble.prices import Prices
 from ...findings.breakdown import breakdown
 from ...findings.history import History
-from ...findings.recap.facts import joint_period
+from ...findings.recap.facts import Period, joint_period
 from ...findings.totals import Totals, has_verdicts, totals, unpriced_models
 from ...live.snapshot import Snapshot, totals_of, unpriced_models_of
 from ...model.loop import Loop
@@ -19,7 +18,7 @@ from .. import agent_phrases, phrases
 from ..agent_phrases import held_up_by, needs_a_look, symbol
 from ..model import Overview, Report
 from .advice import next_time
-from .layout import ESSENTIAL, Item, Page, Section, heading, muted
+from .layout import ESSENTIAL, Item, RecapPage, Section, heading, muted
 from .lead import of_keeps, outcome, standing
 from .nights import change_sentences, list_of_nights
 from .sections import alert_words, happenings, notable_rows
@@ -31,7 +30,7 @@ _ALWAYS_SHOWN_LOOPS = 3
 _MOST_NAMED_MODELS = 3
 
 
-def report_page(subject: Report | Overview, is_dated: bool = False) -> Page:
+def report_page(subject: Report | Overview, is_dated: bool = False) -> RecapPage:
     if isinstance(subject, Overview):
         return loops_page(subject.snapshots, subject.scope_notes(), is_dated)
     if subject.history:
@@ -44,14 +43,14 @@ def report_page(subject: Report | Overview, is_dated: bool = False) -> Page:
 
 def recap_page(
     snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated: bool = False, with_events: bool = True
-) -> Page:
+) -> RecapPage:
     """`notes` say what was counted, in place of the snapshot's own."""
     story = Story(snapshot)
     if notes is None:
-        notes = (*snapshot.notes, *snapshot.loop.doubts)
+        notes = (*snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts)
     lead = [] if snapshot.is_broken and not snapshot.rows else outcome(story) + of_keeps(story)
     sections = (notable_rows(story), spent_on(story), happenings(story) if with_events else None, next_time(story))
-    return Page(
+    return RecapPage(
         title=[
             *_name(snapshot),
             *_period(story.recap.period, snapshot.now, is_dated),
@@ -83,7 +82,7 @@ def _cost(usage: Usage, unpriced: Sequence[str] = (), is_roomy: bool = True) -> 
 # Night against night
 
 
-def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (), is_dated: bool = False) -> Page:
+def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (), is_dated: bool = False) -> RecapPage:
     """The snapshot is of the latest night."""
     nights, total = history.nights, totals(history.loop)
     period = Period(nights[0].started, nights[-1].ended) if nights else None
@@ -91,7 +90,7 @@ def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (),
     if snapshot.worst:
         alert = alert_words(Story(snapshot), snapshot.worst)
         lead.append(phrase(later("In the latest night: {alert}."), alert=alert))
-    return Page(
+    return RecapPage(
         title=[
             *_name(snapshot),
             *_period(period, snapshot.now, is_dated),
@@ -107,12 +106,12 @@ def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (),
 # Several loops
 
 
-def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> Page:
+def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> RecapPage:
     """The loops come in the order given. Those at the end go first where room is short."""
     if len(snapshots) == 1:
         return recap_page(snapshots[0], (*notes, *snapshots[0].notes), is_dated)
     if not snapshots:
-        return Page(title=[[heading(words.loops(0))]], lead=[], sections=[])
+        return RecapPage(title=[[heading(words.loops(0))]], lead=[], sections=[])
     stories, total = list(map(Story, snapshots)), totals_of(snapshots)
 
     def left_out(shown: int) -> Line:
@@ -122,7 +121,7 @@ def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_date
         count = Span(trn("and {count} more loop", "and {count} more loops", len(rest)))
         return muted(join([[count], *_cost(totals_of(rest).usage, is_roomy=False)]))
 
-    return Page(
+    return RecapPage(
         title=[
             [heading(words.loops(len(snapshots)))],
             *_period(joint_period([story.recap.period for story in stories]), snapshots[0].now, is_dated),

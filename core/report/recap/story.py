@@ -3,8 +3,7 @@
 import time
 from functools import cached_property
 
-from ...assemble.nights import Period
-from ...findings.recap.facts import Recap
+from ...findings.recap.facts import Period, Recap
 from ...live.snapshot import Snapshot
 from ...model.usage import Usage
 from ...text import figures, spans, words

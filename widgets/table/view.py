@@ -29,7 +29,7 @@ class Sort(NamedTuple):
     is_descending: bool
 
 
-class Listing:
+class TableView:
     def __init__(self, loop: Loop) -> None:
         self.loop = loop
         self.query = ""
