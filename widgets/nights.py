@@ -15,7 +15,7 @@ from ..core.text.i18n import tr
 from ..core.text.spans import Line, Span, fitted, spread
 from .cells import dollar_cells, model_name
 from .drawing.axes import labelled_evenly
-from .drawing.chart import ChartContent, AxisMark, Plot
+from .drawing.chart import AxisMark, ChartContent, Plot
 from .drawing.grid import Column, figures_column, fitting, laid_out
 from .drawing.lines import highlighted, scrolled_to
 from .pane import Pane

@@ -14,7 +14,20 @@ from ..core.model.alerts import Alert
 from ..core.tail.following import Change
 from ..core.text import figures, words
 from ..core.text.i18n import later, tr
-from ..core.text.spans import DOT, Line, Span, clip, fitted, join, left, listed, listed_within, spread, width_of, wrap_text
+from ..core.text.spans import (
+    DOT,
+    Line,
+    Span,
+    clip,
+    fitted,
+    join,
+    left,
+    listed,
+    listed_within,
+    spread,
+    width_of,
+    wrap_text,
+)
 from .drawing.lines import paragraph
 from .status import alert_role
 

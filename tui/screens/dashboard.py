@@ -5,7 +5,7 @@ from collections.abc import Container, Hashable, Iterator, Sequence
 from textual.geometry import Region, Size
 
 from ...core.text.i18n import tr
-from ...core.text.spans import Line, Span
+from ...core.text.spans import Span
 from ...widgets.background import call_in
 from ...widgets.charts.contents import Mode, modes_beside, modes_of
 from ...widgets.charts.pane import ChartPane

@@ -7,26 +7,33 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ...core.analysis.alerts import Alert
 from ...core.live.snapshot import Snapshot
-from ...core.text import phrases
+from ...core.model.alerts import Alert
+from ...core.text import words
 from ...core.text.i18n import tr
+from ...core.text.spans import listed
 from ...widgets.status import activity, health
 from .notifications import notification
 from .tmux import without_styles
 
 STORM = 60  # seconds: alerts of one kind and level that come closer than this are one storm
-SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+SAVE_TITLE = "\x1b[22;2t"
+RESTORE_TITLE = "\x1b[23;2t"
+BELL = "\a"
 
 
 def pane_title(snapshots: Sequence[Snapshot]) -> str:
+    """The state and the name of the loop that most needs a look."""
     if not snapshots:
         return "looptop"
-    loop = max(snapshots, key=lambda each: each.urgency)
-    worst = loop.worst()
-    state = phrases.label(worst) if worst and not loop.is_broken else activity(loop)[0]
-    name = loop.name if worst or len(snapshots) == 1 else phrases.loops(len(snapshots))
-    return without_styles(f"{health(loop)[0]} {state}{phrases.DOT}{name}")
+    snapshot = max(snapshots, key=lambda each: each.urgency)
+    state = activity(snapshot).text
+    if snapshot.worst and not snapshot.is_broken:
+        state = snapshot.worst.label
+    name = snapshot.name
+    if len(snapshots) > 1 and not snapshot.worst:
+        name = words.loops(len(snapshots))
+    return without_styles(f"{health(snapshot).text} {listed(state, name)}")
 
 
 class Announcer:
@@ -41,18 +48,28 @@ class Announcer:
         self._title = ""
 
     def announce(self, fired: Iterable[tuple[Snapshot, Alert]], quiet: bool) -> None:
-        news = [(snapshot, alert) for snapshot, alert in fired if not alert.is_guess and self._is_new(snapshot, alert)]
-        if news and not quiet:
-            snapshot, alert = max(news, key=lambda each: each[1].urgency)
-            more = " " + tr("+{count} more", count=len(news) - 1) if len(news) > 1 else ""
-            words = f"{snapshot.name}: {phrases.title(snapshot.summary, alert)}{more}"
+        """One notification names the worst of the alerts, and counts the others."""
+        news = [(snapshot, alert) for snapshot, alert in fired if alert.is_news and self._is_new(snapshot, alert)]
+        if quiet or not news:
+            return
+        snapshot, worst = max(news, key=lambda each: each[1].urgency)
+        message = f"{snapshot.name}: {worst.title(snapshot.loop)}"
+        if len(news) > 1:
+            message += " " + tr("+{count} more", count=len(news) - 1)
+        sequence = notification(message, self._environ)
+        if any(alert.rule.has_bell for _, alert in news):
             # The bell is what flags a tmux window; tmux drops the notification unless passthrough is on.
-            self._write("\a" + notification(words, self._environ))
+            sequence = BELL + sequence
+        self._write(sequence)
 
     def set_title(self, snapshots: Sequence[Snapshot]) -> None:
-        if (title := pane_title(snapshots)) != self._title:
-            self._write(f"{'' if self._title else SAVE_TITLE}\x1b]2;{title}\x1b\\")
-            self._title = title
+        title = pane_title(snapshots)
+        if title == self._title:
+            return
+        if not self._title:
+            self._write(SAVE_TITLE)
+        self._write(f"\x1b]2;{title}\x1b\\")
+        self._title = title
 
     def restore_title(self) -> None:
         if self._title:
@@ -61,6 +78,8 @@ class Announcer:
 
     def _is_new(self, snapshot: Snapshot, alert: Alert) -> bool:
         """Whether it starts a storm, rather than keeps one going."""
-        storm, now = (snapshot.identity, alert.kind, alert.level), self._clock()
-        before, self._last_fired[storm] = self._last_fired.get(storm), now
+        storm = (snapshot.identity, alert.kind, alert.level)
+        now = self._clock()
+        before = self._last_fired.get(storm)
+        self._last_fired[storm] = now
         return before is None or now - before >= STORM

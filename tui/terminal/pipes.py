@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, is_named_pipe, pass_through
+from ...core.live.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, pass_through
+from ...core.tail.pipes import is_named_pipe
 from ...core.text.i18n import tr
 from ..cli.options import Refusal
 from .stdin import stdin_is_pipe

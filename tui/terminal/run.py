@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Sequence
 
-from ...core.sources.pipe import PipeSource, pass_through, write_all
+from ...core.live.sources.pipe import PipeSource, pass_through
+from ...core.tail.pipes import write_all
 from ..app import Looptop
 from .keyboard import own_keyboard, shared_keyboard
 from .pipes import stay_for_producers, with_stdin

@@ -21,7 +21,7 @@ from ...core.text.i18n import tr
 from ...core.text.spans import Span
 from ..cells import BAR_ROLES
 from ..drawing import axes
-from ..drawing.chart import ChartContent, Guide, AxisMark, Plot, Series
+from ..drawing.chart import AxisMark, ChartContent, Guide, Plot, Series
 
 # A line further above the peak than this many times would flatten the rest.
 _NEAR_WINDOW = 2.5

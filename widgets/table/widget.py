@@ -13,7 +13,7 @@ from ..drawing.grid import Column, column_at, laid_out
 from ..drawing.lines import highlighted
 from ..pane import Pane
 from .columns import Columns
-from .view import TableView, Sort
+from .view import Sort, TableView
 
 WHEEL_LINES = 3
 _AIRY_FROM = 76  # columns
