@@ -10,17 +10,17 @@ from pathlib import Path
 
 from textual.strip import Strip
 
-from looptop.core.agents.recorder import Recorder
-from looptop.core.live.loop import read_once
 from looptop.core.live.monitor import Monitor
 from looptop.core.live.opening import Request, open_request
+from looptop.core.live.reading import read_once
 from looptop.core.live.replay import Replay
-from looptop.core.model.fields import Row
-from looptop.core.model.sessions import Ending, Quota
+from looptop.core.live.sources.base import Source, SourceState
+from looptop.core.live.sources.file import FileSource
+from looptop.core.model.loop import Kind
+from looptop.core.model.records import Step
+from looptop.core.model.sessions import Ending
 from looptop.core.model.settings import Settings
-from looptop.core.model.trace import Kind
-from looptop.core.sources.base import Source, State
-from looptop.core.sources.file import FileSource
+from looptop.core.model.usage import Usage
 from looptop.tui.app import Looptop
 from looptop.tui.cli.settings import Appearance
 from looptop.tui.launch import watch_app
@@ -55,7 +55,9 @@ class Screen:
 
     @property
     def selected(self):
-        return next((line for line in self.lines if line.startswith("▌")), "")
+        """From its marker on, also inside a frame."""
+        marked = (line.removeprefix("│ ") for line in self.lines)
+        return next((line for line in marked if line.startswith("▌")), "")
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -99,10 +101,11 @@ def watching(*paths, size=(40, 24), appearance=Appearance(), finders=(), **setti
     return running(watch_app(Monitor(sources, Settings(**settings), finders), appearance), size)
 
 
-def opening(*paths, agents=(), everywhere=False, size=(40, 24), **settings):
+def opening(*paths, agent=None, everywhere=False, size=(40, 24), **settings):
     """As the command line would, in the current folder."""
-    opened = open_request(Request(paths, agents, everywhere), Settings(**settings), follows=True)
-    return watching(*opened.sources, size=size, finders=opened.finders, **settings)
+    opened = open_request(Request(paths, agent, everywhere), Settings(**settings), follows=True)
+    monitor = Monitor(opened.sources, Settings(**settings), opened.finders, is_overview=opened.is_overview)
+    return running(watch_app(monitor, Appearance()), size)
 
 
 def replay_of(source, size=(40, 24), settings=Settings(), **given):  # noqa: B008
@@ -111,34 +114,33 @@ def replay_of(source, size=(40, 24), settings=Settings(), **given):  # noqa: B00
 
 
 class Staged(Source):
-    """An agent's loop that a test writes by hand. Each act runs on the monitor's thread, and is given a session."""
+    """An agent's loop that a test writes by hand. Each act runs on the monitor's thread, in a new session."""
 
     def __init__(self, name, *acts, attended=False):
         super().__init__(name)
-        self.agent, self.state, self.has_many_logs = "codex", State.OPEN, True
+        self.agent, self.state, self.has_many_logs = "codex", SourceState.OPEN, True
         self.has_backlog = True
-        self.trace.kind = Kind("codex", "step")
+        self.recorder.become(Kind("codex", "step"))
         self.acts, self._attended, self._sessions = deque(acts), attended, count()
 
     def pump(self):
         while self.acts:
-            session = Recorder(self.trace, str(next(self._sessions)))
+            session = self.recorder.speaker(f"session-{next(self._sessions)}")
             session.describe(headless=not self._attended)
-            self.acts.popleft()(session)
-            self.trace.set_window(None, 1_000_000)
-            self.trace.save()
+            self.acts.popleft()(session, self.recorder)
+            self.recorder.set_window(None, 1_000_000)
         self.has_backlog = False
         return False
 
 
 def working(ago=0, usd=0.5, quota=None, resets=None, tool="exec"):
-    def act(session):
+    def act(session, recorder):
         now = time.time() - ago
         session.prompted(now)
-        position = session.step(Row(input=340_000, output=100, usd=usd, time=now))
-        session.tool_called(position, "call", tool, now)
+        step = session.step(Step(usage=Usage(340_000, 100, usd=usd), time=now))
+        session.tool_called("call", tool, now, step)
         if quota:
-            session.trace.sessions.read_quota(Quota(quota, 300, resets or now + 7200, now, position))
+            recorder.read_quota(quota, 300, resets or now + 7200, now)
 
     return act
 
@@ -146,8 +148,8 @@ def working(ago=0, usd=0.5, quota=None, resets=None, tool="exec"):
 def then(change, **given):
     """Works, and then does this to its turn."""
 
-    def act(session):
-        working(**given)(session)
+    def act(session, recorder):
+        working(**given)(session, recorder)
         change(session.turn(None))
 
     return act
@@ -155,6 +157,18 @@ def then(change, **given):
 
 def finished(**given):
     return then(lambda turn: turn.end(Ending.FINISHED), **given)
+
+
+def waiting(**given):
+    return then(lambda turn: setattr(turn, "asks_for", "exec"), **given)
+
+
+def retrying(**given):
+    return then(lambda turn: [turn.retried("429") for _ in range(7)], **given)
+
+
+def limited(until, **given):
+    return then(lambda turn: turn.end(Ending.OUT_OF_QUOTA, "usage limit reached", until), **given)
 
 
 def clock(moment):
