@@ -2,8 +2,7 @@ import pytest
 from helpers import Clock, Watched, append, cycle
 
 from looptop.tui.terminal.announcer import STORM, Announcer, pane_title
-from looptop.tui.terminal.notifications import notification
-from looptop.tui.terminal.tmux import without_styles
+from looptop.tui.terminal.escapes import notification, without_styles
 
 OSC_9 = "\x1b]9;looptop: hi\x1b\\"
 OSC_99 = "\x1b]99;;looptop: hi\x1b\\"

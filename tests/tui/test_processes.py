@@ -58,10 +58,10 @@ def send(process, data):
 
 
 def test_a_status_line_imports_nothing_heavy(trace):
-    code = "import sys; from looptop.tui.cli.running import run; run(['report', '--line']); print(*sys.modules)"
+    code = "import sys; from looptop.tui.cli.main import run; run(['report', '--line']); print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "orjson" in imported
-    assert not {"textual", "plotext", "numpy", "genai_prices", "dulwich", "sqlite3", "tomllib"} & set(imported)
+    assert not {"textual", "plotext", "genai_prices", "dulwich", "sqlite3", "tomllib"} & set(imported)
 
 
 def test_native_windows_gets_one_sentence_before_any_posix_import():

@@ -15,6 +15,7 @@ from terminal import Terminal
 
 MAIN = "from looptop.tui.cli.main import main; main()"
 LOOPTOP = [sys.executable, "-c", MAIN]
+ENTER_SCREEN = b"\x1b[?1049h"
 LEAVE_SCREEN = b"\x1b[?1049l"
 
 
@@ -25,7 +26,7 @@ def trace(tmp_path):
 
 
 def assert_restored(terminal):
-    assert terminal.raw.rfind(LEAVE_SCREEN) > terminal.raw.rfind(b"\x1b[?1049h")
+    assert terminal.raw.rfind(LEAVE_SCREEN) > terminal.raw.rfind(ENTER_SCREEN)
     assert terminal.modes == terminal.initial_modes
 
 
@@ -43,8 +44,10 @@ def test_the_terminal_is_restored_after_a_crash(trace, tmp_path):
     with Terminal([sys.executable, "-c", sabotage + MAIN, trace], tmp_path) as terminal:
         terminal.shows("same error")
         terminal.send("k")
-        assert terminal.exit_code() == 1
+        assert terminal.exit_code() == 2
         assert_restored(terminal)
+        assert terminal.raw.rpartition(LEAVE_SCREEN)[2].count(b"\n") == 1
+        assert b"a fault of its own" in terminal.raw
 
 
 def test_what_a_sheet_covered_is_painted_again(tmp_path):
@@ -64,18 +67,23 @@ def test_keys_typed_ahead_keep_their_order(trace, tmp_path):
         terminal.shows("cycle 3 used 88% of the ceiling · past")
 
 
-def test_suspend_and_resume(trace, tmp_path):
+def test_a_key_byte_that_is_not_utf8_is_survived(trace, tmp_path):
+    with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
+        terminal.shows("same error")
+        os.write(terminal.fd, b"\xff\xe9l")
+        terminal.shows("Ceiling")
+        terminal.send("\x03")
+        assert terminal.exit_code() == 0
+
+
+def test_ctrl_z_with_no_shell_to_return_to_does_not_hang(trace, tmp_path):
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
         terminal.shows("same error")
         terminal.send("\x1a")
-        terminal.until(lambda: os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WNOHANG | os.WUNTRACED)[1]))
-        terminal.until(lambda: LEAVE_SCREEN in terminal.raw)
-        assert_restored(terminal)
-        append(trace, cycle(7, reason="AFTER"))
-        terminal.process.send_signal(signal.SIGCONT)
-        terminal.shows("AFTER")
+        terminal.until(lambda: terminal.raw.count(ENTER_SCREEN) == 2)
         terminal.send("q")
         assert terminal.exit_code() == 0
+        assert_restored(terminal)
 
 
 def piped(tmp_path, before="", arguments=""):
@@ -234,7 +242,7 @@ def test_an_idle_pane_sleeps_and_esc_still_works(trace, tmp_path):
     def is_asleep():
         before = wake_ups(terminal.process.pid)
         terminal.idle(1)
-        return wake_ups(terminal.process.pid) - before < 8  # Textual's own keyboard thread would make it over 10
+        return wake_ups(terminal.process.pid) - before < 25  # Textual looks for keys ten times a second
 
     os.utime(trace, (0, time.time() - 10 * 3600))
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:

@@ -87,7 +87,7 @@ def _load_report(inputs: Inputs, paths: Sequence[str], form: str | None) -> tupl
     if not is_overview:
         return Report(snapshots[0]), snapshots
     if form == "line":
-        from ..terminal.tmux import without_styles
+        from ..terminal.escapes import without_styles
 
         snapshots = [replace(each, name=without_styles(each.name)) for each in snapshots]
     return Overview(snapshots), snapshots

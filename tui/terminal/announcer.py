@@ -13,8 +13,7 @@ from ...core.text import words
 from ...core.text.i18n import tr
 from ...core.text.spans import listed
 from ...widgets.status import activity, health
-from .notifications import notification
-from .tmux import without_styles
+from .escapes import notification, without_styles
 
 STORM = 60  # seconds: alerts of one kind and level that come closer than this are one storm
 SAVE_TITLE = "\x1b[22;2t"

@@ -1,15 +1,14 @@
 """Opens pipes, and leaves them without harm to a loop that writes into one."""
 
 import os
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ...core.live.sources.pipe import IgnoredPipe, NamedPipe, PipeSource, pass_through
 from ...core.tail.pipes import is_named_pipe
 from ...core.text.i18n import tr
 from ..cli.options import Refusal
+from ..cli.output import say
 from .stdin import stdin_is_pipe
 
 
@@ -46,7 +45,7 @@ def _reads_stdin(pipe: PipeSource) -> bool:
 def pass_stdin_through() -> None:
     """For a watch that was refused. A script, which has no terminal, is not kept waiting."""
     if stdin_is_pipe() and os.isatty(2):
-        _say(_staying())
+        say(_staying())
         pass_through([PipeSource(0, "stdin")], 1)
 
 
@@ -54,17 +53,12 @@ def stay_for_producers(pipes: Sequence[PipeSource], fd: int | None) -> None:
     """Passes the pipes on to `fd`, or to nowhere, for as long as anything may write to them, and says so."""
     running = [pipe for pipe in pipes if pipe.has_producer]
     if any(not pipe.named for pipe in running):
-        _say(_staying())
+        say(_staying())
     for pipe in running:
         if pipe.named:
-            _say(tr("still draining {name}, so that its writer is not blocked; Ctrl+C stops", name=pipe.name))
+            say(tr("still draining {name}, so that its writer is not blocked; Ctrl+C stops", name=pipe.name))
     pass_through(pipes, fd)
 
 
 def _staying() -> str:
     return tr("staying to pass the loop's output through until it ends")
-
-
-def _say(words: str) -> None:
-    with suppress(OSError):
-        print("looptop:", words, file=sys.stderr, flush=True)
