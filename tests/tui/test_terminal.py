@@ -52,12 +52,12 @@ def test_the_terminal_is_restored_after_a_crash(trace, tmp_path):
 
 def test_what_a_sheet_covered_is_painted_again(tmp_path):
     with Terminal([*LOOPTOP, SAMPLES / "night.jsonl"], tmp_path, (160, 48)) as terminal:
-        terminal.shows("━ in")
+        terminal.shows("■ input")
         for key in "a?a":
             terminal.send(key)
-            terminal.until(lambda: "━ in" not in terminal.text)
+            terminal.until(lambda: "■ input" not in terminal.text)
             terminal.send(key)
-            terminal.shows("━ in")
+            terminal.shows("■ input")
 
 
 def test_keys_typed_ahead_keep_their_order(trace, tmp_path):
@@ -71,7 +71,7 @@ def test_a_key_byte_that_is_not_utf8_is_survived(trace, tmp_path):
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
         terminal.shows("same error")
         os.write(terminal.fd, b"\xff\xe9l")
-        terminal.shows("Ceiling")
+        terminal.shows("ceiling 25k")
         terminal.send("\x03")
         assert terminal.exit_code() == 0
 
@@ -246,12 +246,12 @@ def test_an_idle_pane_sleeps_and_esc_still_works(trace, tmp_path):
 
     os.utime(trace, (0, time.time() - 10 * 3600))
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
-        terminal.shows("━ in")
+        terminal.shows("■ input")
         terminal.send("?")
-        terminal.until(lambda: "━ in" not in terminal.text)
+        terminal.until(lambda: "■ input" not in terminal.text)
         wait_until(is_asleep, seconds=60)
         terminal.send("\x1b")
-        terminal.shows("━ in")
+        terminal.shows("■ input")
 
 
 def test_an_alert_rings_notifies_and_titles_the_pane(tmp_path):
