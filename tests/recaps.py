@@ -1,14 +1,19 @@
 """Made-up traces for the recap's tests, and its forms as plain values."""
 
+import time
+
 from helpers import jsonl, read
 from nights import iso
 
-from looptop.core.analysis.fold import analyse
+from looptop.core.assemble.builder import assemble
+from looptop.core.findings.compare import Side
+from looptop.core.findings.recap.facts import Recap
 from looptop.core.live.snapshot import snapshot_of
 from looptop.core.model.settings import Settings
-from looptop.core.report.recap.fields import recap_fields
-from looptop.core.report.recap.layout import page_lines, text_of
+from looptop.core.report.fields import recap_fields
+from looptop.core.report.recap.layout import page_lines
 from looptop.core.report.recap.pages import recap_page
+from looptop.core.text.spans import text_of
 
 MIDNIGHT = 1_793_577_600  # Monday 2026-11-02, in UTC
 SONNET = "claude-sonnet-4-6"
@@ -41,12 +46,33 @@ def call(read=0, written=0, fresh=0, model=SONNET, minute=None, written_1h=0):
     )
 
 
-def snapshot(data, name="loop", **settings):
-    return snapshot_of(name, analyse(read(data), Settings(**settings)).summary)
+def rollout(used, resets, calls=1, ends=False):
+    """A Codex session that is at work now."""
+    usage = {"input_tokens": 1000, "output_tokens": 10}
+    limits = {"primary": {"used_percent": used, "window_minutes": 300, "resets_at": resets}}
+    info = {"total_token_usage": usage, "last_token_usage": usage} if calls else None
+    events = [{"type": "task_started"}, {"type": "token_count", "info": info, "rate_limits": limits}]
+    events += [{"type": "task_complete", "error": {"message": "You've hit your usage limit."}}] if ends else []
+    lines = [("session_meta", {"id": "t", "cwd": "/srv", "source": "exec"}), *(("event_msg", each) for each in events)]
+    return jsonl(*({"timestamp": iso(time.time()), "type": kind, "payload": payload} for kind, payload in lines))
+
+
+def snapshot(data, name="loop", now=None, **settings):
+    asked = Settings(**settings)
+    return snapshot_of(name, assemble(read(data), asked), asked, now)
+
+
+def side(data, name):
+    taken = snapshot(data)
+    return Side(name, taken.loop, taken.settings)
+
+
+def recap_of(taken):
+    return Recap(taken.loop, taken.settings, taken.now)
 
 
 def fields(data, **settings):
-    return recap_fields(snapshot(data, **settings).summary)
+    return recap_fields(recap_of(snapshot(data, **settings)))
 
 
 def lines_of(page, width=80, height=None):

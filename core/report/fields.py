@@ -11,6 +11,7 @@ from ..findings.pace import burn
 from ..findings.quota import latest_readings
 from ..findings.recap.facts import Recap
 from ..findings.scores import best_score, luck
+from ..findings.states import AgentState
 from ..findings.totals import Totals, has_verdicts, totals, unpriced_models
 from ..findings.windows import steps_left, window
 from ..model.fields import FIELDS
@@ -22,6 +23,7 @@ from ..model.values import Record
 from ..text import figures
 from ..text.i18n import tr
 from . import phrases
+from .agent_phrases import limited_until
 from .model import Overview, Report
 from .rows import ExportedRows
 
@@ -58,6 +60,7 @@ def report_fields(report: Report, with_rows: bool = False) -> Record:
         "totals": _totals_of_one(loop),
         "mine": _mine(latest),
         "state": snapshot.agent_state,
+        "limited_until": _utc(limited_until(snapshot)) if snapshot.agent_state is AgentState.LIMITED else None,
         "quota": [
             {"used": reading.used, "minutes": reading.minutes, "resets": _utc(reading.resets)}
             for reading in latest_readings(latest)

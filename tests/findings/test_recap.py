@@ -5,32 +5,34 @@ import random
 import pytest
 from helpers import jsonl, steps
 from nights import HOUR, START, Repository, Transcript, watched_night
-from recaps import PLATEAU, SONNET, call, experiment, fields, random_night, scored, snapshot
+from recaps import PLATEAU, SONNET, call, experiment, fields, random_night, recap_of, scored, snapshot
 
-from looptop.core.analysis import checkpoints
-from looptop.core.analysis.fold import Analysis
-from looptop.core.analysis.pace import patience
-from looptop.core.analysis.recap.facts import Recap
-from looptop.core.analysis.recap.misses import Cause
-from looptop.core.model.settings import Settings
-from looptop.core.model.trace import Trace
-from looptop.core.reading.reader import Reader
-from looptop.core.report.recap.fields import recap_fields
+from looptop.core.findings.pace import patience
+from looptop.core.findings.recap.misses import MissCause
+from looptop.core.report.fields import recap_fields
 
 
 def events(data, **settings):
     return [(each["kind"], each["first"], each["last"]) for each in fields(data, **settings)["events"]]
 
 
-def gaps(summary):
-    return [(each.first, each.seconds) for each in Recap(summary).events.all() if each.kind == "gap"]
+def gaps(night):
+    return [(each.first, each.seconds) for each in recap_of(night).events.all() if each.kind == "gap"]
 
 
 def test_a_night_that_stopped_paying():
     assert fields(PLATEAU, no_keep=0) == {
         "from": "2026-11-02T00:00:00Z",
         "to": "2026-11-02T05:00:00Z",
-        "score": {"name": None, "better": "higher", "first": 0.6, "best": 0.802, "gain": 0.202},
+        "score": {
+            "name": None,
+            "better": "higher",
+            "first": 0.6,
+            "best": 0.802,
+            "gain": 0.202,
+            "scatter": 0,
+            "could_be_luck": False,
+        },
         "payoff": {"n": 12, "tokens_until": 12_000, "tokens_after": 48_000, "usd_until": 6, "usd_after": 24},
         "best_keeps": [
             {"n": 4, "gain": 0.1},
@@ -44,6 +46,7 @@ def test_a_night_that_stopped_paying():
             "error": {"rows": 0, "tokens": 0, "usd": 0},
         },
         "cache_misses": None,
+        "input_from": None,
         "events": [{"kind": "plateau", "first": 31, "last": 60, "time": "2026-11-02T02:35:00Z"}],
     }
 
@@ -82,10 +85,10 @@ def test_the_payoff_counts_from_the_latest_metric():
 
 
 def test_an_early_stop_waits_longer_than_any_streak_that_paid():
-    stop = Recap(snapshot(scored({1: 0.6, 7: 0.8, 15: 0.801, 50: 0.802}, 60)).summary).early_stop
+    stop = recap_of(snapshot(scored({1: 0.6, 7: 0.8, 15: 0.801, 50: 0.802}, 60))).early_stop
     assert (stop.streak, stop.rows_saved, stop.saved.usd) == (10, 35, 17.5)
     assert stop.gain_kept == pytest.approx(0.201 / 0.202)
-    assert Recap(snapshot(scored({1: 0.6, 7: 0.8}, 17)).summary).early_stop is None
+    assert recap_of(snapshot(scored({1: 0.6, 7: 0.8}, 17))).early_stop is None
 
 
 WARM = call(written=100_000, minute=0)
@@ -113,16 +116,17 @@ def test_cache_misses(data, tokens, usd):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (WARM + call(written=100_000, minute=6), Cause.PAUSE),
-        (WARM + call(written=100_000, minute=4), Cause.HISTORY),
-        (WARM + call(written=100_000, minute=4, model="claude-opus-4-6"), Cause.MODEL),
-        (WARM + call(written=100_000), Cause.HISTORY_OR_PAUSE),
-        (call(written_1h=9000, minute=0) + call(written_1h=9000, minute=50), Cause.HISTORY),
-        (call(written_1h=9000, minute=0) + call(written_1h=9000, minute=61), Cause.PAUSE),
+        (WARM + call(written=100_000, minute=6), MissCause.PAUSE),
+        (WARM + call(written=100_000, minute=4), None),
+        (WARM + call(written=100_000, minute=4, model="claude-opus-4-6"), MissCause.MODEL),
+        (WARM + call(written=100_000), None),
+        (call(written_1h=9000, minute=0) + call(written_1h=9000, minute=50), None),
+        (call(written_1h=9000, minute=0) + call(written_1h=9000, minute=61), MissCause.PAUSE),
     ],
 )
-def test_the_likely_cause_of_a_miss(data, cause):
-    assert Recap(snapshot(data).summary).cache_misses.main_cause is cause
+def test_a_miss_has_a_cause_only_where_the_log_shows_it(data, cause):
+    (miss,) = recap_of(snapshot(data)).cache_misses.misses
+    assert miss.cause is cause
 
 
 def test_events_come_in_order():
@@ -158,14 +162,12 @@ def test_a_slow_first_cycle_is_a_gap_only_if_later_ones_are_quicker(minutes, exp
     assert events(b"".join(experiment(n, "keep", minute) for n, minute in enumerate(minutes, 1))) == expected
 
 
-def test_a_gap_after_a_long_steady_stretch(monkeypatch):
-    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 8)
+def test_a_gap_after_a_long_steady_stretch():
     minutes = [10 * n + (45 if n > 32 else 0) + (35 if n > 44 else 0) for n in range(1, 51)]
     assert events(b"".join(experiment(n, "keep", at) for n, at in enumerate(minutes, 1))) == [("gap", 32, 33)]
 
 
-def test_the_best_keeps_of_a_long_climb(monkeypatch):
-    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 8)
+def test_the_best_keeps_of_a_long_climb():
     keeps = {n: n + 3 * (n > 40) + (n > 67) for n in range(1, 100)}
     assert [(each["n"], each["gain"]) for each in fields(scored(keeps, 99))["best_keeps"]][:3] == [
         (41, 4),
@@ -179,35 +181,28 @@ def test_a_step_log_that_starts_again():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_facts_hold_however_the_rows_arrive(seed, monkeypatch):
-    rng = random.Random(seed)
-    lines, settings = random_night(rng, 120), Settings(ceiling=20_000)
-    whole = snapshot(b"".join(lines), ceiling=20_000).summary
-    found = recap_fields(whole)
-    monkeypatch.setattr(checkpoints, "CHECKPOINT_EVERY", 16)
-    reader, silences = Reader(Trace()), []
-    analysis = Analysis(reader.trace, settings)
-    for line in lines:
-        before = analysis.summary
-        reader.feed(line)
-        analysis.update()
-        now = analysis.summary
-        if rng.random() < 0.2:
-            recap_fields(now)
-        then, time = now.time_of(now.rows - 2), now.time_of(now.rows - 1)
-        if then and time and time - then > patience(before, ()):
-            silences.append((now.rows - 2, time - then))
-    assert recap_fields(analysis.summary) == found
+def test_gaps_are_where_a_watch_would_have_rung_and_the_parts_add_up(seed):
+    lines = random_night(random.Random(seed), 50)
+    whole = snapshot(b"".join(lines))
+    rows, silences = whole.loop.rows, []
+    for position in range(1, len(rows)):
+        before = snapshot(b"".join(lines[:position]))
+        then, time = rows[position - 1].time, rows[position].time
+        if then and time and time - then > patience(before.loop, before.settings):
+            silences.append((position - 1, time - then))
     assert gaps(whole) in (silences, [each for each in silences if each[0] > 0])
-    assert sum(each.tokens or 0 for each in Recap(whole).spent_on.values()) == (whole.totals.tokens or 0)
-    assert sum(each.usd or 0 for each in Recap(whole).spent_on.values()) == pytest.approx(whole.totals.usd or 0)
-    if payoff := found["payoff"]:
+
+    recap = recap_of(whole)
+    spent = [recap.spent_on(status).usage for status in {row.status for row in rows}]
+    assert sum(each.tokens or 0 for each in spent) == (whole.totals.tokens or 0)
+    assert sum(each.usd or 0 for each in spent) == pytest.approx(whole.totals.usd or 0)
+    if payoff := recap_fields(recap)["payoff"]:
         assert (payoff["tokens_until"] or 0) + (payoff["tokens_after"] or 0) == (whole.totals.tokens or 0)
 
 
 def test_a_storm_of_one_kind_crowds_out_no_other():
     data = b"".join(experiment(n, "keep", input_tokens=n % 2 * 1000, model="ab"[n > 2]) for n in range(1, 601))
-    shown, total = Recap(snapshot(data, ceiling=1000).summary).events.most_telling(3)
+    shown, total = recap_of(snapshot(data, ceiling=1000)).events.most_telling(3)
     assert ([each.kind for each in shown], total) == (["ceiling", "model", "ceiling"], 301)
 
 
@@ -220,8 +215,8 @@ def test_an_agents_night(tmp_path):
         slow.call(2000, "Bash", seconds=200).answer()
     slow.call(2000)
     Transcript(repository.root, slow.clock + 2 * HOUR).prompt().call(500, model="claude-opus-4-6")
-    summary = watched_night(repository.root).look().summary
-    found = recap_fields(summary)
+    night = watched_night(repository.root).look()
+    found = recap_fields(recap_of(night))
     assert {word: (each["rows"], each["tokens"]) for word, each in found["spent_on"].items()} == {
         "keep": (1, 2020),
         "discard": (2, 13 * 2010 + 510),
@@ -229,7 +224,7 @@ def test_an_agents_night(tmp_path):
     }
     # A long cycle whose steps keep coming is no gap, and a new session is no restart.
     assert [(each["kind"], each["first"], each["last"]) for each in found["events"]] == [("gap", 2, 3), ("model", 3, 3)]
-    assert Recap(summary).period.start == START
+    assert recap_of(night).period.started == START
 
 
 def test_sessions_that_take_turns_change_the_model_once(tmp_path):
@@ -237,7 +232,7 @@ def test_sessions_that_take_turns_change_the_model_once(tmp_path):
     for _ in range(4):
         for model, session in sessions.items():
             session.call(model=model, tool="Bash", seconds=9).answer(1)
-    found = recap_fields(watched_night(tmp_path, by="step").look().summary)
+    found = recap_fields(recap_of(watched_night(tmp_path, by="step").look()))
     assert [each["kind"] for each in found["events"]] == ["model"]
 
 
@@ -245,11 +240,11 @@ def test_a_persons_break_is_no_gap(tmp_path):
     session = Transcript(tmp_path, START, headless=False).work()
     session.clock += 2 * HOUR
     session.work()
-    summary = watched_night(tmp_path, by="cycle").look().summary
-    assert (summary.rows, gaps(summary)) == (2, [])
+    night = watched_night(tmp_path, by="cycle").look()
+    assert (night.rows, gaps(night)) == (2, [])
 
 
 def test_a_loops_usual_sleep_between_cycles_is_no_gap(tmp_path):
     for minute in (0, 10, 20, 30, 130, 140):
         Transcript(tmp_path, START + 60 * minute).work()
-    assert gaps(watched_night(tmp_path).look().summary) == [(3, 100 * 60 - 4)]
+    assert gaps(watched_night(tmp_path).look()) == [(3, 100 * 60 - 4)]

@@ -1,12 +1,11 @@
 """`compare`: two traces, two runs, an agent's sessions and joins, and its gate."""
 
 import pytest
-from helpers import FIVE_STEPS, SAMPLES, cycle, jsonl, read, steps
+from helpers import FIVE_STEPS, SAMPLES, cycle, jsonl, steps
 from nights import START, Transcript, iso
+from recaps import side
 
-from looptop.core.analysis.compare import two_traces
-from looptop.core.analysis.fold import analyse
-from looptop.core.model.settings import Settings
+from looptop.core.findings.compare import two_traces
 
 
 @pytest.fixture
@@ -49,10 +48,9 @@ def test_scores_dollars_and_the_cached_share(compare):
 
 @pytest.mark.parametrize(("metric", "improved"), [("val_loss", False), ("accuracy", True), ("score", None)])
 def test_a_score_improves_in_its_own_direction(metric, improved):
-    a, b = (analyse(read(scored(metric, score)), Settings()).summary for score in (-2, -1))
-    comparison = two_traces(a, b, ("a", "b"))
-    measure = next(measure for measure, title, *_ in comparison.table() if title == "best score")
-    assert comparison.has_improved(measure) is improved
+    comparison = two_traces(side(scored(metric, -2), "a"), side(scored(metric, -1), "b"))
+    line = next(line for line in comparison.table() if line.title == "best score")
+    assert line.has_improved is improved
 
 
 def test_scores_of_different_metrics_have_no_change(compare):

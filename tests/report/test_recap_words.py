@@ -1,25 +1,37 @@
 """The recap as people read it: its sentences, its layout and its Markdown."""
 
 import json
-import math
 import random
 import re
 import time
 
 import pytest
-from helpers import SAMPLES, Watched, jsonl, steps
+from helpers import SAMPLES, jsonl, steps
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from nights import START, Repository, Transcript, iso, watched_night
-from recaps import MIDNIGHT, PLATEAU, call, experiment, lines_of, random_night, scored, snapshot, words, words_of
+from recaps import (
+    MIDNIGHT,
+    PLATEAU,
+    call,
+    experiment,
+    lines_of,
+    random_night,
+    rollout,
+    scored,
+    side,
+    snapshot,
+    words,
+    words_of,
+)
 from rich.cells import cell_len
 
-from looptop.core.analysis.compare import Comparison
+from looptop.core.findings.compare import Comparison
+from looptop.core.live.sources.base import SourceState
 from looptop.core.model.settings import OwnPrice
-from looptop.core.report.recap.layout import page_lines, page_text
+from looptop.core.report.recap.layout import page_text
 from looptop.core.report.recap.markdown import comparison_markdown, loops_markdown, recap_markdown
 from looptop.core.report.recap.pages import loops_page, recap_page
-from looptop.core.sources.base import State
-from looptop.tui.demo.night import Night
 
 LIST_PRICES = "Dollars are at API list prices, which a subscriber does not pay."
 NO_COUNTS = {"input_tokens": None, "output_tokens": None, "cost_usd": None}
@@ -35,7 +47,7 @@ def three_hours_behind_utc():
 
 
 def test_a_night_that_stopped_paying():
-    next_morning = snapshot(PLATEAU, "rastros.jsonl")._replace(now=MIDNIGHT + 40_000)
+    next_morning = snapshot(PLATEAU, "rastros.jsonl", now=MIDNIGHT + 40_000)
     assert page_text(recap_page(next_morning)).splitlines() == [
         "rastros.jsonl · Sun 21:00 to Mon 02:00 (5h) · 60 cycles · $30.00",
         "Score 0.600 → 0.802 in 5 keeps, at $6.00 a keep.",
@@ -91,7 +103,7 @@ def test_a_night_that_stopped_paying():
         (experiment(1, "keep", 0) + experiment(2, "keep", 3000), "Sun 21:00 no row for 2d 2h"),
         (b"".join(experiment(n, "error", n, reason="down") for n in range(1, 6)), "×5, still active: down"),
         (steps(1000, 11_000, 21_000), "The context went from 1.0k to 21.0k in 3 steps."),
-        (steps(1000, 11_000, 21_000), "10% of the window (200k?). At +10.0k a step, it is full in ~17 steps."),
+        (steps(1000, 11_000, 21_000), "10% of the window (~200k). At +10.0k a step, it is full in ~17 steps."),
         ((SAMPLES / "pruned.log").read_bytes(), "The context stays bounded"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "1 cache miss cost $0.3"),
         (call(written=100_000, minute=0) + call(written=100_000, minute=9), "a pause longer than the cache lives"),
@@ -142,9 +154,10 @@ def test_a_night_that_ran_out_of_quota(tmp_path):
 
 
 def test_a_narrow_recap_never_cuts_a_quotas_event():
-    page = recap_page(Watched(Night(math.inf, START - 12 * 3600)).look())
-    lines = ("".join(span.text for span in line) for line in page_lines(page, 38))
-    assert re.search(r"reached 85%; it .*? at \d\d:\d\d · [^…]*? Next time", " ".join(" ".join(lines).split()))
+    page = recap_page(snapshot(rollout(85, int(time.time()) + 3600)))
+    assert re.search(
+        r"reached 85%; it resets at \d\d:\d\d · the plan's 5h limit", " ".join(" ".join(lines_of(page, 30)).split())
+    )
 
 
 def test_an_undone_commit_and_the_costliest_cycle_are_named(tmp_path):
@@ -208,9 +221,9 @@ def test_a_narrow_page_keeps_each_gain_and_its_label():
 
 
 def test_several_loops():
-    lost = snapshot(b"", "lost")._replace(state=State.UNREADABLE, problem="not a trace")
+    lost = replace(snapshot(b"", "lost"), source_state=SourceState.UNREADABLE, problem="not a trace")
     quiet = snapshot(experiment(1, "keep", cost_usd=2), "quiet")
-    quiet = quiet._replace(state=State.OPEN, is_idle=True, last_row_at=MIDNIGHT, now=MIDNIGHT + 7 * 3600)
+    quiet = replace(quiet, source_state=SourceState.OPEN, is_idle=True, last_row_at=MIDNIGHT, now=MIDNIGHT + 7 * 3600)
     said = words_of(loops_page([lost, snapshot(PLATEAU, "tuning"), quiet]))
     assert "3 loops" in said
     assert (
@@ -253,18 +266,18 @@ def test_a_curve_keeps_its_peak_and_has_no_exponent():
 
 
 def test_a_comparison_draws_the_rows_that_both_have():
-    before, after = (snapshot(data).summary for data in (steps(1000, 2000, 3000), steps(1000, 1500)))
-    markdown = comparison_markdown(Comparison(before, after, ("old.log", "new.log")))
+    before, after = side(steps(1000, 2000, 3000), "old.log"), side(steps(1000, 1500), "new.log")
+    markdown = comparison_markdown(Comparison(before, after))
     assert plotted(markdown) == [[1000, 2000], [1000, 1500]]
     assert "Grey is `old.log`, and blue is `new.log`." in markdown
     assert "| total tokens | 6.3k | 2.7k | −57% |" in markdown
 
 
 def test_a_comparison_of_one_metric_draws_the_best_scores():
-    before, after = (snapshot(scored(keeps, 3)).summary for keeps in ({1: 0.6, 3: 0.7}, {1: 0.6, 2: 0.8}))
-    assert plotted(comparison_markdown(Comparison(before, after, ("a", "b")))) == [[0.6, 0.6, 0.7], [0.6, 0.8, 0.8]]
-    other = snapshot(scored({1: 9, 2: 5}, 3, metric_name="loss")).summary
-    assert plotted(comparison_markdown(Comparison(before, other, ("a", "b")))) == [[0.5, 1, 1.5]] * 2
+    before, after = side(scored({1: 0.6, 3: 0.7}, 3), "a"), side(scored({1: 0.6, 2: 0.8}, 3), "b")
+    assert plotted(comparison_markdown(Comparison(before, after))) == [[0.6, 0.6, 0.7], [0.6, 0.8, 0.8]]
+    other = side(scored({1: 9, 2: 5}, 3, metric_name="loss"), "b")
+    assert plotted(comparison_markdown(Comparison(before, other))) == [[0.5, 1, 1.5]] * 2
 
 
 @pytest.mark.parametrize(
@@ -280,8 +293,8 @@ def test_a_comparison_of_one_metric_draws_the_best_scores():
 )
 def test_a_traces_text_stays_text_in_markdown(text):
     data = scored({1: 0.6, 2: 0.7}, 2, metric_name=text, model=text).replace(b'"try 2"', json.dumps(text).encode())
-    loop = snapshot(data + b"".join(experiment(n, "error", reason=text) for n in (3, 4, 5)), text)
-    compared = Comparison(loop.summary, loop.summary, (text, text))
+    data += b"".join(experiment(n, "error", reason=text) for n in (3, 4, 5))
+    loop, compared = snapshot(data, text), Comparison(side(data, text), side(data, text))
     forms = ((recap_markdown(loop), 5), (loops_markdown([loop, loop]), 4), (comparison_markdown(compared), 6))
     for markdown, times in forms:
         blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown)

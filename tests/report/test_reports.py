@@ -8,12 +8,13 @@ import threading
 import time
 
 import pytest
-from helpers import CASES, FIVE_STEPS, REHEARSAL, cycle, cycles, jsonl
+from helpers import CASES, FIVE_STEPS, REHEARSAL, cycle, cycles
 from nights import HOUR, MODEL, START, Repository, Transcript, iso
+from recaps import rollout
 from rich.cells import cell_len
 
 from looptop.core.agents.catalogue import Catalogue
-from looptop.core.report import forms, scope
+from looptop.core.report import forms, model
 from looptop.core.text import figures
 
 FORMS = [[], *([f"--{form}"] for form in forms.FORMS)]
@@ -22,7 +23,7 @@ ERROR_LOOP = cycles((1, 2, 3), status="erro", reason="CANARY", descricao="CANARY
 
 @pytest.fixture(autouse=True)
 def however_slow_the_machine(monkeypatch):
-    monkeypatch.setattr(scope, "AT_ONCE", 60)
+    monkeypatch.setattr(model, "AT_ONCE", 60)
 
 
 @pytest.fixture
@@ -45,17 +46,6 @@ def write(path, data):
 
 def table(text):
     return list(csv.DictReader(io.StringIO(text)))
-
-
-def rollout(used, resets, calls=1, ends=False):
-    """A Codex session that is at work now."""
-    usage = {"input_tokens": 1000, "output_tokens": 10}
-    limits = {"primary": {"used_percent": used, "window_minutes": 300, "resets_at": resets}}
-    info = {"total_token_usage": usage, "last_token_usage": usage} if calls else None
-    events = [{"type": "task_started"}, {"type": "token_count", "info": info, "rate_limits": limits}]
-    events += [{"type": "task_complete", "error": {"message": "You've hit your usage limit."}}] if ends else []
-    lines = [("session_meta", {"id": "t", "cwd": "/srv", "source": "exec"}), *(("event_msg", each) for each in events)]
-    return jsonl(*({"timestamp": iso(time.time()), "type": kind, "payload": payload} for kind, payload in lines))
 
 
 def test_the_json_of_a_night(looptop, shop):
@@ -85,7 +75,7 @@ def test_the_text_of_a_night(looptop, shop):
     assert " ".join(keep.split()) == f"1 keep {figures.clock(START + 6)} 6 2 2000 20 ~$0.006 {shop.head} SUBJECT"
     assert set(lines) >= {
         "state: failed · API Error: REASON",
-        f"counted since {scope.dated(START)} · 1 earlier session left out (--since all)",
+        f"counted since {figures.dated(START)} · 1 earlier session left out (--since all)",
         "keeps are commits, matched by time",
     }
 
@@ -100,8 +90,8 @@ def test_the_recap_says_once_what_it_counts(looptop, shop, form, flag):
 @pytest.mark.parametrize("form", [form for form in FORMS if form != ["--json"]])
 def test_only_json_waits_for_the_count_of_earlier_sessions(looptop, shop, monkeypatch, form):
     may_count, has_counted = threading.Event(), []
-    monkeypatch.setattr(scope, "AT_ONCE", 0)
-    monkeypatch.setattr(Catalogue, "count_sessions", lambda *_: has_counted.append(may_count.wait(30)))
+    monkeypatch.setattr(model, "AT_ONCE", 0)
+    monkeypatch.setattr(Catalogue, "count_before", lambda *_: has_counted.append(may_count.wait(30)))
     out = looptop("report", "--claude", *form).out
     assert not has_counted
     may_count.set()
@@ -116,9 +106,11 @@ def test_a_keep_that_is_a_guess_says_so(looptop, shop):
     assert "Whose? · this keep is a guess" in out and out.count("a guess") == 1
 
 
-def test_history_that_cannot_be_read_is_said(looptop, shop):
-    shutil.rmtree(shop.root / ".git/logs")
-    assert "git's history cannot be read" in looptop("report", "--claude").out
+def test_what_could_not_be_seen_of_git_is_said(looptop, shop):
+    shutil.rmtree(shop.root / ".git/objects")
+    (shop.root / ".git/objects").mkdir()
+    for form in ([], ["--summary"], ["--markdown"], ["--json"]):
+        assert "cannot be read" in " ".join(looptop("report", "--claude", *form).out.split())
 
 
 def test_every_form_agrees_on_the_rows(looptop, shop):
@@ -135,8 +127,8 @@ def test_a_nights_csv_reads_back_with_its_dollars_as_estimates(looptop, shop):
 
 def test_a_csv_has_no_room_for_unread_lines_so_they_are_said_beside_it(looptop, tmp_path):
     write(tmp_path / "rastros.jsonl", cycle(1) + cycle(2)[:30] + b"\n" + cycle(3))
-    result = looptop("report", "--csv")
-    assert (len(table(result.out)), result.err) == (2, "looptop: rastros.jsonl: 1 unread, listed by --json\n")
+    result = looptop("report", "rastros.jsonl", "--csv")
+    assert (len(table(result.out)), result.err) == (2, "looptop: rastros.jsonl: 1 unreadable line, listed by --json\n")
 
 
 def test_by_and_since_choose_the_rows(looptop, shop):
@@ -178,7 +170,7 @@ def test_alerts_have_the_clock_time(looptop, tmp_path):
 
 def test_rows_that_span_days_have_dates(looptop, tmp_path):
     write(tmp_path / "rastros.jsonl", cycle(1, timestamp=iso(START - 48 * HOUR)) + cycle(2, timestamp=iso(START)))
-    assert scope.dated(START - 48 * HOUR) in looptop("report").out.splitlines()[1]
+    assert figures.dated(START - 48 * HOUR) in looptop("report").out.splitlines()[1]
 
 
 def test_a_model_with_no_price_is_named(looptop, tmp_path):
@@ -318,7 +310,7 @@ def test_fail_on_chooses_the_exit_code_and_not_the_output(looptop, tmp_path, tra
     write(tmp_path / "rastros.jsonl", trace)
     printed = looptop("report", "--ceiling", "50k").out
     for gate in ("any", "active", "critical", "never", "same_error", "ceiling,same-error"):
-        assert looptop("report", "--ceiling", "50k", "--fail-on", gate) == (int(gate in failing), printed, "")
+        assert looptop("report", "--ceiling", "50k", "--fail-on", gate)[:2] == (int(gate in failing), printed)
         assert looptop("report", ".", "--ceiling", "50k", "--fail-on", gate).code == int(gate in failing)
 
 

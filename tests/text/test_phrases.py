@@ -3,11 +3,14 @@
 import re
 
 import pytest
-from made_traces import NOON, STEPS, drawn, step, summed, traced
+from made import NOON, drawn, loop_of, step
 
-from looptop.core.analysis.cost import Cost
-from looptop.core.model.fields import Row
-from looptop.core.text import figures, phrases
+from looptop.core.live.snapshot import snapshot_of
+from looptop.core.model.records import Cycle
+from looptop.core.model.settings import Settings
+from looptop.core.model.usage import Usage
+from looptop.core.report import phrases
+from looptop.core.text import figures
 
 
 @pytest.mark.parametrize(
@@ -24,37 +27,41 @@ def test_dollars_in_a_column_have_one_form(amounts, written):
 
 
 @pytest.mark.parametrize(
-    ("cost", "narrow", "roomy"),
+    ("usage", "narrow", "roomy"),
     [
-        (Cost(), None, None),
-        (Cost(reported_usd=2, with_reported_usd=1), "$2.00", "$2.00"),
-        (Cost(estimated_usd=2, with_estimated_usd=1), "~$2.00", "$2.00 estimated"),
-        (Cost(reported_usd=2, with_reported_usd=1, usd_floors=1), "≥$2.00", "at least $2.00"),
-        (Cost(estimated_usd=2, with_estimated_usd=1, usd_floors=1), "≥$2.00 est.", "at least $2.00 estimated"),
+        (Usage(), None, None),
+        (Usage(usd=2), "$2.00", "$2.00"),
+        (Usage(usd=2, usd_is_estimate=True), "~$2.00", "$2.00 estimated"),
+        (Usage(usd=2, usd_is_floor=True), "≥$2.00", "at least $2.00"),
+        (Usage(usd=2, usd_is_estimate=True, usd_is_floor=True), "≥$2.00 est.", "at least $2.00 estimated"),
     ],
 )
-def test_a_total_says_if_it_is_short_or_an_estimate(cost, narrow, roomy):
-    assert [phrases.total_dollars(cost, each) for each in (False, True)] == [narrow, roomy]
+def test_a_total_says_if_it_is_short_or_an_estimate(usage, narrow, roomy):
+    assert [phrases.total_dollars(usage, each) for each in (False, True)] == [narrow, roomy]
 
 
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
         (drawn(".."), None),
-        (drawn("k.."), "since keep 200"),
-        ([*drawn("k."), Row(status="discard")], "since keep ≥100"),
-        ([step(5, status="keep", usd=1.0), step(5, status="running", usd=2.1)], "$2.10 since"),
-        ([Row(status="keep"), Row(status="discard")], "1 since keep"),
+        (drawn("k.."), "200 tokens since last keep"),
+        ([*drawn("k."), Cycle(status="discard")], "≥100 tokens since last keep"),
+        (
+            [Cycle(usage=Usage(5, 0, usd=1), status="keep"), Cycle(usage=Usage(5, 0, usd=2.1), status="running")],
+            "$2.10 since last keep",
+        ),
+        ([Cycle(status="keep"), Cycle(status="discard")], "1 cycle since last keep"),
     ],
 )
 def test_since_the_last_keep(rows, said):
-    assert phrases.since_keep(summed(traced(rows))) == said
+    assert phrases.since_keep(loop_of(rows)) == said
 
 
 def test_a_guessed_window_has_one_form():
-    summary = summed(traced([step(170_000)], STEPS))
-    (alert,) = summary.alerts()
-    assert (phrases.window_use(summary), phrases.title(summary, alert)) == ("85% of 200k?", "context at 85% of 200k?")
+    loop = loop_of([step(170_000)])
+    alert = snapshot_of("", loop, Settings()).worst
+    assert phrases.window_use(loop, Settings()) == "85% of ~200k"
+    assert "85% of ~200k" in alert.title(loop)
 
 
 @pytest.mark.parametrize(
