@@ -29,7 +29,7 @@ _JUST_AFTER = 0.01  # so that a tick never comes a moment before its age has cha
 class Looptop(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    BINDINGS = [Binding("ctrl+c,ctrl+q", "quit", priority=True), Binding("ctrl+z", "suspend_process", priority=True)]
+    BINDINGS = [Binding("ctrl+c,ctrl+q", "quit", priority=True), Binding("ctrl+z", "ctrl_z", priority=True)]
 
     class Changed(Message):
         """The monitor has something new."""
@@ -41,6 +41,7 @@ class Looptop(App[None], inherit_bindings=False):
         self.appearance = appearance
         self.monitor = monitor
         self.is_warm = False  # whether all that the first frame did not wait for has been loaded
+        self.on_ctrl_z: Callable[[], None] = lambda: None  # only a real terminal has a job to stop
         self._first_screen = first_screen
         self._shows_overview = monitor is not None and monitor.is_overview
         self._announcer = Announcer(lambda sequence: self.write_to_terminal(sequence))
@@ -104,6 +105,9 @@ class Looptop(App[None], inherit_bindings=False):
         await asyncio.to_thread(raster.warm_up)
         self.is_warm = True
         self._redraw()
+
+    def action_ctrl_z(self) -> None:
+        self.on_ctrl_z()
 
     async def action_quit(self) -> None:
         self._announcer.restore_title()
@@ -180,6 +184,7 @@ class Looptop(App[None], inherit_bindings=False):
         for screen in self.screen_stack:
             for pane in screen.children:
                 pane.refresh()
+        self._redraw()
 
     def action_next_theme(self) -> None:
         own = [theme.name for theme in THEMES]

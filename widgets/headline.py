@@ -1,6 +1,6 @@
 """The top of a screen: which loop it is, and the figures that matter."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from ..core.model.records import KEEP
 from ..core.report import phrases
 from ..core.text import figures, words
 from ..core.text.i18n import tr
-from ..core.text.spans import DOT, Line, Span, clip, fitted, left, listed, listed_within, spread, text_of
-from .drawing.lines import figured
+from ..core.text.spans import DOT, Line, Span, clip, fitted, join, left, listed, listed_within, spread, text_of
+from .drawing.lines import banded, figured
 from .gauges import gauge_line, gauges_of
 
 MOST_LINES = 3  # under the title
@@ -36,10 +36,11 @@ class Figure(NamedTuple):
     role: str = "bold"
     longer: str | None = None  # the phrase, where there is room for more
     value: str | None = None  # what stands out in a tile, if that is not the phrase's first number
+    caption: str | None = None  # what stands below that, if not the rest of the phrase
 
 
 def title_line(name: str, mark: Span, status: Line, width: int) -> Line:
-    return spread([Span(mark.text + " ", mark.role), Span(name, "bold")], status, width)
+    return banded(spread([Span(mark.text + " ", mark.role), Span(name, "bold")], status, width), width)
 
 
 def full_name(snapshot: Snapshot) -> str:
@@ -87,17 +88,35 @@ def _spending(loop: Loop) -> list[Figure]:
 def _rates(loop: Loop) -> list[Figure]:
     """What a keep costs or, where nothing is judged, a cycle."""
     total = totals(loop)
-    said: list[str | None] = []
     if has_verdicts(loop):
-        if total.keeps and (total.usd is not None or total.tokens is not None):
-            said.append(phrases.dollars_per_keep(loop) or phrases.per_keep(loop))
-        if total.rows_since_keep or not total.since_keep.is_free:
-            said.append(phrases.since_keep(loop))
-    elif total.rows > 1 and total.usd is not None:
-        said.append(tr("{dollars} a cycle", dollars=phrases.dollars(total.usage, total.usd / total.rows)))
-    elif total.rows > 1 and total.tokens:
-        said.append(tr("{tokens} a cycle", tokens=figures.short(total.tokens_per_row)))
-    return [Figure(phrase, _RATES) for phrase in said if phrase]
+        return [*_per_keep(loop), *_since_keep(loop)]
+    if total.rows > 1 and total.usd is not None:
+        return [Figure(tr("{dollars} a cycle", dollars=phrases.dollars(total.usage, total.usd / total.rows)), _RATES)]
+    if total.rows > 1 and total.tokens:
+        each = phrases.token_count(total.tokens_per_row, total.usage.is_floor)
+        return [Figure(tr("{tokens} a cycle", tokens=each), _RATES)]
+    return []
+
+
+def _per_keep(loop: Loop) -> list[Figure]:
+    total = totals(loop)
+    if in_dollars := phrases.dollars_per_keep(loop):
+        return [Figure(in_dollars, _RATES)]
+    if total.tokens_per_keep is None:
+        return []
+    count = figures.at_least(figures.short(total.tokens_per_keep), total.usage.is_floor)
+    longer = tr("{tokens} a keep", tokens=phrases.token_count(total.tokens_per_keep, total.usage.is_floor))
+    return [Figure(tr("{tokens} a keep", tokens=count), _RATES, longer=longer)]
+
+
+def _since_keep(loop: Loop) -> list[Figure]:
+    total, said = totals(loop), phrases.since_keep(loop)
+    if said is None or (not total.rows_since_keep and total.since_keep.is_free):
+        return []
+    if total.usd_since_keep is not None or total.tokens_since_keep is None:
+        return [Figure(said, _RATES)]
+    count = figures.at_least(figures.short(total.tokens_since_keep), total.since_keep.is_floor)
+    return [Figure(tr("{spent} since last keep", spent=count), _RATES, longer=said)]
 
 
 def _score(loop: Loop) -> list[Figure]:
@@ -112,7 +131,7 @@ def _growth(snapshot: Snapshot, loop: Loop) -> list[Figure]:
     if is_outgrown(loop, snapshot.settings):
         found.append(Figure(tr("context window unknown"), _SCORE, value=figures.UNKNOWN))
     elif forecast := phrases.forecast(loop, snapshot.settings):
-        found.append(Figure(forecast, _RATES, is_extra=True, value=forecast))
+        found.append(Figure(forecast, _RATES, is_extra=True, value=forecast, caption=tr("context window")))
     if growth(loop).latest and (rise := phrases.per_step(loop)):
         found.append(Figure(rise, _RATES, is_extra=True))
     return found
@@ -139,13 +158,19 @@ def figure_lines(
     """The figures and the gauges. `alerted` are the kinds of gauge whose alert is on screen, and says the same."""
     if snapshot.progress is not None:
         return [fitted([Span(tr("still counting the totals…"), "muted")], width)]
-    texts = _packed(figures_of(snapshot, loop, with_growth), width)
-    lines = [fitted(figured(text), width) for text in texts[:MOST_LINES]]
+    found = figures_of(snapshot, loop, with_growth)
+    texts = _packed(found, width)
+    roles = {phrase: figure.role for figure in found for phrase in (figure.phrase, figure.longer)}
+    lines = [fitted(_coloured(text, roles), width) for text in texts[:MOST_LINES]]
     gauges = [gauge for gauge in gauges_of(snapshot, loop) if gauge.kind not in alerted]
     is_urgent = any(gauge.share > ALARM for gauge in gauges)
     if gauges and (len(lines) < MOST_LINES or is_urgent):
         lines[MOST_LINES - 1 :] = [gauge_line(gauges, width)]
     return lines
+
+
+def _coloured(text: str, roles: Mapping[str | None, str]) -> Line:
+    return join((figured(phrase, roles.get(phrase, "bold")) for phrase in text.split(DOT)), DOT)
 
 
 def _packed(found: Sequence[Figure], width: int) -> list[str]:
@@ -206,8 +231,6 @@ def tile_lines(found: Sequence[Figure], width: int) -> list[Line]:
 
 def _split(figure: Figure) -> tuple[str, str]:
     phrase = figure.longer or figure.phrase
-    if figure.value == phrase:
-        return phrase, tr("context")
     numbers = [span for span in figured(phrase) if span.role == "bold"]
     value = figure.value or text_of(numbers[:1]) or figures.UNKNOWN
-    return value, " ".join(phrase.replace(value, " ", 1).split())
+    return value, figure.caption or " ".join(phrase.replace(value, " ", 1).split())

@@ -15,9 +15,9 @@ from ..core.text.i18n import tr
 from ..core.text.spans import Line, Span, fitted, spread
 from .cells import dollar_cells, model_name
 from .drawing.axes import labelled_evenly
-from .drawing.chart import AxisMark, ChartContent, Plot
+from .drawing.content import AxisMark, ChartContent, Plot
 from .drawing.grid import Column, figures_column, fitting, laid_out
-from .drawing.lines import highlighted, scrolled_to
+from .drawing.lines import banded, highlighted, scrolled_to
 from .pane import Pane
 
 _CHANGE = Span("◇", "warn")
@@ -42,7 +42,7 @@ def _has_keeps(nights: Sequence[Night]) -> bool:
     return any(night.keeps for night in nights)
 
 
-def nights_chart(history: History) -> ChartContent:
+def nights_chart(history: History, selected: int) -> ChartContent:
     """Where nothing was kept, or judged, the bars are of whole nights."""
     nights = history.nights
     in_dollars = _is_in_dollars(nights)
@@ -54,15 +54,14 @@ def nights_chart(history: History) -> ChartContent:
         values = [night.usage.usd if in_dollars else night.usage.tokens for night in nights]
     changes = [slot for slot, night in enumerate(nights) if night.changed]
     fruitless = [slot for slot, night in enumerate(nights) if night.keeps == 0]
-    latest_change = max(changes, default=0)
     return ChartContent(
         title,
         length=len(nights),
         ticks=labelled_evenly(len(nights), lambda slot: _day(nights[slot])),
-        plots=[Plot("bars", values, "ink")],
+        plots=[Plot("bars", values, "spent")],
         unit="dollars" if in_dollars else "tokens",
-        verdicts=["spent" if slot < latest_change else "ink" for slot in range(len(nights))],
-        marks=[AxisMark(changes, _CHANGE, tr("change")), AxisMark(fruitless, Span("✖", "bad"), tr("no keep"))],
+        verdicts=["accent" if slot == selected else "spent" for slot in range(len(nights))],
+        marks=[AxisMark(changes, _CHANGE, tr("new model or prompt")), AxisMark(fruitless, Span("✖", "bad"), tr("no keep"))],
     )
 
 
@@ -100,7 +99,7 @@ class NightTable(Pane):
         in_view = slice(self._top, self._top + room)
         self._indices = [None, *indices[in_view]]
         titles = [Span(" "), *laid_out(columns, [Span(column.title, "muted") for column in columns], gap)]
-        self.show([fitted(line, size.width) for line in [titles, *lines[in_view]]])
+        self.show([fitted(line, size.width) for line in [banded(titles, size.width), *lines[in_view]]])
 
     def on_click(self, event: events.Click) -> None:
         y = self.clicked_cell(event).y

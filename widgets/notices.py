@@ -1,4 +1,4 @@
-"""Alert panels, the lines about what could not be read, and the small print above the footer."""
+"""Alerts as panels, as lines and as a history, and the lines about what could not be read."""
 
 from collections.abc import Container, Hashable, Sequence
 from typing import NamedTuple
@@ -28,10 +28,13 @@ from ..core.text.spans import (
     width_of,
     wrap_text,
 )
-from .drawing.lines import paragraph
+from .drawing.lines import paragraph, side_by_side
+from .pane import left_width
 from .status import alert_role
 
 _PANEL = Size(20, 3)  # at the least
+_TWO_PANELS_FROM = 120  # columns
+_NARROW_PANEL = 50  # columns
 _MOST_LISTED = 200
 _CHANGES = {
     Change.SAVED: later("saved anew: read on from there"),
@@ -91,32 +94,49 @@ def _of_source(snapshot: Snapshot) -> list[Caution]:
 
 def dismissible(snapshot: Snapshot, dismissed: Container[Hashable]) -> list[Hashable]:
     """What `d` would dismiss, in turn."""
-    keys = [alert.identity for alert in _current(snapshot)] + [each.key for each in cautions(snapshot)]
+    alerts = _current(snapshot)
+    keys: list[Hashable] = [alert.identity for alert in alerts if alert.active]
+    keys += [caution.key for caution in cautions(snapshot)]
+    keys += [alert.identity for alert in alerts if not alert.active]
     return [key for key in keys if key is not None and key not in dismissed]
 
 
 def notice_lines(snapshot: Snapshot, dismissed: Container[Hashable], room: Size, with_past: bool = True) -> list[Line]:
     """Active alerts as panels, worst first, for as long as the rest can still have a line each."""
-    alerts = [alert for alert in _current(snapshot) if alert.identity not in dismissed]
-    active = [alert for alert in alerts if alert.active]
+    active = [alert for alert in _current(snapshot) if alert.active and alert.identity not in dismissed]
     below = caution_lines(snapshot, dismissed, room.width, most=max(1, room.height - min(len(active), 3)))
     # Errors explain a lack of keeps, and the advice for that would mislead.
     has_errors = any(alert.kind in ("same_error", "errors") for alert in active)
+    explained = [alert for alert in active if alert.kind == "no_keep" and has_errors]
+    waiting = [alert for alert in active if alert not in explained]
+    abreast = 2 if room.width >= _TWO_PANELS_FROM else 1
 
     lines: list[Line] = []
-    for index, alert in enumerate(active):
-        spare = room.height - len(lines) - len(active[index + 1 :]) - len(below)
-        is_explained = alert.kind == "no_keep" and has_errors
-        if spare >= _PANEL.height and room.width >= _PANEL.width and not is_explained:
-            lines += _panel(snapshot, alert, room.width, detail_lines=min(2, spare - 2))
-        else:
-            lines.append(_counted_line(snapshot, alert, room.width))
-    past = [_counted_line(snapshot, alert, room.width) for alert in alerts if with_past and not alert.active]
-    together = join(past, separator="  ")
-    if past and width_of(together) <= room.width:
-        past = [together]
-    lines += past[: max(0, min(2, room.height - len(lines) - len(below)))]
+    while waiting and room.width >= _PANEL.width:
+        spare = room.height - len(lines) - len(waiting[abreast:]) - len(explained) - len(below)
+        if spare < _PANEL.height:
+            break
+        lines += _panels(snapshot, waiting[:abreast], room.width, detail_lines=min(2, spare - 2))
+        waiting = waiting[abreast:]
+    lines += [_counted_line(snapshot, alert, room.width) for alert in waiting + explained]
+    if with_past and len(lines) + len(below) < room.height:
+        lines += past_lines(snapshot, dismissed, room.width)
     return lines[: max(1, room.height - len(below))] + below
+
+
+def past_lines(snapshot: Snapshot, dismissed: Container[Hashable], width: int) -> list[Line]:
+    """One line at most, with as many of the alerts that are over as fit."""
+    past = [alert for alert in _current(snapshot) if not alert.active and alert.identity not in dismissed]
+    if not past:
+        return []
+    each = [_counted_line(snapshot, alert, width) for alert in past]
+    for count in range(len(past), 0, -1):
+        line = join(each[:count], separator="  ")
+        if count < len(past):
+            line.append(Span(DOT + tr("+{count} more", count=len(past) - count), "muted"))
+        if width_of(line) <= width:
+            return [line]
+    return [each[0]]
 
 
 def caution_lines(snapshot: Snapshot, dismissed: Container[Hashable], width: int, most: int) -> list[Line]:
@@ -193,17 +213,29 @@ def _counted_line(snapshot: Snapshot, alert: Alert, width: int) -> Line:
     return line
 
 
+def _panels(snapshot: Snapshot, alerts: Sequence[Alert], width: int, detail_lines: int) -> list[Line]:
+    """One, or two that are in line with the panes below them."""
+    if len(alerts) == 1:
+        return _panel(snapshot, alerts[0], width, detail_lines)
+    first_width = left_width(width)
+    first = _panel(snapshot, alerts[0], first_width, detail_lines=1)
+    second = _panel(snapshot, alerts[1], width - first_width, detail_lines=1)
+    return side_by_side(first, second, first_width)
+
+
 def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> list[Line]:
     """The title is in the top border, and the advice in the bottom one. What the title has no room for goes inside."""
     role, inner = alert_role(alert), width - 4
     rule = Span("─", role)
+    lead = rule.text if width > _NARROW_PANEL else ""
+    room = inner - len(lead)  # in a border
     parts = _title_parts(snapshot, alert)
-    title = listed_within(parts, inner - 2)
+    title = listed_within(parts, room - 2)
     left_over = [part for part in parts if part not in title.split(DOT)]
     began = _began(snapshot, alert)
     since = tr("since {time}", time=began) if began else None
 
-    top = [Span("╭ ", role), Span(clip(f"{alert.symbol} {title}", inner), _title_role(alert)), Span(" ", role)]
+    top = [Span(f"╭{lead} ", role), Span(clip(f"{alert.symbol} {title}", room), _title_role(alert)), Span(" ", role)]
     top = _with_asides(top, [since, _earlier(snapshot, alert)], width - 1, rule)
     if since and any(since in span.text for span in top):
         since = None
@@ -213,7 +245,7 @@ def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> l
         body, foot = [Span(text) for text in texts], alert.hint
     else:
         body, foot = [Span(alert.hint)], since
-    bottom = [Span("╰", role), Span(f" {clip(foot, inner)} " if foot else "", "muted")]
+    bottom = [Span("╰" + lead, role), Span(f" {clip(foot, room)} " if foot else "", "muted")]
     return [
         [*top, Span("╮", role)],
         *([Span("│ ", role), Span(left(span.text, inner)), Span(" │", role)] for span in body),

@@ -1,9 +1,11 @@
 """The two widgets that all the others are made of: a pane that shows lines, and a sheet that scrolls them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, cast
 
 from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
 from textual import events
 from textual.content import Content
 from textual.geometry import Offset, Region, Size
@@ -17,6 +19,7 @@ from .drawing.palette import Palette
 Writer = Callable[[int], list[Line]]  # given the width
 
 _FRAME = Size(4, 2)  # a border all round, and a column of padding at each side
+_WIDEST_LEFT = 130  # columns
 
 
 class _Themed(Protocol):
@@ -29,6 +32,11 @@ def palette_of(widget: Widget) -> Palette:
 
 def inside_frame(size: Size) -> Size:
     return Size(max(1, size.width - _FRAME.width), max(0, size.height - _FRAME.height))
+
+
+def left_width(of: int) -> int:
+    """Where two panes stand side by side."""
+    return min(_WIDEST_LEFT, of * 23 // 40)
 
 
 def _painted(widget: Widget, lines: list[Line], index: int) -> Strip:
@@ -44,6 +52,7 @@ class Pane(Widget):
         border: round $foreground 24%;
         border-title-color: $foreground;
         border-title-style: bold;
+        border-subtitle-color: $foreground;
         padding: 0 1;
     }
     Pane.framed:ansi { border: round ansi_default; }
@@ -52,14 +61,16 @@ class Pane(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
-        self._title: str | None = None
+        self._framed_with: tuple[str | None, list[tuple[str, Style]]] = None, []
 
-    def frame(self, title: str | None) -> None:
+    def frame(self, title: str | None, legend: Sequence[Span] = ()) -> None:
         """Gives it a border with this title, or none. `inside_frame` says how much room that leaves."""
-        if title != self._title:
-            self._title = title
+        styled = [(span.text, palette_of(self)[span.role]) for span in legend]
+        if (title, styled) != self._framed_with:
+            self._framed_with = title, styled
             self.set_class(title is not None, "framed")
             self.border_title = Content(title or "")
+            self.border_subtitle = Text.assemble(*styled)
 
     def show(self, lines: list[Line]) -> None:
         """Repaints only the lines that changed."""

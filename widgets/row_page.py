@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..core.findings.measures import TOKENS
 from ..core.model.fields import FIELDS
 from ..core.model.loop import Loop, cycle_of_steps
-from ..core.model.records import OK, Cycle, Row
+from ..core.model.records import OK, RUNNING, Cycle, Row
 from ..core.model.settings import Settings
 from ..core.report import phrases
 from ..core.report.recap.cycle import cycle_lines, session_lines
@@ -89,7 +89,7 @@ def _figures(row: Row, ceiling: float) -> Pairs:
         pairs.append((tr("ceiling"), tr("{percent} of {window}", percent=share, window=figures.brief(ceiling))))
     if row.score is not None:
         pairs.append((row.score_name or tr("score"), figures.score(row.score)))
-    if row.time is not None:
+    if row.time is not None and row.status != RUNNING:
         pairs.append((tr("ended"), time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(row.time))))
     for name, field in FIELDS.items():
         is_said = name in _SAID or (name == "seconds" and isinstance(row, Cycle))

@@ -65,7 +65,7 @@ def health(snapshot: Snapshot) -> Span:
         return Span(agent_phrases.HELD_UP_SYMBOLS[state], _HELD_UP_ROLES[state])
     if snapshot.worst:
         return Span(snapshot.worst.symbol, alert_role(snapshot.worst))
-    if snapshot.source_state is SourceState.OPEN and not snapshot.is_idle and not is_over(snapshot.loop):
+    if snapshot.source_state is SourceState.OPEN and agent_phrases.symbol(snapshot) == "●":
         return Span("●", "good")
     return Span("○", "warn" if snapshot.has_stalled else "muted")
 
@@ -86,7 +86,10 @@ def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
     word = agent_phrases.state(snapshot, with_time=False) or tr("live")
     if state:
         return Span(word, _HELD_UP_ROLES[state])
-    return Span(word, "muted" if is_over(snapshot.loop) else "good")
+    if is_over(snapshot.loop):
+        return Span(word, "muted")
+    # Under an alert, being at work is no sign of health.
+    return Span(word, "" if snapshot.worst else "good")
 
 
 def _of_source(snapshot: Snapshot) -> Span | None:

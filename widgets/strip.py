@@ -42,6 +42,9 @@ def _bars(loop: Loop, width: int, height: int) -> list[Line]:
         if status == ERROR and values[index] is None:
             values[index] = 0  # an error shows even if it has no figure
     roles = [BAR_ROLES.get(status, "warn") if loop.unit == "cycle" else "area" for status in statuses]
+    if bar_width > 2:
+        for gap in range(bar_width - 1, len(values), bar_width):
+            values[gap] = None
     return [merged(map(Span, line, roles)) for line in sparkline(values, height)]
 
 

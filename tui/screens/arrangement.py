@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from textual.geometry import Region, Size
 
+from ...widgets.pane import left_width
+
 STRIP_BELOW = 12  # rows
 FRAMED_FROM = 100  # columns
 TALL_FROM = 32  # rows
@@ -20,7 +22,6 @@ LEAST_CHART = 6  # rows, with its legend and axis
 
 _TWO_CHARTS_FROM = Size(120, 36)
 _THREE_CHARTS_FROM = Size(156, 36)
-_WIDEST_TABLE = 130
 # Rows of each part
 _PANEL = 3
 _USUAL_CHART = 9
@@ -28,7 +29,8 @@ _TALLEST_CHART = 18
 _LEAST_TABLE = 5
 _USUAL_TABLE = 7
 _CYCLE = 13
-_LEAST_RECAP = 9
+_CYCLE_WITHOUT_STEPS = 8
+_LEAST_RECAP = 7
 _BORDER = 2
 _NOWHERE = Region()
 
@@ -44,6 +46,7 @@ class Arrangement(NamedTuple):
 class Layout(NamedTuple):
     screen: Size
     body: Region  # between the headline and the footer
+    has_steps: bool  # which make the page of a cycle longer
 
     @property
     def is_framed(self) -> bool:
@@ -59,7 +62,7 @@ class Layout(NamedTuple):
         """What leaves the chart and the table their usual room, and at least one panel."""
         body = self.body
         if is_roomy(self.screen):
-            return Size(body.width, body.height // 7 + 1)
+            return Size(body.width, max(_PANEL + 1, body.height // 7))
         if self.is_framed:
             height = max(_PANEL, min(body.height // 3, body.height - _USUAL_CHART - _BORDER))
             return Size(body.width - self._table_width, height)
@@ -78,7 +81,7 @@ class Layout(NamedTuple):
 
     @property
     def _table_width(self) -> int:
-        return table_width(self.body.width)
+        return left_width(self.body.width)
 
     def _stacked(self, notices: int, table: int, charts: int) -> Arrangement:
         above, rest = self.body.split_horizontal(notices)
@@ -92,21 +95,18 @@ class Layout(NamedTuple):
 
     def _in_a_grid(self, notices: int, table: int, charts: int) -> Arrangement:
         above, rest = self.body.split_horizontal(notices)
-        chart_height = min(_TALLEST_CHART, max(_USUAL_CHART + _BORDER, rest.height * 3 // 8))
+        chart_height = min(_TALLEST_CHART, max(_USUAL_CHART + _BORDER, rest.height * 3 // 7))
         chart_row, rest = rest.split_horizontal(chart_height if charts else 0)
         chart_regions = _columns(chart_row, charts)
         left, right = rest.split_vertical(self._table_width)
         if left.height - table >= _LEAST_RECAP:
             table_region, recap = left.split_horizontal(max(table, min(_CYCLE - 3, left.height - _LEAST_RECAP)))
             return Arrangement(above, chart_regions, table_region, right, recap)
-        if right.height >= _CYCLE + _LEAST_RECAP:
-            cycle, recap = right.split_horizontal(_CYCLE)
+        cycle_height = _CYCLE if self.has_steps else _CYCLE_WITHOUT_STEPS
+        if right.height >= cycle_height + _LEAST_RECAP:
+            cycle, recap = right.split_horizontal(cycle_height)
             return Arrangement(above, chart_regions, left, cycle, recap)
         return Arrangement(above, chart_regions, left, right)
-
-
-def table_width(of: int) -> int:
-    return min(_WIDEST_TABLE, of * 23 // 40)
 
 
 def is_roomy(screen: Size) -> bool:
@@ -120,7 +120,7 @@ def _covers(size: Size, least: Size) -> bool:
 def _columns(region: Region, count: int) -> list[Region]:
     """Two are in line with the table and its neighbour below them."""
     if count == 2:
-        return list(region.split_vertical(table_width(region.width)))
+        return list(region.split_vertical(left_width(region.width)))
     columns: list[Region] = []
     for remaining in range(count, 0, -1):
         column, region = region.split_vertical(region.width // remaining)

@@ -12,11 +12,11 @@ from ...widgets.charts.pane import ChartPane
 from ...widgets.gauges import gauge_column, gauges_of
 from ...widgets.headline import figures_of, tile_lines
 from ...widgets.notices import notice_lines
-from ...widgets.pane import Pane, inside_frame
+from ...widgets.pane import Pane, inside_frame, left_width
 from ...widgets.recap import Recaps
 from ...widgets.row_page import RowPage, row_page
 from ...widgets.table.widget import Table
-from .arrangement import Arrangement, Layout, is_roomy, table_width
+from .arrangement import Arrangement, Layout, is_roomy
 from .browsing import Browser
 from .page import Page, Placed
 
@@ -52,9 +52,9 @@ class Dashboard:
             placed = self._draw_totals(body)
             yield from placed
             _, body = body.split_horizontal(placed[0][1].height)
-        layout = Layout(screen, body)
+        layout = Layout(screen, body, has_steps=bool(loop.steps))
 
-        notices = notice_lines(snapshot, dismissed, layout.room_for_notices())
+        notices = notice_lines(snapshot, dismissed, layout.room_for_notices(), with_past=False)
         self.notices.show(notices)
         modes: list[Mode] = []
         if snapshot.progress is None:
@@ -80,7 +80,7 @@ class Dashboard:
         snapshot, loop = self._browser.snapshot, self._browser.loop
         gauges = gauges_of(snapshot, loop) if snapshot.progress is None else []
         row, _ = body.split_horizontal(max(2, len(gauges)) + _BORDER)
-        left, right = row.split_vertical(table_width(row.width) if gauges else row.width)
+        left, right = row.split_vertical(left_width(row.width) if gauges else row.width)
         self.totals.frame(tr("This night") if snapshot.loop.is_night else tr("Totals"))
         if snapshot.progress is None:
             self.totals.show(tile_lines(figures_of(snapshot, loop), inside_frame(left.size).width))

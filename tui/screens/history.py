@@ -14,7 +14,7 @@ from ...core.text.spans import Line, Span, flow
 from ...widgets.background import raise_here
 from ...widgets.charts.contents import Charted
 from ...widgets.charts.pane import ChartPane
-from ...widgets.drawing.lines import paragraph
+from ...widgets.drawing.lines import heading, paragraph
 from ...widgets.headline import full_name, title_line
 from ...widgets.nights import NightTable, nights_chart
 from ...widgets.notices import alert_line
@@ -25,7 +25,7 @@ from .arrangement import FRAMED_FROM, LEAST_CHART
 from .page import Page, Placed
 from .trace import TraceScreen
 
-_USUAL_CHART, _TALLEST_CHART = 9, 24  # rows
+_USUAL_CHART, _TALLEST_CHART = 8, 24  # rows
 _LEAST_TABLE = 5
 _BORDER = 2
 
@@ -108,22 +108,24 @@ class HistoryScreen(Page):
         def inside(region: Region) -> Size:
             return inside_frame(region.size) if is_framed else region.size
 
-        sentences = flow(change_sentences(history), inside(body).width, separator=" ")[: body.height // 3]
+        # Until all the nights are in, the latest change may be among those that are not.
+        said = change_sentences(history) if history.is_complete else []
+        sentences = flow(said, inside(body).width, separator=" ")[: body.height // 3]
         self.verdict.frame(tr("The latest change") if is_framed else None)
-        self.verdict.show(sentences)
-        verdict, rest = body.split_horizontal(len(sentences) + border if sentences else 0)
+        self.verdict.show(sentences if is_framed else [heading(tr("The latest change"), body.width), *sentences])
+        verdict_height = len(self.verdict.lines) + border if sentences else 0
+        rest, verdict = body.split_horizontal(max(0, body.height - verdict_height))
 
         table_lines = 1 + border + sum(2 if night.changed else 1 for night in history.nights)
         chart_height = min(max(_USUAL_CHART, rest.height - table_lines), _TALLEST_CHART, rest.height - _LEAST_TABLE)
         chart, table = rest.split_horizontal(chart_height if chart_height >= LEAST_CHART else 0)
         if chart:
             self.chart.is_framed = is_framed
-            charted = Charted(nights_chart(history), positions=range(len(history.nights)))
-            cursor = self._selected if self._from_the_end else None
-            self.chart.draw(history.loop, lambda: charted, chart.size, self.looptop.look, cursor=cursor)
+            charted = Charted(nights_chart(history, self._selected), positions=range(len(history.nights)))
+            self.chart.draw((history.loop, self._selected), lambda: charted, chart.size, self.looptop.look)
         self.table.frame(tr("Nights") if is_framed else None)
         self.table.draw(history.nights, self._selected, inside(table))
-        yield from ((self.verdict, verdict), (self.chart, chart), (self.table, table))
+        yield from ((self.chart, chart), (self.table, table), (self.verdict, verdict))
 
     # Keys and clicks
 

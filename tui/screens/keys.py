@@ -33,7 +33,7 @@ SORT = Key(
     "s S", {"s": "sort", "S": "reverse"}, later("sort by the next column; reverse"), later("sort"), short_name="s"
 )
 CHART = Key("c", {"c": "next_chart"}, later("the next chart: score, cost, tokens, totals"), later("chart"))
-CONTEXT = Key("g", {"g": "sheet('row')"}, later("what filled the context of the selected cycle"), later("context"))
+CONTEXT = Key("g", {"g": "sheet('row')"})  # as Enter, also on a folded line
 COPY = Key("y", {"y": "copy_session"}, later("copy the id of the selected row's session"), later("copy session id"))
 BREAKDOWN = Key("b", {"b": "sheet('breakdown')"}, later("totals by model, agent and tool"), later("totals"))
 UNREAD = Key("u", {"u": "sheet('unread')"}, later("what could not be read"))
@@ -49,7 +49,7 @@ PAUSE = Key("Space", {"space": "pause"}, later("pause the screen; the loop goes 
 MUTE = Key("m", {"m": "app.mute"}, later("bell and notifications on or off"), later("mute"))
 OPEN_LOOP = Key("Enter", {"enter": "open"}, later("open the loop"), later("open"))
 LEAVE_HISTORY = Key("h", {"h": "back"})
-OPEN_NIGHT = Key("Enter", {"enter": "open"}, later("open the night"), later("open night"))
+OPEN_NIGHT = Key("Enter", {"enter": "open"}, later("open the night"), later("open"))
 
 # In a replay
 PLAY = Key("Space", {"space": "play"}, later("play or pause"), later("play"))

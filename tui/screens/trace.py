@@ -23,7 +23,7 @@ from ...widgets.drawing.lines import paragraph
 from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, full_name, title_line
 from ...widgets.help import help_lines
-from ...widgets.notices import alert_history, dismissible, notice_lines
+from ...widgets.notices import alert_history, dismissible, notice_lines, past_lines
 from ...widgets.pane import Pane
 from ...widgets.row_page import row_page, session_of
 from ...widgets.status import health
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from textual.widgets import Input
 
 _SMALL_PRINT_FROM = 20  # rows
+_MOST_SMALL_PRINT = 3  # lines
 _SMALL_PRINT = "small print"  # among the dismissed
 _NARROW = 60  # columns
 _ALERTS_OVER_A_SHEET = 2  # lines
@@ -135,10 +136,15 @@ class TraceScreen(Page):
         return [title, *figure_lines(self.snapshot, self.browser.loop, size.width, alerted=said_below)]
 
     def _small_print(self, size: Size) -> list[Line]:
-        if size.height < _SMALL_PRINT_FROM or _SMALL_PRINT in self.dismissed:
+        """Above the footer: the alerts that are over, and then notes on what is read."""
+        if size.height < _SMALL_PRINT_FROM:
             return []
+        past = past_lines(self.snapshot, self.dismissed, size.width)
+        if _SMALL_PRINT in self.dismissed:
+            return past
         notes = filter(None, [phrases.mine(self.snapshot.loop), *sheets.source_notes(self.snapshot)])
-        return [line for note in notes for line in wrap([Span(note, "muted")], size.width, most_lines=2)][:3]
+        lines = [line for note in notes for line in wrap([Span(note, "muted")], size.width - 1, most_lines=2)]
+        return (past + [[Span(" "), *line] for line in lines])[:_MOST_SMALL_PRINT]
 
     def _left_out(self) -> tuple[str, ...]:
         """Counting the earlier sessions means looking at them all, so it waits until somebody reads the answer."""

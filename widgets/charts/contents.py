@@ -1,6 +1,5 @@
 """Which charts a loop has, and what each of them plots."""
 
-import time
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -16,12 +15,12 @@ from ...core.findings.totals import has_verdicts, statuses, totals
 from ...core.findings.windows import steps_left, window
 from ...core.model.loop import Loop
 from ...core.model.settings import Settings
-from ...core.text import figures, words
+from ...core.text import words
 from ...core.text.i18n import tr
 from ...core.text.spans import Span
 from ..cells import BAR_ROLES
 from ..drawing import axes
-from ..drawing.chart import AxisMark, ChartContent, Guide, Plot, Series
+from ..drawing.content import AxisMark, ChartContent, Guide, Plot, Series
 
 # A line further above the peak than this many times would flatten the rest.
 _NEAR_WINDOW = 2.5
@@ -52,7 +51,9 @@ def modes_of(loop: Loop, settings: Settings) -> list[Mode]:
     total, found = totals(loop), score(loop)
     unwanted: set[Mode] = set()
     if not total.usd:
-        unwanted |= {Mode.COST, Mode.RUNNING_COST}
+        unwanted.add(Mode.RUNNING_COST)
+    if not total.usd and not (total.tokens and has_verdicts(loop)):
+        unwanted.add(Mode.COST)
     if total.tokens is None:
         unwanted |= {Mode.TOKENS, Mode.RUNNING_TOKENS}
     if total.usage.input is None or total.usage.output is None:
@@ -101,11 +102,16 @@ def charted(loop: Loop, settings: Settings, mode: Mode, position: int, earlier: 
 
 
 def _cost(loop: Loop, settings: Settings) -> Charted:
+    """A bar a row, in the colour of its verdict. Tokens stand in where there is no price."""
     positions = range(len(loop.rows))
-    costs = column(loop, "usd")
     content = _content(tr("Cost per step") if loop.unit == "step" else tr("Cost per cycle"), loop, positions)
+    if not totals(loop).usd:
+        content.title = tr("Cost in tokens")
+        content.plots = [Plot("bars", column(loop, "tokens"), "spent")]
+        _add_limit(content, tr("ceiling"), TOKENS, TOKENS.ceiling(settings, loop.unit))
+        return Charted(content, positions)
     content.unit = "dollars"
-    content.plots = [Plot("bars", costs, "spent")]
+    content.plots = [Plot("bars", column(loop, "usd"), "spent")]
     if loop.unit == "step":
         content.verdicts = ["warn" if is_repeated(step) else BAR_ROLES.get(step.status, "warn") for step in loop.steps]
         content.verdict_names = {"warn": tr("repeat"), "bad": tr("error")}
@@ -119,6 +125,7 @@ def _tokens(loop: Loop, settings: Settings, positions: Sequence[int], has_own_ax
         return values if len(positions) == len(values) else [values[position] for position in positions]
 
     content = _content(tr("Tokens per step") if loop.unit == "step" else tr("Tokens per cycle"), loop, positions)
+    content.is_curve = loop.unit == "step"
     usage = totals(loop).usage
     if usage.input is None and usage.unsplit is not None:
         content.plots = [Plot("area", series("unsplit"), "area")]
@@ -304,28 +311,14 @@ def _content(title: str, loop: Loop, positions: Sequence[int]) -> ChartContent:
 
 
 def _ticks(loop: Loop, positions: Sequence[int], length: int) -> axes.Ticker:
-    """Clock times where the rows have them. Otherwise their numbers, which go on where the chart is longer."""
-    first, last = loop.rows[positions[0]].time, loop.rows[positions[-1]].time
+    """Clock times where all the rows have them. Otherwise their numbers, which go on where the chart is longer."""
+    rows = loop.rows
+    moments = [moment for position in positions if (moment := rows[position].time) is not None]
+    if len(moments) == len(positions) and moments[-1] - moments[0] >= 1:
+        return axes.clock_times(moments)
 
     def number(slot: int) -> int:
         within = min(slot, len(positions) - 1)
         return loop.number(positions[within]) + slot - within
 
-    if first is None or last is None or last - first < 1:
-        return axes.numbered(length, number)
-    form = _time_form(last - first)
-
-    def clock(slot: int) -> str:
-        moment = loop.rows[positions[slot]].time
-        return "" if moment is None else time.strftime(form, time.localtime(moment))
-
-    return axes.labelled_evenly(len(positions), clock)
-
-
-def _time_form(seconds: float) -> str:
-    """As coarse as it can be while neighbouring labels still differ."""
-    if seconds > 10 * figures.DAY:
-        return "%m-%d"
-    if seconds > figures.DAY:
-        return "%m-%d %H:%M"
-    return "%H:%M" if seconds > 10 * figures.MINUTE else "%H:%M:%S"
+    return axes.numbered(length, number)

@@ -13,18 +13,21 @@ from textual.message import Message
 from ...core.findings.series import conversation_around
 from ...core.model.loop import Loop
 from ...core.model.settings import Settings
-from ...core.text.spans import listed
+from ...core.text.spans import Line, listed
 from ..background import Background
-from ..drawing.chart import Chart, Look
+from ..drawing.chart import Chart
+from ..drawing.content import Look
 from ..pane import Pane, inside_frame
 from .contents import Charted, Mode, charted
 
-_MOST_AT_ONCE = 10_000  # rows; more are charted away from the keys
+_MOST_AT_ONCE = 2_000  # rows; more are charted away from the keys
+_AROUND_A_LEGEND = 2  # columns
 
 
 class _Drawn(NamedTuple):
     charted: Charted
     chart: Chart
+    legend: Line  # for the frame
 
 
 class ChartPane(Pane):
@@ -80,7 +83,7 @@ class ChartPane(Pane):
         asked = subject, size, look, self.is_framed
         if asked != self._asked:
             self._asked = asked
-            work = partial(_drawn, make, inside_frame(size) if self.is_framed else size, look)
+            work = partial(_drawn, make, size, look, self.is_framed)
             self._work = work if is_slow else None
             if not is_slow:
                 self._drawn = work()
@@ -95,8 +98,9 @@ class ChartPane(Pane):
             self._drawn = self._background.latest(self._work, self._work) or self._drawn
         if self._drawn is None:
             return
-        self.frame(self._drawn.charted.content.title if self.is_framed else None)
-        self.show(self._drawn.chart.lines(self._slot_of_cursor(self._drawn.charted), with_title=not self.is_framed))
+        charted, chart, legend = self._drawn
+        self.frame(charted.content.title if self.is_framed else None, legend)
+        self.show(chart.lines(self._slot_of_cursor(charted)))
 
     def _slot_of_cursor(self, charted: Charted) -> int | None:
         """Scores of an earlier metric are not on the chart."""
@@ -108,7 +112,7 @@ class ChartPane(Pane):
     def on_click(self, event: events.Click) -> None:
         if self._drawn is None:
             return
-        (content, positions), chart = self._drawn
+        (content, positions), chart, _ = self._drawn
         values = content.plots[0].values
         slots = [slot for slot in chart.slots_at(self.clicked_cell(event).x) if slot < len(positions)]
         # Many rows can share a column, and the one that shows there is the highest.
@@ -116,6 +120,8 @@ class ChartPane(Pane):
         self.post_message(self.Clicked(positions[highest]))
 
 
-def _drawn(make: Callable[[], Charted], size: Size, look: Look) -> _Drawn:
+def _drawn(make: Callable[[], Charted], size: Size, look: Look, is_framed: bool) -> _Drawn:
     made = make()
-    return _Drawn(made, Chart(made.content, size.width, size.height, look))
+    width, height = inside_frame(size) if is_framed else size
+    chart = Chart(made.content, width, height, look, has_heading=not is_framed)
+    return _Drawn(made, chart, legend=chart.legend(width - _AROUND_A_LEGEND))

@@ -1,14 +1,19 @@
 """A chart's axes: which cell a value or a slot falls in, and ticks that are round and evenly spaced."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+import time
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.text import figures
+from ...core.text.figures import DAY, HOUR, MINUTE
 
 _SLACK = 1e-9
-_WIDEST_PITCH = 7  # columns for one bar, with its gap
-_LEAST_FILL = 2 / 3  # of the width, for bars that are all equally wide
+_WIDEST_PITCH = 7  # columns for one bar, with its gap, on a narrow chart
+_FEWEST_BARS = 8  # that a wide one leaves room for
+_LEAST_FILL = 2 / 3  # of the plot, that a neater layout must still use
 _LEAST_FOR_ROUND_TICKS = 8  # rows, on an axis that does not start at zero
 
 
@@ -27,33 +32,42 @@ def whole_step(least: float) -> int:
 
 
 class Scale(NamedTuple):
-    """The vertical axis. Rows count from 0 at the bottom."""
+    """The vertical axis. Rows count from 0 at the bottom, and a row's value is at its middle, where its tick is."""
 
-    lowest: float  # the value of the bottom row's tick
+    lowest: float  # the value of the bottom row
     per_row: float
     ticked_rows: range
-    tick_height: float  # within its row: a bar reaches a tick by filling the row, and a line by crossing its middle
 
     @classmethod
     def from_zero(cls, high: float, height: int, is_whole: bool) -> "Scale":
-        """The one that uses most of the height. `is_whole` keeps its ticks to whole numbers."""
+        """Zero is on the axis, in the row below the plot. `is_whole` keeps the ticks to whole numbers."""
         choices: list[Scale] = []
         for rows in _rows_between_ticks(height):
-            least = (high or 1) * rows / height
+            least = (high or 1) * rows / (height + 0.5)
             step = whole_step(least) if is_whole else next(round_steps(least))
-            choices.append(cls(step / rows, step / rows, range(rows - 1, height, rows), tick_height=1))
+            choices.append(cls(step / rows, step / rows, range(rows - 1, height, rows)))
         return min(choices, key=lambda scale: scale.per_row)
+
+    @classmethod
+    def through(cls, line: float, high: float, height: int) -> "Scale | None":
+        """From zero, with a row exactly at `line`. None if that would leave much of the height unused."""
+        rows = min(height, math.floor(line * (height + 0.5) / high))
+        if rows < 2 or high * rows / line < _LEAST_FILL * height:
+            return None
+        spacings = (rows // parts for parts in (4, 2) if rows % parts == 0)
+        spacing = next((each for each in spacings if each >= _rows_between_ticks(height).start), rows)
+        return cls(line / rows, line / rows, range(spacing - 1, height, spacing))
 
     @classmethod
     def between(cls, low: float, high: float, height: int) -> "Scale":
         if high - low <= abs(high) * _SLACK:
             step = next(round_steps(abs(high) / 20 or 1))
             middle = height // 2
-            return cls(low - middle * step, step, range(middle, middle + 1), tick_height=0.5)
+            return cls(low - middle * step, step, range(middle, middle + 1))
         if height < _LEAST_FOR_ROUND_TICKS:
             # Round ticks could leave half of so few rows unused, so there is one at each end.
             gaps = max(1, height - 1)
-            return cls(low, (high - low) / gaps, range(0, height, gaps), tick_height=0.5)
+            return cls(low, (high - low) / gaps, range(0, height, gaps))
         choices = [cls._rounded(low, high, height, rows) for rows in _rows_between_ticks(height)]
         return min(choices, key=lambda scale: scale.per_row)
 
@@ -63,13 +77,17 @@ class Scale(NamedTuple):
         while True:
             per_row = next(steps) / rows
             rows_from_zero = round(low / per_row)
-            scale = cls(rows_from_zero * per_row, per_row, range(-rows_from_zero % rows, height, rows), 0.5)
+            scale = cls(rows_from_zero * per_row, per_row, range(-rows_from_zero % rows, height, rows))
             if scale.y(high) < height:
                 return scale
 
     def y(self, value: float) -> float:
         """In rows above the bottom edge."""
-        return self.tick_height + (value - self.lowest) / self.per_row
+        return 0.5 + (value - self.lowest) / self.per_row
+
+    def holds(self, value: float, height: int) -> bool:
+        """Also what is between the plot and its axis."""
+        return -0.5 - _SLACK <= self.y(value) <= height
 
     def row(self, value: float) -> int:
         return math.ceil(self.y(value) - _SLACK) - 1
@@ -101,8 +119,9 @@ class Slots(NamedTuple):
     @classmethod
     def for_bars(cls, length: int, columns: int) -> "Slots":
         """All equally wide, unless that would leave much of the chart empty."""
-        pitch = min(_WIDEST_PITCH, columns // max(1, length))
-        if pitch == _WIDEST_PITCH or pitch * length >= _LEAST_FILL * columns:
+        widest = max(_WIDEST_PITCH, columns // _FEWEST_BARS)
+        pitch = min(widest, columns // max(1, length))
+        if pitch == widest or pitch * length >= _LEAST_FILL * columns:
             return cls(length, pitch)
         return cls.filling(length, columns)
 
@@ -131,6 +150,12 @@ Tick = tuple[float, str]  # a slot and its label
 Ticker = Callable[[float], Iterable[Tick]]  # given how many columns a slot has
 
 _BETWEEN_LABELS = 4  # columns
+_CLOCK_STEPS = (
+    *(1, 2, 5, 10, 15, 30),
+    *(minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30)),
+    *(hours * HOUR for hours in (1, 2, 3, 4, 6, 12, 24)),
+)
+_MOST_UNEVEN = 1.3  # the widest gap between ticks, over the narrowest
 
 
 def numbered(count: int, number: Callable[[int], int]) -> Ticker:
@@ -153,6 +178,49 @@ def labelled_evenly(count: int, label: Callable[[int], str]) -> Ticker:
         return [(slot, label(slot)) for slot in range(0, count, step)]
 
     return ticks
+
+
+def clock_times(moments: Sequence[float]) -> Ticker:
+    """Round times where the rows came evenly enough for that, and otherwise the times of evenly spaced rows."""
+    span = moments[-1] - moments[0]
+
+    def written(moment: float, step: float) -> str:
+        return time.strftime(_time_form(span, step), time.localtime(moment))
+
+    def ticks(pitch: float) -> Iterable[Tick]:
+        room = len(written(moments[0], step=span / 10)) + _BETWEEN_LABELS
+        least = span * room / (pitch * (len(moments) - 1))
+        step = next((step for step in _CLOCK_STEPS if step >= least), None)
+        found = _round_times(moments, step) if step else []
+        gaps = [after - before for (before, _), (after, _) in pairwise(found)]
+        if step and gaps and 0 < max(gaps) <= _MOST_UNEVEN * min(gaps):
+            return [(slot, written(moment, step)) for slot, moment in found]
+        return labelled_evenly(len(moments), lambda slot: written(moments[slot], step=span / 10))(pitch)
+
+    return ticks
+
+
+def _round_times(moments: Sequence[float], step: float) -> list[tuple[float, float]]:
+    """Each with its place among the slots, which may be between two."""
+    local = moments[0] + time.localtime(moments[0]).tm_gmtoff
+    moment = moments[0] + -local % step
+    found: list[tuple[float, float]] = []
+    while moment <= moments[-1]:
+        after = min(max(1, bisect_left(moments, moment)), len(moments) - 1)
+        earlier, later = moments[after - 1], moments[after]
+        share = (moment - earlier) / (later - earlier) if later > earlier else 0
+        found.append((after - 1 + share, moment))
+        moment += step
+    return found
+
+
+def _time_form(span: float, step: float) -> str:
+    """As coarse as it can be while neighbouring labels still differ."""
+    if step >= DAY:
+        return "%m-%d"
+    if span > DAY:
+        return "%m-%d %H:%M"
+    return "%H:%M" if step >= MINUTE else "%H:%M:%S"
 
 
 def amounts(total: float, count: int, written: figures.Written) -> Ticker:

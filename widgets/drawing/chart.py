@@ -1,102 +1,57 @@
-"""Lays out a chart: bars, areas and strokes, with a legend and axes. What to chart is its caller's business.
-
-A chart has a slot for each row, and a series is a list with a value, or None, for each slot from the first.
-"""
+"""Lays out a chart: bars, areas and strokes, with a legend and axes. What to chart is its caller's business."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 
 from ...core.text import figures
-from ...core.text.spans import Line, Span, fitted, spread, width_of
-from .axes import Scale, Slots, Ticker, count_label, dollar_labels
-from .lines import merged, share_block
+from ...core.text.spans import Line, Span, fitted, join, spread, width_of
+from .axes import Scale, Slots, count_label, dollar_labels
+from .content import AxisMark, ChartContent, Guide, Look, Plot, Series
+from .lines import merged
 from .palette import BEHIND
-from .raster import BLANK, TEXTURES, Dot, Layer, Path, filled_column, traced
+from .raster import BLANK, TEXTURES, Dot, Layer, Path, filled_column, foot_of, traced
+
+__all__ = ["AROUND_THE_PLOT", "AxisMark", "Chart", "ChartContent", "Guide", "Look", "Plot", "Series"]
 
 AROUND_THE_PLOT = 3  # lines: the legend, the axis and its labels
-Series = Sequence[float | None]
 
 _AXIS = Span("─", "faint")
-_KEEP, _ERROR = Span("✔", "good"), Span("✖", "bad")
-_LOWEST_AREA = 0.3  # of a row
-_STACKING = ("good", "bad", "warn", "spent", "ink")  # from the bottom up, in a bar that stands for several slots
-
-
-class Look(NamedTuple):
-    """What the terminal can show, and what has been loaded so far."""
-
-    in_braille: bool = True
-    is_colourless: bool = False
-    has_strokes: bool = True  # they need plotext, which the first frame does not wait for
-
-
-class Plot(NamedTuple):
-    """Bars and dots are coloured by their slots' verdicts, where the content has those."""
-
-    shape: Literal["bars", "area", "line", "dots"]
-    values: Series
-    role: str
-    name: str | None = None
-    has_own_axis: bool = False
-
-
-class Guide(NamedTuple):
-    value: float
-    name: str
-    role: str
-
-
-class AxisMark(NamedTuple):
-    """A sign on the axis, under some slots."""
-
-    slots: Sequence[int]
-    sign: Span
-    name: str
-
-
-@dataclass
-class ChartContent:
-    title: str
-    length: int  # slots
-    ticks: Ticker
-    plots: list[Plot] = field(default_factory=list[Plot])
-    guides: list[Guide] = field(default_factory=list[Guide])
-    unit: Literal["tokens", "dollars", "score"] = "tokens"
-    verdicts: Sequence[str] = ()  # each slot's role: "good" for a keep, "bad" for an error, "ink" while it runs
-    verdict_names: dict[str, str] = field(default_factory=dict[str, str])  # by role, for the legend
-    marks: list[AxisMark] = field(default_factory=list[AxisMark])
-    limits: tuple[float, float] | None = None  # a value beyond them is marked at the edge, and stretches no axis
-    note: str = ""
+_KEEP, _KEEP_DOT, _ERROR = Span("✔", "good"), Span("●", "good"), Span("✖", "bad")
+_LOWEST_AREA = 0.25  # rows above the axis's own
+_SLIVER = 1 / 8  # of a row
+_ROOMY_PITCH = 3  # columns for each slot
+_STACKING = ("good", "bad", "warn", "spent", "accent", "ink")  # from the bottom up, in a bar of several slots
 
 
 class Chart:
-    def __init__(self, content: ChartContent, width: int, height: int, look: Look) -> None:
+    def __init__(self, content: ChartContent, width: int, height: int, look: Look, has_heading: bool = True) -> None:
+        """Without a heading, its title and its `legend` are for the caller to show."""
         self._content, self._width, self._look = content, width, look
-        self._height = max(1, height - AROUND_THE_PLOT)
+        self._has_heading = has_heading
+        self._height = max(1, height - AROUND_THE_PLOT + (0 if has_heading else 1))
 
         self._left = self._scale(is_own_axis=False)
         self._left_labels = self._labels(self._left, content.guides)
         self._right = self._scale(is_own_axis=True) if any(plot.has_own_axis for plot in content.plots) else None
         self._right_labels = self._labels(self._right, guides=()) if self._right else {}
-        self._margin = 1 + max(map(len, self._left_labels.values()), default=0)
+        self._margin = 1 + max(map(len, self._left_labels.values()), default=1)
         right_margin = 1 + max(map(len, self._right_labels.values()), default=-1)
         self._columns = max(1, width - self._margin - right_margin)
 
-        has_bars = any(plot.shape == "bars" for plot in content.plots)
-        spacing = Slots.for_bars if has_bars else Slots.filling
+        spacing = Slots.for_bars if content.has_bars or not content.is_curve else Slots.filling
         self._slots = spacing(content.length, self._columns)
-
         self._flat = next((plot for plot in content.plots if self._is_flat(plot)), None)
+        self._keep_sign = self._sign_for_keeps()
+        self._has_errors = False  # on the axis
 
         # By column, and then by row from the bottom.
-        self._canvas = [self._filled(column) for column in range(self._columns)]
+        stacks = [self._layers(column) for column in range(self._columns)]
+        self._canvas = [filled_column(layers, self._height, look.is_colourless) for layers in stacks]
         self._draw_guides()
         self._draw_strokes()
-        self._axis = [self._baseline(column) for column in range(self._columns)]
+        self._axis = [self._baseline(column, layers) for column, layers in enumerate(stacks)]
         self._tick_labels = self._place_ticks()
         self._mark_axis()
 
@@ -111,7 +66,7 @@ class Chart:
             column = self._column(cursor)
             canvas[column] = [Span("┊", "accent") if cell == BLANK else cell for cell in canvas[column]]
             axis[column] = Span("◆", "accent")
-        lines = [self._legend(with_title)]
+        lines = [self._heading(with_title)] if self._has_heading else []
         for row in reversed(range(self._height)):
             lines.append(self._with_labels(row, merged(cells[row] for cells in canvas)))
         zero = "" if self._content.unit == "score" else "0"
@@ -131,7 +86,12 @@ class Chart:
                 ends += [min(known), max(known)] if known else []
         if content.unit == "score":
             return Scale.between(min(ends, default=0), max(ends, default=1), self._height)
-        return Scale.from_zero(max([0, *ends]), self._height, is_whole=content.unit == "tokens")
+        highest = max([0, *ends])
+        if content.guides and not is_own_axis:
+            exact = Scale.through(content.guides[0].value, highest, self._height)
+            if exact:
+                return exact
+        return Scale.from_zero(highest, self._height, is_whole=content.unit == "tokens")
 
     def _labels(self, scale: Scale, guides: Sequence[Guide]) -> dict[int, str]:
         """By row. A guide has its own, or its line would seem to be at the nearest tick."""
@@ -159,34 +119,40 @@ class Chart:
             start = max(0, self._margin + column - cell_len(label) // 2)
             if label and cell_len(line) <= start <= self._width - cell_len(label):
                 line += " " * (start - cell_len(line)) + label + " "
-                self._axis[column] = Span("┬" if self._axis[column] == _AXIS else "┯", self._axis[column].role)
+                if self._axis[column] == _AXIS:
+                    self._axis[column] = Span("┬", _AXIS.role)
         return line.rstrip()
 
     def _mark_axis(self) -> None:
-        """Keeps and errors get a sign each while there is room. After that the signs would join into a line."""
-        verdicts = self._content.verdicts
         for mark in self._content.marks:
             for slot in mark.slots:
                 self._axis[self._column(slot)] = mark.sign
-        if self._slots.pitch >= 0.5:
-            for slot, verdict in enumerate(verdicts):
-                if verdict in (_KEEP.role, _ERROR.role):
-                    self._axis[self._column(slot)] = _KEEP if verdict == _KEEP.role else _ERROR
-            return
-        are_errors_few = 4 * verdicts.count(_ERROR.role) <= self._columns
-        for column in range(self._columns):
-            slots = self._slots.under(column)
-            here = verdicts[slots.start : slots.stop]
-            errors = here.count(_ERROR.role)
-            if errors and (are_errors_few or 2 * errors >= len(here)):
-                self._axis[column] = _ERROR
-            elif self._has_density and _KEEP.role in here:
-                self._axis[column] = Span(share_block(here.count(_KEEP.role) / len(here)), _KEEP.role)
+        if self._keep_sign == _KEEP:
+            for slot in self._slots_with(_KEEP.role):
+                self._axis[self._column(slot)] = _KEEP
+        for column in self._columns_of_errors():
+            self._axis[column] = _ERROR
+            self._has_errors = True
 
-    @property
-    def _has_density(self) -> bool:
-        """Whether the axis shows what share was kept. Bars show that themselves."""
-        return self._slots.pitch < 0.5 and all(plot.shape != "bars" for plot in self._content.plots)
+    def _columns_of_errors(self) -> list[int]:
+        """Many scattered ones would join into a line, so then only those where half or more failed are marked."""
+        errors = Counter(map(self._column, self._slots_with(_ERROR.role)))
+        if 4 * len(errors) <= self._columns:
+            return list(errors)
+        return [column for column, count in errors.items() if 2 * count >= len(self._slots.under(column))]
+
+    def _sign_for_keeps(self) -> Span | None:
+        """Bars show keeps by themselves. Other charts mark them for as long as the marks stand apart."""
+        content = self._content
+        keeps = content.verdicts.count(_KEEP.role)
+        if content.has_bars or not keeps:
+            return None
+        if content.unit == "score":
+            return _KEEP_DOT if 2 * keeps <= self._columns else None
+        return _KEEP if self._slots.pitch >= _ROOMY_PITCH else None
+
+    def _slots_with(self, role: str) -> list[int]:
+        return [slot for slot, verdict in enumerate(self._content.verdicts) if verdict == role]
 
     def _column(self, slot: float) -> int:
         return min(self._columns - 1, self._slots.column(slot))
@@ -199,14 +165,32 @@ class Chart:
 
     # Bars and areas
 
-    def _filled(self, column: int) -> list[Span]:
+    def _layers(self, column: int) -> list[Layer]:
+        if self._is_gap(column):
+            return []
         layers: list[Layer] = []
         for plot in self._content.plots:
             if plot.shape == "bars":
                 layers += self._bar(plot, column)
             elif plot.shape == "area" and plot is not self._flat:
-                layers.append(Layer(self._scale_of(plot).y(self._area_value(plot.values, column)), plot.role))
-        return filled_column(layers, self._height, self._look.is_colourless)
+                layers += self._area(plot, column)
+        return layers
+
+    def _area(self, plot: Plot, column: int) -> list[Layer]:
+        value = self._area_value(plot.values, column)
+        if not value:
+            return []
+        top = self._scale_of(plot).y(value)
+        # A flat area has taken the axis's row, so a low one must show above that.
+        return [Layer(max(top, _SLIVER) if self._flat else top, plot.role)]
+
+    def _is_gap(self, column: int) -> bool:
+        """Whether it is the last of a slot that stands apart from the next."""
+        content = self._content
+        if content.is_curve and not content.has_bars:
+            return False
+        least_pitch = 2 if content.has_bars else _ROOMY_PITCH
+        return self._slots.pitch >= least_pitch and self._slots.under(column + 1) != self._slots.under(column)
 
     def _is_flat(self, plot: Plot) -> bool:
         """Whether an area is too low to show in front of the first, as output often is beside input."""
@@ -214,34 +198,34 @@ class Chart:
             return False
         return self._left.y(_highest(plot.values, range(len(plot.values)))) < _LOWEST_AREA
 
-    def _baseline(self, column: int) -> Span:
-        """A flat area is drawn as a line along the axis."""
-        if self._flat and _highest(self._flat.values, self._slots.under(column)):
+    def _baseline(self, column: int, layers: Sequence[Layer]) -> Span:
+        """Bars and areas stand on the axis. A flat area is drawn as a line along it."""
+        if self._flat and layers and _highest(self._flat.values, self._slots.under(column)):
             return Span("━", self._flat.role)
-        return _AXIS
+        return foot_of(layers, self._look.is_colourless) or _AXIS
 
     def _bar(self, plot: Plot, column: int) -> list[Layer]:
         """One that stands for several slots is as tall as the tallest, and shared out among their verdicts."""
         slots = self._slots.under(column)
-        is_gap = self._slots.pitch >= 2 and self._slots.under(column + 1) != slots
-        if is_gap or not slots:
+        top = _highest(plot.values, slots)
+        if not top:
             return []
-        top = self._left.y(_highest(plot.values, slots))
         counts = Counter(self._content.verdicts[slots.start : slots.stop])
         if not counts:
-            return [Layer(top, plot.role)]
+            return [Layer(self._left.y(top), plot.role)]
         layers: list[Layer] = []
         below = 0
         for role in sorted(counts, key=_STACKING.index):
             below += counts[role]
-            layers.append(Layer(top * below / counts.total(), role))
+            layers.append(Layer(self._left.y(top * below / counts.total()), role))
         return layers
 
     def _area_value(self, values: Series, column: int) -> float:
         """Where a slot is several columns wide, the area slopes towards its neighbours."""
         slots = self._slots.under(column)
         own = _highest(values, slots)
-        if self._slots.are_crowded or not own:
+        is_sloped = self._content.is_curve and self._slots.pitch >= _ROOMY_PITCH
+        if not is_sloped or not own or column == self._column(slots.start):
             return own
         away = (column + 0.5) / self._slots.pitch - (slots.start + 0.5)
         beside = slots.start + (1 if away > 0 else -1)
@@ -268,12 +252,14 @@ class Chart:
                 self._draw_bold_dots(plot)
             if self._content.limits:
                 self._mark_off_scale(plot, *self._content.limits)
+        if self._keep_sign == _KEEP_DOT:
+            self._draw_keeps(self._content.plots[0])
 
     def _is_bold(self, plot: Plot) -> bool:
         """Whether each value has room for a character of its own. A few fine dots would be specks."""
         if len(plot.values) == 1:
             return True
-        return plot.shape == "dots" and bool(self._content.verdicts) and not self._slots.are_crowded
+        return plot.shape == "dots" and bool(self._content.verdicts) and self._slots.pitch >= 2
 
     def _dots(self, plot: Plot) -> list[Dot | None]:
         """At most the lowest and the highest of each column, so that no spike or dip is lost."""
@@ -287,17 +273,20 @@ class Chart:
                 dots.append(None)
                 continue
             for value in sorted({min(known), max(known)}, key=here.index):
-                if 0 <= scale.y(value) <= self._height:
-                    dots.append((self._slots.x(slots.start + here.index(value)), scale.y(value)))
+                if scale.holds(value, self._height):
+                    dots.append((self._slots.x(slots.start + here.index(value)), max(0, scale.y(value))))
         return dots
 
     def _draw_bold_dots(self, plot: Plot) -> None:
-        verdicts = self._content.verdicts
         for slot, value in enumerate(plot.values):
-            if value is not None and 0 <= self._left.y(value) <= self._height and not plot.has_own_axis:
-                is_keep = slot < len(verdicts) and verdicts[slot] == _KEEP.role
-                dot = Span("●", _KEEP.role) if is_keep else Span("•", plot.role)
-                self._paint(self._column(slot), self._row(value), dot)
+            if value is not None and self._left.holds(value, self._height) and not plot.has_own_axis:
+                self._paint(self._column(slot), self._row(value), Span("•", plot.role))
+
+    def _draw_keeps(self, plot: Plot) -> None:
+        for slot in self._slots_with(_KEEP.role):
+            value = plot.values[slot]
+            if value is not None:
+                self._paint(self._column(slot), self._row(value), _KEEP_DOT)
 
     def _mark_off_scale(self, plot: Plot, low: float, high: float) -> None:
         beyond = [
@@ -318,17 +307,25 @@ class Chart:
 
     # The legend
 
-    def _legend(self, with_title: bool) -> Line:
-        content = self._content
-        line = [Span(content.title + "  ", "title")] if with_title and content.title else []
-        for symbol, name in self._legend_entries():
-            entry = [symbol, Span(f" {name}  ", "muted")]
-            if width_of(line + entry) - 2 <= self._width:
-                line += entry
-        if line:
-            line[-1] = Span(line[-1].text.rstrip(), line[-1].role)
-        note = [Span(content.note, "muted")]
-        return spread(line, note if width_of(line + note) + 2 <= self._width else [], self._width)
+    def _heading(self, with_title: bool) -> Line:
+        """A rule between the title and the legend sets the chart apart from what is above it."""
+        if not with_title or not self._content.title:
+            return self.legend(self._width)
+        title = [Span(self._content.title + " ", "title")]
+        legend = self.legend(self._width - width_of(title) - 1)
+        return spread(title, [Span(" "), *legend] if legend else [], self._width, Span("─", "faint"))
+
+    def legend(self, room: int) -> Line:
+        """As much of it as fits."""
+        entries = [[symbol, Span(" " + name, "muted")] for symbol, name in self._legend_entries()]
+        if self._content.note:
+            entries.append([Span(self._content.note, "muted")])
+        line: Line = []
+        for entry in entries:
+            longer = join([line, entry], "  ") if line else entry
+            if width_of(longer) <= room:
+                line = longer
+        return line
 
     def _legend_entries(self) -> list[tuple[Span, str]]:
         """Those that matter most come first."""
@@ -339,17 +336,18 @@ class Chart:
                 entries.append((self._symbol("line" if plot is self._flat else plot.shape, plot.role), plot.name))
         entries += [(Span("╌", guide.role), guide.name) for guide in content.guides]
         entries += [(mark.sign, mark.name) for mark in content.marks if mark.slots]
-        has_bars = any(plot.shape == "bars" for plot in content.plots)
         for role, name in content.verdict_names.items():
-            if role not in content.verdicts:
-                continue
-            if role == _ERROR.role:
-                entries.append((_ERROR, name))
-            elif has_bars:
-                entries.append((self._symbol("bars", role), name))
-            elif role == _KEEP.role:
-                entries.append((Span("▂▅", role) if self._has_density else _KEEP, name))
+            if sign := self._sign_of_verdict(role):
+                entries.append((sign, name))
         return entries
+
+    def _sign_of_verdict(self, role: str) -> Span | None:
+        """None where the chart does not show it."""
+        if role == _ERROR.role and self._has_errors:
+            return _ERROR
+        if self._content.has_bars and role in self._content.verdicts:
+            return self._symbol("bars", role)
+        return self._keep_sign if role == _KEEP.role else None
 
     def _symbol(self, shape: str, role: str) -> Span:
         if shape in ("line", "dots"):

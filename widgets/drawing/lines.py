@@ -9,7 +9,6 @@ from ...core.text.spans import Line, Span, left, spread, width_of, wrap, wrap_te
 
 LEVELS = " ▁▂▃▄▅▆▇█"
 _WIDTHS = " ▏▎▍▌▋▊▉█"
-_BRAILLE_DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))  # left and right, from the bottom up
 # A number with its signs and its unit, unless it is part of a name such as "gpt-5".
 _FIGURE = re.compile(r"((?<![A-Za-z0-9_.-])[<≥~+−$]*\d(?:[.,:]?\d)*[kMB%×]?)")
 
@@ -59,6 +58,11 @@ def highlighted(line: Line, width: int) -> Line:
     return [Span(span.text, f"{span.role} selected") for span in [Span("▌", "accent"), *line, padding]]
 
 
+def banded(line: Line, width: int) -> Line:
+    """On a faint band from edge to edge, as the title of a screen or of a table's columns is."""
+    return [Span(span.text, f"{span.role} band") for span in spread(line, [], width)]
+
+
 def merged(cells: Iterable[Span]) -> Line:
     """Joins neighbours of one role, since each span costs an escape sequence."""
     line: Line = []
@@ -106,15 +110,3 @@ def sparkline(values: Sequence[float | None], height: int = 1) -> list[str]:
     for row in reversed(range(height)):
         lines.append("".join(LEVELS[min(8, max(0, level - 8 * row))] for level in levels))
     return lines
-
-
-def dotted_sparkline(values: Sequence[float | None]) -> str:
-    """A thin line, two values a character. In a list, blocks would run into those of the next line."""
-    known = [value for value in values if value is not None]
-    low = min([0, *known])
-    extent = max(known, default=0) - low or 1
-    dots = [0] * len(values)
-    for index, value in enumerate(values):
-        if value is not None:
-            dots[index] = _BRAILLE_DOTS[index % 2][round(3 * (value - low) / extent)]
-    return "".join(chr(0x2800 + sum(dots[start : start + 2])) for start in range(0, len(dots), 2))

@@ -80,7 +80,8 @@ class Palette:
 
 def _terminal_shades() -> dict[str, Style]:
     """Where the terminal's own colours are not known, nothing can be blended."""
-    return {"": Style(), "ink": Style(), "selected": Style(reverse=True)} | dict.fromkeys(_FADING, Style(dim=True))
+    styles = dict.fromkeys(["", "ink", "band"], Style()) | dict.fromkeys(_FADING, Style(dim=True))
+    return styles | {"selected": Style(reverse=True)}
 
 
 def _terminal_colours(variables: dict[str, str]) -> dict[str, Style]:
@@ -102,5 +103,6 @@ def _blended(variables: dict[str, str]) -> dict[str, Style]:
 
     styles = {role: Style(color=colour.rich_color) for role, colour in colours.items()}
     styles[""] = styles["ink"]
-    styles["selected"] = Style(bgcolor=paper.blend(ink, 0.14).rich_color)
+    styles["band"] = Style(bgcolor=paper.blend(ink, 0.08).rich_color)
+    styles["selected"] = Style(bgcolor=paper.blend(colours["accent"], 0.18).rich_color)
     return styles

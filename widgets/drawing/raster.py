@@ -19,6 +19,7 @@ _PAINTED = re.compile(r"(?:\x1b\[0m|\x1b\[38;5;(\d+)m)([^\x1b]*)")
 _FIRST_COLOUR = 17  # plotext only has to keep paths apart; the theme's colours go on afterwards
 _EMPTY_BRAILLE = "\u2800"
 _ONE_FIGURE = threading.Lock()  # plotext has a single figure, and large charts are drawn on other threads
+_LOWEST_FOOT = -0.25  # rows above the plot's edge
 # Without colour, these fills get a texture.
 TEXTURES = {"spent": "░", "area": "▒", "bad": "╳", "ink": "▓"}
 
@@ -35,18 +36,31 @@ class Path(NamedTuple):
 
 
 def filled_column(layers: Sequence[Layer], height: int, is_colourless: bool) -> list[Span]:
-    """Its cells from the bottom up. Lower layers stand in front of higher ones, and any above nothing shows."""
-    tops = sorted((max(1, round(8 * layer.top)), layer.role) for layer in layers if layer.top > 0)
+    """Its cells from the bottom up. Lower layers stand in front of higher ones."""
+    tops = sorted((round(8 * layer.top), layer.role) for layer in layers)
     cells: list[Span] = []
     for row in range(height):
         reaching = [(min(8, top - 8 * row), role) for top, role in tops if top > 8 * row]
         if not reaching:
             cells.append(BLANK)
         elif is_colourless:
-            cells.append(_textured(reaching, is_lowest=row == 0))
+            cells.append(_textured(reaching))
         else:
             cells.append(_coloured(reaching))
     return cells
+
+
+def foot_of(layers: Sequence[Layer], is_colourless: bool) -> Span | None:
+    """A column's cell in the axis. That runs through the middle of its row, half a row below the plot's edge."""
+    if not layers:
+        return None
+    showing = [layer for layer in layers if layer.top >= _LOWEST_FOOT]
+    if not showing:
+        return Span("━", max(layers).role)
+    role = min(showing).role
+    if is_colourless and role in TEXTURES:
+        return Span(TEXTURES[role])
+    return Span("▀", role)
 
 
 def _coloured(reaching: Sequence[tuple[int, str]]) -> Span:
@@ -61,15 +75,13 @@ def _coloured(reaching: Sequence[tuple[int, str]]) -> Span:
     return Span(LEVELS[back_height], front if is_mostly_front else back)
 
 
-def _textured(reaching: Sequence[tuple[int, str]], is_lowest: bool) -> Span:
+def _textured(reaching: Sequence[tuple[int, str]]) -> Span:
     """A texture fills a whole cell or none of it."""
     for height, role in reaching:
         if height >= 4:
             return Span(TEXTURES.get(role, LEVELS[height]))
     height, role = reaching[-1]
-    if role not in TEXTURES:
-        return Span(LEVELS[height])
-    return Span("_") if is_lowest else BLANK
+    return BLANK if role in TEXTURES else Span(LEVELS[height])
 
 
 def warm_up() -> None:

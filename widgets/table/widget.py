@@ -10,13 +10,13 @@ from ...core.model.settings import Settings
 from ...core.text.i18n import tr
 from ...core.text.spans import Line, Span, fitted
 from ..drawing.grid import Column, column_at, laid_out
-from ..drawing.lines import highlighted
+from ..drawing.lines import banded, highlighted
 from ..pane import Pane
 from .columns import Columns
 from .view import Sort, TableView
 
 WHEEL_LINES = 3
-_AIRY_FROM = 76  # columns
+_CLOSE_BELOW, _AIRY_FROM = 56, 75  # columns
 
 
 class Table(Pane):
@@ -42,13 +42,11 @@ class Table(Pane):
         """A preview has only the last rows of a trace that is still being read."""
         in_view = view.in_view(max(1, size.height - 1))
         self._positions = [view.position_at(line[-1]) for line in in_view]
-        self._gap = 2 if size.width >= _AIRY_FROM else 1
         columns = Columns(view.loop, settings, self._positions, is_preview)
-        sorted_by = view.sort.column if view.sort else None
-        self._columns = columns.fitting(max(1, size.width - 1), self._gap, sorted_by)
+        self._fit(columns, max(1, size.width - 1), sorted_by=view.sort.column if view.sort else None)
 
         titles = [_title(column, view.sort) for column in self._columns]
-        lines: list[Line] = [[Span(" "), *laid_out(self._columns, titles, self._gap)]]
+        lines: list[Line] = [banded([Span(" "), *laid_out(self._columns, titles, self._gap)], size.width)]
         selected = view.selected
         for index, line in enumerate(in_view):
             if len(line) > 1:
@@ -62,6 +60,14 @@ class Table(Pane):
         if not in_view:
             lines.append([Span(" " + tr("no row matches"), "muted")])
         self.show([fitted(line, size.width) for line in lines])
+
+    def _fit(self, columns: Columns, width: int, sorted_by: str | None) -> None:
+        """Wide gaps are easier to read. On a small table they must cost no column."""
+        self._gap, self._columns = 2, columns.fitting(width, 2, sorted_by)
+        if width < _AIRY_FROM:
+            close = columns.fitting(width, 1, sorted_by)
+            if width < _CLOSE_BELOW or len(close) > len(self._columns):
+                self._gap, self._columns = 1, close
 
     def on_click(self, event: events.Click) -> None:
         x, y = self.clicked_cell(event)
