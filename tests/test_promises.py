@@ -1,16 +1,16 @@
 """It only watches, and it shows names and numbers only."""
 
-import gc
 import json
 import subprocess
 import sys
 
 import pytest
-from helpers import CASES, FIVE_STEPS, REHEARSAL, jsonl
+from agent_logs import SECRET, assert_private
+from helpers import CASES, FIVE_STEPS, REHEARSAL, Watched, jsonl
+from nights import START, Repository, Transcript, run_night
 from screens import watching
 
-MARKER = "PRIVATE"
-SPOKEN = {"text": MARKER, "thinking": MARKER}
+SPOKEN = {"text": SECRET, "thinking": SECRET}
 
 
 def with_marker(value, is_error=False):
@@ -24,67 +24,89 @@ def with_marker(value, is_error=False):
     marked = {key: with_marker(each, is_error) for key, each in value.items()}
     private = ["command", "aggregated_output", "arguments", "last_agent_message", "prompt", "summary", "query"]
     private += [] if is_error else ["text", "result"]  # a client's error message is shown
-    marked |= {key: MARKER for key in private if key in value or "type" in value}
-    marked |= {"content": MARKER} if isinstance(value.get("content"), str) else {}
-    marked |= {"input": {"command": MARKER, "description": MARKER}} if value.get("type") == "tool_use" else {}
-    marked |= {"message": MARKER} if value.get("message") == "" else {}
+    marked |= {key: SECRET for key in private if key in value or "type" in value}
+    marked |= {"content": SECRET} if isinstance(value.get("content"), str) else {}
+    marked |= {"input": {"command": SECRET, "description": SECRET}} if value.get("type") == "tool_use" else {}
+    marked |= {"message": SECRET} if value.get("message") == "" else {}
     if isinstance(value.get("attributes"), list):
         marked["attributes"] = [
             *value["attributes"],
-            {"key": "gen_ai.input.messages", "value": {"stringValue": MARKER}},
+            {"key": "gen_ai.input.messages", "value": {"stringValue": SECRET}},
         ]
-        marked["name"] = MARKER
+        marked["name"] = SECRET
     return marked
 
 
 def marked_logs():
     for path in sorted((CASES / "agents").rglob("*.jsonl")):
         lines = [with_marker(json.loads(line)) for line in path.read_bytes().splitlines()]
-        yield path.name, jsonl(*lines) + f'{{"type": "user", "message": "{MARKER}\n{MARKER}\n'.encode()
+        yield path.name, jsonl(*lines) + f'{{"type": "user", "message": "{SECRET}\n{SECRET}\n'.encode()
     console = (CASES / "agents/otel-console.txt").read_bytes()
-    yield "console", console.replace(b'"attributes": {', b'"attributes": {"gen_ai.output.messages": "PRIVATE",')
-    yield "steps", f"{MARKER}\n{MARKER} ".encode() + FIVE_STEPS + f"Step 5: {MARKER} input, 3 output\n".encode()
-    yield "csv", f"step,input,output,prompt\n0,5,3,{MARKER}\n1,{MARKER},3,\n2,{MARKER}\n".encode()
-    yield "cycles", REHEARSAL.replace(b'"status"', b'"prompt": "PRIVATE", "status"') + b"PRIVATE\n"
-    usage, tool = {"prompt_tokens": 5}, {"function": {"name": "read", "arguments": MARKER}}
+    yield (
+        "console",
+        console.replace(b'"attributes": {', f'"attributes": {{"gen_ai.output.messages": "{SECRET}",'.encode()),
+    )
+    yield "steps", f"{SECRET}\n{SECRET} ".encode() + FIVE_STEPS + f"Step 5: {SECRET} input, 3 output\n".encode()
+    yield "csv", f"step,input,output,prompt\n0,5,3,{SECRET}\n1,{SECRET},3,\n2,{SECRET}\n".encode()
+    yield "cycles", REHEARSAL.replace(b'"status"', f'"prompt": "{SECRET}", "status"'.encode()) + f"{SECRET}\n".encode()
+    usage, tool = {"prompt_tokens": 5}, {"function": {"name": "read", "arguments": SECRET}}
     yield "replies", jsonl(
-        {"usage": usage, "choices": [{"message": {"content": MARKER, "tool_calls": [tool]}}]},
-        {"usage": usage, "output": [SPOKEN], "instructions": MARKER, "content": [SPOKEN]},
+        {"usage": usage, "choices": [{"message": {"content": SECRET, "tool_calls": [tool]}}]},
+        {"usage": usage, "output": [SPOKEN], "instructions": SECRET, "content": [SPOKEN]},
         {"usageMetadata": {"promptTokenCount": 5}, "candidates": [{"content": {"parts": [SPOKEN]}}]},
     )  # fmt: skip
-    yield "unknown", jsonl({"message": MARKER})
+    yield "unknown", jsonl({"message": SECRET})
 
 
 LOGS = dict(marked_logs())
 
 
-def reachable_text(root):
-    seen, waiting = set(), [root]
-    while waiting:
-        each = waiting.pop()
-        if id(each) not in seen and not isinstance(each, type) and not callable(each):
-            seen.add(id(each))
-            waiting += gc.get_referents(each) + (list(each) if isinstance(each, dict) else [])
-            if isinstance(each, str | bytes | bytearray):
-                yield repr(each)
+FORMS = ([], ["--json"], ["--csv"], ["--line"], ["--summary"], ["--markdown"], ["--by", "step"], ["--cycle", "1"])
+
+
+async def all_that_is_shown(looptop, path):
+    """Every report of a log, and each sheet of its screen for each row."""
+    calls = [["report", path, *form] for form in FORMS]
+    calls += [["compare", path, path], ["compare", path, path, "--json"]]
+    seen = [repr(looptop(*call)) for call in calls]
+    async with watching(path, size=(200, 50), same_errors=1) as screen:
+        await screen.until(lambda: screen.app.monitor.snapshots[0].lines and not screen.app.is_loading)
+        for key in ["r", "a", "b", "u", "g"]:
+            await screen.press(key)
+            seen.append(screen.text)
+            await screen.press("escape")
+        for key in ["k"] * min(screen.app.monitor.snapshots[0].rows, 8) + ["tab"]:
+            await screen.press(key)
+            seen.append(screen.text)
+        seen += screen.written
+    return "".join(seen)
 
 
 @pytest.mark.parametrize("name", LOGS)
 async def test_no_prompt_reply_or_command_is_kept_or_shown(looptop, tmp_path, name):
     (path := tmp_path / "log").write_bytes(LOGS[name])
-    assert MARKER.encode() in LOGS[name]
-    calls = [["report", path, *form] for form in ([], ["--json"], ["--csv"], ["--line"])]
-    seen = [repr(looptop(*call)) for call in (*calls, ["compare", path, path], ["compare", path, path, "--json"])]
-    async with watching(path, size=(200, 50), same_errors=1) as screen:
-        await screen.until(lambda: screen.app.page.snapshot.lines)
-        page = screen.app.page
-        for position in range(page.snapshot.rows):
-            page.view.select(position)
-            page.redraw()
-            seen += [repr(write(200)) for _, write in page.sheets().values()]
-        seen += [repr([pane.lines for pane in page.panes()]), *screen.written]
-        seen += reachable_text(screen.app.monitor.loops[0].source)
-    assert MARKER not in "".join(seen)
+    assert SECRET.encode() in LOGS[name]
+    assert SECRET not in await all_that_is_shown(looptop, path)
+    watched = Watched(path)
+    assert_private(watched.source, watched.look())
+
+
+async def test_a_stuck_cycle_shows_neither_what_it_repeats_nor_a_hash_of_that(looptop, tmp_path):
+    session = Transcript(tmp_path, START).prompt(SECRET)
+    for n in range(30):
+        call = {"type": "tool_use", "id": f"call-{n}", "name": "Bash", "input": {"command": SECRET}}
+        usage = {"input_tokens": 100_000, "output_tokens": 10}
+        session.line("assistant", message={"id": f"reply-{n}", "content": [call], "usage": usage})
+        result = {"type": "tool_result", "tool_use_id": f"call-{n}", "content": SECRET, "is_error": True}
+        session.line("user", message={"role": "user", "content": [result]})
+    shown = await all_that_is_shown(looptop, session.path)
+    (turn,) = Watched(session.path).look().loop.turns
+    hashes = {turn.prompt_hash, turn.calls[-1].call_hash, turn.calls[-1].result_hash}
+    assert "Bash repeated" in shown or "Bash failed" in shown
+    assert SECRET not in shown
+    for each in hashes:
+        assert str(abs(each)) not in shown
+        assert f"{abs(each):x}" not in shown
 
 
 WATCH_UNDER_AUDIT = """
@@ -103,20 +125,22 @@ def audit(event, args):
         events.append((event, args))
 
 sys.addaudithook(audit)
-sys.path.insert(0, sys.argv[2])
-from screens import watching
+sys.path.insert(0, sys.argv[1])
+from screens import opening
 
 async def main():
-    async with watching(Path(sys.argv[1])) as screen:
-        await screen.shows("~$0.067", "━ in")
-        await screen.press("s", "g", "b", "t")
+    async with opening(agent="claude", size=(160, 48)) as screen:
+        await screen.shows("Change at", "~$")
+        await screen.press("s", "g", "b", "t", "c", "h")
 
 asyncio.run(main())
 print(events)
 """
 
 
-def test_watching_starts_no_process_opens_no_socket_and_writes_no_file():
-    command = [sys.executable, "-B", "-c", WATCH_UNDER_AUDIT, CASES / "agents/priced.jsonl", CASES.parent]
-    result = subprocess.run(command, capture_output=True, text=True)
+def test_watching_a_night_starts_no_process_opens_no_socket_and_writes_no_file(tmp_path):
+    repository = Repository(tmp_path / "shop")
+    run_night(repository, START, "k.k")
+    command = [sys.executable, "-B", "-c", WATCH_UNDER_AUDIT, CASES.parent]
+    result = subprocess.run(command, cwd=repository.root, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[]\n", "")
