@@ -26,7 +26,12 @@ class Call(NamedTuple):
     output: int
     reply: str
     tool: str | None  # None ends the cycle
+    command: str  # the tool's argument
     result: str
+
+    @property
+    def arguments(self) -> Record:
+        return {"command": self.command}
 
 
 class Cycle(NamedTuple):
@@ -70,7 +75,8 @@ def _claude_lines(cycle: Cycle) -> Iterator[Record]:
         cache = {"cache_creation_input_tokens": call.input - call.cached - 4, "cache_read_input_tokens": call.cached}
         blocks: list[Record] = [{"type": "text", "text": call.reply}]
         if call.tool:
-            blocks.append({"type": "tool_use", "id": f"toolu_{call.key}", "name": call.tool.title(), "input": {}})
+            tool = {"id": f"toolu_{call.key}", "name": call.tool.title(), "input": call.arguments}
+            blocks.append({"type": "tool_use"} | tool)
         for block in blocks:
             message: Record = {"id": f"msg_{call.key}", "role": "assistant", "model": "claude-sonnet-4-6"}
             message |= {"content": [block], "stop_reason": "tool_use" if call.tool else "end_turn"}
@@ -80,10 +86,45 @@ def _claude_lines(cycle: Cycle) -> Iterator[Record]:
             result = {"tool_use_id": f"toolu_{call.key}", "type": "tool_result", "content": call.result}
             message = {"role": "user", "content": [result | {"is_error": False}]}
             yield line("user", call.key, call.time + 1, message=message, toolUseResult={"stdout": call.result})
+    yield _claude_total(cycle)
+
+
+def _claude_total(cycle: Cycle) -> Record:
+    """The client's own total, with which a process ends."""
+    fresh = 4 * len(cycle.calls)
+    read = sum(call.cached for call in cycle.calls)
+    written = sum(call.input for call in cycle.calls) - read - fresh
+    output = sum(call.output for call in cycle.calls)
+    usd = (3 * fresh + 0.3 * read + 3.75 * written + 15 * output) / 1e6
+    counts = {"inputTokens": fresh, "cacheReadInputTokens": read, "cacheCreationInputTokens": written}
+    by_model = {"claude-sonnet-4-6": counts | {"outputTokens": output, "costUSD": usd}}
+    return {"type": "cost-state", "sessionId": cycle.session, "totalCostUSD": usd, "modelUsage": by_model}
+
+
+def claude_transcript(home: Path, cycle: Cycle) -> Path:
+    return home / ".claude/projects" / _dashed(cycle.folder) / f"{cycle.session}.jsonl"
 
 
 def write_claude(home: Path, cycle: Cycle) -> None:
-    _save(home / ".claude/projects" / _dashed(cycle.folder) / f"{cycle.session}.jsonl", _claude_lines(cycle), cycle)
+    _save(claude_transcript(home, cycle), _claude_lines(cycle), cycle)
+
+
+def claude_step(cycle: Cycle, call: Call) -> bytes:
+    """The lines of one more call in a session."""
+    lines = _claude_lines(cycle._replace(calls=[call]))
+    return b"".join(orjson.dumps(line) + b"\n" for line in lines if call.key in line.get("uuid", ""))
+
+
+def write_claude_subagents(home: Path, cycle: Cycle, count: int) -> None:
+    """Each made one call of ten tokens, as the cycle began."""
+    folder = claude_transcript(home, cycle).with_suffix("") / "subagents"
+    for index in range(count):
+        key = f"{cycle.session[:8]}{index}"
+        usage = {"input_tokens": 9, "output_tokens": 1}
+        message = {"id": f"msg_{key}", "model": "claude-sonnet-4-6", "stop_reason": "end_turn", "usage": usage}
+        line = {"type": "assistant", "isSidechain": True, "agentId": key, "sessionId": cycle.session, "uuid": key}
+        line |= {"timestamp": _iso(cycle.started + 1), "cwd": str(cycle.folder), "message": message}
+        _save(folder / f"agent-{key}.jsonl", [line], cycle)
 
 
 def _codex_lines(cycle: Cycle) -> Iterator[Record]:
@@ -108,7 +149,8 @@ def _codex_lines(cycle: Cycle) -> Iterator[Record]:
         reply = [{"type": "output_text", "text": call.reply}]
         yield line("response_item", at, type="message", role="assistant", content=reply)
         if call.tool:
-            yield line("response_item", at, type="function_call", name=call.tool, arguments="{}", call_id=call.key)
+            tool = {"name": call.tool, "arguments": orjson.dumps(call.arguments).decode(), "call_id": call.key}
+            yield line("response_item", at, type="function_call", **tool)
         yield line("token_usage_record", at, response_id=f"resp_{call.key}", model=model, usage=usage(*counts))
         if call.tool:
             item = {"type": "CommandExecution", "id": call.key, "status": "completed", "aggregated_output": call.result}
@@ -140,7 +182,7 @@ def _gemini_lines(cycle: Cycle) -> Iterator[Record]:
         yield from answer
         if call.tool:
             result = [{"functionResponse": {"id": call.key, "name": call.tool, "response": {"output": call.result}}}]
-            tool: Record = {"id": call.key, "name": call.tool, "args": {}, "status": "scheduled"}
+            tool: Record = {"id": call.key, "name": call.tool, "args": call.arguments, "status": "scheduled"}
             yield answer[0] | {"toolCalls": [tool | {"timestamp": _iso(call.time)}]}
             tool |= {"status": "success", "timestamp": _iso(call.time + 1), "result": result}
             yield answer[0] | {"toolCalls": [tool]}
@@ -167,7 +209,7 @@ def _pi_lines(cycle: Cycle) -> Iterator[Record]:
         totals = {"totalTokens": call.input + call.output, "cost": {"total": call.input / 4e6}}
         content: list[Record] = [{"type": "text", "text": call.reply}]
         if call.tool:
-            content.append({"type": "toolCall", "id": call.key, "name": call.tool, "arguments": {}})
+            content.append({"type": "toolCall", "id": call.key, "name": call.tool, "arguments": call.arguments})
         facts = {"provider": "openai", "model": "gpt-5", "stopReason": "toolUse" if call.tool else "stop"}
         yield entry("assistant", call.key, call.time, content=content, usage=usage | totals, **facts)
         if call.tool:
@@ -201,7 +243,7 @@ def _qwen_lines(cycle: Cycle) -> Iterator[Record]:
         usage |= {"totalTokenCount": call.input + call.output, "cachedContentTokenCount": call.cached}
         parts: list[Record] = [{"text": call.reply}]
         if call.tool:
-            parts.append({"functionCall": {"id": call.key, "name": call.tool, "args": {}}})
+            parts.append({"functionCall": {"id": call.key, "name": call.tool, "args": call.arguments}})
         answer = {"model": model, "message": {"role": "model", "parts": parts}, "usageMetadata": usage}
         yield line("assistant", call.key, call.time, **answer, contextWindowSize=1_000_000)
         if call.tool:
@@ -215,6 +257,35 @@ def _qwen_lines(cycle: Cycle) -> Iterator[Record]:
 def write_qwen(home: Path, cycle: Cycle) -> None:
     chats = home / ".qwen/projects" / _dashed(cycle.folder) / "chats"
     _save(chats / f"{cycle.session}.jsonl", _qwen_lines(cycle), cycle)
+
+
+def _copilot_lines(cycle: Cycle) -> Iterator[Record]:
+    def event(kind: str, key: str, time: float, **data: Any) -> Record:
+        return {"type": kind, "data": data, "id": f"{key}-{kind}", "timestamp": _iso(time), "parentId": None}
+
+    start = cycle.started
+    context = {"cwd": str(cycle.folder), "branch": "main"}
+    yield event("session.start", cycle.session, start, sessionId=cycle.session, startTime=_iso(start), context=context)
+    rules = f"You are the GitHub Copilot CLI. You are running in non-interactive mode.\n{_INSTRUCTIONS}"
+    yield event("system.message", cycle.session, start, role="system", content=rules)
+    yield event("user.message", cycle.session, start, content=_PROMPT)
+    for call in cycle.calls:
+        usage = {"model": "gpt-5", "inputTokens": call.input, "outputTokens": call.output}
+        requests = [{"name": call.tool, "arguments": call.arguments}] if call.tool else []
+        yield event("assistant.turn_start", call.key, call.time)
+        yield event("session.usage_record", call.key, call.time, usage=usage | {"cacheReadTokens": call.cached})
+        yield event("assistant.message", call.key, call.time, content=call.reply, toolRequests=requests)
+        if call.tool:
+            tool = {"toolCallId": call.key, "toolName": call.tool, "arguments": call.arguments}
+            yield event("tool.execution_start", call.key, call.time, **tool)
+            result = {"toolCallId": call.key, "success": True, "result": {"content": call.result}}
+            yield event("tool.execution_complete", call.key, call.time + 1, **result)
+        yield event("assistant.turn_end", call.key, call.time + 1)
+    yield event("session.shutdown", cycle.session, cycle.ended, shutdownType="routine")
+
+
+def write_copilot(home: Path, cycle: Cycle) -> None:
+    _save(home / ".copilot/session-state" / cycle.session / "events.jsonl", _copilot_lines(cycle), cycle)
 
 
 _OPENCODE_TABLES = """
@@ -239,8 +310,8 @@ def _opencode_messages(cycle: Cycle) -> Iterator[tuple[str, int, Record, list[Re
         parts: list[Record] = [{"type": "step-start"}, {"type": "text", "text": call.reply}]
         if call.tool:
             state = {"status": "completed", "output": call.result, "metadata": {"output": call.result, "exit": 0}}
-            times = {"time": {"start": at, "end": at + 1000}}
-            parts.append({"type": "tool", "tool": call.tool, "callID": call.key, "state": state | times})
+            given = {"input": call.arguments, "time": {"start": at, "end": at + 1000}}
+            parts.append({"type": "tool", "tool": call.tool, "callID": call.key, "state": state | given})
         parts.append({"type": "step-finish", "reason": finish} | usage)
         message = {"role": "assistant", "agent": "build", "modelID": "gpt-5", "providerID": "openai", "finish": finish}
         yield call.key, at - 5000, message | usage | {"time": {"created": at - 5000, "completed": at + 1000}}, parts
@@ -269,4 +340,5 @@ WRITERS: dict[str, Callable[[Path, Cycle], None]] = {
     "gemini": write_gemini,
     "pi": write_pi,
     "qwen": write_qwen,
+    "copilot": write_copilot,
 }

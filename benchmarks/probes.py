@@ -1,5 +1,6 @@
 """Measures programs from outside, as their user sees them. Linux only: it reads /proc."""
 
+import itertools
 import os
 import random
 import shutil
@@ -17,6 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from terminal import Terminal
 
 SIZE = (200, 45)
+_QUIET_SPELL = 12  # seconds
 Command = Sequence[str | Path]
 LOOPTOP = shutil.which("looptop", path=Path(sys.executable).parent) or "looptop"
 
@@ -25,7 +27,8 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def idle_percent(terminal: Terminal, seconds: float = 60) -> float:
+def idle_percent(terminal: Terminal, seconds: float = 30) -> float:
+    terminal.idle(_QUIET_SPELL)
     before = cpu_seconds(terminal.process.pid)
     terminal.idle(seconds)
     return 100 * (cpu_seconds(terminal.process.pid) - before) / seconds
@@ -41,22 +44,27 @@ def opening_seconds(command: Command, needle: str | None = None) -> float:
 
 
 def tailing(command: Command, trace: Path, rows: int) -> dict[str, float]:
-    rng, delays = random.Random(), []
+    rng = random.Random()
+    numbers = itertools.count(rows + 1)
+
+    def delay_after(pause: float) -> float:
+        terminal.idle(pause)
+        word = "".join(rng.choices("BCDFGHJKLMNPQRSTVWXZ", k=8))
+        with open(copy, "a", encoding="utf-8") as file:
+            file.write(traces.cycle(next(numbers), rng, word) + "\n")
+        written = time.perf_counter()
+        return 1000 * (terminal.shows(word) - written)
+
     with tempfile.TemporaryDirectory() as home:
         copy = shutil.copy(trace, Path(home, "rastros.jsonl"))
         with Terminal([*command, copy], home, SIZE) as terminal:
             terminal.shows(traces.LAST_REASON, 120)
-            terminal.idle(2)
-            for n in range(rows + 1, rows + 41):
-                word = "".join(rng.choices("BCDFGHJKLMNPQRSTVWXZ", k=8))
-                with open(copy, "a", encoding="utf-8") as file:
-                    file.write(traces.cycle(n, rng, word) + "\n")
-                written = time.perf_counter()
-                delays.append(terminal.shows(word) - written)
-                terminal.idle(rng.uniform(0.1, 0.3))
-            terminal.idle(1)
+            terminal.idle(3)
+            busy = [delay_after(rng.uniform(0.1, 0.3)) for _ in range(40)]
+            quiet = [delay_after(_QUIET_SPELL + rng.random()) for _ in range(3)]
             return {
-                "write to screen, ms": 1000 * statistics.median(delays),
+                "write to screen, ms": statistics.median(busy),
+                "the same after a quiet spell, ms": statistics.median(quiet),
                 "idle, % of a core": idle_percent(terminal),
                 "peak memory, MB": peak_megabytes(terminal.process.pid),
             }

@@ -7,11 +7,12 @@ import argparse
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import probes
 import traces
-from agent_sections import agents, night, night_screens, older_nights
+from agent_sections import agents, crowded_nights, kinds_of_night, night, night_screens
 from peers import ccusage, toolong
 from probes import LOOPTOP, Terminal
 from tables import in_turns, row, table
@@ -22,15 +23,13 @@ JQ_SUM = "reduce inputs as $row (0; . + $row.tokens_entrada + $row.tokens_saida)
 def screen(scratch: Path) -> None:
     programs = [LOOPTOP, toolong(scratch), "lnav"]
     table("Cycles", "Measure", "looptop", "toolong", "lnav", "Ratio to toolong")
-    for rows in (1000, 1_000_000):
+    for rows in (1000, 10_000, 100_000):
         trace = traces.write(scratch, "cycles", rows)
-        opened = in_turns(probes.opening_seconds, ([each, trace] for each in programs))
+        opened = in_turns(probes.opening_seconds, ([each, trace] for each in programs), rounds=9)
         row(f"{rows:,}", "start to last row, s", *opened, opened[0] / opened[1])
-        if rows > 1000:
-            commands = [[each, trace] for each in programs[:2]]
-            needles = {LOOPTOP: " keeps"}  # the headline has no totals until all is read
-            ours, theirs = in_turns(lambda each, by=needles: probes.opening_seconds(each, by.get(each[0])), commands)
-            row(f"{rows:,}", "start to totals, s", ours, "–", "–", ours / theirs)
+        # The headline has no totals until all is read.
+        (counted,) = in_turns(partial(probes.opening_seconds, needle=f"in {rows:,} cycles"), [[LOOPTOP, trace]])
+        row(f"{rows:,}", "start to totals, s", counted, "–", "–", "–")
         results = [probes.tailing([each], trace, rows) for each in programs]
         for measure in results[0]:
             values = [each[measure] for each in results]
@@ -61,7 +60,7 @@ def line(scratch: Path) -> None:
 
 def keys(scratch: Path) -> None:
     results = []
-    for rows in (1000, 1_000_000):
+    for rows in (1000, 100_000):
         trace = traces.write(scratch, "cycles", rows)
         watch = [
             ("move", "k", f"cycle {rows - 1} ─"),
@@ -90,7 +89,7 @@ def keys(scratch: Path) -> None:
             probes.key_delays([LOOPTOP, trace], "Latest keeps", watch)
             | probes.key_delays([LOOPTOP, "replay", "--paused", trace], "paused", replay)
         )
-    table("Key to screen, worst of each, ms", "1,000 rows", "1,000,000 rows")
+    table("Key to screen, worst of each, ms", "1,000 cycles", "100,000 cycles")
     for name in results[0]:
         row(name, *(each[name] for each in results))
 
@@ -139,8 +138,7 @@ def overview(scratch: Path) -> None:
             "start to grand total, s",
             terminal.until(lambda: "100 loops" in terminal.text and "2.2B" in terminal.text) - terminal.started,
         )
-        terminal.idle(3)
-        row("idle, % of a core", probes.idle_percent(terminal, 20))
+        row("idle, % of a core", probes.idle_percent(terminal))
         row("peak memory, MB", probes.peak_megabytes(terminal.process.pid))
 
 
@@ -154,10 +152,9 @@ def limits(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {
-        each.__name__: each
-        for each in (night, older_nights, night_screens, agents, screen, line, keys, formats, paths, overview, limits)
-    }
+    of_agents = (night, kinds_of_night, night_screens, crowded_nights, agents)
+    of_traces = (screen, keys, line, formats, paths, overview, limits)
+    sections = {each.__name__: each for each in of_agents + of_traces}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--scratch", type=Path, help="keep peers and traces here between runs")
