@@ -34,5 +34,11 @@ class UnknownLines:
             self._recorder.doubt(self, None)
 
 
+def note_turn_without_counts(recorder: Recorder) -> None:
+    """For output that tells of a whole turn at once, and has always given its usage."""
+    why = tr("some replies have no counts: the agent may be newer than this looptop knows")
+    recorder.doubt(note_turn_without_counts, why)
+
+
 def _has_counts(line: Record) -> bool:
     return any(find_usage(record(each)) for each in (line, *line.values()))

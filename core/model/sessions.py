@@ -21,6 +21,7 @@ class Session(Struct, frozen=True, gc=False):
     may_ask: bool = True  # False in a mode that never asks for approval
     shows_requests: bool = False  # whether a request for approval would be seen
     client_state: ClientState | None = None
+    waits_since: float | None = None  # where the client says when its present request for an answer began
 
 
 class ToolCall(Struct, frozen=True, gc=False):

@@ -24,6 +24,7 @@ from claude_lines import (
     attachment,
     by_a_person,
     cost_state,
+    line,
     of_subagent,
     prompt,
     queued,
@@ -204,6 +205,35 @@ def test_a_process_that_has_died_has_failed_unless_that_cannot_be_told(agent, pr
     save(project / "s.jsonl", *IN_MID_TURN)
     save_status(agent, "waiting", dead_pid, **where)
     assert agent_state(stored(agent)) == state
+
+
+@pytest.mark.parametrize(
+    ("after_the_request", "has_died", "is_short"),
+    [([], True, True), ([], False, False), ([reply(4, 2000, "Read")], True, False)],
+    ids=["died", "still waits for the reply", "died after the reply"],
+)
+def test_a_process_that_dies_with_a_call_unlogged_makes_a_lower_bound(
+    agent, project, dead_pid, after_the_request, has_died, is_short
+):
+    request = line("api-request", 3, querySource="repl_main_thread")
+    save(project / "s.jsonl", *IN_MID_TURN, request, *after_the_request)
+    save_status(agent, "busy", dead_pid if has_died else None)
+    assert is_lower_bound(stored(agent)) == is_short
+
+
+def test_a_wait_is_as_old_as_the_client_says(agent, project):
+    save(project / "s.jsonl", *IN_MID_TURN)
+    save_status(agent, "waiting", statusUpdatedAt=(START + 200) * 1000)
+    assert stored(agent).turns[0].session.waits_since == START + 200
+
+
+def test_a_folder_of_subagents_that_cannot_be_listed_is_named(agent, project):
+    feed = agent.feed(Recorder())
+    (project / "s").mkdir(parents=True)
+    (project / "s/subagents").symlink_to("subagents")
+    feed.add([str(save(project / "s.jsonl", *AFTER_A_TURN))])
+    drain(feed)
+    assert [Path(obstacle.path) for obstacle in feed.obstacles] == [project / "s/subagents"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

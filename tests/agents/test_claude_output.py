@@ -87,6 +87,12 @@ def test_how_a_result_ended(fields, reason, state):
         assert (loop.rows[-1].reason, agent_state(loop), totals(loop)) == (reason, state, (1000, 10))
 
 
+@pytest.mark.parametrize(("is_error", "may_be_newer"), [(False, [True]), (True, [])])
+def test_a_success_with_no_counts_may_be_a_newer_versions(is_error, may_be_newer):
+    loop = checked(result((1000, 10), usage=None, modelUsage=None, is_error=is_error, result="Done"))
+    assert ["newer" in doubt for doubt in loop.doubts] == may_be_newer
+
+
 def test_a_result_names_the_tools_that_were_denied():
     denials = [{"tool_name": "Bash", "tool_input": {"command": SECRET}}] * 2
     assert checked(result((1000, 10), permission_denials=denials)).turns[0].denied == ("Bash",)

@@ -202,6 +202,29 @@ def test_each_round_of_a_goal_is_an_unattended_cycle():
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        [prompt(8, f"<command-name>/goal</command-name>{SECRET}"), prompt(9, "<local-command-", turnOrigin="human")],
+        [prompt(8, f"<command-message>loop</command-message>\n<command-name>/loop</command-name>{SECRET}")],
+    ],
+    ids=["goal", "loop"],
+)
+def test_the_command_that_starts_a_sessions_second_loop_is_unattended_too(command):
+    first_loop, chat = fed_back(1, goalNotMet=True), [prompt(6), reply(7, 500)]
+    second_loop = [*command, reply(10, 600), prompt(11, isMeta=True, turnOrigin="scheduled"), reply(12, 700)]
+    assert unattended(checked(*by_a_person(*first_loop, *chat, *second_loop))) == [True, True, False, True, True]
+
+
+def test_the_call_that_checks_a_goal_is_missing_until_the_total_comes():
+    work = [attachment(0, "goal_status", sentinel=True, condition=SECRET), prompt(1), reply(2, 1000)]
+    check = attachment(3, "goal_status", met=True, reason=SECRET)
+    assert not is_lower_bound(checked(*work))
+    assert is_lower_bound(checked(*work, check))
+    ended = checked(*work, check, cost_state(1500, 20))
+    assert (totals(ended), is_lower_bound(ended)) == ((1500, 20), False)
+
+
+@pytest.mark.parametrize(
     "tick",
     [
         [system(4, "scheduled_task_fire"), prompt(5, isMeta=True), prompt(5.5, isMeta=True)],

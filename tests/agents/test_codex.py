@@ -396,6 +396,11 @@ def test_turns_that_all_failed_have_an_unknown_total_that_is_a_lower_bound():
     assert (totals(loop), is_lower_bound(loop)) == ((None, None), True)
 
 
+def test_a_turn_that_completes_with_no_counts_may_be_a_newer_versions():
+    loop = checked(*thread("a"), item("agent_message"), {"type": "turn.completed", "spent": {"in": 1000}})
+    assert ["newer" in doubt for doubt in loop.doubts] == [True]
+
+
 def test_two_processes_that_write_to_one_file_were_not_killed():
     loop = checked(*thread("a"), *thread("b"), done(1000), done(2000))
     assert ([row.status for row in loop.rows], totals(loop), is_lower_bound(loop)) == (

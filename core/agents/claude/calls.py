@@ -14,7 +14,7 @@ from .subagents import SubagentNames
 from .tools import CALL_BLOCKS, read_tool_call
 
 _LAST_WORDS = ("end_turn", "stop_sequence", "refusal")
-_SUMMARY = "summary"  # the call that compacts a conversation, which has no line
+_CLIENTS_CALL = "the client's own"  # to compact a conversation or to check a goal; it has no line
 
 
 class ModelCalls:
@@ -81,10 +81,13 @@ class ModelCalls:
         return True
 
     def read_compaction(self, voice: Voice) -> None:
-        """The call that wrote the summary has no line, so the totals are short until the client gives its own."""
         voice.speaker.compacted()
+        self.note_call_without_line(voice)
+
+    def note_call_without_line(self, voice: Voice) -> None:
+        """The totals are short until the client gives its own."""
         if voice.reply and not voice.reply.draft.total:
-            voice.reply.lacks(_SUMMARY)
+            voice.reply.lacks(_CLIENTS_CALL)
         else:
             voice.speaker.left_out_a_call()
 
@@ -144,7 +147,7 @@ class ModelCalls:
 
         reply = Reply(message.get("id"), draft, _request_of(line), log=self)
         if draft.step.usage.input_is_floor:
-            reply.unseen = (_SUMMARY,)
+            reply.unseen = (_CLIENTS_CALL,)
         if not has_stop_reason and not awaits_its_output:
             session.without_stop_reason.append(reply)
         if reply.id:
@@ -159,6 +162,7 @@ class ModelCalls:
         speaker = voice.speaker
         if speaker.subagent is None:
             session.has_begun = session.has_spoken_last = True
+            session.awaits_a_reply = False
         else:
             log = self._recorder.paths.get(self._reader.file or "")
             speaker.name = self._names.of(speaker.subagent, line, log)

@@ -38,7 +38,7 @@ class Reply:
     is_final: bool = False  # a line has given its stop reason
     is_answered: bool = False  # a tool's result or a prompt has come since
     tool_ids: tuple[str, ...] = ()
-    unseen: tuple[str, ...] = ()  # work beside it whose calls have not been read: subagents by their ids, or a summary
+    unseen: tuple[str, ...] = ()  # work beside it whose calls have not been read: subagents by id, or the client's own
 
     def lacks(self, work: str) -> None:
         self.unseen += (work,)
@@ -82,6 +82,8 @@ class ClaudeSession:
         self.account = Account(recorder, self.speaker)
         self.has_begun = False  # the main agent has had a prompt, or has made a call
         self.has_spoken_last = False  # the main agent's latest call asked for no tool
+        self.has_looped = False  # the client has begun a turn by itself
+        self.awaits_a_reply = False  # the main agent has called the model, and no line tells of that call yet
         self.has_stop_reasons = False
         self.without_stop_reason: list[Reply] = []  # from before it was known to have them
         self.open_calls: dict[str, tuple[Reply, str]] = {}  # by id: the reply that made it, and its tool
@@ -144,6 +146,7 @@ class ClaudeSession:
         if self.main.reply:
             self.main.reply.is_answered = True
         self.has_begun = True
+        self.has_looped |= origin is Origin.CLIENT
         self.has_spoken_last = False
         self.background_tasks.clear()
 
@@ -175,6 +178,7 @@ class ClaudeSession:
         if self.speaker.is_open and self.has_spoken_last:
             self.speaker.finished(None)
         self.interrupted(None)
+        self.awaits_a_reply = False
         self.budget = None
 
     def keep_asking(self, turn: TurnDraft, tool: str | None) -> None:

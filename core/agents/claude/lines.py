@@ -12,8 +12,9 @@ _TEAMMATE_MESSAGE = "<teammate-message"
 _HOOK_FEEDBACK = "Stop hook feedback:"
 _INTERRUPTION = "[Request interrupted by user"
 _COMMANDS = ("<command-name>", "<bash-input>")
+_LOOP_COMMANDS = ("<command-name>/goal<", "<command-name>/loop<")
 _COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
-_LONGEST_LEAD_IN = 200  # characters that the client may put before a teammate's message
+_LONGEST_LEAD_IN = 200  # characters that the client may put before a teammate's message, or a command's name
 
 # The client's notes for itself, and what a stream says to its host. Some are written long after the work.
 _BOOKKEEPING = {
@@ -58,10 +59,19 @@ def what_is_said(line: Record, words: str, is_tick_due: bool) -> Said:
     return Said.PROMPT
 
 
+def starts_a_loop(words: str) -> bool:
+    return any(command in words[:_LONGEST_LEAD_IN] for command in _LOOP_COMMANDS)
+
+
 def _is_scheduled(line: Record, is_tick_due: bool) -> bool:
     if "turnOrigin" in line:
         return line["turnOrigin"] == "scheduled"
     return is_tick_due  # older versions name no origin
+
+
+def is_main_request(line: Record) -> bool:
+    """For an `api-request` line, which is written when a call begins."""
+    return line.get("querySource") in ("repl_main_thread", "sdk")
 
 
 def is_bookkeeping(line: Record) -> bool:

@@ -9,15 +9,18 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
 from ...formats.recorder import Recorder
 from ...model.sessions import ClientState
-from ...model.values import Record, count, name, record
+from ...model.values import Record, count, moment, name, record
 from ...tail.files import read_at
 from ...tail.listing import Obstacle
+from ...text.i18n import tr
 from ..base import Feed
+from .conversation import ClaudeMemory
 
 _LOOK_EVERY = 0.4  # seconds
 _OWN_MENU = "dialog open"  # the person is there, and nothing waits for them
@@ -28,54 +31,62 @@ _ENDED = (b"Z", b"X")  # the states in /proc of a process that its parent has no
 _START_TIME = 19  # among the fields of /proc/PID/stat that follow the name
 
 
+class Status(NamedTuple):
+    state: ClientState
+    waits_since: float | None = None
+
+
 class StatusFiles:
     """The files of all the client's processes. Every loop that is watched shares one look at them."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._states: dict[str, ClientState] = {}
-        self._statuses: dict[str, Record] = {}  # by file
+        self._by_session: dict[str, Status] = {}
+        self._by_file: dict[str, Record] = {}
         self._next_look = 0.0
 
-    def states(self) -> dict[str, ClientState]:
-        """By session."""
+    def by_session(self) -> dict[str, Status]:
         if time.monotonic() >= self._next_look:
-            self._states = self._look()
+            self._by_session = self._look()
             self._next_look = time.monotonic() + _LOOK_EVERY
-        return self._states
+        return self._by_session
 
-    def _look(self) -> dict[str, ClientState]:
+    def _look(self) -> dict[str, Status]:
         try:
             file_names = [each for each in os.listdir(self._folder) if each.endswith(".json")]
         except OSError:
             return {}
-        self._statuses = {file_name: self._read(file_name) for file_name in file_names}
-        states: dict[str, ClientState] = {}
-        for status in self._statuses.values():
-            session, state = name(status.get("sessionId")), _state_of(status)
-            if session and state:
-                states[session] = max(state, states.get(session, state), key=_WEIGHT.index)
-        return states
+        self._by_file = {file_name: self._read(file_name) for file_name in file_names}
+        found: dict[str, Status] = {}
+        for written in self._by_file.values():
+            session, status = name(written.get("sessionId")), _status_in(written)
+            if session and status:
+                found[session] = max(status, found.get(session, status), key=lambda each: _WEIGHT.index(each.state))
+        return found
 
     def _read(self, file_name: str) -> Record:
         try:
             written = record(orjson.loads(read_at(self._folder / file_name)))
         except orjson.JSONDecodeError:  # it is being rewritten
-            return self._statuses.get(file_name, {})
+            return self._by_file.get(file_name, {})
         except OSError:
             return {}
-        wanted = ("sessionId", "status", "pid", "procStart", "pidDomain", "cwd")
+        wanted = ("sessionId", "status", "statusUpdatedAt", "pid", "procStart", "pidDomain", "cwd")
         status = {key: written.get(key) for key in wanted}
         if written.get("status") == "waiting" and written.get("waitingFor") == _OWN_MENU:
             status["status"] = None  # it hides whether a turn is under way, so the transcript has to tell
         return status
 
 
-def _state_of(status: Record) -> ClientState | None:
-    state = _STATES.get(name(status.get("status")))
-    if state is None or not _has_died(status):
-        return state
-    return None if state == "idle" else "gone"
+def _status_in(written: Record) -> Status | None:
+    state = _STATES.get(name(written.get("status")))
+    if state is None:
+        return None
+    if _has_died(written):
+        return None if state == "idle" else Status("gone")
+    if state == "waiting":
+        return Status(state, waits_since=moment(written.get("statusUpdatedAt")))
+    return Status(state)
 
 
 def _has_died(status: Record) -> bool:
@@ -127,7 +138,7 @@ class FeedWithStatus:
         self._transcripts = transcripts
         self._recorder = recorder
         self._status_files = status_files
-        self._told: dict[str, ClientState] = {}
+        self._told: dict[str, Status] = {}
 
     @property
     def modified(self) -> float | None:
@@ -154,22 +165,33 @@ class FeedWithStatus:
 
     def pump(self) -> bool:
         has_more = self._transcripts.pump()
-        self._tell_states()
+        self._tell_statuses()
         return has_more
 
     def finish(self) -> None:
         self._transcripts.finish()
-        self._tell_states()
+        self._tell_statuses()
 
     def folders(self) -> set[Path]:
         return self._transcripts.folders()
 
-    def _tell_states(self) -> None:
-        all_states = self._status_files.states()
-        ours = all_states.keys() & self._recorder.sessions.keys()
-        states: dict[str, ClientState] = {session: all_states[session] for session in ours}
-        if states == self._told:
-            return
-        for session in states.keys() | self._told.keys():
-            self._recorder.speaker(session).describe(client_state=states.get(session), shows_requests=session in states)
-        self._told = states
+    def _tell_statuses(self) -> None:
+        everyones = self._status_files.by_session()
+        ours = {session: everyones[session] for session in everyones.keys() & self._recorder.sessions.keys()}
+        for session in ours.keys() | self._told.keys():
+            status = ours.get(session)
+            if status != self._told.get(session):
+                state, waits_since = status or (None, None)
+                speaker = self._recorder.speaker(session)
+                speaker.describe(client_state=state, waits_since=waits_since, shows_requests=status is not None)
+        self._told = ours
+        self._note_lost_calls()
+
+    def _note_lost_calls(self) -> None:
+        """A reply is often written only once its tool has answered, so a process that dies can take one with it."""
+        sessions = self._recorder.memory(ClaudeMemory).sessions
+        gone = [sessions[session] for session, status in self._told.items() if status.state == "gone"]
+        why = None
+        if any(session.awaits_a_reply for session in gone):
+            why = tr("Claude Code ended before it had logged its last call")
+        self._recorder.doubt(self, why)

@@ -14,6 +14,7 @@ from ...model.sessions import Ending
 from ...model.usage import ClientTotal, Share, add_up
 from ...model.values import Record, amount, moment, name, records
 from ...model.values import record as as_record
+from ..unknown_lines import note_turn_without_counts
 from .failures import Stop, read_quota, stop_of_result
 from .totals import ResultTotals, running_total, tokens_of
 
@@ -46,6 +47,8 @@ class ClaudeResults(RecordFormat):
             return
         stop = stop_of_result(result)
         cycle = Cycle(**row_fields(result, added, stop))
+        if cycle.usage.tokens is None and not stop:
+            note_turn_without_counts(self.recorder)
         session = name(result.get("session_id"))
         speaker = self.recorder.speaker(session or "")
 

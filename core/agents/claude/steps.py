@@ -24,13 +24,12 @@ from .failures import (
     stop_of_call,
     stop_of_result,
 )
-from .lines import TASK_NOTICE, Said, is_bookkeeping, what_is_said
+from .lines import TASK_NOTICE, Said, is_bookkeeping, is_main_request, starts_a_loop, what_is_said
 from .results import added_by, end_turn, is_set_off_by_task, row_fields
 from .subagents import UNNAMED_SUBAGENT, SubagentNames
 from .tools import read_tool_result
 from .totals import running_total, tokens_of
 
-_SMALLEST_WINDOWS = dict.fromkeys(("claude-opus", "claude-sonnet", "claude-haiku"), 200_000)
 _FACTS_OF_A_PROMPT = {"uuid", "timestamp", "cwd", "gitBranch", "entrypoint", "turnOrigin", "permissionMode"}
 
 
@@ -39,6 +38,7 @@ class _Command(NamedTuple):
 
     line: Record  # without its text
     prompt_hash: int
+    origin: Origin
 
 
 class ClaudeSteps(RecordFormat):
@@ -46,7 +46,6 @@ class ClaudeSteps(RecordFormat):
 
     def __init__(self, recorder: Recorder, file: str | None = None) -> None:
         super().__init__(recorder, file)
-        recorder.smallest_windows |= _SMALLEST_WINDOWS
         self._memory = recorder.memory(ClaudeMemory)
         self._unknown_lines = UnknownLines(recorder)
         self._calls = ModelCalls(self, self._unknown_lines)
@@ -93,6 +92,8 @@ class ClaudeSteps(RecordFormat):
                 read_quota(self.recorder, as_record(record.get("rate_limit_info")), _time_of(record))
             case "control_request" | "control_cancel_request" | "tool_progress":
                 self._read_control(record, as_record(record.get("request")))
+            case "api-request":
+                self._session_of(record).awaits_a_reply |= is_main_request(record)
             case "permission-mode":
                 self._session_of(record).describe(record)
             case _:
@@ -142,7 +143,7 @@ class ClaudeSteps(RecordFormat):
                 self._calls.skip_copy(session, message)
                 return
             if command := self._command:
-                self._begin_turn(session, command.line)
+                self._begin_turn(session, command.line, origin=command.origin)
                 session.speaker.turn(None).prompt_hash = command.prompt_hash
             elif self._is_between_turns:
                 self._begin_turn(session, line)
@@ -191,7 +192,7 @@ class ClaudeSteps(RecordFormat):
             case Said.PROMPT if _is_prompt_of_parent(line) and not session.has_begun:
                 self._calls.is_in_copy = True
             case Said.PROMPT:
-                self._begin_turn(session, line, words)
+                self._begin_turn(session, line, words, _origin_of_typed(words, session))
             case Said.CLIENTS_PROMPT:
                 self._begin_turn(session, line, words, Origin.CLIENT)
             case Said.HOOK_FEEDBACK:
@@ -202,9 +203,8 @@ class ClaudeSteps(RecordFormat):
             case Said.INTERRUPTION:
                 session.interrupted(time)
             case Said.COMMAND:
-                self._command = _Command(
-                    {key: line[key] for key in _FACTS_OF_A_PROMPT & line.keys()}, hash_of_prompt(words)
-                )
+                facts = {key: line[key] for key in _FACTS_OF_A_PROMPT & line.keys()}
+                self._command = _Command(facts, hash_of_prompt(words), _origin_of_typed(words, session))
             case Said.COMMAND_OUTPUT:
                 self._command = None
         if not self._calls.is_in_copy:
@@ -232,13 +232,17 @@ class ClaudeSteps(RecordFormat):
     # The client's lines
 
     def _read_attachment(self, line: Record, attachment: Record) -> None:
+        if self._calls.is_in_copy:
+            return
         kind = attachment.get("type")
-        if kind == "max_turns_reached" and not self._calls.is_in_copy:
+        if kind == "max_turns_reached":
             reason = "error_max_turns: Reached maximum number of turns"
             most_turns = count(attachment.get("maxTurns"))
             self._stop_turn(line, reason if most_turns is None else f"{reason} ({most_turns})")
-        elif kind == "budget_usd" and not self._calls.is_in_copy:
+        elif kind == "budget_usd":
             self._session_of(line).budget = amount(attachment.get("total"))
+        elif kind == "goal_status" and not attachment.get("sentinel"):  # that one only sets the goal
+            self._calls.note_call_without_line(self._session_of(line).main)
 
     def _stop_turn(self, line: Record, reason: str) -> None:
         """A transcript has no error line for a limit, so this words it as the client's result does."""
@@ -324,6 +328,11 @@ class ClaudeSteps(RecordFormat):
             # A whole turn's input is not the size of a context, so it stays off the curve.
             session.speaker.aside(Step(**row_fields(result, added, stop)), agent=None)
         end_turn(turn, result, stop, self.recorder)
+
+
+def _origin_of_typed(words: str, session: ClaudeSession) -> Origin:
+    """The prompt before a session's first loop is known by its place. Those that set off later ones are not."""
+    return Origin.CLIENT if session.has_looped and starts_a_loop(words) else Origin.PROMPT
 
 
 def _is_prompt_of_parent(line: Record) -> bool:

@@ -22,6 +22,12 @@ def is_subagent_file(file_name: str) -> bool:
     return file_name.startswith("agent-") and file_name.endswith(".jsonl")
 
 
+def _raise_if_there(error: OSError) -> None:
+    """Most sessions have no folder of subagents."""
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error
+
+
 class SubagentFiles:
     def __init__(self) -> None:
         self._beside: dict[Path, _FilesBeside] = {}
@@ -33,7 +39,7 @@ class SubagentFiles:
         folder, session = transcript.parent, self._session_of(transcript)
         found: list[Path] = []
         for own_folder in dict.fromkeys((transcript.stem, session)):
-            for inner, _, file_names in os.walk(os.path.join(folder, own_folder, "subagents")):
+            for inner, _, file_names in os.walk(os.path.join(folder, own_folder, "subagents"), onerror=_raise_if_there):
                 found += [Path(inner, each) for each in sorted(file_names) if is_subagent_file(each)]
         if folder not in self._beside:
             self._beside[folder] = _FilesBeside(folder)

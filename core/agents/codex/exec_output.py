@@ -14,6 +14,7 @@ from ...model.usage import UNKNOWN, Usage
 from ...model.values import Record, name, records, text
 from ...model.values import record as as_record
 from ...text.i18n import tr
+from ..unknown_lines import note_turn_without_counts
 from .quota import PlanWindows
 
 _SUBAGENT_ITEM = "collab_tool_call"
@@ -144,6 +145,8 @@ class CodexExec(RecordFormat):
         # The thread's total leaves out subagents and the calls of a failed turn. That of a review is zero.
         is_short = turn.has_subagents or error is not None or total.tokens == 0
         turn.record(replace(usage, input_is_floor=is_short), error)
+        if error is None and total.tokens is None:
+            note_turn_without_counts(self.recorder)
         if error is None:
             turn.speaker.turn(None).end(Ending.FINISHED)
         else:

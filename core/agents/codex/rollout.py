@@ -25,7 +25,6 @@ from .tools import CALLS, OUTPUTS, STARTS_A_SUBAGENT, RolloutTools
 _LINE_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record")
 _BOOKKEEPING = ("world_state", "inter_agent_communication", "inter_agent_communication_metadata")
 _TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall")
-_SMALLEST_WINDOWS = {"gpt-5": 128_000}
 
 
 class CodexMemory:
@@ -42,7 +41,6 @@ class CodexRollout(RecordFormat):
 
     def __init__(self, recorder: Recorder, file: str | None = None) -> None:
         super().__init__(recorder, file)
-        recorder.smallest_windows |= _SMALLEST_WINDOWS
         self._memory = recorder.memory(CodexMemory)
         self._plan = recorder.memory(PlanWindows)
         self._unknown_lines = UnknownLines(recorder)
