@@ -15,12 +15,12 @@ from typing import Any
 import atheris
 
 with atheris.instrument_imports(include=["looptop"]):
-    from looptop.core.analysis.fold import analyse
+    from looptop.core.agents.registry import FORMATS
+    from looptop.core.assemble.builder import assemble
+    from looptop.core.formats.reader import Reader
+    from looptop.core.formats.recorder import Recorder
     from looptop.core.live.snapshot import snapshot_of
     from looptop.core.model.settings import OwnPrice, Settings
-    from looptop.core.model.trace import Trace
-    from looptop.core.reading.reader import Reader
-    from looptop.core.reading.registry import FORMATS
     from looptop.core.report import forms
     from looptop.core.report.model import Report
 
@@ -71,14 +71,14 @@ def with_odd_value(value: Any, rng: random.Random) -> Any:
 
 
 def read(*pieces: bytes) -> Report:
-    reader = Reader(Trace())
+    reader = Reader(Recorder(), FORMATS)
     reader.on_other_lines = lambda lines: None
     for piece in pieces:
         reader.feed(piece)
         reader.settle()
     reader.finish()
     reader.complaint()
-    return Report(snapshot_of("trace", analyse(reader.trace, SETTINGS).summary))
+    return Report(snapshot_of("trace", assemble(reader.recorder, SETTINGS), SETTINGS))
 
 
 def written(report: Report, form: str | None) -> bytes:
