@@ -21,9 +21,9 @@ def test_nothing_is_read_of_other_sessions_or_while_the_files_stay_as_they_are(c
     client.stop()
     os.utime(client.file, (START, START))
     asked, contents_of = [], Tables.contents_of
-    monkeypatch.setattr(Tables, "contents_of", lambda self, each: asked.append(each.id) or contents_of(self, each))
+    monkeypatch.setattr(Tables, "contents_of", lambda self, some: asked.extend(some) or contents_of(self, some))
     listed, (feed, _) = client.agent.sessions(None), client.follow("new")
-    assert asked == ["new-100", "new-101"]
+    assert [each.id for each in asked] == ["new-100", "new-101"]
     monkeypatch.setattr(Database, "read", lambda *_: pytest.fail("it was read again"))
     assert (client.agent.sessions(None) is listed, feed.pump()) == (True, False)
 

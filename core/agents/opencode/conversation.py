@@ -122,7 +122,8 @@ class Conversation:
 
     def _count(self, draft: StepDraft) -> None:
         usage = draft.step.usage
-        self._counted = replace(self._counted.plus(usage), usd=(self._counted.usd or 0) + (usage.usd or 0))
+        if self.stored.total is not None:
+            self._counted = replace(self._counted.plus(usage), usd=(self._counted.usd or 0) + (usage.usd or 0))
         # A failed call is no row if it is tried again.
         if self._first_step is None or self._first_step not in self._first_step.turn.steps:
             self._first_step = draft

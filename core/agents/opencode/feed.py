@@ -11,6 +11,7 @@ from ...model.loop import Kind
 from ...model.unread import UnreadCause
 from ...tail.listing import Obstacle
 from ...text.i18n import tr
+from ..toolbox import last_heard
 from .conversation import Conversation
 from .database import Version, database_at, is_damage
 from .messages import Answer, Idle, Message, Prompt, StoredSession
@@ -175,7 +176,7 @@ class DatabaseFeed:
             return None
         told = self._readings[key].told if key in self._readings else set[str]()
         untold = [listed for listed in tables.messages_of(key) if listed.id not in told]
-        messages = [tables.contents_of(listed) for listed in untold[:_MESSAGES_AT_ONCE]]
+        messages = tables.contents_of(untold[:_MESSAGES_AT_ONCE])
         children = [child for child in tables.children(key) if child not in self._readings]
         return _News(stored, messages, is_all=len(messages) == len(untold), children=children)
 
@@ -189,13 +190,13 @@ class DatabaseFeed:
         for position, (listed, message) in enumerate(messages):
             is_final = position < settled or not isinstance(message, Prompt | Answer) or message.is_complete
             reading.conversation.tell(message, listed.created, is_final)
-            self._note(listed, message)
             if not is_final:
                 self._unfinished.add(stored.id)
                 break
             reading.told.add(listed.id)
             if isinstance(message, Answer) and message.has_bad_count:
                 self._could_not_read(listed, UnreadCause.BAD_COUNT)
+        self.modified = max(self.modified or 0, last_heard(reading.conversation.speaker) or 0) or None
         if news.is_all:
             reading.conversation.settle(stored.total)
             self._doubt(stored.id, self._lacks_messages(reading.conversation, stored))
@@ -225,12 +226,6 @@ class DatabaseFeed:
             self._could_not_read(unparsed.listed, UnreadCause.DAMAGED)
             reading.told.add(unparsed.listed.id)
             return None
-
-    def _note(self, listed: Listed, message: Message) -> None:
-        times = [self.modified or 0, listed.created]
-        if isinstance(message, Answer):
-            times += [message.ended or 0, *(tool.ended or tool.started or 0 for tool in message.tools)]
-        self.modified = max(times)
 
     def _could_not_read(self, listed: Listed, why: UnreadCause) -> None:
         self._recorder.could_not_read(listed.rowid, why, self._database.path.name)

@@ -5,10 +5,12 @@ These records are dropped as soon as they have been told of, so they may hold a 
 
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from ...formats.speaker import Speaker
-from ...formats.usage_reading import billed, call_of
+from ...formats.usage_reading import billed
 from ...model.usage import UNKNOWN, Usage
-from ...model.values import Record, count, moment, name, record, records, text
+from ...model.values import Record, amount, count, moment, name, record, records, text
 from ..toolbox import Toolbox, words_in
 
 TOOLS = Toolbox(
@@ -32,7 +34,7 @@ class StoredSession(NamedTuple):
     total: Usage | None = None  # of all its own calls, its title's too; only version 2 counts that one
 
 
-class Tool(NamedTuple):
+class Tool(Struct, frozen=True):
     """A call of a tool, so far."""
 
     id: str
@@ -62,7 +64,7 @@ class Prompt(NamedTuple):
     is_opencodes_own: bool = False  # it only asks for a summary, or to go on
 
 
-class Answer(NamedTuple):
+class Answer(Struct, frozen=True):
     """A model call, so far."""
 
     usage: Usage
@@ -104,19 +106,20 @@ def message_of_version_1(info: Record, parts: list[Record]) -> Message:
         return None
     model = name(info.get("modelID"))
     ended = moment(record(info.get("time")).get("completed"))
+    usage = usage_of(info, model)
     return Answer(
-        usage=usage_of(info, model),
+        usage=usage,
         tools=[tool_of_version_1(part) for part in parts if part.get("type") == "tool"],
         ended=ended,
         is_complete=ended is not None,
-        has_begun=any(part.get("type") == "step-start" for part in parts),
+        has_begun="step-start" in [part.get("type") for part in parts],
         is_summary=info.get("summary") is True,
         model=model,
         provider=name(info.get("providerID")),
         agent=name(info.get("agent") or info.get("mode")),
         finish=name(info.get("finish")),
         error=record(info.get("error")),
-        has_bad_count=has_bad_count(info),
+        has_bad_count=usage.lacks_counts and has_bad_count(info),
     )
 
 
@@ -131,8 +134,9 @@ def message_of_version_2(kind: object, data: Record) -> Message:
     model = name(record(data.get("model")).get("id"))
     content = records(data.get("content"))
     ended = moment(record(data.get("time")).get("completed"))
+    usage = usage_of(data, model)
     return Answer(
-        usage=usage_of(data, model),
+        usage=usage,
         tools=[_tool_of_version_2(block) for block in content if block.get("type") == "tool"],
         ended=ended,
         is_complete=data.get("status") != "running" if is_summary else ended is not None,
@@ -143,7 +147,7 @@ def message_of_version_2(kind: object, data: Record) -> Message:
         agent=name(data.get("agent")),
         finish=name(data.get("finish")),
         error=record(data.get("error")),
-        has_bad_count=has_bad_count(data),
+        has_bad_count=usage.lacks_counts and has_bad_count(data),
     )
 
 
@@ -171,8 +175,7 @@ def _tool_of_version_2(block: Record) -> Tool:
 
 def _tool(call_id: str | None, tool: str | None, state: Record, started: float | None, ended: float | None) -> Tool:
     status = state.get("status")
-    error = state.get("error")
-    error = words_in(record(error).get("message", error))
+    error = _error_in(state) if "error" in state else ""
     metadata = record(state.get("metadata"))
     exit_code = metadata.get("exit") or record(metadata.get("metadata")).get("exit")
     return Tool(
@@ -189,21 +192,27 @@ def _tool(call_id: str | None, tool: str | None, state: Record, started: float |
     )
 
 
+def _error_in(state: Record) -> str:
+    error = state["error"]
+    return words_in(record(error).get("message", error))
+
+
 def usage_of(call: Record, model: str | None) -> Usage:
     """From a message, its `step-finish` part or a session. None of opencode's five counts holds another."""
     tokens = record(call.get("tokens"))
     if not tokens:
         return UNKNOWN
     cache = record(tokens.get("cache"))
-    by_role = {
-        "input": tokens.get("input"),
-        "output": tokens.get("output"),
-        "thoughts": tokens.get("reasoning"),  # the name for reasoning that lies beside the output
-        "cache_read": cache.get("read"),
-        "cache_write": cache.get("write"),
-        "usd": call.get("cost"),
-    }
-    return billed(call_of(by_role, is_cache_beside=True).usage, model)
+    fresh, read, written = count(tokens.get("input")), count(cache.get("read")), count(cache.get("write"))
+    visible, reasoning = count(tokens.get("output")), count(tokens.get("reasoning"))
+    usage = Usage(
+        input=None if fresh is None else fresh + (read or 0) + (written or 0),
+        output=None if visible is None else visible + (reasoning or 0),
+        cache_read=read,
+        cache_write=written,
+        usd=amount(call.get("cost")),
+    )
+    return billed(usage, model)
 
 
 def has_bad_count(call: Record) -> bool:

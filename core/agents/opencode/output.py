@@ -1,5 +1,7 @@
 """What opencode prints: `opencode run --format json`, and the export of a session."""
 
+from msgspec.structs import replace
+
 from ...formats.base import RecordFormat
 from ...formats.recorder import Recorder
 from ...formats.speaker import Speaker
@@ -75,7 +77,7 @@ class OpencodeOutput(RecordFormat):
                 tool = tool_of_version_1(part)
                 tool.tell_call(run.speaker, otherwise_at=time)
                 tool.tell_result(run.speaker, otherwise_at=time)
-                run.tools.append(tool._replace(arguments=None, result=None))
+                run.tools.append(replace(tool, arguments=None, result=None))
             case "step_finish":
                 self._read_finish(run, part, time)
             case "text" if as_record(part.get("metadata")).get("compaction_continue"):

@@ -5,10 +5,13 @@ An upgrade leaves the old tables as they are, and copies their sessions to the n
 """
 
 import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import orjson
+from msgspec import Struct
 
 from ...model.usage import Usage
 from ...model.values import Record, moment, record
@@ -33,7 +36,7 @@ class Listed(NamedTuple):
     table: str
 
 
-class Unparsed(NamedTuple):
+class Unparsed(Struct, frozen=True):
     """A message's contents, as they are stored."""
 
     listed: Listed
@@ -121,14 +124,31 @@ class Tables:
         rows = self._execute(f"SELECT time_created, rowid, id FROM {table} WHERE session_id = ?", (session,))
         return [Listed(moment(created) or 0, rowid, str(key), table) for created, rowid, key in rows]
 
-    def contents_of(self, listed: Listed) -> Unparsed:
-        if listed.table == "session_message":
-            query = "SELECT type, CAST(data AS BLOB) FROM session_message WHERE rowid = ?"
-            kind, data = self._execute(query, (listed.rowid,)).fetchone() or ("", None)
-            return Unparsed(listed, str(kind), data, parts=[])
-        row = self._execute("SELECT CAST(data AS BLOB) FROM message WHERE rowid = ?", (listed.rowid,)).fetchone()
-        parts = self._execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (listed.id,))
-        return Unparsed(listed, None, row[0] if row else None, [part for (part,) in parts])
+    def contents_of(self, messages: list[Listed]) -> list[Unparsed]:
+        old = [each for each in messages if each.table == "message"]
+        new = [each for each in messages if each.table == "session_message"]
+        found = self._contents_of_version_1(old) + self._contents_of_version_2(new)
+        return sorted(found, key=lambda each: each.listed)
+
+    def _contents_of_version_1(self, messages: list[Listed]) -> list[Unparsed]:
+        ids = [each.id for each in messages]
+        data = dict(self._among("SELECT id, CAST(data AS BLOB) FROM message WHERE id IN ({})", ids))
+        parts = defaultdict[str, list[bytes | None]](list)
+        query = "SELECT message_id, CAST(data AS BLOB) FROM part WHERE message_id IN ({}) ORDER BY message_id, id"
+        for message_id, part in self._among(query, ids):
+            parts[message_id].append(part)
+        return [Unparsed(each, None, data.get(each.id), parts[each.id]) for each in messages]
+
+    def _contents_of_version_2(self, messages: list[Listed]) -> list[Unparsed]:
+        by_row = {each.rowid: each for each in messages}
+        query = "SELECT rowid, type, CAST(data AS BLOB) FROM session_message WHERE rowid IN ({})"
+        return [Unparsed(by_row[row], str(kind), data, []) for row, kind, data in self._among(query, list(by_row))]
+
+    def _among(self, query: str, keys: Sequence[object]) -> list[Any]:
+        """Runs a query whose `{}` stands for a list of keys."""
+        if not keys:
+            return []
+        return self._execute(query.format(", ".join("?" * len(keys))), keys).fetchall()
 
     # Changes
 
