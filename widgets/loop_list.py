@@ -14,7 +14,7 @@ from ..core.live.snapshot import Snapshot
 from ..core.report import phrases
 from ..core.text.i18n import trn
 from ..core.text.spans import DOT, Line, Span, fitted, join, width_of
-from .drawing.lines import highlighted, scrolled_to
+from .drawing.lines import banded, highlighted, scrolled_to
 from .loop_lines import loop_cards, loop_table
 from .pane import Pane
 from .status import Ages, health
@@ -70,7 +70,7 @@ class LoopList(Pane):
         card_lines = sum(map(len, texts)) + len(in_view) - len(loops)
         if loops and (not texts or len(in_view) < len(entries) or card_lines > size.height):
             titles, *rows = loop_table(loops, ages, width)
-            lines.append([Span(" " * _MARGIN), *titles])
+            lines.append(banded([Span(" " * _MARGIN), *titles], size.width))
             texts = [[row] for row in rows]
         self._indices = [None] * len(lines)
 

@@ -1,6 +1,7 @@
 """The demos that `looptop demo` opens."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import NamedTuple
 
 from ...core.live.monitor import Monitor
@@ -9,25 +10,31 @@ from ...core.text.i18n import later
 from ..app import Looptop
 from ..cli.settings import Appearance
 from ..lesson.screen import LessonScreen
-from .night import SPEED, Night
+from ..screens.watch import WatchScreen
+from . import night
 from .rehearsal import CEILING, Rehearsal
-from .screen import NightScreen, RehearsalScreen
+from .script import ScriptedSource
 
 
 def rehearsal_app(appearance: Appearance, speed: float = 1) -> Looptop:
-    monitor = Monitor([Rehearsal(speed)], Settings(ceiling=CEILING))
-    return Looptop(lambda: RehearsalScreen(monitor.snapshots[0]), appearance, monitor)
+    return _playing(Rehearsal(speed), Settings(ceiling=CEILING), appearance)
 
 
-def night_app(appearance: Appearance, speed: float = SPEED, start: float | None = None) -> Looptop:
+def night_app(appearance: Appearance, speed: float = night.SPEED, evening: datetime | None = None) -> Looptop:
     """At an infinite speed it shows the morning at once."""
-    night = Night(speed, start)
-    monitor = Monitor([night], Settings(), clock=night.clock)
-    return Looptop(lambda: NightScreen(monitor.snapshots[0]), appearance, monitor)
+    return _playing(night.NightDemo(speed, evening), night.SETTINGS, appearance)
 
 
 def lesson_app(appearance: Appearance) -> Looptop:
     return Looptop(LessonScreen, appearance)
+
+
+def _playing(source: ScriptedSource, settings: Settings, appearance: Appearance) -> Looptop:
+    monitor = Monitor([source], settings, clock=source.clock)
+    # The first frame has rows, and not a word of waiting for them.
+    while monitor.advance():
+        pass
+    return Looptop(lambda: WatchScreen(monitor.snapshots[0], host=source), appearance, monitor)
 
 
 class Demo(NamedTuple):

@@ -1,100 +1,130 @@
-"""`looptop demo night`: plays the made-up night as an agent's reader and git's history would tell of it."""
+"""`looptop demo night`: plays a made-up night, after a few earlier ones that are there for its history."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import takewhile
 
-from ...core.agents.recorder import Recorder
-from ...core.derived.keeps import Made
-from ...core.model.fields import Row
-from ...core.model.sessions import Ending, Quota
-from ...core.model.trace import Kind
-from ...core.sources.base import Range
-from ...core.text.i18n import tr
-from .night_plan import TASKS, Call, Task, calls_of
-from .script import ScriptedSource
+from msgspec.structs import replace
 
-SPEED = 1_550  # the night in about twenty seconds
-_QUOTA_PERIOD = 5 * 3600
-_PAUSE, _PAUSE_AFTER_AN_ERROR = 60, 900  # the loop's own, in seconds
-_WINDOW = 200_000
+from ...core.assemble.builder import as_asked
+from ...core.assemble.nights import choose
+from ...core.assemble.verdicts import judged
+from ...core.findings.states import AgentState
+from ...core.live.snapshot import Snapshot
+from ...core.model.loop import Kind, Loop
+from ...core.model.records import Cycle
+from ...core.model.settings import Settings
+from ...core.model.values import MINUTE
+from ...core.text.i18n import later, tr
+from ...core.text.spans import Line, Span, phrase, width_of, wrap
+from .made_up_agent import MadeUpAgent
+from .night_plan import EARLIER_NIGHTS, NEW_PROMPT, TONIGHT, Task, tasks_of
+from .script import Script, ScriptedSource
+
+SPEED = 1_750  # the night in about twenty seconds
+SETTINGS = Settings(budget_usd=50)
+_KIND = Kind("claude", "step", verdicts=True)
+_LENGTH = timedelta(hours=11)  # at most
+_PAUSE = MINUTE  # the loop's own, between cycles
+_PAUSE_AFTER_AN_ERROR = 20 * MINUTE
+_SHOWN_AT_ONCE = 2  # cycles
+_BARS_EXPLAINED_FROM = 10  # cycles
 
 
-def evening(now: datetime | None = None) -> float:
-    """When the night starts. Its last quota resets after `now`, as that of a loop that is still running does."""
-    day = (now or datetime.now()) - timedelta(hours=7)
-    return day.replace(hour=22, minute=4, second=0, microsecond=0).timestamp()
+def last_evening(now: datetime | None = None) -> datetime:
+    """The start of the latest night that is over by `now`."""
+    latest_start = (now or datetime.now()) - _LENGTH
+    evening = latest_start.replace(hour=22, minute=4, second=0, microsecond=0)
+    return evening if evening <= latest_start else evening - timedelta(days=1)
 
 
-class Night(ScriptedSource):
-    def __init__(self, speed: float = SPEED, start: float | None = None) -> None:
-        start = start or evening()
-        super().__init__("shop", start, speed)
-        self.agent, self.range, self.has_many_logs = "claude", Range(start, lambda: 0), True
-        self._commits: dict[int, Made] = {}
-        self.made_up_commits = self._commits
-        self._rng = random.Random(4)
-        self._cycles = [list(calls_of(task, self._rng)) for task in TASKS]
-        self._allowance = sum(call.usd for calls in takewhile(bool, self._cycles) for call in calls)
-        self._spent, self._resets = 0.0, start + _QUOTA_PERIOD
+class NightDemo(ScriptedSource):
+    """It stays open when it has played: the morning finds the agent still at it."""
 
-    def script(self) -> Iterator[float]:
-        self.trace.kind = Kind("claude", "step")
-        for turn, (task, calls) in enumerate(zip(TASKS, self._cycles, strict=True)):
-            session = Recorder(self.trace, f"session-{turn + 1}")
-            session.describe(headless=True, may_ask=False)
-            session.prompted(self.clock())
-            self._commits[turn] = Made()
-            if not calls:
-                yield from self._refusal(session, is_last=bool(self._cycles[turn + 1]))
-                continue
-            for call in calls[:-2]:
-                yield from self._play(session, call)
-            if turn == len(TASKS) - 1:
-                yield from self._answer(session, calls[-2])
-                return  # the morning finds it at work
-            yield from self._play(session, calls[-2])
-            self._commit(turn, task)
-            yield from self._play(session, calls[-1])
-            session.finished(self.clock())
-            yield self.clock() + _PAUSE
+    def __init__(self, speed: float = SPEED, evening: datetime | None = None) -> None:
+        evening = evening or last_evening()
+        self._evening = evening
+        super().__init__("shop", evening.timestamp(), speed)
+        self.agent = "claude"
+        self.has_many_logs = True
+        self.recorder.become(_KIND)
+        self._agent = MadeUpAgent(self.recorder, random.Random(4), evening.timestamp())
+        self._whole = Loop()  # all the nights
+        self._shown = Loop()
+        self._made_from: object = None
 
-    def _answer(self, session: Recorder, call: Call) -> Iterator[float]:
-        yield self.clock() + call.thinking
-        call.row.time = self.clock()
-        position = session.step(call.row)
-        self.trace.set_window(call.row.model, _WINDOW)
-        self._spend(call.row.usd or 0)
-        if call.tool:
-            session.tool_called(position, "call", call.tool, self.clock(), delegates=bool(call.delegated))
+    def script(self) -> Script:
+        agent, rng = self._agent, random.Random(1)
+        for days_before, night in enumerate(reversed(EARLIER_NIGHTS), 1):
+            agent.now = (self._evening - timedelta(days=days_before, minutes=rng.randrange(-40, 40))).timestamp()
+            _at_once(self._work(list(tasks_of(night, rng)), night.prompt))
+        # A chart needs a few bars, so the first cycles are there from the start.
+        agent.now = self._evening.timestamp()
+        _at_once(self._work(TONIGHT[:_SHOWN_AT_ONCE], NEW_PROMPT))
+        self.skip_to(agent.now)
+        yield from self._work(TONIGHT[_SHOWN_AT_ONCE:], NEW_PROMPT)
 
-    def _play(self, session: Recorder, call: Call) -> Iterator[float]:
-        yield from self._answer(session, call)
-        subagent = Recorder(self.trace, session.session, "Explore")
-        for delegated in call.delegated:
-            yield from self._play(subagent, delegated)
-        if call.tool:
-            yield self.clock() + call.running
-            session.tool_answered("call", self.clock(), failed=call.fails)
+    def _work(self, tasks: Sequence[Task], prompt: str) -> Script:
+        agent = self._agent
+        refusals = sum(not task.steps for task in tasks)
+        resets = None
+        for task in tasks:
+            if task.steps:
+                yield from agent.work(task, prompt)
+                if not task.repeats:
+                    yield agent.wait(_PAUSE)
+            else:
+                resets = resets or agent.now + refusals * _PAUSE_AFTER_AN_ERROR
+                yield from agent.be_refused(prompt, resets)
+                yield agent.wait(_PAUSE_AFTER_AN_ERROR)
 
-    def _refusal(self, session: Recorder, is_last: bool) -> Iterator[float]:
-        yield self.clock() + 2
-        reason = tr("usage limit reached")
-        session.failed(Row(time=self.clock(), input=0, output=0, usd=0), reason)
-        session.turn(self.clock()).end(Ending.OUT_OF_QUOTA, reason, self._resets)
-        yield max(self.clock() + _PAUSE_AFTER_AN_ERROR, self._resets if is_last else 0)
+    # The loop. There is no repository to read, so the commits come from the agent.
 
-    def _spend(self, usd: float) -> None:
-        if self.clock() >= self._resets:
-            self._spent, self._resets = 0.0, self._resets + _QUOTA_PERIOD
-        self._spent += usd
-        used, position = round(self._spent / self._allowance, 4), self.trace.next_position - 1
-        self.trace.sessions.read_quota(Quota(used, _QUOTA_PERIOD // 60, self._resets, self.clock(), position))
+    def build(self, settings: Settings, now: float) -> Loop:
+        made_from = self.recorder.version, settings
+        if made_from != self._made_from:
+            self._made_from = made_from
+            whole = self.builder.assemble(self.material(), settings)
+            notes = (tr("keeps are commits, matched by time"),)
+            cycles = tuple(map(self._judged, whole.cycles))
+            self._whole = replace(whole, kind=_KIND, cycles=cycles, has_verdicts=True, notes=notes)
+            self._shown = as_asked(choose(self._whole, settings, now), settings)
+        return self._shown
 
-    def _commit(self, turn: int, task: Task) -> None:
-        if task.commit:
-            self._commits[turn] = Made(f"{self._rng.getrandbits(160):040x}", tr(task.commit), stands=True)
-        elif task.undoes_last_commit:
-            last = max(number for number, made in self._commits.items() if made.stands)
-            self._commits[last] = self._commits[last]._replace(stands=False)
+    def _judged(self, cycle: Cycle) -> Cycle:
+        assert cycle.turn
+        commit = self._agent.commits.get(cycle.turn.session.id)
+        return judged(cycle, cycle.turn, commits=(commit,) if commit else (), expects_commits=True)
+
+    def all_nights(self, settings: Settings, is_wanted: Callable[[], bool]) -> Iterator[Loop]:
+        yield choose(self._whole, settings._replace(by="night"), self.clock())
+
+    # What it says meanwhile
+
+    def banner(self, snapshot: Snapshot, width: int) -> list[Line]:
+        if not self.has_played:
+            return wrap([Span(_caption(snapshot), "bold")], width)
+        keys = {key.lower(): Span(key, "accent bold") for key in ("Enter", "Tab", "r", "h")}
+        command = Span("looptop --claude", "accent bold")
+        wording = later("Try {enter}, {tab}, {r} and {h}. Then, where your agent works: {command}")
+        line = phrase(wording, command=command, **keys)
+        if width_of(line) > width:
+            line = phrase(later("Try {enter}, {r}, {h}, then {command}"), command=command, **keys)
+        return wrap(line, width)
+
+
+def _at_once(script: Script) -> None:
+    for _ in script:
+        pass
+
+
+def _caption(snapshot: Snapshot) -> str:
+    if snapshot.worst and snapshot.worst.kind == "stuck":
+        return tr("It goes in circles, so looptop rings.")
+    if snapshot.agent_state is AgentState.LIMITED:
+        return tr("Out of quota: nothing gets done.")
+    if snapshot.totals.errors:
+        return tr("The quota is back, and it goes on.")
+    if snapshot.rows >= _BARS_EXPLAINED_FROM:
+        return tr("A keep is a cycle whose work stands.")
+    return tr("An agent's night, in 20 seconds.")

@@ -1,22 +1,26 @@
 """`looptop demo`: six cycles with a keep, a costly one and an error loop."""
 
-import json
 import time
-from collections.abc import Iterator
 
-from ...core.reading.reader import Reader
+from ...core.live.snapshot import Snapshot
+from ...core.model.loop import Kind
+from ...core.model.records import DISCARD, ERROR, KEEP, Cycle
+from ...core.model.usage import Usage
+from ...core.text import figures
 from ...core.text.i18n import later, tr
-from .script import ScriptedSource
+from ...core.text.spans import Line, Span, flow
+from ...widgets.drawing.lines import figured
+from .script import Script, ScriptedSource
 
 CEILING = 50_000
-_GAP = 1.2  # seconds
+_GAP = 1.5  # seconds
 _NO_BETTER = later("no better")
-_FAILURE = (later("try again"), 0, 0, "error", later("agent failed (exit 1): no answer from the model (session limit)"))
+_NO_ANSWER = later("agent failed (exit 1): no answer from the model (session limit)")
 _CYCLES = (
-    (later("add comments"), 8_000, 500, "discard", _NO_BETTER),
-    (later("add synonyms"), 9_000, 700, "keep", later("the score improved")),
-    (later("rewrite it all"), 41_000, 3_000, "discard", _NO_BETTER),
-    *[_FAILURE] * 3,
+    (later("add comments"), Usage(8_000, 500), DISCARD, _NO_BETTER),
+    (later("add synonyms"), Usage(9_000, 700), KEEP, later("the score improved")),
+    (later("rewrite it all"), Usage(41_000, 3_000), DISCARD, _NO_BETTER),
+    *[(later("try again"), Usage(0, 0), ERROR, _NO_ANSWER)] * 3,
 )
 
 
@@ -24,11 +28,18 @@ class Rehearsal(ScriptedSource):
     def __init__(self, speed: float = 1) -> None:
         super().__init__(tr("rehearsal"), time.time(), speed)
 
-    def script(self) -> Iterator[float]:
-        reader = Reader(self.trace)
-        for number, (label, tokens, output, status, reason) in enumerate(_CYCLES, 1):
+    def script(self) -> Script:
+        self.recorder.become(Kind("rehearsal", "cycle", verdicts=True))
+        for number, (label, usage, status, reason) in enumerate(_CYCLES, 1):
             if number > 1:
                 yield self.clock() + _GAP
-            cycle = {"cycle": number, "label": tr(label), "input_tokens": tokens, "output_tokens": output}
-            reader.feed(json.dumps(cycle | {"status": status, "reason": tr(reason)}).encode() + b"\n")
-        reader.finish()
+            self.recorder.add_row(Cycle(n=number, usage=usage, status=status, label=tr(label), reason=tr(reason)))
+        self.finish()
+
+    def banner(self, snapshot: Snapshot, width: int) -> list[Line]:
+        cost = snapshot.totals.tokens_per_keep
+        if cost is None or snapshot.rows < len(_CYCLES):
+            return flow([[Span(tr("A rehearsal, with no agent."), "bold")]], width)
+        result = figured(tr("{tokens} tokens per keep", tokens=figures.grouped(cost)))
+        next_step = [Span(tr("Next:") + " "), Span("looptop demo night", "accent bold")]
+        return flow([result, next_step], width)

@@ -1,126 +1,133 @@
 """The pictures of how a history grows: what it is made of, and its curve against the window."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ...core.analysis.series import Point
-from ...core.text import figures, phrases
-from ...core.text.figures import brief, grouped, short
-from ...core.text.i18n import tr
-from ...widgets.context import PARTS, stacked
-from ...widgets.drawing.chart import Chart, Content, Guide, Plot
-from ...widgets.drawing.lines import Line, Span, figured, fitted, right, spread, width_of
-from .simulation import WINDOW, Attempt, Step, tokens_of
+from rich.cells import cell_len
 
-WIDE = 70
-_LEAST_CHART = 5
+from ...core.findings.growth import Makeup
+from ...core.report import phrases
+from ...core.text import figures, words
+from ...core.text.i18n import later, tr
+from ...core.text.spans import Line, Span, flow, left, listed, right, spread, width_of
+from ...widgets.drawing.axes import numbered
+from ...widgets.drawing.chart import Chart
+from ...widgets.drawing.content import AxisMark, ChartContent, Guide, Look, Plot
+from ...widgets.drawing.lines import figured, side_by_side
+from .simulation import WINDOW, Attempt, Call, tokens_of
+
+WIDE = 70  # columns
+_LEAST_CHART = 5  # rows
 _GAP = "  "
+# Those of a `Makeup`. Their shades differ too, for a screen without colour.
+_PARTS = (
+    (Span("░", "muted"), later("starting prompt")),
+    (Span("█", "out"), later("its own earlier output")),
+    (Span("▓", "in"), later("tool results")),
+)
 
 
 class Canvas(NamedTuple):
     width: int
     height: int
-    can_plot: bool = True
-    braille: bool = True
-    colourless: bool = False
+    look: Look = Look()
+
+    def below(self, lines: Sequence[Line]) -> "Canvas":
+        return self._replace(height=self.height - len(lines))
 
 
 def blank(lines: int = 1) -> list[Line]:
     return [[] for _ in range(lines)]
 
 
-def flowed(entries: Sequence[Line], width: int) -> list[Line]:
-    """As many entries a line as fit."""
-    lines: list[Line] = []
-    for entry in entries:
-        if lines and width_of([*lines[-1], (_GAP, ""), *entry]) <= width:
-            lines[-1] += [(_GAP, ""), *entry]
-        else:
-            lines.append(fitted(entry, width))
-    return lines
+def legend(entries: Sequence[tuple[Span, str]], width: int) -> list[Line]:
+    return flow([[symbol, Span(" " + name, "muted")] for symbol, name in entries], width, separator=_GAP)
 
 
-def legend_entry(symbol: Span, name: str) -> Line:
-    return [symbol, (" " + name, "muted")]
+# What the input is made of
 
 
-def step_name(number: int) -> str:
-    return tr("step {n}", n=number)
+def _stacked(makeup: Makeup, full: int, width: int) -> Line:
+    """A bar of the three parts, `width` long at `full` tokens. A part that exists always shows."""
+    edges = [round(width * size / full) for size in accumulate(makeup, initial=0)]
+    cells = [stop - start for start, stop in pairwise(edges)]
+    cells = [max(1, count) if size else 0 for count, size in zip(cells, makeup, strict=True)]
+    cells[cells.index(max(cells))] -= max(0, sum(cells) - width)
+    return [Span(shade.text * count, shade.role) for count, (shade, _) in zip(cells, _PARTS, strict=True)]
 
 
-def pile(steps: Sequence[Step], shown: int, canvas: Canvas) -> list[Line]:
-    """A bar a step, of what its input is made of."""
-    width = canvas.width
-    legend = flowed([legend_entry((shade, role), tr(name)) for shade, role, name in PARTS], width)
-    spare = (canvas.height - len(legend)) // len(steps)
-    thickness, gap = (2 if spare >= 3 else 1), (1 if spare >= 2 else 0)
-    lines: list[Line] = []
-    for number, step in enumerate(steps[:shown]):
-        name = step_name(number) + " "
-        counts: Line = [(right(grouped(step.input), 6), "in bold"), (" " + tr("in"), "muted")]
-        if width >= WIDE:
-            counts += [(right(str(step.output), 5), "out bold"), (" " + tr("out"), "muted")]
-        bar = stacked(step.makeup, steps[-1].input, max(3, width - width_of([(name, ""), *counts]) - 1))
-        lines.append(spread([(name, "muted"), *bar], counts, width))
-        lines += [[(" " * width_of([(name, "")]), ""), *bar]] * (thickness - 1) + blank(gap)
-    return lines + blank(len(steps) * (thickness + gap) + 1 - gap - len(lines)) + legend
+def pile(calls: Sequence[Call], shown: int, canvas: Canvas) -> list[Line]:
+    """A bar a step, of what its input is made of, and its two counts."""
+    key = legend([(shade, tr(name)) for shade, name in _PARTS], canvas.width)
+    for_input, for_output = (max(7, cell_len(title) + 1) for title in (tr("input"), tr("output")))
+    titles = [Span(right(tr("input"), for_input), "in"), Span(right(tr("output"), for_output), "out")]
+    for_name = cell_len(words.row("step", 0)) + 1
+    for_bar = max(3, canvas.width - for_name - width_of(titles))
+    lines_each = min(3, max(1, (canvas.height - len(key) - 1) // len(calls)))
+
+    lines = [spread([], titles, canvas.width)]
+    for number, call in enumerate(calls):
+        if number >= shown:
+            lines += blank(lines_each)
+            continue
+        bar = _stacked(call.makeup, calls[-1].input, for_bar - 1)
+        counts = [
+            Span(right(figures.grouped(call.input), for_input), "in bold"),
+            Span(right(figures.grouped(call.output), for_output), "out bold"),
+        ]
+        lines.append(spread([Span(left(words.row("step", number), for_name), "muted"), *bar], counts, canvas.width))
+        if lines_each == 3:
+            lines.append([Span(" " * for_name), *bar])
+        if lines_each > 1:
+            lines.append([])
+    return lines + (blank() if lines_each == 1 else []) + key
 
 
-def gauge(run: Attempt, shown: int, width: int) -> list[Line]:
+def window_gauge(run: Attempt, shown: int, width: int) -> list[Line]:
     """How full the window is. At the end of a run that overflows, it is of the step that was refused."""
-    steps = run.steps[:shown]
-    refused = run.refused if shown == len(run.steps) else None
-    window = brief(run.window)
-    use = figured(tr("{percent} of {window}", percent=figures.percent(steps[-1].input / run.window), window=window))
-    bar = stacked(steps[-1].makeup, run.window, width)
-    if refused:
-        use, bar = [(f"✖ {grouped(refused)} > {window}", "bad bold")], [("█" * width, "bad")]
-    said = phrases.rows("step", len(steps)) + phrases.DOT + tr("{count} tokens", count=short(tokens_of(steps)))
-    return [spread(figured(said), use, width), [*bar, ("·" * (width - width_of(bar)), "faint")]]
+    calls, window = run.calls[:shown], figures.brief(run.window)
+    if refused := run.refused_after(shown):
+        use = [Span(f"✖ {figures.grouped(refused)} > {window}", "bad bold")]
+        bar = [Span("█" * width, "bad")]
+    else:
+        percent = figures.percent(calls[-1].input / run.window)
+        use = figured(tr("{percent} of {window}", percent=percent, window=window))
+        bar = _stacked(calls[-1].makeup, run.window, width)
+    so_far = figured(listed(words.rows("step", len(calls)), phrases.token_count(tokens_of(calls))))
+    return [spread(so_far, use, width), [*bar, Span("·" * (width - width_of(bar)), "spent")], []]
 
 
-def _chart(content: Content, canvas: Canvas) -> Chart | None:
-    if not canvas.can_plot or canvas.height < _LEAST_CHART:
-        return None
-    return Chart(content, canvas.width, canvas.height, canvas.braille)
+# Curves. Their axis is `length` steps long from the start, so that nothing moves but the curve.
 
 
-def _over_steps(length: int, plots: list[Plot]) -> Content:
-    """The axis is as long as the task from the start, so that nothing moves but the curve."""
-    apart = 5 if length <= 20 else 10 * (length // 100 + 1)
-    ticks = [(float(number), str(number)) for number in range(0, length + 1, apart)]
-    return Content(range(length + 1), lambda _: ticks, plots, note=tr("by step"))
-
-
-def _inputs(steps: Sequence[Step]) -> list[Point]:
-    return [Point(number, step.input) for number, step in enumerate(steps)]
-
-
-def input_curve(run: Attempt, shown: int, length: int, canvas: Canvas, behind: Sequence[Step] = ()) -> list[Line]:
-    """`behind` is a run without pruning, to compare with."""
-    points = _inputs(run.steps[:shown])
-    refused = run.refused if shown == len(run.steps) else None
-    plots = [Plot(points + ([Point(shown, refused)] if refused else []), "in", tr("pruned") if behind else tr("input"))]
-    if behind:
-        plots.insert(0, Plot(_inputs(behind), "out", tr("not pruned"), marker="·" if canvas.colourless else None))
-    content = _over_steps(length, plots)
-    content.guides.append(Guide(run.window, tr("window"), "bad"))
+def input_curve(run: Attempt, shown: int, length: int, canvas: Canvas, unpruned: Sequence[Call] = ()) -> list[Line]:
+    inputs = [call.input for call in run.calls[:shown]]
+    content = _over_steps(tr("Input") if canvas.width < 30 else tr("Input per step"), length)
+    content.plots = [Plot("area", inputs, "area", tr("pruned") if unpruned else None)]
+    if unpruned:
+        content.plots.append(Plot("line", [call.input for call in unpruned], "muted", tr("not pruned")))
+    content.guides = [Guide(run.window, tr("window"), "bad")]
     if run.window != WINDOW:
-        content.guides.append(Guide(WINDOW, tr("old window"), "faint"))
-    chart = _chart(content, canvas)
-    if chart and refused:
-        chart.mark(shown, refused, ("✖", "bad bold"))
-    return chart.lines() if chart else []
-
-
-def total_curve(steps: Sequence[Step], length: int, canvas: Canvas) -> list[Line]:
-    totals = [Point(*each) for each in enumerate(accumulate(step.input + step.output for step in steps))]
-    chart = _chart(_over_steps(length, [Plot(totals, "out", tr("running total"))]), canvas)
-    return chart.lines() if chart else []
+        content.guides.append(Guide(WINDOW, tr("old window"), "muted"))
+    if run.refused_after(shown):
+        content.marks = [AxisMark([shown], Span("✖", "bad bold"), tr("refused"))]
+    return _chart(content, canvas)
 
 
 def input_beside_total(run: Attempt, shown: int, length: int, canvas: Canvas) -> list[Line]:
     half = canvas._replace(width=(canvas.width - len(_GAP)) // 2)
-    pairs = zip(input_curve(run, shown, length, half), total_curve(run.steps[:shown], length, half), strict=True)
-    return [[*spread(near, [], half.width), (_GAP, ""), *far] for near, far in pairs]
+    content = _over_steps(tr("Tokens so far"), length)
+    content.plots = [Plot("area", list(accumulate(call.input + call.output for call in run.calls[:shown])), "area")]
+    return side_by_side(input_curve(run, shown, length, half), _chart(content, half), half.width + len(_GAP))
+
+
+def _over_steps(title: str, length: int) -> ChartContent:
+    slots = length + 1  # one is for the step that is refused
+    return ChartContent(title, slots, numbered(slots, lambda slot: slot))
+
+
+def _chart(content: ChartContent, canvas: Canvas) -> list[Line]:
+    if canvas.height < _LEAST_CHART:
+        return []
+    return Chart(content, canvas.width, canvas.height, canvas.look).lines()

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
-from rich.cells import cell_len
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.timer import Timer
 
 from ...core.text.i18n import later, tr
-from ...widgets.drawing.lines import Line, fitted, paragraph, spread, width_of
+from ...core.text.spans import Line, Span, spread, width_of
+from ...widgets.drawing.lines import banded, paragraph
 from ...widgets.footer import Footer, Key
+from ...widgets.help import key_lines
 from ...widgets.pane import Pane
 from ..screens import keys
-from ..screens.page import Page, Placed
+from ..screens.page import Page, Placed, SheetText
 from .pictures import Canvas, blank
 from .script import BEATS, SCENES, Drive
 
@@ -22,23 +24,23 @@ _TOOLS = {
     "search": later("search"),
     "test": later("run tests"),
 }
-_NEXT = Key("Space →", {"space,enter,right": "next"}, later("next"), later("next"), "Space")
+_NEXT = Key("Space →", {"space,enter,right": "next"}, later("next"), later("next"), short_name="Space")
 _PREVIOUS = Key("←", {"left,backspace": "previous"}, later("back"), later("back"))
 _CHOICES = tuple(
     Key(str(key), {str(key): f"use('{tool}')"}, name, name) for key, (tool, name) in enumerate(_TOOLS.items(), 1)
 )
 # A larger terminal gets margins, since long lines are hard to read.
-_STAGE_WIDTH, _STAGE_HEIGHT = 112, 34
+_STAGE = Size(112, 34)
 
 
 class LessonScreen(Page):
     KEYS = (_NEXT, _PREVIOUS, *_CHOICES, *keys.EVERYWHERE)
     BINDINGS = keys.bindings(KEYS)
-    EXPLAINS_TERMS = False
 
     def __init__(self) -> None:
-        super().__init__()
-        self.picture, self.choices, self.more_choices = Pane(), Footer(), Footer()
+        self.picture = Pane()
+        self.choices = (Footer(), Footer())  # the second is for those that the first has no room for
+        super().__init__(self.picture, *self.choices)
         self._index = 0
         self._beat = BEATS[0]()
         self._player: Timer | None = None
@@ -74,51 +76,71 @@ class LessonScreen(Page):
         """The beat, while it is the learner who picks the tools."""
         return self._beat if isinstance(self._beat, Drive) and self._beat.is_driving else None
 
-    def draw(self, width: int, height: int) -> Iterator[Placed]:
-        beat, app = self._beat, self.looptop
-        across, down = min(width, _STAGE_WIDTH), min(height, _STAGE_HEIGHT)
-        stage = Region((width - across) // 2, (height - down) // 2, across, down)
-        footer, _ = self.draw_footer(self._offered_keys(), across, down)
-        stage, below = stage.split_horizontal(down - 1)
+    def sheets(self) -> dict[str, SheetText]:
+        """The lesson explains its own words."""
+        return {"help": SheetText(tr("Help"), partial(key_lines, self.KEYS))}
+
+    def draw(self, size: Size) -> Iterator[Placed]:
+        width, height = min(size.width, _STAGE.width), min(size.height, _STAGE.height)
+        stage = Region((size.width - width) // 2, (size.height - height) // 2, width, height)
+        footer, _ = self.draw_footer(self._offered_keys(), stage.size)
+        stage, below = stage.split_horizontal(height - 1)
         yield footer, below
-        head = self._head(across)
+
+        head = self._head(width)
         above, body = stage.split_horizontal(min(len(head), stage.height))
         self.head.show(head)
         yield self.head, above
         if self.open_sheet:
             yield from self.draw_sheet(body)
             return
+
         choices = list(self._draw_choices(body)) if self._driven else []
         yield from choices
-        room = max(0, body.height - max(1, len(choices)))
-        canvas = Canvas(across, room, app.can_plot, app.appearance.braille, app.palette.colourless)
-        self.picture.show(beat.picture(beat.shown, canvas))
-        yield self.picture, body.split_horizontal(max(0, body.height - len(choices)))[0]
+        above, _ = body.split_horizontal(max(0, body.height - len(choices)))
+        # With no choices to show, a line stays free above the footer.
+        canvas = Canvas(width, above.height if choices else above.height - 1, self.looptop.look)
+        self.picture.show(self._beat.picture(self._beat.shown, canvas))
+        yield self.picture, above
 
     def _head(self, width: int) -> list[Line]:
-        """The outcome's lines are set aside from the start, so that the picture does not jump."""
         beat = self._beat
-        status: Line = [(tr("simulated"), "out")] if beat.is_simulated else []
+        title = [Span(f"{beat.scene}/{SCENES} ", "muted"), Span(beat.title, "title")]
+        status = [Span(tr("simulated"), "muted")] if beat.is_simulated else []
+        if width_of(title + status) < width:
+            lines = [banded(spread(title, status, width), width), []]
+        else:
+            lines = [banded(title, width), spread([], status, width)]
+
         opening, outcome = beat.words()
-        said = paragraph(opening, width) if opening else []
-        result = paragraph(outcome, width, "bold") if outcome else []
-        said += blank(len(result)) if beat.is_playing else result
-        title: Line = [(f"{beat.scene}/{SCENES} ", "title"), (beat.title, "bold")]
-        shares_a_line = width_of(title + status) < width
-        top = [spread(title, status, width), []] if shares_a_line else [fitted(title, width), spread([], status, width)]
-        return [*top, *said, *blank(bool(said))]
+        if opening:
+            lines += paragraph(opening, width)
+        if outcome:
+            # Its lines are set aside from the start, so that the picture does not jump.
+            said = paragraph(outcome, width, "bold")
+            lines += blank(len(said)) if beat.is_playing else said
+        if opening or outcome:
+            lines.append([])
+        return lines
 
     def _offered_keys(self) -> list[Key]:
-        onward = later("skip ahead") if self._beat.is_playing else later("let it run") if self._driven else None
-        offered = [_NEXT.saying(onward) if onward else _NEXT] if self._index < len(BEATS) - 1 else []
-        return [*offered, _PREVIOUS] if self._index else offered
+        offered: list[Key] = []
+        if self._beat.is_playing:
+            offered.append(_NEXT.saying(later("skip ahead")))
+        elif self._driven:
+            offered.append(_NEXT.saying(later("let it run")))
+        elif self._index < len(BEATS) - 1:
+            offered.append(_NEXT)
+        if self._index > 0:
+            offered.append(_PREVIOUS)
+        return offered
 
     def _draw_choices(self, body: Region) -> Iterator[Placed]:
-        fits_a_line = cell_len("  ".join(f"{key.name} {tr(key.in_footer)}" for key in _CHOICES)) <= body.width
+        fits_a_line = sum(width_of(key.entry()) for key in _CHOICES) <= body.width
         rows = [_CHOICES] if fits_a_line else [_CHOICES[:2], _CHOICES[2:]]
-        for index, (line, row) in enumerate(zip((self.choices, self.more_choices), rows, strict=False)):
-            line.draw(row, None, body.width)
-            yield line, Region(body.x, body.bottom - len(rows) + index, body.width, 1)
+        for y, (line, row) in enumerate(zip(self.choices, rows, strict=False), body.bottom - len(rows)):
+            line.draw(row, always=(), status=[], width=body.width)
+            yield line, Region(body.x, y, body.width, 1)
 
     def action_next(self) -> None:
         beat = self._beat

@@ -1,17 +1,18 @@
 """The lesson's script: what each scene says and shows. The figures in its text are worked out from its runs."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from ...core.text.figures import brief, dollars, grouped, short
 from ...core.text.i18n import tr
-from ...widgets.drawing.lines import Line, fitted, paragraph
+from ...core.text.spans import Line, Span, fitted
+from ...widgets.drawing.lines import paragraph
 from . import bills, pictures, simulation
 from .bills import Bill
-from .pictures import WIDE, Canvas, blank
-from .simulation import EVERY_STEP, NOW_AND_THEN, WINDOW, Action, Attempt, attempt, play, task, tokens_of, usd_of
+from .pictures import Canvas, blank
+from .simulation import EVERY_STEP, NOW_AND_THEN, WINDOW, Action, Attempt, Call, attempt, play, task, tokens_of, usd_of
 
 SCENES = 7
 TASK_STEPS = 50
@@ -24,6 +25,8 @@ onStepFinish: ({ stepNumber, usage }) =>
 _FIVE_STEPS = (Action(450, 1_150), Action(200, 1_100), Action(180, 4_620), Action(100, 200), Action(600, 0))
 _PLAYING_TIME = 2.0  # seconds, for a run of any length
 
+Picture = Callable[[int, Canvas], list[Line]]  # given how many steps are shown
+
 
 @dataclass
 class Beat:
@@ -33,7 +36,7 @@ class Beat:
     title: str
     opening: str
     outcome: str
-    picture: Callable[[int, Canvas], list[Line]]
+    picture: Picture
     length: int = 0
     shown: int = 1
     is_simulated: bool = True
@@ -56,11 +59,10 @@ class Drive(Beat):
 
     def __init__(self) -> None:
         opening = tr(
-            "You are the agent: use some tools, then let it run. The model's window, the most that it can read, "
-            "is {window} tokens.",
+            "Use some tools, then let it run. The model's window, the most that it can read, is {window} tokens.",
             window=brief(WINDOW),
         )
-        super().__init__(2, tr("You drive"), opening, "", self._picture)
+        super().__init__(2, tr("You are the agent"), opening, "", self._picture)
         self._rng = random.Random(1)
         self._chosen: list[Action] = []
         self._take(attempt(play([Action(300, 0)])))
@@ -86,17 +88,13 @@ class Drive(Beat):
         )
 
     def _take(self, run: Attempt) -> None:
-        self.run, self.length = run, len(run.steps)
+        self.run, self.length = run, len(run.calls)
 
     def _picture(self, shown: int, canvas: Canvas) -> list[Line]:
-        top = pictures.gauge(self.run, shown, canvas.width) + blank()
-        below = canvas._replace(height=canvas.height - len(top))
-        length = 10 * (shown // 10 + 1) if self.is_driving else max(TASK_STEPS, self.length)
-        if canvas.width >= WIDE:
-            return top + pictures.input_beside_total(self.run, shown, length, below)
-        if self.is_driving:
-            return top + pictures.input_curve(self.run, shown, length, below)
-        return top + pictures.total_curve(self.run.steps[:shown], length, below)
+        gauge = pictures.window_gauge(self.run, shown, canvas.width)
+        next_ten = 10 * (shown // 10 + 1)
+        length = next_ten if self.is_driving else max(TASK_STEPS, self.length)
+        return gauge + pictures.input_beside_total(self.run, shown, length, canvas.below(gauge))
 
 
 def _five_steps() -> Beat:
@@ -114,12 +112,16 @@ def _five_steps() -> Beat:
     )
 
 
-def _trying(title: str, run: Attempt, opening: str, outcome: str) -> Beat:
+def _against_the_window(run: Attempt, unpruned: Sequence[Call] = ()) -> Picture:
     def picture(shown: int, canvas: Canvas) -> list[Line]:
-        top = pictures.gauge(run, shown, canvas.width) + blank()
-        return top + pictures.input_curve(run, shown, TASK_STEPS, canvas._replace(height=canvas.height - len(top)))
+        gauge = pictures.window_gauge(run, shown, canvas.width)
+        return gauge + pictures.input_curve(run, shown, TASK_STEPS, canvas.below(gauge), unpruned)
 
-    return Beat(3, title, opening, outcome, picture, len(run.steps))
+    return picture
+
+
+def _trying(title: str, run: Attempt, opening: str, outcome: str) -> Beat:
+    return Beat(3, title, opening, outcome, _against_the_window(run), len(run.calls))
 
 
 def _hoping() -> Beat:
@@ -128,7 +130,7 @@ def _hoping() -> Beat:
         tr("Try hoping"),
         run,
         tr("This task needs {needed} steps.", needed=TASK_STEPS),
-        tr("Only {steps} fit: history only ever grows.", steps=len(run.steps)),
+        tr("Only {steps} fit: history only ever grows.", steps=len(run.calls)),
     )
 
 
@@ -142,68 +144,64 @@ def _step_limit() -> Beat:
 
 
 def _bigger_window() -> Beat:
-    run, fitting = attempt(task(TASK_STEPS), 2 * WINDOW), len(attempt(task(TASK_STEPS)).steps)
+    run = attempt(task(TASK_STEPS), 2 * WINDOW)
+    fitting = len(attempt(task(TASK_STEPS)).calls)  # in the old window
+    endless = attempt(play(simulation.busy_agent()), run.window)
     outcome = tr(
         "But the last {count} steps take {percent}% of the tokens, and a task of {steps} steps would not fit.",
         count=TASK_STEPS - fitting,
-        percent=round(100 * tokens_of(run.steps[fitting:]) / tokens_of(run.steps)),
-        steps=len(attempt(play(simulation.busy_agent()), run.window).steps) + 1,
+        percent=round(100 * tokens_of(run.calls[fitting:]) / tokens_of(run.calls)),
+        steps=len(endless.calls) + 1,
     )
     return _trying(tr("Try a bigger window"), run, tr("With twice the room, the task gets done."), outcome)
 
 
 def _pruning() -> Beat:
     whole, run = task(TASK_STEPS), attempt(task(TASK_STEPS, EVERY_STEP))
-
-    def picture(shown: int, canvas: Canvas) -> list[Line]:
-        top = pictures.gauge(run, shown, canvas.width) + blank()
-        below = canvas._replace(height=canvas.height - len(top))
-        return top + pictures.input_curve(run, shown, TASK_STEPS, below, behind=whole)
-
     return Beat(
         4,
         tr("Prune old results"),
         tr("Keep only the last {count} tool results.", count=simulation.RESULTS_KEPT),
         tr(
             "Now all {steps} steps fit, on {percent}% fewer tokens. But is it cheaper?",
-            steps=len(run.steps),
-            percent=round(100 * (1 - tokens_of(run.steps) / tokens_of(whole))),
+            steps=len(run.calls),
+            percent=round(100 * (1 - tokens_of(run.calls) / tokens_of(whole))),
         ),
-        picture,
-        len(run.steps),
+        _against_the_window(run, unpruned=whole),
+        len(run.calls),
     )
 
 
 def _three_bills() -> tuple[Bill, Bill, Bill]:
     """Over the same steps: those that fit the window without pruning."""
-    never = attempt(task(TASK_STEPS)).steps
+    never = attempt(task(TASK_STEPS)).calls
     return (
-        Bill(tr("never prune"), never, "in"),
-        Bill(tr("at every step"), task(len(never), EVERY_STEP), "bad"),
-        Bill(tr("now and then"), task(len(never), NOW_AND_THEN), "good"),
+        Bill(tr("never prune"), never),
+        Bill(tr("at every step"), task(len(never), EVERY_STEP)),
+        Bill(tr("now and then"), task(len(never), NOW_AND_THEN)),
     )
 
 
 def _in_dollars(title: str, opening: str, outcome: str, shown_bills: list[Bill]) -> Beat:
     """Each shows the same steps on the same scale: those around the first time that the history gets too long."""
     never, _, now_and_then = _three_bills()
-    around = next(number for number, step in enumerate(now_and_then.steps) if step.follows_pruning)
-    longest = never.steps[around + 3].input
+    around = next(number for number, step in enumerate(now_and_then.calls) if step.follows_pruning)
+    longest = never.calls[around + bills.STEPS_AFTER].input
 
     def picture(shown: int, canvas: Canvas) -> list[Line]:
         return bills.cache_use(shown_bills, shown, around, longest, canvas)
 
-    return Beat(5, title, opening, outcome, picture, len(never.steps))
+    return Beat(5, title, opening, outcome, picture, len(never.calls))
 
 
 def _the_cache() -> Beat:
-    steps = _three_bills()[0].steps
+    steps = _three_bills()[0].calls
     uncached = [step._replace(cached=None) for step in steps]
     return _in_dollars(
         tr("In dollars: the cache"),
         tr("Input that starts just like the last step's is read from a cache, at a tenth of the price."),
         tr("Without pruning, that saves {percent}%.", percent=round(100 * (1 - usd_of(steps) / usd_of(uncached)))),
-        [Bill(tr("no cache"), uncached, "warn"), Bill(tr("with the cache"), steps, "in")],
+        [Bill(tr("no cache"), uncached), Bill(tr("with the cache"), steps)],
     )
 
 
@@ -214,8 +212,8 @@ def _pruning_at_every_step() -> Beat:
         tr("Pruning edits the history, and all that follows an edit misses the cache."),
         tr(
             "So {fewer}% fewer tokens cost {more}% more.",
-            fewer=round(100 * (1 - tokens_of(always.steps) / tokens_of(never.steps))),
-            more=round(100 * (usd_of(always.steps) / usd_of(never.steps) - 1)),
+            fewer=round(100 * (1 - tokens_of(always.calls) / tokens_of(never.calls))),
+            more=round(100 * (usd_of(always.calls) / usd_of(never.calls) - 1)),
         ),
         [never, always],
     )
@@ -226,7 +224,7 @@ def _pruning_now_and_then() -> Beat:
     return _in_dollars(
         tr("Pruning now and then"),
         tr("Prune only when the history passes {size}. In between, the cache works.", size=brief(NOW_AND_THEN)),
-        tr("The window never fills, and {dollars} is the lowest bill.", dollars=dollars(usd_of(three[-1].steps))),
+        tr("The window never fills, and {dollars} is the lowest bill.", dollars=dollars(usd_of(three[-1].calls))),
         list(three),
     )
 
@@ -249,10 +247,12 @@ def _instructions(_: int, canvas: Canvas) -> list[Line]:
         (tr("With Claude Code or Codex, just:"), ("looptop --claude", "looptop --codex")),
         (tr("No agent at hand?"), ("looptop demo night",)),
     )
-    indent, lines = "  " if canvas.width > 42 else "", list[Line]()
+    longest = max(map(len, CALLBACK.splitlines()))
+    indent = "  " if canvas.width >= longest + 2 else ""
+    lines: list[Line] = []
     for said, code in ways:
         lines += paragraph(said, canvas.width)
-        lines += [fitted([(indent + line, "title")], canvas.width) for line in code] + blank()
+        lines += [fitted([Span(indent + line, "accent")], canvas.width) for line in code] + blank()
     return lines
 
 

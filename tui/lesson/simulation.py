@@ -2,10 +2,10 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice
 from typing import NamedTuple
 
-from ...core.analysis.growth import Makeup
+from ...core.findings.growth import Makeup
 
 WINDOW = 200_000
 STARTING_PROMPT = 1_200  # a system prompt of 500 tokens, and the task
@@ -27,7 +27,9 @@ class Action(NamedTuple):
     result: int
 
 
-class Step(NamedTuple):
+class Call(NamedTuple):
+    """One step's call to the model."""
+
     makeup: Makeup
     output: int
     cached: int | None  # None where there is no cache
@@ -45,19 +47,16 @@ class Step(NamedTuple):
     def usd(self) -> float:
         if self.cached is None:
             return (self.input * INPUT_PRICE + self.output * OUTPUT_PRICE) / 1e6
-        return usd_with_cache(self.uncached, self.cached, self.output)
+        input_cost = self.uncached * CACHE_WRITE_PRICE + self.cached * CACHE_READ_PRICE
+        return (input_cost + self.output * OUTPUT_PRICE) / 1e6
 
 
-def usd_with_cache(written: int, read: int, output: int) -> float:
-    return (written * CACHE_WRITE_PRICE + read * CACHE_READ_PRICE + output * OUTPUT_PRICE) / 1e6
+def tokens_of(calls: Iterable[Call]) -> int:
+    return sum(call.input + call.output for call in calls)
 
 
-def tokens_of(steps: Iterable[Step]) -> int:
-    return sum(step.input + step.output for step in steps)
-
-
-def usd_of(steps: Iterable[Step]) -> float:
-    return sum(step.usd for step in steps)
+def usd_of(calls: Iterable[Call]) -> float:
+    return sum(call.usd for call in calls)
 
 
 def act(tool: str, rng: random.Random) -> Action:
@@ -71,7 +70,7 @@ def busy_agent(seed: int = 11) -> Iterator[Action]:
         yield act(rng.choices(list(_HABITS), list(_HABITS.values()))[0], rng)
 
 
-def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[Step]:
+def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[Call]:
     """The model calls that these actions make. Each is sent the history, to which its action is then added."""
     outputs: list[int] = []
     results: list[int] = []
@@ -81,10 +80,11 @@ def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[S
         pruned = [_STUB] * old + results[old:]
         is_too_long = prune_over is not None and STARTING_PROMPT + sum(outputs) + sum(results) > prune_over
         prunes = is_too_long and pruned != results
-        results = pruned if prunes else results
-        sent = [STARTING_PROMPT, *(size for pair in zip(outputs, results, strict=True) for size in pair)]
+        if prunes:
+            results = pruned
+        sent = [STARTING_PROMPT, *chain.from_iterable(zip(outputs, results, strict=True))]
         makeup = Makeup(STARTING_PROMPT, sum(outputs), sum(results))
-        yield Step(makeup, action.output, _shared_start(last_sent, sent), prunes)
+        yield Call(makeup, action.output, cached=_shared_start(last_sent, sent), follows_pruning=prunes)
         last_sent = sent
         outputs.append(action.output)
         results.append(action.result)
@@ -92,25 +92,34 @@ def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[S
 
 def _shared_start(before: Sequence[int], now: Sequence[int]) -> int:
     """A cache serves a request's messages only up to the first that differs."""
-    return sum(size for size, _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, now, strict=False)))
+    shared = 0
+    for old, new in zip(before, now, strict=False):
+        if old != new:
+            break
+        shared += old
+    return shared
 
 
-def task(steps: int, prune_over: int | None = None) -> list[Step]:
+def task(steps: int, prune_over: int | None = None) -> list[Call]:
     return list(islice(play(busy_agent(), prune_over), steps))
 
 
 class Attempt(NamedTuple):
-    """The steps that a window lets through, and the input of the one that it refuses."""
+    """The calls that a window lets through, and the input of the one that it refuses."""
 
-    steps: list[Step]
+    calls: list[Call]
     window: int
     refused: int | None
 
+    def refused_after(self, shown: int) -> int | None:
+        """The refusal is shown only after all the calls."""
+        return self.refused if shown == len(self.calls) else None
 
-def attempt(steps: Iterable[Step], window: int = WINDOW) -> Attempt:
-    taken: list[Step] = []
-    for step in steps:
-        if step.input > window:
-            return Attempt(taken, window, step.input)
-        taken.append(step)
-    return Attempt(taken, window, None)
+
+def attempt(calls: Iterable[Call], window: int = WINDOW) -> Attempt:
+    taken: list[Call] = []
+    for call in calls:
+        if call.input > window:
+            return Attempt(taken, window, refused=call.input)
+        taken.append(call)
+    return Attempt(taken, window, refused=None)

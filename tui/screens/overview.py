@@ -22,11 +22,10 @@ from ...widgets.footer import Key
 from ...widgets.headline import figure_lines, full_name, title_line
 from ...widgets.loop_list import EarlierSessions, Listed, LoopList
 from ...widgets.notices import notice_lines
-from ...widgets.pane import Pane, inside_frame
+from ...widgets.pane import Pane, inside_frame, left_width
 from ...widgets.recap import Layout, Recaps
 from ...widgets.sheets import what_to_try
 from ...widgets.status import Ages, health
-from ...widgets.pane import left_width
 from . import keys
 from .arrangement import FRAMED_FROM, LEAST_CHART
 from .page import FAR, Page, Placed, SheetText
