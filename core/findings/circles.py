@@ -4,61 +4,34 @@ A call is a repeat if an earlier one in its cycle and conversation had the same 
 Recorder marks those as it reads.
 """
 
-import math
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import NamedTuple
 
 from ..model.loop import Loop, once_per_cycle, once_per_loop
 from ..model.records import ERROR, RUNNING, Cycle, Row
 from ..model.sessions import ToolCall
 from ..model.usage import Usage, add_up
-from .measures import measure_of
+from .repeats import (
+    MANY_REPEATS,
+    RECENT_CALLS,
+    Episode,
+    PaidCall,
+    Sign,
+    Spot,
+    answered,
+    episode_of,
+    repeats_in,
+    rows_with_calls,
+    with_its_share,
+)
+from .totals import cycles_are_turns
 
-_RECENT_CALLS = 20
-_MANY_REPEATS = 15  # among the recent calls
 _MANY_FAILURES = 20
 _FAILURES_IN_A_CYCLE = 3  # fewer is how many a healthy cycle starts, as by looking for a file that is not there
 _MANY_IDLE_CYCLES = 10
 
 _Failure = tuple[int | None, int | None]  # the hashes of a call and of its result
-
-
-class Sign(Enum):
-    REPEATS = auto()  # most of a conversation's recent calls are repeats
-    FAILURES = auto()  # one call keeps failing in the same way, and never succeeds
-    IDLE = auto()  # cycle after cycle answers the same prompt with no tool call
-
-
-class Spot(NamedTuple):
-    """A place in a loop. These sort in the order that things happened."""
-
-    cycle: int
-    step: int  # within the cycle
-
-
-class Episode(NamedTuple):
-    sign: Sign
-    first: Spot
-    fired_at: Spot
-    last: Spot
-    goes_on: bool
-    times: int  # how many repeats, failures or idle cycles
-    tools: tuple[str, ...]  # the most repeated first
-    usage: Usage
-    since: float | None
-    last_time: float | None
-
-
-class _Call(NamedTuple):
-    """A tool call, with its share of the step that made it."""
-
-    step: int
-    call: ToolCall
-    share: Usage
-    time: float | None
 
 
 def is_repeated(row: Row) -> bool:
@@ -81,10 +54,10 @@ def spent_in_circles(loop: Loop) -> Usage | None:
 @once_per_loop
 def episodes(loop: Loop) -> list[Episode]:
     """Oldest first. Signs that overlap are one episode."""
-    if not loop.steps and not any(cycle.turn for cycle in loop.cycles):
+    if not loop.steps and not cycles_are_turns(loop):
         return []
     signs = [_signs_in(cycle) for cycle in loop.cycles]
-    found = [*_repeats(loop.cycles, signs), *_failures(loop.cycles, signs), *_idle_cycles(loop.cycles)]
+    found = [*_repeats(loop, signs), *_failures(loop.cycles, signs), *_idle_cycles(loop.cycles)]
 
     groups: list[list[Episode]] = []
     reach = Spot(-1, 0)
@@ -118,140 +91,53 @@ class _Signs(NamedTuple):
 
 @once_per_cycle
 def _signs_in(cycle: Cycle) -> _Signs:
-    calls = cycle.calls if cycle.steps else _rows_with_calls(cycle)[0].calls
+    calls = cycle.calls if cycle.steps else rows_with_calls(cycle)[0].calls
     telling = [call for call in calls if call.result_hash is not None]
-    failures = Counter(_failure_of(call) for call in telling if call.failed)
-    has_many_repeats = sum(call.is_repeat for call in telling) >= _MANY_REPEATS
+    # Counting repeats leaves out a failure that each of many subagents meets once.
+    again = Counter(_failure_of(call) for call in telling if call.failed and call.is_repeat)
+    has_many_repeats = sum(call.is_repeat for call in telling) >= MANY_REPEATS
     return _Signs(
-        repeats=_repeats_in(_rows_with_calls(cycle)) if has_many_repeats else [],
-        failures=set(failures),
-        frequent_failures={failure for failure, times in failures.items() if times >= _FAILURES_IN_A_CYCLE},
+        repeats=repeats_in(cycle) if has_many_repeats else [],
+        failures={_failure_of(call) for call in telling if call.failed},
+        frequent_failures={failure for failure, times in again.items() if 1 + times >= _FAILURES_IN_A_CYCLE},
     )
 
 
 @once_per_cycle
-def _attempts_in(cycle: Cycle) -> list[_Call]:
+def _attempts_in(cycle: Cycle) -> list[PaidCall]:
     """Each time that it made a call which failed at some time."""
-    rows = _rows_with_calls(cycle)
+    rows = rows_with_calls(cycle)
     failing = {call_hash for call_hash, _ in _signs_in(cycle).failures}
-    return [_with_its_share(rows, step, call) for step, call in _answered(rows) if call.call_hash in failing]
-
-
-def _rows_with_calls(cycle: Cycle) -> Sequence[Row]:
-    """Its steps. Where the log shows none, the whole cycle stands for one."""
-    if cycle.steps:
-        return cycle.steps
-    calls = cycle.turn.calls if cycle.turn else cycle.calls
-    return [Row(usage=cycle.usage, time=cycle.time, calls=calls)]
-
-
-def _answered(rows: Sequence[Row]) -> Iterator[tuple[int, ToolCall]]:
-    return ((step, call) for step, row in enumerate(rows) for call in row.calls if call.is_answered)
+    return [with_its_share(rows, step, call) for step, call in answered(rows) if call.call_hash in failing]
 
 
 def _failure_of(call: ToolCall) -> _Failure:
     return call.call_hash, call.result_hash
 
 
-def _with_its_share(rows: Sequence[Row], step: int, call: ToolCall) -> _Call:
-    row = rows[step]
-    return _Call(step, call, share=_part_of(row.usage, len(row.calls)), time=call.started or row.time)
-
-
-def _part_of(usage: Usage, parts: int) -> Usage:
-    if parts == 1:
-        return usage
-    return Usage(
-        input=usage.input and usage.input // parts,
-        output=usage.output and usage.output // parts,
-        unsplit=usage.unsplit and usage.unsplit // parts,
-        usd=usage.usd and usage.usd / parts,
-        usd_is_estimate=usage.usd_is_estimate,
-        usd_is_floor=usage.usd_is_floor,
-        output_is_floor=usage.output_is_floor,
-        input_is_floor=usage.input_is_floor,
-    )
-
-
-def _episode(sign: Sign, calls: list[tuple[int, _Call]], fired_at: Spot, goes_on: bool) -> Episode:
-    """Each call comes with the position of its cycle."""
-    (first_cycle, first), (last_cycle, last) = calls[0], calls[-1]
-    tools = Counter(each.call.name for _, each in calls)
-    return Episode(
-        sign=sign,
-        first=Spot(first_cycle, first.step),
-        fired_at=fired_at,
-        last=Spot(last_cycle, last.step),
-        goes_on=goes_on,
-        times=len(calls),
-        tools=tuple(tool for tool, _ in tools.most_common()),
-        usage=add_up(each.share for _, each in calls),
-        since=first.time,
-        last_time=last.time,
-    )
-
-
 # The first sign: repeats
 
 
-@dataclass
-class _Conversation:
-    recent: deque[_Call | None] = field(default_factory=lambda: deque(maxlen=_RECENT_CALLS))  # None is no repeat
-    circling: list[_Call] = field(default_factory=list[_Call])  # the repeats since they came to be most of its calls
-    fired_at: int | None = None
-
-
-def _repeats(cycles: Sequence[Cycle], signs: list[_Signs]) -> Iterator[Episode]:
+def _repeats(loop: Loop, signs: list[_Signs]) -> Iterator[Episode]:
     for position, in_cycle in enumerate(signs):
         for episode in in_cycle.repeats:
             yield episode._replace(
                 first=Spot(position, episode.first.step),
                 fired_at=Spot(position, episode.fired_at.step),
                 last=Spot(position, episode.last.step),
-                goes_on=episode.goes_on and cycles[position].status == RUNNING,
+                goes_on=episode.goes_on and _may_go_on(loop, position),
             )
 
 
-def _repeats_in(rows: Sequence[Row]) -> list[Episode]:
-    found: list[Episode] = []
-    conversations = defaultdict[str | None, _Conversation](_Conversation)
-    wasted = 0  # by all the cycle's repeats, where 1 is worth an alert
-
-    def close(conversation: _Conversation, goes_on: bool) -> None:
-        if conversation.fired_at is not None:
-            calls = [(0, each) for each in conversation.circling]
-            found.append(_episode(Sign.REPEATS, calls, Spot(0, conversation.fired_at), goes_on))
-        conversation.circling, conversation.fired_at = [], None
-
-    for step, call in _answered(rows):
-        conversation = conversations[call.subagent]
-        repeat = _with_its_share(rows, step, call) if call.is_repeat else None
-        conversation.recent.append(repeat)
-        recent_repeats = len(conversation.recent) - conversation.recent.count(None)
-        if repeat is None:
-            if 2 * recent_repeats < len(conversation.recent):
-                close(conversation, goes_on=False)
-            continue
-
-        measure = measure_of(repeat.share)
-        wasted += (measure.of(repeat.share) or 0) / measure.worth_an_alert
-        if conversation.circling:
-            conversation.circling.append(repeat)
-        elif recent_repeats >= _MANY_REPEATS:
-            conversation.circling = [each for each in conversation.recent if each]
-        is_costly = wasted >= 1 or math.isclose(wasted, 1)
-        if conversation.fired_at is None and recent_repeats >= _MANY_REPEATS and is_costly:
-            conversation.fired_at = step
-
-    for subagent, conversation in conversations.items():
-        close(conversation, goes_on=subagent is None or _may_be_at_work(rows, subagent))
-    return found
-
-
-def _may_be_at_work(rows: Sequence[Row], subagent: str) -> bool:
-    """A log need not tell when a subagent ends. It has, once the others have made many calls and it has made none."""
-    latest_calls = [call for _, call in _answered(rows) if call.subagent in (None, subagent)][-_RECENT_CALLS // 2 :]
-    return any(call.subagent == subagent for call in latest_calls)
+def _may_go_on(loop: Loop, position: int) -> bool:
+    """Spans and responses do not tell when a run ends. The newest has not, nor has one that is still calling tools."""
+    cycle = loop.cycles[position]
+    if cycle.turn:
+        return cycle.status == RUNNING
+    if position == len(loop.cycles) - 1:
+        return True
+    last = cycle.steps[-1]
+    return bool(last.calls) and any(step is last for step in loop.steps[-RECENT_CALLS:])
 
 
 # The second sign: one failure
@@ -259,13 +145,13 @@ def _may_be_at_work(rows: Sequence[Row], subagent: str) -> bool:
 
 def _failures(cycles: Sequence[Cycle], signs: list[_Signs]) -> list[Episode]:
     found: list[Episode] = []
-    streaks: dict[_Failure, list[tuple[int, _Call]]] = {}
+    streaks: dict[_Failure, list[tuple[int, PaidCall]]] = {}
 
     def close(failure: _Failure, goes_on: bool = False) -> None:
         calls = streaks.pop(failure)
         if len(calls) >= _MANY_FAILURES:
             cycle, call = calls[_MANY_FAILURES - 1]
-            found.append(_episode(Sign.FAILURES, calls, Spot(cycle, call.step), goes_on))
+            found.append(episode_of(Sign.FAILURES, calls, Spot(cycle, call.step), goes_on))
 
     for position, (cycle, in_cycle) in enumerate(zip(cycles, signs, strict=True)):
         if not streaks and not in_cycle.frequent_failures:
@@ -286,7 +172,7 @@ def _failures(cycles: Sequence[Cycle], signs: list[_Signs]) -> list[Episode]:
 
 
 def _has_succeeded(cycle: Cycle, call_hash: int | None) -> bool:
-    return any(call.call_hash == call_hash and not call.failed for _, call in _answered(_rows_with_calls(cycle)))
+    return any(call.call_hash == call_hash and not call.failed for _, call in answered(rows_with_calls(cycle)))
 
 
 # The third sign: no tool call at all

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from ..model.loop import Loop
-from ..model.records import Unit
+from ..model.records import Row, Unit
 from ..model.settings import Settings, alarm_level
 from ..model.usage import Usage
 from ..text import figures
 from ..text.i18n import tr
-from .totals import dollars, row_tokens, totals
+from .totals import cost_of, dollars, row_tokens, totals
 
 _ROUNDING_SLACK = 1e-9  # sums of dollars are not exact in binary
 
@@ -20,6 +20,9 @@ class Measure(ABC):
 
     @abstractmethod
     def of(self, usage: Usage) -> float | None: ...
+
+    @abstractmethod
+    def of_row(self, row: Row) -> float | None: ...
 
     @abstractmethod
     def of_rows(self, loop: Loop) -> Sequence[float | None]: ...
@@ -52,6 +55,9 @@ class _InTokens(Measure):
     def of(self, usage: Usage) -> float | None:
         return usage.tokens
 
+    def of_row(self, row: Row) -> float | None:
+        return row.usage.tokens
+
     def of_rows(self, loop: Loop) -> Sequence[float | None]:
         return row_tokens(loop)
 
@@ -77,6 +83,9 @@ class _InDollars(Measure):
 
     def of(self, usage: Usage) -> float | None:
         return usage.rounded_usd
+
+    def of_row(self, row: Row) -> float | None:
+        return cost_of(row)
 
     def of_rows(self, loop: Loop) -> Sequence[float | None]:
         return dollars(loop)

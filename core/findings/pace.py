@@ -84,10 +84,10 @@ def patience_for(usual_seconds: float) -> float:
 @once_per_loop
 def pauses(loop: Loop) -> Pauses | None:
     """None while a cycle is running."""
+    if any(cycle.status == RUNNING for cycle in reversed(loop.cycles)):
+        return None
     longest = busy_until = 0
     for cycle in loop.cycles:
-        if cycle.status == RUNNING:
-            return None
         if busy_until and cycle.started:
             longest = max(longest, cycle.started - busy_until)
         busy_until = max(busy_until, cycle.time or 0)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..model.loop import Loop, once_per_loop
 from ..model.records import KEEP, Better, Row
+from .blocks import blocks, once_per_block
 
 PAYOFF = 0.9  # of the gain
 DIGITS = 12  # a difference of two scores is rounded to these, so that 0.8 - 0.6 is 0.2
@@ -84,7 +85,7 @@ class Luck(NamedTuple):
 @once_per_loop
 def score(loop: Loop) -> Score | None:
     rows = loop.rows
-    scored = [position for position, row in enumerate(rows) if row.score is not None]
+    scored = [block.start + place for block in blocks(loop) for place in _places_of_scores(block)]
     if not scored:
         return None
     start, name = _latest_metric(rows, scored)
@@ -110,6 +111,11 @@ def score(loop: Loop) -> Score | None:
         values=tuple(records.values()),
         keeps_after_baseline=max(0, len(way) - 1),
     )
+
+
+@once_per_block
+def _places_of_scores(rows: Sequence[Row]) -> list[int]:
+    return [place for place, row in enumerate(rows) if row.score is not None]
 
 
 def best_score(loop: Loop) -> float | None:

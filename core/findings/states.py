@@ -162,7 +162,7 @@ def wait_in(loop: Loop, settings: Settings, now: float, last_sign: float | None)
         return None
     last_sign = last_sign or now
     if found.state is AgentState.WAITING:
-        since = found.turn.last_line or last_sign
+        since = found.turn.session.waits_since or found.turn.last_line or last_sign
         return Wait(found.turn, tool=found.turn.asks_for or "", since=since, known_from=since)
     if settings.quiet_after == 0:
         return None

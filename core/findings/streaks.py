@@ -1,14 +1,17 @@
 """Rows in a row that have something in common, such as one error, as several rules look for."""
 
 import re
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from ..model.alerts import Alert, Rule
 from ..model.loop import Loop, once_per_loop
-from ..model.records import ERROR, RUNNING
-from .totals import statuses
+from ..model.records import ERROR, RUNNING, Row
+from .blocks import RowBlock, blocks
+
+Found = TypeVar("Found")
 
 # It is compiled when two reasons first differ, which spares most runs a millisecond.
 _INCIDENTAL = r"""
@@ -51,26 +54,72 @@ class Streak(NamedTuple):
         )
 
 
-def streaks(hits: Iterable[bool | None], needed: int) -> list[Streak]:
-    """Those of `needed` rows or more. True adds a row to a streak, False ends it, and None does neither."""
-    found: list[Streak] = []
+@dataclass(frozen=True)
+class Search(ABC, Generic[Found]):
+    """What makes a streak, and what to make of one. Equal searches share what has been found in a block."""
+
+    needed: int  # rows
+
+    @abstractmethod
+    def judge(self, row: Row) -> bool | None:
+        """True adds a row to a streak, False ends the streak, and None does neither."""
+
+    @abstractmethod
+    def found(self, loop: Loop, streak: Streak) -> Found:
+        """It may look at no other rows than the streak's."""
+
+
+class _InBlock(NamedTuple, Generic[Found]):
+    head: list[int]  # the rows that lengthen a streak from earlier blocks
+    whole: list[Found]
+    tail: list[int] | None  # those that begin one for later blocks; None if no row here ends a streak
+
+
+def streaks(loop: Loop, search: Search[Found]) -> list[Found]:
+    """Oldest first."""
+    found: list[Found] = []
     positions: list[int] = []
-    for position, is_hit in enumerate(hits):
-        if is_hit:
-            positions.append(position)
-        elif positions and is_hit is not None:
-            if len(positions) >= needed:
-                found.append(Streak(positions, goes_on=False))
-            positions = []
-    if len(positions) >= needed:
-        found.append(Streak(positions, goes_on=True))
+    for block in blocks(loop):
+        in_block: _InBlock[Found] | None = block.known.get(search)
+        if in_block is None:
+            in_block = block.known[search] = _search_block(loop, block, search)
+        positions += in_block.head
+        if in_block.tail is not None:
+            if len(positions) >= search.needed:
+                found.append(search.found(loop, Streak(positions, goes_on=False)))
+            found += in_block.whole
+            positions = in_block.tail.copy()
+    if len(positions) >= search.needed:
+        found.append(search.found(loop, Streak(positions, goes_on=True)))
     return found
 
 
+def _search_block(loop: Loop, block: RowBlock, search: Search[Found]) -> _InBlock[Found]:
+    head: list[int] = []
+    whole: list[Found] = []
+    positions = head
+    for position, is_hit in enumerate(map(search.judge, block.rows), block.start):
+        if is_hit:
+            positions.append(position)
+        elif is_hit is not None:
+            if positions is not head and len(positions) >= search.needed:
+                whole.append(search.found(loop, Streak(positions, goes_on=False)))
+            positions = []
+    return _InBlock(head, whole, tail=None if positions is head else positions)
+
+
+class _Errors(Search[Streak]):
+    def judge(self, row: Row) -> bool | None:
+        if row.status == RUNNING:
+            return None
+        return row.status == ERROR
+
+    def found(self, loop: Loop, streak: Streak) -> Streak:
+        return streak
+
+
 def error_streaks(loop: Loop, needed: int) -> list[Streak]:
-    if ERROR not in statuses(loop):
-        return []
-    return streaks([None if status == RUNNING else status == ERROR for status in statuses(loop)], needed)
+    return streaks(loop, _Errors(needed))
 
 
 def same_error_streaks(loop: Loop, needed: int) -> list[Streak]:

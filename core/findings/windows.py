@@ -16,6 +16,12 @@ from .states import is_over
 from .totals import cycles_are_turns
 
 ASSUMED_WINDOW = 200_000
+# The price list takes 0.2 s to load. But for those that make images, no model that it lists under one of these
+# names has a smaller window, whoever sells it. So a context that is well within this size is judged without the list.
+SMALLEST_WINDOWS = {
+    **dict.fromkeys(("claude-opus", "claude-sonnet"), 200_000),
+    **dict.fromkeys(("claude", "gpt-4.1", "gpt-5", "gpt-6", "o3", "o4", "gemini-3", "grok-4", "kimi"), 128_000),
+}
 
 
 class Window(NamedTuple):
@@ -30,11 +36,10 @@ class Window(NamedTuple):
 class Windows:
     """The window of each model, from the settings, the log or the price list."""
 
-    def __init__(self, settings: Settings, logged: dict[str | None, int], smallest: dict[str, int]) -> None:
+    def __init__(self, settings: Settings, logged: dict[str | None, int]) -> None:
         self._asked_for = settings.window
         self._prices = Prices(settings)
         self._logged = logged
-        self._smallest = smallest
         self.of = cache(self._window_of)
         self.safe_size = cache(self._safe_size)
 
@@ -49,9 +54,10 @@ class Windows:
 
     def _safe_size(self, model: str | None, provider: str | None) -> int:
         """A context up to this size raises no alert. It is found without the slow price list where that can be done."""
-        if model and not provider and not self._told(model):
-            for family, tokens in self._smallest.items():
-                if model.startswith(family):
+        if model and "image" not in model and not self._told(model):
+            own_name = model.lower().rpartition("/")[2]
+            for family, tokens in SMALLEST_WINDOWS.items():
+                if own_name.startswith(family):
                     return alarm_level(tokens)
         found = self.of(model, provider)
         return alarm_level(found.tokens) if found else 0
@@ -67,14 +73,12 @@ class Windows:
 def windows_of(loop: Loop, settings: Settings) -> Windows:
     """The same object for as long as nothing that it rests on changes, so that results can be kept under it."""
     relevant = Settings(window=settings.window, own_prices=settings.own_prices, list_prices=settings.list_prices)
-    return _windows(relevant, tuple(loop.windows.items()), tuple(loop.smallest_windows.items()))
+    return _windows(relevant, tuple(loop.windows.items()))
 
 
 @lru_cache(maxsize=64)
-def _windows(
-    settings: Settings, logged: tuple[tuple[str | None, int], ...], smallest: tuple[tuple[str, int], ...]
-) -> Windows:
-    return Windows(settings, dict(logged), dict(smallest))
+def _windows(settings: Settings, logged: tuple[tuple[str | None, int], ...]) -> Windows:
+    return Windows(settings, dict(logged))
 
 
 def window(loop: Loop, settings: Settings) -> Window | None:

@@ -2,12 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..model.fields import FIELDS
+from ..model.records import OK, Cycle
 from ..model.sessions import ToolCall
 from ..model.unread import UnreadCause
 from ..model.usage import Usage
@@ -16,6 +21,8 @@ from .shape import Shape, is_an_error, is_blank
 from .usage_keys import holders_among, role_of
 from .usage_reading import find_usage, held_usage, read_call, tier_of, total_in, with_total
 from .vocabulary import Meaning, meaning_of
+
+AnyStruct = TypeVar("AnyStruct", bound=Struct)
 
 # Fields that a row holds under another name, and those that it holds in `saved`.
 _ATTRIBUTES = {"steps": "step_count", "compacted": "is_compacted", "aside": "is_aside"}
@@ -28,6 +35,9 @@ _LOOKS_LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|\d{4}.*\d:\d\d|\d:\d\d.*\d{4}"
 _LOOKS_LIKE_A_NUMBER = r"#.{2,9}|\W{0,3}\d[\d\W]{0,30}[kKmM]?"
 _TIME_OF_DAY = r"\s*\d\d?:\d\d"
 _OF_MANY_ROWS = "(?i)total|sum|cum|running|limit|budget|max|quota|remain|pric"
+
+_MOST_KNOWN_COUNTS = 50_000
+_known_counts: dict[int | None, int | None] = {}
 
 
 class CellReader:
@@ -66,6 +76,32 @@ class CellReader:
         if self._settles_fields:
             self._settle_fields(line, told)
         return told, fault
+
+    def read_plain_cycles(self, lines: Sequence[Record]) -> list[Cycle] | None:
+        """What `read` makes of each line, several times as fast, since it takes a key at a time.
+
+        None unless each line states its status, and has no cell that is wrong or that depends on another.
+        """
+        status = self.shape.only_status
+        if status is None or self._date_key or self._settles_counts or self._settles_fields:
+            return None
+        told: dict[str, list[Any]] = {}
+        for attribute, key, read in (*self._of_usage, *self._of_row, ("status", status.key, status.read)):
+            told[attribute] = list(map(read, map(itemgetter(key), lines)))
+        if not told.keys() <= {*Usage.__struct_fields__, *Cycle.__struct_fields__}:
+            return None
+        if OK in told["status"] and any(is_nothing(line[status.key]) for line in lines):
+            return None
+        for meaning, _ in self._can_be_wrong:
+            unknown = told[_attribute(meaning)].count(None)
+            if unknown and unknown != sum(is_nothing(line[meaning.key]) for line in lines):
+                return None
+        counts = {field: told.pop(field) for field, _, _ in self._of_usage}
+        for field in counts.keys() & {"input", "output"}:
+            counts[field] = _held_once(counts[field])
+        if counts:
+            told["usage"] = _records_of(Usage, counts)
+        return _records_of(Cycle, told)
 
     def _with_the_date_in_its_time(self, line: Record, date_key: str) -> Record:
         time_key = self.shape.sources["time"].key
@@ -130,6 +166,21 @@ class CellReader:
 @lru_cache(maxsize=1024)
 def cell_reader(shape: Shape) -> CellReader:
     return CellReader(shape)
+
+
+def _records_of(record_type: type[AnyStruct], values: dict[str, list[Any]]) -> list[AnyStruct]:
+    """From lists of equal length, by field."""
+    blank, fields = record_type(), record_type.__struct_fields__
+    needed = fields[: 1 + max(map(fields.index, values))]
+    arguments = [values.get(field, repeat(getattr(blank, field))) for field in needed]
+    return list(map(record_type, *arguments))
+
+
+def _held_once(counts: list[int | None]) -> list[int | None]:
+    """Rows that give the same count share one number, which saves a tenth of a long trace's memory."""
+    if len(_known_counts) > _MOST_KNOWN_COUNTS:
+        _known_counts.clear()
+    return list(map(_known_counts.setdefault, counts, counts))
 
 
 # What a shape's keys call for

@@ -19,10 +19,13 @@ class Head:
         self._start = b""
 
     def add(self, data: bytes) -> None:
-        if len(self._start) < _SIZE:
-            start = self._start + data[: _SIZE - len(self._start)]
-            # Past a signature's length only the shape matters, and the words may be a prompt's.
-            self._start = start[: len(_DATABASE)] + re.sub(_LETTER, b"x", start[len(_DATABASE) :])
+        if len(self._start) >= _SIZE:
+            return
+        start = self._start + data[: _SIZE - len(self._start)]
+        may_be_a_container = any(each.startswith(start[: len(each)]) for each in _CONTAINERS)
+        # Past a signature or a byte order mark only the shape matters, and the words may be a prompt's.
+        kept = len(_DATABASE) if may_be_a_container else len(BOM_UTF8)
+        self._start = start[:kept] + re.sub(_LETTER, b"x", start[kept:])
 
     @property
     def forbids_reading(self) -> bool:

@@ -1,5 +1,6 @@
 """Finds the JSON objects in a block of lines: one a line, pretty-printed, in arrays, or among other output."""
 
+import io
 import json
 import re
 from collections.abc import Sequence
@@ -81,7 +82,7 @@ def plain_text(data: bytes) -> str:
 def _one_a_line(data: bytes) -> list[Record] | None:
     """The usual block, in which every line is a sound record."""
     try:
-        values = list(map(orjson.loads, data.split(b"\n")[:-1]))
+        values = list(map(orjson.loads, io.BytesIO(data)))
     except orjson.JSONDecodeError:
         return None
     return values if set(map(type, values)) == {dict} else None

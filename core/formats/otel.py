@@ -41,6 +41,7 @@ class _Node:
     remainder_at: int | None = None  # or else how many rows there were when that became a remainder
     call: ModelCall | None = None
     last_child_call: ModelCall | None = None
+    repeats: Repeats | None = None  # of the tools right beneath it
     tool: ToolSpan | None = None
     has_failed_run: bool = False
     agent: str | None = None
@@ -69,7 +70,7 @@ class Spans(RecordFormat):
         self._nodes = defaultdict[tuple[str | None, str], _Node](_Node)
         self._calls = ModelCalls()
         self._main_conversation: dict[str | None, str] = {}  # by trace
-        self._repeats = defaultdict[tuple[str | None, ...], Repeats](Repeats)  # by trace, conversation and agent
+        self._loose_repeats: dict[str | None, Repeats] = {}  # by trace: those that no open span holds
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -99,6 +100,7 @@ class Spans(RecordFormat):
             node.agent = span.agent or "subagent"
         elif span.failed and node.parent and "tool_call" in span.said:  # Claude Code runs a tool in a span of its own
             self._fail_tool(node.parent)
+        self._hand_on_repeats(span, node)
         if node.waiting:
             waiting, node.waiting = node.waiting, None
             self._find_subagents(waiting, node)
@@ -221,7 +223,7 @@ class Spans(RecordFormat):
         if tool and node.tool is None:
             shares_a_parent = node.parent is not None and node.parent.last_child_call is not None
             node.tool = ToolSpan(
-                call=self._tool_call(tool, span, failed=span.failed or node.has_failed_run),
+                call=self._tool_call(tool, span, node),
                 start=span.start or math.inf,
                 parent=node.parent if shares_a_parent else None,
                 conversation=span.stated_conversation,
@@ -230,15 +232,32 @@ class Spans(RecordFormat):
         elif span.failed:
             self._fail_tool(node)
 
-    def _tool_call(self, tool: str, span: OtelSpan, failed: bool) -> ToolCall:
+    def _tool_call(self, tool: str, span: OtelSpan, node: _Node) -> ToolCall:
+        failed = span.failed or node.has_failed_run
         call = ToolCall(tool, started=span.start, ended=span.end, failed=failed)
         if "arguments" not in span.said:  # instrumentors record them only when asked to
             return call
         call_hash = hash_of_call(tool, span.said["arguments"])
         result = span.said.get("result", span.message)
-        repeats = self._repeats[span.trace, span.stated_conversation, span.agent]
-        result_hash, is_repeat = repeats.note(call_hash, result, failed)
+        result_hash, is_repeat = self._repeats_beside(span, node).note(call_hash, result, failed)
         return replace(call, call_hash=call_hash, result_hash=result_hash, is_repeat=is_repeat)
+
+    def _repeats_beside(self, span: OtelSpan, node: _Node) -> Repeats:
+        """The earlier calls of a tool's conversation. Subagents that run side by side share a trace, but no parent."""
+        parent = node.parent
+        if parent is None or parent.role not in (None, "agent"):
+            return self._loose_repeats.setdefault(span.trace, Repeats())
+        if parent.repeats is None:
+            parent.repeats = self._loose_repeats.pop(span.trace, None) or Repeats()
+        return parent.repeats
+
+    def _hand_on_repeats(self, span: OtelSpan, node: _Node) -> None:
+        """Some frameworks give each step a span, and its conversation goes on in the next. An agent's ends with it."""
+        if span.role == "agent":
+            self._loose_repeats.pop(span.trace, None)
+        elif node.repeats:
+            self._loose_repeats[span.trace] = node.repeats
+        node.repeats = None
 
     def _fail_tool(self, node: _Node) -> None:
         node.has_failed_run = True

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..model.loop import Kind
-from ..model.records import DISCARD, ERROR, KEEP, Better
+from ..model.records import DISCARD, ERROR, KEEP, Better, Cycle
 from ..model.unread import UnreadCause
 from ..model.values import Record, count, name, plain_key
 from .base import RecordFormat
+from .cells import cell_reader
 from .leftovers import has_counts
 from .own_rows import OwnLine, OwnRows
 from .shape import Shape, shape_of
@@ -28,6 +29,10 @@ class Cycles(OwnRows, RecordFormat):
         return self._is_a_row(record, shape_of(tuple(record)))
 
     def read_records(self, records: Sequence[Record], lines: Sequence[int]) -> list[tuple[int, Record]]:
+        if cycles := self._plain_cycles(records):
+            self.recorder.add_rows(cycles)
+            self.look_for_verdicts(cycles)
+            return []
         rows: list[OwnLine] = []
         for record, line in zip(records, lines, strict=True):
             shape = shape_of(tuple(record))
@@ -41,6 +46,18 @@ class Cycles(OwnRows, RecordFormat):
                 self._read_setting(record, shape)
         self.add_lines(rows)
         return []
+
+    def _plain_cycles(self, records: Sequence[Record]) -> list[Cycle] | None:
+        """The short way through most long traces, in which each line is a whole cycle with the same keys."""
+        if self.kind.unit != "cycle" or self.open_cycle or self.stated_better or self.stated_score_name:
+            return None
+        sets_of_keys = set(map(tuple, records))
+        if len(sets_of_keys) != 1:
+            return None
+        shape = shape_of(sets_of_keys.pop())
+        if shape.step_key or not _is_always_a_cycle(shape):
+            return None
+        return cell_reader(shape).read_plain_cycles(records)
 
     def _is_a_row(self, record: Record, shape: Shape) -> bool:
         """Once a file is known for cycles, less will do than it took to recognise it."""

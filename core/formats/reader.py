@@ -167,12 +167,12 @@ class Reader:
         if self._is_skipping:
             data = data[rest_of_tail:]
             self._is_skipping = not data
-        whole_lines, newline, rest = data.rpartition(b"\n")
-        if not newline:
-            self._tail += rest
+        whole_lines = data.rfind(b"\n") + 1
+        if not whole_lines:
+            self._tail += data
             return
-        self._held += self._tail + whole_lines + newline
-        self._tail = bytearray(rest)
+        self._held += b"".join((self._tail, memoryview(data)[:whole_lines]))
+        self._tail = bytearray(data[whole_lines:])
         if self._is_skipping_a_value:
             self._skip_value()
         # A long value is tried again only once it has doubled, which keeps reading it linear.

@@ -42,7 +42,6 @@ class Recorder:
         self.unread: list[UnreadLine] = []
         self.doubts: dict[Hashable, str] = {}
         self.paths: dict[str, Path] = {}  # where there are several files: each one, by the name that its reader has
-        self.smallest_windows: dict[str, int] = {}  # by the start of a model's name; it spares loading the price list
         self.kind: Kind | None = None
         self.clear()
 

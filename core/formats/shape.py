@@ -39,6 +39,7 @@ class Shape:
         self.holds_usage = any(meaning_of(key) is None for key in holders_among(tuple(keys)))
         self._named_status = status if status and status.name == "status" else None
         self._statuses = [meaning for meaning in meanings if meaning.field == "status"]
+        self.only_status = self._named_status if len(self._statuses) == 1 else None  # then that key alone tells it
 
     def has(self, *fields: str) -> bool:
         """Whether it has any of these."""

@@ -18,7 +18,8 @@ _OF_TOTAL = r"(?: ?/ ?\d{1,12}| of \d{1,12})?"
 _START = rf"[Ss](?i:tep){_GAP}#?(?P<n>\d{{1,12}}|(?i:undefined|null|none)){_OF_TOTAL}"
 _COLON = rf"{_GAP}:{_GAP}"
 _ANY_MARK = r"[ \t:|,\]】\-–—]{1,24}"
-_BEFORE_COUNTS = rf"(?:{_COLON}|{_ANY_MARK}(?=\d))"
+_WORDS = r"(?P<words>(?:(?![Ss]tep ?#?\d)[^\n]){1,200}?)(?:(?<=[ \t|;)\]])|(?<=\D,))(?=\d)"  # such as the tools' names
+_BEFORE_COUNTS = rf"(?:{_COLON}|{_ANY_MARK}(?=\d)|{_COLON}{_WORDS})"
 _COUNT = r"\d{1,20}(?:[,.'’ ]\d{1,3}){0,5}|[^\s,;、]{1,20}"
 _TOKENS = r"(?: tokens?)?"
 _INPUT = rf"(?P<input>{_COUNT}){_GAP}(?i:input{_TOKENS})"
@@ -26,7 +27,12 @@ _REMARK = r"(?:\((?P<remark>[^()\n]{0,80})\))?"
 _OUTPUT = rf"(?P<output>{_COUNT}){_GAP}(?i:output)"
 # As in a plan's "Step 1: read input, write output".
 _NO_PROSE = r"(?!(?!(?i:undefined|null|none|nan) )[A-Za-z]{1,20} input[,;、]? ?[A-Za-z]{1,20} output)"
-_COUNTS = rf"{_BEFORE_COUNTS}{_NO_PROSE}{_INPUT}{_GAP}{_REMARK}{_GAP}[,;、]?{_GAP}{_OUTPUT}"
+# After other words it may be a plan's too, as in "Step 1: build a net of 3 input, 2 output neurons".
+_NO_NOUN = r"(?(words)(?!s| (?!tokens?\b)[A-Za-z]))"
+_CACHED = r"(?i:\d[\d,.]{0,20} (?:tokens )?(?:cached|from cache|cache read)|cached[:=]? ?\d(?:[\d,.]{0,20}\d)?)"
+_LAST_REMARK = rf"(?:{_TOKENS}[ \t,;|(、]{{1,6}}(?P<cached>{_CACHED})\)?)?"
+_PAIR = rf"{_INPUT}{_GAP}{_REMARK}{_GAP}[,;、]?{_GAP}{_OUTPUT}"
+_COUNTS = rf"{_BEFORE_COUNTS}{_NO_PROSE}{_PAIR}{_NO_NOUN}{_LAST_REMARK}"
 # A line cut short. Anything else after "Step 2:" is prose, such as a plan's "Step 2: 3 files to change"...
 _CUT_SHORT = r"\d[\d,.]{0,20}(?: (?:i|in|inp|inpu|input,?(?: [\d,.]{1,20}(?: o?u?t?p?u?)?)?))? ?(?=\r?$|Step )"
 # ...unless it gives an input and an output in some other way.
@@ -38,7 +44,7 @@ _REWORDED = (
 _STEP = re.compile(rf"{_START}{_COUNTS}")
 _STEP_OR_DAMAGED = re.compile(rf"{_START}(?:{_COUNTS}|{_COLON}{_CUT_SHORT}|{_ANY_MARK}{_REWORDED})", re.MULTILINE)
 _ONLY_STEPS = rf"(?:{_START}{_COUNTS}{_TOKENS}。?\s*)+"
-_CACHED = r"(\d[\d,.]*) (?:tokens )?(?:cached|from cache|cache read)|cached:? ?(\d[\d,.]*\d|\d)"
+_NUMBER = r"\d(?:[\d,.]*\d)?"
 
 
 class StepLog(TextFormat):
@@ -71,9 +77,14 @@ class StepLog(TextFormat):
             written = found["input"], found["output"]
             if any(count(each) is None and not is_nothing(each) for each in written):
                 self.unread(line, UnreadCause.BAD_COUNT)
-        if found["remark"] and (cached := re.search(_CACHED, found["remark"])):
-            usage = call_of({"input": usage.input, "output": usage.output, "cache_read": cached[1] or cached[2]}).usage
+        if cached := _cached_count(found["cached"] or found["remark"]):
+            usage = call_of({"input": usage.input, "output": usage.output, "cache_read": cached}).usage
         return Step(n=count(found["n"]), usage=usage)
+
+
+def _cached_count(remark: str | None) -> str | None:
+    cached = re.search(_CACHED, remark) if remark else None
+    return re.findall(_NUMBER, cached[0])[0] if cached else None
 
 
 def step_lines(text: str, first_line: int) -> set[int]:

@@ -93,8 +93,12 @@ def _count(names: str = "", loose_names: str = "") -> Given:
     return Given(values.count, names, loose_names, unreadable=UnreadCause.BAD_COUNT)
 
 
+def _label(cell: Any) -> str | None:
+    return values.text(cell) or None
+
+
 def _words(cell: Any) -> str | None:
-    return _shared_text(cell) if type(cell) is str else values.text(cell) or None
+    return _shared_text(cell) if type(cell) is str else _label(cell)
 
 
 @lru_cache(maxsize=4096)
@@ -143,7 +147,7 @@ FIELDS = {each.name: each for each in (
                       units=values.SECONDS_IN, unreadable=UnreadCause.BAD_VALUE)),
     Field("status", attrgetter("status"), export="always"),  # the vocabulary knows the many ways to write one
     Field("label", attrgetter("title"), later("label"), sorts=_A_TO_Z, export="always", is_slow=True,
-          given=Given(_words, "descricao, description, label, desc, idea, hypothesis")),
+          given=Given(_label, "descricao, description, label, desc, idea, hypothesis")),
     Field("reason", attrgetter("reason"), later("reason"), sorts=_A_TO_Z, export="always",
           given=Given(_words, "motivo, reason, error message, failure reason, error reason, error, erro")),
     Field("score", attrgetter("score"), later("score"), figures.score, _LARGEST,

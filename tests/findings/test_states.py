@@ -224,7 +224,7 @@ def watching(doing, settings=None, **about):
 
 def test_a_request_for_approval_rings_at_once_and_ends_at_the_answer():
     watch = watching(asks, headless=False)
-    assert (watch.after(1000), watch.fired) == (["waiting for your approval"], ["waiting"])
+    assert (watch.after(1000), watch.fired) == (["waiting for your answer"], ["waiting"])
     watch.agent.speaker.tool_answered("call", watch.agent.clock)
     assert watch.after(1) == []
     asks(watch.agent)
@@ -316,7 +316,7 @@ def test_a_persons_waiting_session_rings_beside_a_night_and_hides_no_silence():
     watch = night_of(2)
     works(watch.agent.prompt())
     asks(watch.agent.prompt(headless=False))
-    assert (watch.after(1), watch.fired) == (["waiting for your approval"], ["waiting"])
+    assert (watch.after(1), watch.fired) == (["waiting for your answer"], ["waiting"])
     watch.after(HOUR)
     assert watch.fired == ["waiting", "silence"]
 

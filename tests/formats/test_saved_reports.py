@@ -10,10 +10,18 @@ from helpers import CASES, jsonl, report
 SAVED = json.loads((CASES / "saved" / "report-0.2.0.json").read_bytes())
 
 
+def _as_far_as_saved(now, saved):
+    """Without the fields that have been added since."""
+    if isinstance(saved, list):
+        return [_as_far_as_saved(*pair) for pair in zip(now, saved, strict=True)]
+    return {key: now[key] for key in saved}
+
+
 def test_a_json_report_from_0_2_0_opens_whole(looptop):
     again = looptop("report", CASES / "saved" / "report-0.2.0.json", "--json").json
     assert (again["unit"], again["rows"], again["unread"]) == (SAVED["unit"], SAVED["rows"], [])
-    assert {key: again["totals"][key] for key in SAVED["totals"]} == pytest.approx(SAVED["totals"])
+    for part in ("totals", "alerts"):
+        assert _as_far_as_saved(again[part], SAVED[part]) == SAVED[part]
 
 
 def test_a_csv_report_from_0_2_0_opens_whole(looptop):

@@ -1,17 +1,19 @@
 """The user's limits, in tokens or dollars: a ceiling for each row, and a budget for them all."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ...model.alerts import Alert, Rule
 from ...model.loop import Loop
-from ...model.records import RUNNING
+from ...model.records import RUNNING, Row
 from ...model.settings import Settings
 from ...text import words
 from ...text.i18n import later, tr
+from ..blocks import blocks
 from ..measures import Measure
 from ..pace import burn_rate
-from ..streaks import streaks
-from ..totals import statuses, totals
+from ..streaks import Search, Streak, streaks
+from ..totals import spent_in, totals
 
 
 class Ceiling(Rule):
@@ -29,23 +31,8 @@ class Ceiling(Rule):
         limit = self._measure.ceiling(settings, loop.unit)
         if not limit:
             return []
-        sizes = self._measure.of_rows(loop)
-        alerts: list[Alert] = []
-        for streak in streaks(self._is_each_over(loop, limit), needed=1):
-            peak = max([sizes[position] or 0 for position in streak.positions])
-            alerts.append(streak.as_alert(self, loop, needed=1, used=peak, limit=limit))
-        return alerts
-
-    def _is_each_over(self, loop: Loop, limit: float) -> Iterator[bool | None]:
-        """None where it cannot be told. A running cycle counts as soon as it passes the alarm level."""
         level = self._measure.alarm_level(limit)
-        for size, status in zip(self._measure.of_rows(loop), statuses(loop), strict=True):
-            if size is not None and size > level:
-                yield True
-            elif size is None or status == RUNNING:
-                yield None
-            else:
-                yield False
+        return streaks(loop, _OverTheCeiling(needed=1, rule=self, measure=self._measure, limit=limit, level=level))
 
     def reported(self, loop: Loop, alerts: list[Alert]) -> Iterator[Alert]:
         """Each row that is over the ceiling has a line of its own."""
@@ -88,6 +75,28 @@ class Ceiling(Rule):
         return tr("{row} used {percent}% of the ceiling of {ceiling} tokens", **values, ceiling=alert.limit)
 
 
+@dataclass(frozen=True)
+class _OverTheCeiling(Search[Alert]):
+    rule: Rule
+    measure: Measure
+    limit: float
+    level: float
+
+    def judge(self, row: Row) -> bool | None:
+        """None where it cannot be told. A running cycle counts as soon as it passes the alarm level."""
+        size = self.measure.of_row(row)
+        if size is not None and size > self.level:
+            return True
+        if size is None or row.status == RUNNING:
+            return None
+        return False
+
+    def found(self, loop: Loop, streak: Streak) -> Alert:
+        sizes = self.measure.of_rows(loop)
+        peak = max([sizes[position] or 0 for position in streak.positions])
+        return streak.as_alert(self.rule, loop, self.needed, used=peak, limit=self.limit)
+
+
 class Budget(Rule):
     """The total is over 80% of the budget."""
 
@@ -125,12 +134,16 @@ class Budget(Rule):
 
     def _first_row_over(self, loop: Loop, level: float) -> int:
         spent = 0
-        for position, (row, size) in enumerate(zip(loop.rows, self._measure.of_rows(loop), strict=True)):
-            spent += size or 0
-            for share in row.remainder:
-                spent += self._measure.of(share.usage) or 0
-            if spent > level:
-                return position
+        for block in blocks(loop):
+            in_block = self._measure.of(spent_in(block)) or 0
+            if spent + in_block <= level:
+                spent += in_block
+                continue
+            for position, row in enumerate(block.rows, block.start):
+                spent += self._measure.of_row(row) or 0
+                spent += sum(self._measure.of(share.usage) or 0 for share in row.remainder)
+                if spent > level:
+                    return position
         return len(loop.rows) - 1
 
     def is_critical(self, alert: Alert) -> bool:

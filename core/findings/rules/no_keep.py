@@ -1,15 +1,17 @@
 """Too many cycles in a row have had no keep."""
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
 from ...model.alerts import Alert, Rule
 from ...model.loop import Loop
-from ...model.records import KEEP, RUNNING
+from ...model.records import KEEP, RUNNING, Cycle, Row
 from ...model.settings import Settings
 from ...model.values import MINUTE
 from ...text.i18n import later, tr, trn
-from ..streaks import same_error_streaks, streaks
-from ..totals import cycles_are_turns, has_verdicts, statuses
+from ..streaks import Search, Streak, same_error_streaks, streaks
+from ..totals import has_verdicts
 
 _TIME_TO_COMMIT = 2 * MINUTE  # for a loop's script, after the cycle has ended
 
@@ -32,7 +34,7 @@ class NoKeep(Rule):
         needed = rows_allowed(loop, settings)
         if not needed or not has_verdicts(loop):
             return []
-        alerts = [streak.as_alert(self, loop, needed) for streak in streaks(_does_each_lack_a_keep(loop), needed)]
+        alerts = streaks(loop, _WithoutKeep(needed, rule=self))
         if alerts and alerts[-1].active:
             latest = alerts[-1]
             # It rings only once it is longer than every streak that a keep has ended.
@@ -66,14 +68,20 @@ class NoKeep(Rule):
         return f"{message}: {detail}" if detail else message
 
 
-def _does_each_lack_a_keep(loop: Loop) -> list[bool | None]:
-    """None for a cycle that is still running, and for a person's prompt, which need not end in a commit."""
-    lacks = [None if status == RUNNING else status != KEEP for status in statuses(loop)]
-    if cycles_are_turns(loop):
-        for position, cycle in enumerate(loop.cycles):
-            if cycle.is_attended and cycle.status != KEEP:
-                lacks[position] = None
-    return lacks
+@dataclass(frozen=True)
+class _WithoutKeep(Search[Alert]):
+    rule: Rule
+
+    def judge(self, row: Row) -> bool | None:
+        """A cycle that is still running may yet commit, and a person's prompt need not."""
+        if row.status == KEEP:
+            return False
+        if row.status == RUNNING or (isinstance(row, Cycle) and row.turn and row.is_attended):
+            return None
+        return True
+
+    def found(self, loop: Loop, streak: Streak) -> Alert:
+        return streak.as_alert(self.rule, loop, self.needed)
 
 
 def _has_same_errors(loop: Loop, settings: Settings) -> bool:

@@ -12,9 +12,10 @@ from ...model.usage import UNKNOWN
 from ...text import figures, words
 from ...text.i18n import later, tr
 from ...text.spans import listed
-from ..circles import Episode, Sign, Spot, episodes
+from ..circles import episodes
 from ..measures import measure_of
-from ..totals import statuses, totals
+from ..repeats import Episode, Sign, Spot
+from ..totals import totals
 
 _CRITICAL_FROM = {Sign.REPEATS: 100, Sign.FAILURES: 100, Sign.IDLE: 30}
 _NAMED_TOOLS = 2
@@ -120,7 +121,7 @@ class Runaway(Rule):
     def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
         if settings.ceiling or settings.ceiling_usd:
             return []
-        if not loop.steps and RUNNING not in statuses(loop):
+        if not loop.steps and not totals(loop).running:
             return []  # a cycle that is written only when it ends is never seen to run
         return [
             self._alert(loop, position, multiple)

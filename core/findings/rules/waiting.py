@@ -23,7 +23,7 @@ class Waiting(Rule):
         wait = wait_in(loop, settings, watch.now, watch.last_sign)
         if wait is None or watch.has_ended:
             return None
-        subject = wait.turn.key, wait.tool, _occasion(wait)
+        subject = _subject_of(wait)
         since = wait.since
         if ongoing and ongoing.subject == subject and ongoing.time:
             since = ongoing.time
@@ -49,7 +49,7 @@ class Waiting(Rule):
 
     def title(self, loop: Loop, alert: Alert) -> str:
         if _is_certain(alert):
-            return tr("waiting for your approval")
+            return tr("waiting for your answer")
         return tr("waiting for you, or a long command")
 
     def detail(self, loop: Loop, alert: Alert) -> str | None:
@@ -59,12 +59,15 @@ class Waiting(Rule):
         return tr("{tool} has had no answer for {time}", tool=alert.tools[0], time=time)
 
 
-def _occasion(wait: Wait) -> Hashable:
-    """What tells one request of a turn from the next. Lines can come while one is open, but no tool's answer."""
+def _subject_of(wait: Wait) -> Hashable:
+    """What tells one request from the next. Lines can come while one is open, but no tool's answer."""
+    turn = wait.turn
     if not wait.is_certain:
-        return wait.since
-    own_calls = [call for call in wait.turn.calls if call.subagent is None]
-    return sum(call.is_answered for call in own_calls)
+        return turn.key, wait.tool, wait.since
+    if turn.session.waits_since:  # the client's own word, which its log may be far behind
+        return turn.session.id, turn.session.waits_since
+    answers = sum(call.is_answered for call in turn.calls if call.subagent is None)
+    return turn.key, wait.tool, answers
 
 
 def _is_certain(alert: Alert) -> bool:
