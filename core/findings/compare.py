@@ -38,6 +38,7 @@ class ComparedLine(NamedTuple):
     after: str
     change: str
     has_improved: bool | None  # None if it reads the same, or neither way is better
+    values: tuple[float, float] | None  # None unless both are known, and one can be a share of the other
 
 
 class _Quantity(NamedTuple):
@@ -165,7 +166,14 @@ class Comparison(NamedTuple):
         if values and better != _NEITHER and change != no_change:
             has_improved = (values[1] - values[0]) * better > 0
         title = tr("steps") if quantity is _ROWS and self.a.loop.unit == "step" else tr(quantity.title)
-        return ComparedLine(title, self._cell(quantity, self.a), self._cell(quantity, self.b), change, has_improved)
+        return ComparedLine(
+            title=title,
+            before=self._cell(quantity, self.a),
+            after=self._cell(quantity, self.b),
+            change=change,
+            has_improved=has_improved,
+            values=None if quantity is _SCORE else values,
+        )
 
     def _cell(self, quantity: _Quantity, side: Side) -> str:
         value, usage = quantity.read(side), side.totals.usage

@@ -51,7 +51,7 @@ class Yield(Struct, frozen=True):
     def tokens_per_keep(self) -> int | None:
         if not self.keeps or self.usage.tokens is None:
             return None
-        return round(self.usage.tokens / self.keeps)
+        return self.usage.tokens // self.keeps
 
 
 class Night(Yield, frozen=True):
@@ -83,6 +83,7 @@ class Shift(NamedTuple):
     before: YieldOfNights
     after: YieldOfNights
     is_clear: bool  # False if the difference could be chance
+    in_dollars: bool  # what keeps were set against; False for tokens
 
 
 class History(NamedTuple):
@@ -218,12 +219,14 @@ def _latest_shift(nights: list[Night]) -> Shift | None:
         return None
     previous, latest = [0, *changes][-2:]
     before, after = nights[previous:latest], nights[latest:]
+    in_dollars = _all_have_prices(_rows_of(before + after))
     return Shift(
         what=after[0].changed,
         n=after[0].n,
         before=_yield_of(before),
         after=_yield_of(after),
-        is_clear=_is_clear(_rows_of(before), _rows_of(after)),
+        is_clear=_is_clear(_rows_of(before), _rows_of(after), in_dollars),
+        in_dollars=in_dollars,
     )
 
 
@@ -246,11 +249,13 @@ class _Outcome(NamedTuple):
     cost: float
 
 
-def _is_clear(before: list[Row], after: list[Row]) -> bool:
+def _all_have_prices(rows: list[Row]) -> bool:
+    return all(row.usage.usd is not None for row in rows if row.usage.tokens) and bool(spent_on(rows).usd)
+
+
+def _is_clear(before: list[Row], after: list[Row], in_dollars: bool) -> bool:
     """Whether dealing the cycles out anew between the sides seldom gives as large a difference."""
-    rows = before + after
-    in_dollars = all(row.usage.usd is not None for row in rows if row.usage.tokens) and bool(spent_on(rows).usd)
-    together = math.ceil(len(rows) / _MOST_SHUFFLED)
+    together = math.ceil(len(before + after) / _MOST_SHUFFLED)
     fewer, more = sorted((_outcomes(side, together, in_dollars) for side in (before, after)), key=len)
     outcomes = fewer + more
     total = _sum_of(outcomes)

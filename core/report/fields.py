@@ -171,20 +171,25 @@ def _growth(loop: Loop, settings: Settings) -> Record | None:
 
 def _breakdown(loop: Loop) -> Record:
     found = breakdown(loop)
-    has_counts = totals(loop).tokens is not None
+    total = totals(loop)
     tools = [{"name": name, **use._asdict()} for name, use in found.busiest_tools()]
     if not _has_steps(loop):
         tools = [tool | {"context_added": None} for tool in tools]
     return {
-        "models": _spending(found.models, {}, has_counts),
-        "agents": _spending(found.agents, {None: "main", UNATTRIBUTED: "unattributed"}, has_counts),
+        "models": _spending(found.models, {}, total),
+        "agents": _spending(found.agents, {None: "main", UNATTRIBUTED: "unattributed"}, total),
         "tools": tools,
     }
 
 
-def _spending(table: dict[str | None, Spending], names: dict[str | None, str], has_counts: bool) -> list[Record]:
+def _spending(table: dict[str | None, Spending], names: dict[str | None, str], total: Totals) -> list[Record]:
     def count(tokens: int | None) -> int | None:
-        return (tokens or 0) if has_counts else None
+        return (tokens or 0) if total.tokens is not None else None
+
+    def usd(usage: Usage) -> float | None:
+        if usage.usd is None and usage.is_free and total.usd is not None:
+            return 0.0
+        return usage.rounded_usd
 
     largest_first = sorted(table.items(), key=lambda item: item[1].usage.tokens or 0, reverse=True)
     return [
@@ -194,7 +199,7 @@ def _spending(table: dict[str | None, Spending], names: dict[str | None, str], h
             "input": count(spent.usage.input),
             "output": count(spent.usage.output),
             "tokens": count(spent.usage.tokens),
-            "usd": spent.usage.rounded_usd,
+            "usd": usd(spent.usage),
         }
         for key, spent in largest_first
     ]

@@ -16,18 +16,24 @@ from . import agent_phrases, phrases
 from .agent_phrases import held_up_by, needs_a_look, symbol
 from .model import Overview, Report
 
-LINE_WIDTH = 60
+_LINE_WIDTH = 60
+_WIDTH_IN_A_LIST = 100
 _SHORTEST_NAME = 8
 
 
-def status_line(subject: Report | Overview, width: int = LINE_WIDTH) -> str:
+def status_line(subject: Report | Overview) -> str:
     """A loop's name is the only text in it that is not looptop's own."""
     if isinstance(subject, Report):
-        mark, parts = symbol(subject.snapshot), _of_one(subject)
+        mark, parts = symbol(subject.snapshot), _of_one(subject, with_growth=True)
     else:
         mark = symbol(subject.snapshots[0]) if subject.snapshots else "○"
-        parts = _of_several(subject, width)
-    return f"{mark} {listed_within(parts, width - 2)}"
+        parts = _of_several(subject)
+    return f"{mark} {listed_within(parts, _LINE_WIDTH - 2)}"
+
+
+def line_among_others(report: Report) -> str:
+    """For a list of loops, which has more room."""
+    return f"{symbol(report.snapshot)} {listed_within(_of_one(report, with_growth=False), _WIDTH_IN_A_LIST - 2)}"
 
 
 def grand_total(overview: Overview) -> list[str]:
@@ -43,7 +49,7 @@ def grand_total(overview: Overview) -> list[str]:
     return parts
 
 
-def _of_one(report: Report) -> Sequence[str | None]:
+def _of_one(report: Report, with_growth: bool) -> Sequence[str | None]:
     """The most telling first, since those at the end may not fit."""
     snapshot = report.snapshot
     standing = _standing(snapshot)
@@ -53,10 +59,20 @@ def _of_one(report: Report) -> Sequence[str | None]:
         count, *totals = phrases.one_line(report.history.loop, snapshot.settings)
         nights = trn("{count} night", "{count} nights", len(report.history.nights))
         return [*standing[:1], nights, *totals, count]
-    count, *totals = phrases.one_line(snapshot.loop, snapshot.settings)
+    count, *totals = phrases.one_line(snapshot.loop, snapshot.settings, with_growth)
+    totals = _unless_the_alert_says_it(totals, snapshot)
     idle = agent_phrases.idle(snapshot) if snapshot.is_idle and snapshot.agent_state is None else None
     unread = words.unreadable_lines(len(snapshot.loop.unread)) if snapshot.loop.unread else None
     return [*standing[:1], _quota(snapshot), *standing[1:], count, *totals[:1], idle, unread, *totals[1:]]
+
+
+def _unless_the_alert_says_it(totals: list[str], snapshot: Snapshot) -> list[str]:
+    kind = snapshot.worst.kind if snapshot.worst else None
+    if kind == "context":
+        return [part for part in totals if part != phrases.context_share(snapshot.loop, snapshot.settings)]
+    if kind == "no_keep" and not snapshot.totals.keeps:
+        return [part for part in totals if part not in (phrases.per_keep(snapshot.loop), words.keeps(0))]
+    return totals
 
 
 def _standing(snapshot: Snapshot) -> list[str]:
@@ -80,7 +96,7 @@ def _quota(snapshot: Snapshot) -> str | None:
     return words.quota_use(reading.used, reading.resets, snapshot.now)
 
 
-def _of_several(overview: Overview, width: int) -> list[str | None]:
+def _of_several(overview: Overview) -> list[str | None]:
     """The worst loop by name, if it needs a look; then what holds for all."""
     snapshots = overview.snapshots
     loops, *spent = grand_total(overview)
@@ -93,7 +109,7 @@ def _of_several(overview: Overview, width: int) -> list[str | None]:
     worst, *others = troubled
     trouble = _what_is_wrong(worst)
     more = tr("+{count} more", count=len(others)) if others else None
-    room = width - cell_len(f"● : {listed_within((trouble, more), width)}")
+    room = _LINE_WIDTH - cell_len(f"● : {listed_within((trouble, more), _LINE_WIDTH)}")
     name = clip(worst.name, max(_SHORTEST_NAME, room))
     return [f"{name}: {trouble}", more, None if quota == trouble else quota, loops, *spent]
 

@@ -4,8 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from ..assemble.cuts import in_unit
 from ..live.snapshot import Snapshot, totals_of, unpriced_models_of
+from ..live.sources.base import Source
 from ..model.alerts import Alert
+from ..model.loop import Loop
 from ..model.values import Record
 from ..text import figures
 from ..text.i18n import tr, trn
@@ -47,6 +50,17 @@ class Report:
         """Counting them can take a while."""
         return self.snapshot.range.count_earlier() if self.snapshot.range else None
 
+    def cycle_among_others(self) -> tuple[Loop, int] | None:
+        """With `--cycle`, the whole loop and that cycle's position in it, so that it can be set against the rest."""
+        source = self.snapshot.identity
+        if self.settings.cycle is None or len(self.loop.cycles) != 1:
+            return None
+        if not isinstance(source, Source):
+            return self.loop, 0
+        whole = in_unit(source.build(self.settings._replace(cycle=None), self.snapshot.now), "cycle")
+        positions = [position for position in range(len(whole.cycles)) if whole.number(position) == self.settings.cycle]
+        return (whole, positions[-1]) if positions else (self.loop, 0)
+
     def alerts(self) -> Iterator[Alert]:
         return self.snapshot.alerts.reported()
 
@@ -83,15 +97,18 @@ class Report:
             notes.append(tr("--by step changes nothing, as the trace has only cycles"))
         return list(dict.fromkeys(notes))
 
-    def scope_notes(self) -> list[str]:
-        """The notes, after the range of time that is counted."""
-        counted = _counted(self.since, self.settings.until if not self._has_no_times() else None)
-        if counted and self.since is not None and (left_out := self._sessions_left_out()):
-            counted = listed(counted, f"{left_out} (--since all)")
-        return [counted, *self.notes] if counted else self.notes
+    def scope_notes(self, with_range: bool = True) -> list[str]:
+        """The notes, after the range of time that is counted. A recap's title has that already."""
+        if self.settings.cycle is not None:
+            return self.notes
+        until = None if self._has_no_times() else self.settings.until
+        counted = _counted(self.since, until) if with_range else None
+        left_out = self._sessions_left_out() if self.since is not None else None
+        scope = listed(counted, left_out and f"{left_out} (--since all)")
+        return [scope, *self.notes] if scope else self.notes
 
     def _sessions_left_out(self) -> str | None:
-        if not self.snapshot.range:
+        if not self.snapshot.range or self.history:
             return None
         counts: list[int | None] = []
         counter = threading.Thread(target=lambda: counts.append(self.earlier_sessions()), name="counter", daemon=True)
@@ -116,12 +133,15 @@ class Overview:
     def unpriced_models(self) -> list[str]:
         return unpriced_models_of(self.snapshots)
 
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for report in self.reports for note in report.notes))
+
     def scope_notes(self) -> list[str]:
-        notes = list(dict.fromkeys(note for report in self.reports for note in report.notes))
         since = min((report.since for report in self.reports if report.since is not None), default=None)
         until = next((report.settings.until for report in self.reports), None)
         counted = _counted(since, until)
-        return [counted, *notes] if counted else notes
+        return [counted, *self.notes] if counted else self.notes
 
 
 def _badness(report: Report) -> tuple[object, ...]:

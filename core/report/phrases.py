@@ -22,7 +22,7 @@ _SHAPES = {
     "flat": later("flat"),
     "bounded": later("bounded"),
 }
-_FAR_OFF = 1000  # steps; a forecast beyond this says nothing
+FAR_OFF = 1000  # steps; a forecast beyond this says nothing
 
 
 # Rows
@@ -60,11 +60,18 @@ def changes(cycle: Cycle) -> str | None:
     """What a keep changed, as `6 files +212 −90`. It counts lines in git, so ask only for what is shown."""
     if not cycle.files:
         return None
-    files = trn("{count} file", "{count} files", cycle.files)
-    added, removed = cycle.lines
+    return f"{files(cycle.files)} {lines(*cycle.lines)}".rstrip()
+
+
+def files(count: int) -> str:
+    return trn("{count} file", "{count} files", count)
+
+
+def lines(added: int, removed: int) -> str:
+    """Nothing where the files are binary, or too large to count."""
     if not added and not removed:
-        return files  # they are binary, or too large to count
-    return f"{files} +{figures.tally(added)} −{figures.tally(removed)}"
+        return ""
+    return f"+{figures.tally(added)} −{figures.tally(removed)}"
 
 
 def unread(line: UnreadLine) -> str:
@@ -209,7 +216,7 @@ def history(loop: Loop) -> list[str]:
 
 def multiple(loop: Loop) -> str | None:
     grown = growth(loop)
-    if grown.multiple is None or grown.first == grown.latest:
+    if grown.multiple is None or round(grown.multiple, 1) == 1:
         return None
     return tr("{times} since the start", times=figures.times(grown.multiple))
 
@@ -232,7 +239,7 @@ def window_use(loop: Loop, settings: Settings) -> str | None:
     return tr("{percent} of {window}", percent=figures.percent(latest.size / window.tokens), window=size)
 
 
-def _context_share(loop: Loop, settings: Settings) -> str | None:
+def context_share(loop: Loop, settings: Settings) -> str | None:
     """As `context 8%`, or `context ~8%` where the window is a guess."""
     window, latest = windows.window(loop, settings), growth(loop).latest
     if not window or not latest:
@@ -245,7 +252,7 @@ def forecast(loop: Loop, settings: Settings) -> str | None:
     if is_over(loop):
         return None
     grown, left = growth(loop), windows.steps_left(loop, settings)
-    if grown.is_bounded or (left or 0) > _FAR_OFF:
+    if grown.is_bounded or (left or 0) > FAR_OFF:
         return tr("not filling")
     if left is None:
         return tr("not rising") if grown.shape == "flat" else None
@@ -254,14 +261,16 @@ def forecast(loop: Loop, settings: Settings) -> str | None:
     return tr("full in ~{steps}", steps=words.rows("step", left))
 
 
-def one_line(loop: Loop, settings: Settings) -> list[str]:
+def one_line(loop: Loop, settings: Settings, with_growth: bool = True) -> list[str]:
     """The main figures, the most telling first, for a status bar."""
     total = totals(loop)
     cost = total_dollars(total.usage, roomy=False)
     keeps = words.keeps(total.keeps) if has_verdicts(loop) else None
     counted = None if total.tokens is None else tokens(loop)
     if loop.unit == "step":
-        parts = [_context_share(loop, settings), cost, tokens(loop), multiple(loop), per_step(loop)]
+        parts = [context_share(loop, settings), cost, tokens(loop)]
+        if with_growth:
+            parts += [multiple(loop), per_step(loop)]
     elif counted is None and cost is None:
         best = scores.best_score(loop)
         parts = [keeps, None if best is None else tr("best {score}", score=figures.score(best))]

@@ -10,21 +10,20 @@ from ..findings.growth import growth
 from ..findings.history import History, Night
 from ..findings.quota import latest_readings
 from ..findings.scores import luck, score
-from ..findings.states import status
+from ..findings.states import is_over, status
 from ..findings.totals import has_verdicts, totals
 from ..model.loop import Loop
 from ..text import figures, i18n, words
 from ..text.i18n import tr, trn
 from ..text.spans import listed, text_of
 from . import agent_phrases, phrases
-from .line import grand_total, status_line
+from .line import grand_total, line_among_others
 from .model import Overview, Report
 from .recap.cycle import cycle_lines, session_lines
 from .recap.nights import change_sentences
 from .table import clock_of, first_and_last_time, padded, write_rows, write_table
 
 _LISTED_UNREAD = 20
-_LOOP_LINE_WIDTH = 100
 _CYCLE_PAGE_WIDTH = 80
 
 
@@ -48,8 +47,8 @@ def _write_loop(report: Report, out: TextIO) -> None:
     loop = report.loop
     if loop.rows:
         write_rows(loop, out)
-    if report.settings.cycle is not None and len(loop.cycles) == 1:
-        page = cycle_lines(loop, 0, _CYCLE_PAGE_WIDTH) + session_lines(loop.cycles[0], _CYCLE_PAGE_WIDTH)
+    if found := report.cycle_among_others():
+        page = cycle_lines(*found, _CYCLE_PAGE_WIDTH) + session_lines(loop.cycles[0], _CYCLE_PAGE_WIDTH)
         out.writelines(text_of(line).rstrip() + "\n" for line in ([], *page, []))
     _write_lines(_totals(loop), out)
     _write_lines(_money_and_score(loop), out)
@@ -119,13 +118,13 @@ def _growth(report: Report) -> Iterator[str]:
     loop, settings = report.loop, report.settings
     if not growth(loop).first:
         return
-    rise = listed(phrases.per_step(loop), *phrases.history(loop))
-    if loop.unit == "cycle" and rise:
-        yield tr("growth in the newest conversation: {figures}", figures=rise)
-    elif loop.unit == "step" and (grown := listed(phrases.multiple(loop), rise)):
+    if loop.unit == "cycle" and is_over(loop):
+        return  # the last cycle's context is gone with it
+    grown = listed(phrases.multiple(loop), phrases.per_step(loop), *phrases.history(loop))
+    if loop.unit == "step" and grown:
         yield tr("growth: {figures}", figures=grown)
     outlook = listed(phrases.window_use(loop, settings), phrases.forecast(loop, settings))
-    yield tr("window: {figures}", figures=outlook or tr("unknown; give it with --window"))
+    yield tr("context: {figures}", figures=outlook or tr("its window is unknown; give it with --window"))
 
 
 def _state(report: Report) -> Iterator[str]:
@@ -160,7 +159,8 @@ def _unread(report: Report) -> Iterator[str]:
 def _alerts(report: Report) -> Iterator[str]:
     prefix, clock = tr("ALERT: "), clock_of(report.loop)
     for alert in report.alerts():
-        at = tr("at {time}", time=clock(alert.time)) if alert.time else None
+        tells_its_time = alert.kind == "stuck"
+        at = tr("at {time}", time=clock(alert.time)) if alert.time and not tells_its_time else None
         yield prefix + listed(alert.message(report.loop), at)
     if not report.has_alerts:
         yield tr("no alert")
@@ -185,7 +185,11 @@ def _write_nights(history: History, out: TextIO) -> None:
     lines = [[cell or figures.UNKNOWN for cell in line] for line in zip(*known.values(), strict=True)]
     text_columns = [index for index, title in enumerate(known) if title in (tr("from"), tr("model"), tr("prompt"))]
     write_table([list(known), *lines], out, text_columns)
-    _write_lines([next(_totals(history.loop)), *_money_and_score(history.loop)], out)
+    loop = history.loop
+    money = listed(
+        phrases.total_dollars(totals(loop).usage, roomy=True), phrases.dollars_per_keep(loop), phrases.unpriced(loop)
+    )
+    _write_lines([next(_totals(loop)), money], out)
     _write_lines(map(text_of, change_sentences(history)), out)
 
 
@@ -212,7 +216,7 @@ def _figures_of(nights: Iterable[Night]) -> dict[str, list[str | None]]:
 def _write_overview(overview: Overview, out: TextIO) -> None:
     width = max((cell_len(report.name) for report in overview.reports), default=0)
     for report in overview.reports:
-        line = status_line(report, _LOOP_LINE_WIDTH)
+        line = line_among_others(report)
         # The line tells of active alerts only, yet a past one also sets the exit code.
         if not report.snapshot.worst and (past := next(report.alerts(), None)):
             line = listed(line, tr("earlier: {alert}", alert=past.label))

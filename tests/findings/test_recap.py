@@ -202,7 +202,7 @@ def test_gaps_are_where_a_watch_would_have_rung_and_the_parts_add_up(seed):
 
 def test_a_storm_of_one_kind_crowds_out_no_other():
     data = b"".join(experiment(n, "keep", input_tokens=n % 2 * 1000, model="ab"[n > 2]) for n in range(1, 601))
-    shown, total = recap_of(snapshot(data, ceiling=1000)).events.most_telling(3)
+    shown, total = recap_of(snapshot(data, ceiling=1000)).events.most_telling(3, is_news=lambda event: True)
     assert ([each.kind for each in shown], total) == (["ceiling", "model", "ceiling"], 301)
 
 

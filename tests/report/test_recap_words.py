@@ -29,8 +29,9 @@ from rich.cells import cell_len
 from looptop.core.findings.compare import Comparison
 from looptop.core.live.sources.base import SourceState
 from looptop.core.model.settings import OwnPrice
+from looptop.core.report.model import Overview, Report
 from looptop.core.report.recap.layout import page_text
-from looptop.core.report.recap.markdown import comparison_markdown, loops_markdown, recap_markdown
+from looptop.core.report.recap.markdown import comparison_markdown, report_markdown
 from looptop.core.report.recap.pages import loops_page, recap_page
 
 LIST_PRICES = "Dollars are at API list prices, which a subscriber does not pay."
@@ -51,7 +52,8 @@ def test_a_night_that_stopped_paying():
     assert page_text(recap_page(next_morning)).splitlines() == [
         "rastros.jsonl · Sun 21:00 to Mon 02:00 (5h) · 60 cycles · $30.00",
         "Score 0.600 → 0.802 in 5 keeps, at $6.00 a keep.",
-        "90% of that came by cycle 12 (22:00), for $6.00. The other $24.00 bought +0.002.",
+        "99% of the gain came by cycle 12 (22:00), for $6.00.",
+        "The other $24.00 raised the score by 0.002.",
         "",
         "Best keeps     cycle  4  21:20  +0.100  50%  try 4",
         "               cycle  9  21:45  +0.060  30%  try 9",
@@ -60,11 +62,10 @@ def test_a_night_that_stopped_paying():
         "",
         "Spent on       keeps 8% · discards 92%",
         "",
-        "What happened  23:35  plateau: $15.00 bought <1% of the gain",
+        "What happened  23:35  plateau: the score has barely moved for 30 cycles",
         "",
         "Next time      stopping after 5 cycles with no keep would have saved $21.50 and",
         "                 kept 99% of the gain",
-        "               a ceiling of 1.5usd would clear nine cycles in ten",
     ]
 
 
@@ -82,14 +83,14 @@ def test_a_night_that_stopped_paying():
         (experiment(1, cost_usd=1) + experiment(2), "Some rows have no price, so the dollars are a minimum (≥)."),
         (call(read=90_000) * 5 + call(written=50_000), "the costliest was the drop at step 6, at $0.19"),
         (scored({1: 0.6}, 1), "Score has not beaten its baseline, 0.6."),
-        (scored({1: 0.6, 2: 0.7}, 2), "in 2 keeps, at $0.50 a keep. It was still gaining in the latest cycle."),
+        (scored({1: 0.6, 2: 0.7}, 2), "in 2 keeps, at $0.50 a keep. It was still improving in the latest cycle."),
         (
             scored({1: 0.6, 2: 0.7}, 4),
-            "All of that came by cycle 2 (21:10), for $1.00. The other $1.00 bought nothing.",
+            "All of the gain came by cycle 2 (21:10), for $1.00. The other $1.00 brought no keep.",
         ),
         (
             scored({1: 0.6, 2: 0.7}, 4, **NO_COUNTS),
-            "in 2 keeps. All of that came by cycle 2 (21:10). The other 2 cycles",
+            "in 2 keeps. All of the gain came by cycle 2 (21:10). The 2 cycles after it",
         ),
         (scored({1: 0.6, 2: 0.7}, 4, **NO_COUNTS), "keeps 50% · discards 50% (by cycles)"),
         (scored({1: 0.9, 2: 0.7}, 2, metric_name="loss"), "loss 0.9 → 0.7 in 2 keeps"),
@@ -139,7 +140,7 @@ def test_an_agents_night(tmp_path):
     assert "1 keep in 3 cycles, at $0.90 a keep." in said
     assert "The 2 cycles since then cost $0.30." in said
     assert re.search(r"It stopped on an error at \d\d:\d\d: API Error: 500", said)
-    assert "$0.60 Retry failed imports" in said
+    assert "$0.60 +1 −0 1 file Retry failed imports" in said
     assert "keeps 67% · discards 33%" in said
     assert LIST_PRICES in said
     assert "commits, matched by time" in said
@@ -166,19 +167,17 @@ def test_an_undone_commit_and_the_costliest_cycle_are_named(tmp_path):
         repository.commit(f"Change {index}", at=Transcript(repository.root, START + 60 * index).work(tokens).clock)
     repository.git("reset", "-q", "--hard", "HEAD~", at=START + 200)
     said = words_of(recap_page(watched_night(repository.root).look()))
-    assert "1 cycle's commit was undone." in said
+    assert "The work of 1 cycle was undone." in said
     assert re.search(r"the costliest was cycle 3 \(\d\d:\d\d\), at \$0.60", said)
 
 
-def test_a_ceiling_is_suggested_only_where_none_fits():
-    assert "a ceiling of 2.5k tokens would clear nine cycles in ten" in words(PLATEAU, ceiling=1000)
-    assert "a ceiling of" not in words(PLATEAU, ceiling=2000)
-
-
 def test_a_night_with_no_commit_says_why_it_has_no_keeps(tmp_path):
+    Repository(tmp_path)
     for at in (START, START + 60):
         Transcript(tmp_path, at).work()
-    assert "No cycle made a commit, so there are no keeps." in words_of(recap_page(watched_night(tmp_path).look()))
+    assert "No cycle made a commit or tried to, so there are no keeps." in words_of(
+        recap_page(watched_night(tmp_path).look())
+    )
 
 
 def test_a_join_bills_the_steps_after_the_last_row_to_no_row(tmp_path, looptop):
@@ -231,7 +230,7 @@ def test_several_loops():
         in said
     )
     assert "✖ lost It cannot be read: not a trace ▲ tuning 60 cycles · $30.00 · 5 keeps · 0.600 → 0.802 plateau" in said
-    assert "The other $24.00 bought +0.002. ○ quiet 1 cycle · $2.00 · 1 keep · idle 7h" in said
+    assert "The other $24.00 raised the score by 0.002. ○ quiet 1 cycle · $2.00 · 1 keep · idle 7h" in said
 
 
 def test_loops_that_do_not_fit_are_summed():
@@ -242,6 +241,10 @@ def test_loops_that_do_not_fit_are_summed():
 
 def test_one_loop_of_a_folder_gets_its_whole_recap():
     assert words_of(loops_page([snapshot(PLATEAU)])) == words(PLATEAU)
+
+
+def recap_markdown(taken):
+    return report_markdown(Report(taken))
 
 
 def plotted(markdown):
@@ -295,7 +298,11 @@ def test_a_traces_text_stays_text_in_markdown(text):
     data = scored({1: 0.6, 2: 0.7}, 2, metric_name=text, model=text).replace(b'"try 2"', json.dumps(text).encode())
     data += b"".join(experiment(n, "error", reason=text) for n in (3, 4, 5))
     loop, compared = snapshot(data, text), Comparison(side(data, text), side(data, text))
-    forms = ((recap_markdown(loop), 5), (loops_markdown([loop, loop]), 4), (comparison_markdown(compared), 6))
+    forms = (
+        (recap_markdown(loop), 5),
+        (report_markdown(Overview([loop, loop])), 4),
+        (comparison_markdown(compared), 6),
+    )
     for markdown, times in forms:
         blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown)
         inline = [token for block in blocks for token in block.children or ()]

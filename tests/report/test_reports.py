@@ -107,10 +107,9 @@ def test_a_keep_that_is_a_guess_says_so(looptop, shop):
 
 
 def test_what_could_not_be_seen_of_git_is_said(looptop, shop):
-    shutil.rmtree(shop.root / ".git/objects")
-    (shop.root / ".git/objects").mkdir()
+    shutil.rmtree(shop.root / ".git")
     for form in ([], ["--summary"], ["--markdown"], ["--json"]):
-        assert "cannot be read" in " ".join(looptop("report", "--claude", *form).out.split())
+        assert "git repository was found" in " ".join(looptop("report", "--claude", *form).out.split())
 
 
 def test_every_form_agrees_on_the_rows(looptop, shop):

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median, median_low
 from typing import NamedTuple
@@ -59,9 +59,9 @@ class Events:
         """Oldest first."""
         return sorted((event for events in self._kinds for event in events), key=lambda event: event.order)
 
-    def most_telling(self, count: int, but: Sequence[str] = ()) -> tuple[list[Event], int]:
+    def most_telling(self, count: int, is_news: Callable[[Event], bool]) -> tuple[list[Event], int]:
         """Some events, the most telling first, and how many there are in all. No kind crowds out another."""
-        kinds = [events for events in self._kinds if events and events[0].kind not in but]
+        kinds = [list(filter(is_news, events)) for events in self._kinds]
         ranked: list[tuple[int, Event]] = []
         for events in kinds:
             newest_first = reversed(events[-_LOOKED_AT:])

@@ -7,6 +7,7 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
+from ...model.alerts import Alert
 from ...model.loop import Loop
 from ...model.records import DISCARD, KEEP, RUNNING, Holds, Row, spent_on
 from ...model.settings import Settings
@@ -14,13 +15,15 @@ from ...model.usage import Usage, add_up
 from ..alerts import Alerts
 from ..breakdown import Spending
 from ..measures import DOLLARS, TOKENS, Measure
-from ..scores import DIGITS, score
+from ..pace import suggested_ceiling
+from ..scores import DIGITS, luck, score
 from ..totals import counted_rows, statuses, totals, unpriced_models
 from .events import Events
 from .misses import CacheMisses, cache_misses
 
 MOST_LISTED = 10
 _ROUND_STREAK = 5
+_FEWEST_FOR_A_CEILING = 10  # cycles with counts
 _COSTLY = 1.5  # times the average
 
 
@@ -36,6 +39,7 @@ class Payoff(NamedTuple):
     until: Usage
     after: Usage
     gain_after: float
+    keeps_after: int
 
 
 class EarlyStop(NamedTuple):
@@ -46,6 +50,14 @@ class EarlyStop(NamedTuple):
     saved: Usage
     keeps_lost: int
     gain_kept: float | None  # as a share of the gain, if there are scores
+
+
+class CeilingToSet(NamedTuple):
+    """A ceiling that is well clear of the usual cycle, and that some cycle went over."""
+
+    measure: Measure
+    size: float
+    rings_for: list[int]  # positions
 
 
 class Recap:
@@ -85,7 +97,27 @@ class Recap:
         """From when the first row began, if that is known, to when the last ended."""
         return joint_period([_period_of(self.loop.rows), _period_of(self.loop.steps)])
 
+    @cached_property
+    def circles(self) -> list[Alert]:
+        """The times when it was stuck: one that still goes on first, and then the costliest."""
+
+        def gravity(alert: Alert) -> tuple[bool, float]:
+            cost = self.measure.of(alert.usage) if self.measure and alert.usage else None
+            return alert.active, cost or 0
+
+        return sorted((alert for alert in self.alerts.reported() if alert.kind == "stuck"), key=gravity, reverse=True)
+
+    @property
+    def spent_in_circles(self) -> Usage:
+        return add_up(alert.usage for alert in self.circles if alert.usage)
+
     # What it bought
+
+    @property
+    def could_be_luck(self) -> bool:
+        """Then no keep gets credit for the gain, and no advice rests on it."""
+        chance = luck(self.loop)
+        return chance is not None and chance.could_be_luck
 
     @cached_property
     def keeps(self) -> list[int]:
@@ -110,6 +142,11 @@ class Recap:
         discards = [cycle for cycle in self.loop.cycles if cycle.commits and cycle.status == DISCARD]
         return sum(any(commit.holds is Holds.WORK for commit in cycle.commits) for cycle in discards)
 
+    @cached_property
+    def cycles_of_notes(self) -> int:
+        """How many have nothing but notes to show."""
+        return sum(cycle.has_only_notes for cycle in self.loop.cycles if cycle.commits)
+
     def longest_wait(self, through: int) -> int:
         """The most cycles in a row with no keep that a keep has ended, up to and including a position."""
         longest = waited = 0
@@ -132,6 +169,7 @@ class Recap:
             until=add_up([spent_on(rows[score.start : position]), rows[position].usage]),
             after=self._spent_after(position),
             gain_after=round(gain_after, DIGITS),
+            keeps_after=sum(keep > position for keep in self.keeps),
         )
 
     def _spent_after(self, position: int) -> Usage:
@@ -160,6 +198,26 @@ class Recap:
             keeps_lost=sum(keep > last for keep in later_keeps),
             gain_kept=score.gain_of(score.best_before(last + 1)) / score.gain if score and score.gain else None,
         )
+
+    @cached_property
+    def ceiling_to_set(self) -> CeilingToSet | None:
+        """None unless it would have caught something. Where one is set, only a higher one that rings less."""
+        loop, counted = self.loop, self.totals.rows - self.totals.rows_without_tokens
+        measure = next((each for each in (DOLLARS, TOKENS) if each.ceiling(self.settings, loop.unit)), self.measure)
+        if loop.unit == "step" or measure is None or counted < _FEWEST_FOR_A_CEILING:
+            return None
+        size, costs = suggested_ceiling(loop, measure), [cost or 0 for cost in measure.of_rows(loop)]
+        if not size or max(costs) <= size:
+            return None
+
+        def rings_for(ceiling: float) -> list[int]:
+            level = measure.alarm_level(ceiling)
+            return [position for position, cost in enumerate(costs) if cost > level]
+
+        present = measure.ceiling(self.settings, loop.unit)
+        if present and len(rings_for(size)) >= len(rings_for(present)):
+            return None
+        return CeilingToSet(measure, size, rings_for(size))
 
     # Where it went
 

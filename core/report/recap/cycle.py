@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from ...findings.input_sources import CarriedRise, CycleFacts, InputSource, cycle_facts, source_name
+from ...findings.input_sources import PROMPTS, CarriedRise, CycleFacts, InputSource, cycle_facts, source_name
 from ...findings.measures import measure_of
 from ...model.loop import Loop
-from ...model.records import DISCARD, ERROR, KEEP, Cycle
+from ...model.records import DISCARD, ERROR, KEEP, OK, RUNNING, Cycle
 from ...text import figures, words
 from ...text.i18n import later, tr, trn
-from ...text.spans import Line, Span, fitted, flow, left, phrase, quoted, right, wrap
+from ...text.spans import Line, Span, fitted, flow, join, left, phrase, quoted, right, wrap
 from .. import phrases
 
 _NOTABLE_RISE = 0.1  # of the input
@@ -18,9 +18,8 @@ _NOTABLE_MULTIPLE = 2  # of the median
 _MOST_SOURCES = 5
 _LONGEST_NAME = 18
 _LONGEST_BAR = 30
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _MOST_LINES_OF_TEXT = 3
-_MARKS = {KEEP: Span("✔ ", "good"), DISCARD: Span("· ", "muted"), ERROR: Span("✖ ", "bad")}
+_MARKS = {KEEP: Span("✔ ", "good"), DISCARD: Span("", "muted"), ERROR: Span("✖ ", "bad")}
 
 
 def cycle_lines(loop: Loop, position: int, width: int) -> list[Line]:
@@ -30,10 +29,21 @@ def cycle_lines(loop: Loop, position: int, width: int) -> list[Line]:
     if facts.rise and facts.rise.share >= _NOTABLE_RISE:
         lines += flow(_rise(facts.rise), width, separator=" ")
     if facts.input_from:
-        lines += _bars(facts.input_from, width)
+        lines += _bars(cycle, facts.input_from, width)
     lines += flow([[Span(count)] for count in _counts(cycle, facts)], width)
     lines += _verdict(cycle, width)
     return [fitted(line, width) for line in lines]
+
+
+def cycle_sentences(loop: Loop, position: int) -> list[Line]:
+    """What a recap of one cycle's steps opens with."""
+    cycle, multiple = loop.cycles[position], cycle_facts(loop, position).times_median
+    name = Span(words.row("cycle", position + 1 if cycle.n is None else cycle.n), "title")
+    outcome = join([*_what_became_of(cycle), *_details_of_commits(cycle)])
+    sentences = [phrase(later("This is {row}: {outcome}."), row=name, outcome=outcome)]
+    if multiple:
+        sentences.append(phrase(later("It cost {compared}."), compared=_against_the_median(multiple)))
+    return sentences
 
 
 def _title(cycle: Cycle, position: int, facts: CycleFacts) -> Iterator[Line]:
@@ -66,9 +76,9 @@ def _rise(rise: CarriedRise) -> list[Line]:
     return [cause, phrase(later("carried for {steps}: {share} of input"), steps=steps, share=share)]
 
 
-def _bars(sources: Sequence[InputSource], width: int) -> Iterator[Line]:
+def _bars(cycle: Cycle, sources: Sequence[InputSource], width: int) -> Iterator[Line]:
     whole = sum(each.tokens for each in sources)
-    shares = [(source_name(each.source), each.tokens / whole) for each in sources]
+    shares = [(_name_of(each.source, cycle), each.tokens / whole) for each in sources]
     if len(shares) > _MOST_SOURCES:
         others = shares[_MOST_SOURCES - 1 :]
         shares[_MOST_SOURCES - 1 :] = [(tr("{count} others", count=len(others)), sum(share for _, share in others))]
@@ -78,15 +88,23 @@ def _bars(sources: Sequence[InputSource], width: int) -> Iterator[Line]:
         yield [
             Span("  "),
             quoted(left(name, name_width)),
-            Span(" " + _bar(share, bar_width), "in"),
+            Span(" "),
+            *_bar(share, bar_width),
             Span(right(figures.part(share), len(" 100%"))),
         ]
 
 
-def _bar(share: float, width: int) -> str:
+def _name_of(source: str, cycle: Cycle) -> str:
+    """Where a log shows neither prompts nor tool calls, a rise could be of either."""
+    if source == PROMPTS and cycle.turn is None and not cycle.calls:
+        return tr("new input")
+    return source_name(source)
+
+
+def _bar(share: float, width: int) -> Line:
     """Anything above nothing shows."""
-    full, eighths = divmod(max(1, round(8 * width * share)), 8)
-    return ("█" * full + _EIGHTHS[eighths].strip()).ljust(width)
+    full = max(1, round(width * share))
+    return [Span("■" * full, "in"), Span("·" * (width - full), "spent")]
 
 
 def _counts(cycle: Cycle, facts: CycleFacts) -> Iterator[str]:
@@ -98,11 +116,19 @@ def _counts(cycle: Cycle, facts: CycleFacts) -> Iterator[str]:
         yield trn("{count} repeated call", "{count} repeated calls", facts.repeats)
     if facts.compactions:
         yield trn("{count} compaction", "{count} compactions", facts.compactions)
-    if cycle.seconds:
+    if cycle.seconds and cycle.status != RUNNING:
         yield tr("took {time}", time=figures.duration(cycle.seconds))
 
 
 def _verdict(cycle: Cycle, width: int) -> list[Line]:
+    if cycle.status == OK and not (cycle.title or cycle.reason or cycle.commits):
+        return []  # that word alone tells nothing
+    said = [line for part in _what_became_of(cycle) for line in wrap(part, width, "  ", _MOST_LINES_OF_TEXT)]
+    # The details go on the verdict's last line if they fit there.
+    return said[:-1] + flow([said[-1], *_details_of_commits(cycle)], width)
+
+
+def _what_became_of(cycle: Cycle) -> list[Line]:
     """A keep needs no word beside its mark and its title."""
     mark = _MARKS.get(cycle.status, Span(""))
     title: Line = [quoted(cycle.title)] if cycle.title else []
@@ -113,19 +139,16 @@ def _verdict(cycle: Cycle, width: int) -> list[Line]:
         parts = [[mark, *title], [quoted(cycle.reason, "muted")] if cycle.reason else []]
     else:
         parts = [[mark, *status], title]
-    said = [line for part in parts if part for line in wrap(part, width, "  ", _MOST_LINES_OF_TEXT)]
-    details = [[Span(detail, "muted")] for detail in _details_of_commits(cycle)]
-    # The details go on the verdict's last line if they fit there.
-    return said[:-1] + flow([said[-1], *details], width)
+    return [part for part in parts if part]
 
 
-def _details_of_commits(cycle: Cycle) -> Iterator[str]:
-    if changes := phrases.changes(cycle):
-        yield changes
+def _details_of_commits(cycle: Cycle) -> list[Line]:
+    details = [phrases.changes(cycle)]
     if cycle.standing_commits > 1:
-        yield tr("{count} commits", count=cycle.standing_commits)
+        details.append(tr("{count} commits", count=cycle.standing_commits))
     if cycle.keep_is_guess:
-        yield tr("a guess: other cycles were open at the commit")
+        details.append(tr("a guess: other cycles were open at the commit"))
+    return [[Span(detail, "muted")] for detail in details if detail]
 
 
 def session_lines(cycle: Cycle, width: int) -> list[Line]:

@@ -19,6 +19,7 @@ _NARROWEST = 8
 _SIDE_BY_SIDE = 64  # the least width at which headings stand to the left of their items
 _WIDEST_HEADING = 24
 _ROOM_FOR_TEXT = 24  # a column that may go does so, if it would leave less
+_LEAST_BESIDE_CELLS = 12  # with less room than this, text goes under its cells
 _GAP = "  "
 _HANGING = "  "  # sets off the further lines of an item that has no cells
 
@@ -156,17 +157,22 @@ def _wrapped_items(section: Section, room: int) -> list[list[Line]]:
 
 
 def _column_widths(section: Section, room: int) -> dict[int, int]:
-    """By index, of the columns that are shown. From the right, they give way to the text."""
+    """By index, of the columns that are shown. Those that may go give way to the text, from the right."""
     widths: dict[int, int] = {}
     for index in range(len(section.columns)):
         if widest := max((cell_len(item.cells[index].text) for item in section.items), default=0):
             widths[index] = widest
     longest_text = max((width_of(join(item.parts)) for item in section.items), default=0)
+    wanted_by_text = min(longest_text, _ROOM_FOR_TEXT)
+
+    def taken() -> int:
+        return sum(widths.values()) + len(_GAP) * len(widths)
+
     for index in reversed(list(widths)):
-        needed = min(longest_text, _ROOM_FOR_TEXT if section.columns[index].may_go else _NARROWEST)
-        taken = sum(widths.values()) + len(_GAP) * len(widths)
-        if room - taken < needed:
+        if section.columns[index].may_go and room - taken() < wanted_by_text:
             del widths[index]
+    while taken() - len(_GAP) > room:
+        widths.popitem()
     return widths
 
 
@@ -178,11 +184,14 @@ def _item_lines(item: Item, widths: dict[int, int], room: int) -> list[Line]:
     if not any(item.parts):
         return [fitted(cells[:-1], room)]
     indent = width_of(cells)
+    if cells and room - indent < min(width_of(join(item.parts)), _LEAST_BESIDE_CELLS):
+        under = _item_lines(item, widths={}, room=room - len(_HANGING))
+        return [cells[:-1], *([Span(_HANGING), *line] for line in under)]
     lines = flow(item.parts, room - indent, hanging="" if cells else _HANGING)
     if len(lines) > item.most_lines == 1:
         lines = [join(item.parts)]
     elif len(lines) > item.most_lines:
         lines = lines[: item.most_lines]
-        lines[-1] = [*lines[-1], Span(" " + ELLIPSIS)]
+        lines[-1] = [*lines[-1], Span(ELLIPSIS)]
     first, *others = lines
     return [fitted(cells + first, room), *(fitted([Span(" " * indent), *line], room) for line in others)]

@@ -1,31 +1,38 @@
-"""The sentences that a recap opens with: what the loop bought, when that stopped, and how it stands."""
+"""The sentences that a recap opens with: whether the loop was stuck, what it bought, and when that stopped."""
 
 from collections.abc import Iterator
 
 from ...assemble.cuts import in_unit
 from ...findings.growth import growth
 from ...findings.recap.facts import Payoff
-from ...findings.scores import PAYOFF, Score
-from ...findings.states import AgentState, status
+from ...findings.scores import Score, luck
 from ...findings.totals import has_verdicts, totals
 from ...findings.windows import steps_left, window
 from ...live.snapshot import snapshot_of
+from ...model.alerts import Alert
 from ...model.records import spent_on
 from ...text import figures, words
 from ...text.i18n import later, tr, trn
 from ...text.spans import Line, Span, phrase
-from .. import agent_phrases, phrases
+from .. import phrases
+from .sections import what_was_repeated
 from .story import Story, keeps, quoted, strong
 
 _LONG_WAIT = 10  # cycles
+_FEWEST_SINCE_A_KEEP = 2  # cycles; a single one is no news
 
 
-def outcome(story: Story) -> list[Line]:
-    score = story.recap.score
+def opening(story: Story) -> list[Line]:
+    """Trouble comes first, since it is what a person would want to hear first."""
     if not story.totals.rows:
-        return [phrase(later("Nothing has been counted yet."))]
+        return [] if story.snapshot.is_broken else [phrase(later("Nothing has been counted yet."))]
+    return [*_circles(story), *_outcome(story), *_of_commits(story), *_lack_of_keeps(story)]
+
+
+def _outcome(story: Story) -> list[Line]:
+    score = story.recap.score
     if story.loop.unit == "step":
-        return [*_context(story), *_failures(story)]
+        return [*_keeps_behind_steps(story), *_context(story), *_failures(story)]
     if not has_verdicts(story.loop):
         return [*_failures(story), *_average_cost(story)]
     if score and score.first is not None:
@@ -33,16 +40,51 @@ def outcome(story: Story) -> list[Line]:
     return list(_keeps(story))
 
 
+def in_brief(story: Story) -> list[Line]:
+    """For one loop of several: only what its figures leave unsaid."""
+    if story.loop.unit == "step" or story.totals.rows < 2:
+        return []
+    if not has_verdicts(story.loop):
+        return list(_failures(story))
+    if story.recap.could_be_luck:
+        return [_scatter(story)]
+    if payoff := story.recap.payoff:
+        return list(_payoff(story, payoff))
+    return list(_since_keep(story))
+
+
+# Going in circles
+
+
+def _circles(story: Story) -> Iterator[Line]:
+    """The other times are among the events."""
+    if story.recap.circles:
+        yield stuck_sentence(story, story.recap.circles[0])
+
+
+def stuck_sentence(story: Story, alert: Alert) -> Line:
+    what = what_was_repeated(story, alert, role="bad" if alert.is_critical else "warn")
+    start, end = story.place(alert.time, alert.first), story.place(alert.last_time, alert.last)
+    if alert.active:
+        return phrase(later("Stuck since {start}: {what}."), start=start, what=what)
+    if start == end:
+        return phrase(later("It was stuck at {start}: {what}."), start=start, what=what)
+    return phrase(later("It was stuck from {start} to {end}: {what}."), start=start, end=end, what=what)
+
+
 # With scores
 
 
 def _score(story: Story, score: Score) -> Iterator[Line]:
     name = quoted(score.name) if score.name else Span(tr("Score"))
-    first = strong(story.score(score.first or 0))
-    if payoff := story.recap.payoff:
-        best = Span(story.score(score.best or 0), "good")
-        bought = _keeps_at_a_price(story, score)
-        yield phrase(later("{name} {first} → {best} in {keeps}."), name=name, first=first, best=best, keeps=bought)
+    first, best = strong(story.score(score.first or 0)), story.score(score.best or 0)
+    if story.recap.could_be_luck:
+        yield _scatter(story)
+        yield phrase(later("{name} {first} → {best}."), name=name, first=first, best=strong(best))
+        yield next(_keeps(story))
+    elif payoff := story.recap.payoff:
+        bought, good = _keeps_at_a_price(story, score), Span(best, "good")
+        yield phrase(later("{name} {first} → {best} in {keeps}."), name=name, first=first, best=good, keeps=bought)
         yield from _payoff(story, payoff)
     else:
         yield phrase(later("{name} has not beaten its baseline, {first}."), name=name, first=first)
@@ -50,6 +92,12 @@ def _score(story: Story, score: Score) -> Iterator[Line]:
     if score.start:
         row = story.row(score.start)
         yield phrase(later("The score counts from {row}, where the metric or the segment changed."), row=row)
+
+
+def _scatter(story: Story) -> Line:
+    chance = luck(story.loop)
+    scatter = figures.score(float(f"{chance.scatter:.2g}")) if chance else figures.UNKNOWN
+    return [Span(tr("The gain cannot be told from the scatter of the scores (±{scatter}).", scatter=scatter), "warn")]
 
 
 def _keeps_at_a_price(story: Story, score: Score) -> Line:
@@ -64,22 +112,38 @@ def _keeps_at_a_price(story: Story, score: Score) -> Line:
 def _payoff(story: Story, payoff: Payoff) -> Iterator[Line]:
     later_rows = story.totals.rows - 1 - payoff.position
     if not later_rows:
-        yield phrase(later("It was still gaining in the latest cycle."))
+        yield phrase(later("It was still improving in the latest cycle."))
         return
-    share = figures.percent(PAYOFF) if payoff.gain_after else tr("All")
+    share = tr("All")
+    if payoff.gain_after and story.recap.score and story.recap.score.gain:
+        share = figures.part(1 - payoff.gain_after / story.recap.score.gain)
     row = strong(story.row(payoff.position))
     until, after = story.spend(payoff.until), story.spend(payoff.after)
     if until:
-        yield phrase(later("{share} of that came by {row}, for {spend}."), share=share, row=row, spend=strong(until))
+        yield phrase(
+            later("{share} of the gain came by {row}, for {spend}."), share=share, row=row, spend=strong(until)
+        )
     else:
-        yield phrase(later("{share} of that came by {row}."), share=share, row=row)
-    bought = strong(story.gain(payoff.gain_after) if payoff.gain_after else tr("nothing"))
+        yield phrase(later("{share} of the gain came by {row}."), share=share, row=row)
     if until and after:
-        yield phrase(later("The other {spend} bought {gain}."), spend=strong(after), gain=bought)
+        rest = phrase(later("The other {spend}"), spend=strong(after))
     elif later_rows == 1:
-        yield phrase(later("The cycle after it bought {gain}."), gain=bought)
+        rest = phrase(later("The cycle after it"))
     else:
-        yield phrase(later("The other {rows} bought {gain}."), rows=strong(story.rows(later_rows)), gain=bought)
+        rest = phrase(later("The {rows} after it"), rows=strong(story.rows(later_rows)))
+    yield _what_the_rest_did(story, payoff, rest)
+
+
+def _what_the_rest_did(story: Story, payoff: Payoff, rest: Line) -> Line:
+    if payoff.gain_after:
+        amount = strong(story.amount_of_score(payoff.gain_after))
+        if story.is_lower_better:
+            return phrase(later("{rest} lowered the score by {amount}."), rest=rest, amount=amount)
+        return phrase(later("{rest} raised the score by {amount}."), rest=rest, amount=amount)
+    # A keep is worth something, even one that has no score or no better one.
+    if payoff.keeps_after:
+        return phrase(later("{rest} brought {keeps}, but no better score."), rest=rest, keeps=keeps(payoff.keeps_after))
+    return phrase(later("{rest} brought no keep."), rest=rest)
 
 
 # With keeps
@@ -102,36 +166,55 @@ def _keeps(story: Story) -> Iterator[Line]:
 
 
 def _since_keep(story: Story) -> Iterator[Line]:
-    if not story.totals.rows_since_keep:
+    if not story.totals.keeps or story.totals.rows_since_keep < _FEWEST_SINCE_A_KEEP:
         return
     last_keep = story.recap.keeps[-1]
-    row, count = strong(story.row(last_keep)), story.totals.rows - 1 - last_keep
-    spend = story.spend(story.totals.since_keep)
-    if spend is None:
-        yield phrase(later("The last keep was {row}, {rows} ago."), row=row, rows=story.rows(count))
-        return
-    yield phrase(later("The last keep was {row}."), row=row)
-    if count == 1:
-        yield phrase(later("The cycle since cost {spend}."), spend=strong(spend))
+    row, rows = strong(story.row(last_keep)), story.rows(story.totals.rows - 1 - last_keep)
+    if spend := story.spend(story.totals.since_keep):
+        yield phrase(later("The last keep was {row}."), row=row)
+        yield phrase(later("The {rows} since then cost {spend}."), rows=rows, spend=strong(spend))
     else:
-        yield phrase(later("The {rows} since then cost {spend}."), rows=story.rows(count), spend=strong(spend))
+        yield phrase(later("The last keep was {row}, {rows} ago."), row=row, rows=rows)
 
 
-def of_keeps(story: Story) -> list[Line]:
-    """What the rows themselves do not tell: the keeps behind steps, those undone, or why there are none."""
-    loop, snapshot = story.loop, story.snapshot
-    if loop.unit == "step":
-        of_cycles = in_unit(loop, "cycle")
-        if not loop.has_both or not totals(of_cycles).keeps:
-            return []
-        return outcome(Story(snapshot_of(snapshot.name, of_cycles, snapshot.settings, snapshot.now)))[:1]
+def _keeps_behind_steps(story: Story) -> Iterator[Line]:
+    snapshot, of_cycles = story.snapshot, in_unit(story.loop, "cycle")
+    if story.loop.has_both and totals(of_cycles).keeps and story.settings.cycle is None:
+        yield next(_keeps(Story(snapshot_of(snapshot.name, of_cycles, snapshot.settings, snapshot.now))))
+
+
+def _of_commits(story: Story) -> Iterator[Line]:
+    if story.loop.unit == "step":
+        return
+    kept = [commit for cycle in story.loop.cycles for commit in cycle.kept_commits]
+    paths = {path for commit in kept for path in commit.files}
+    files = strong(phrases.files(len(paths)))
+    if len(kept) > story.totals.keeps:
+        yield phrase(later("{count} commits changed {files}."), count=len(kept), files=files)
+    elif len(kept) > 1:
+        yield phrase(later("The keeps changed {files}."), files=files)
     if undone := story.recap.undone_commits:
-        return [[Span(trn("{count} cycle's commit was undone.", "{count} cycles' commits were undone.", undone))]]
-    if has_verdicts(loop) or story.totals.rows < 2:
-        return []
-    if snapshot.range and not snapshot.notes:
-        return [phrase(later("No cycle made a commit, so there are no keeps."))]
-    return [phrase(later("No cycle is marked as a keep or a discard."))]
+        yield [Span(trn("The work of {count} cycle was undone.", "The work of {count} cycles was undone.", undone))]
+    if notes := story.recap.cycles_of_notes:
+        yield [
+            Span(
+                trn(
+                    "{count} cycle changed only notes (see --notes).",
+                    "{count} cycles changed only notes (see --notes).",
+                    notes,
+                )
+            )
+        ]
+
+
+def _lack_of_keeps(story: Story) -> Iterator[Line]:
+    """Unless the notes say why there are none."""
+    if story.loop.unit == "step" or has_verdicts(story.loop) or story.totals.rows < 2:
+        return
+    if not story.snapshot.range:
+        yield phrase(later("No cycle is marked as a keep or a discard."))
+    elif not story.loop.notes and not story.loop.cautions:
+        yield phrase(later("No cycle made a commit, so there are no keeps."))
 
 
 # Without verdicts
@@ -151,8 +234,6 @@ def _average_cost(story: Story) -> Iterator[Line]:
         yield phrase(later("A cycle cost {spend} on average."), spend=strong(each))
     elif each:
         yield phrase(later("A cycle with counts cost {spend} on average."), spend=strong(each))
-    if total.rows == 1:
-        yield from _context(story)
 
 
 def _context(story: Story) -> Iterator[Line]:
@@ -185,43 +266,6 @@ def _room_left(story: Story, context_size: int) -> Iterator[Line]:
         share = strong(figures.percent(context_size / found.tokens))
         size = words.window_size(found.tokens, found.is_guess)
         yield phrase(later("That is {share} of the window ({size})."), share=share, size=size)
-    rise, forecast = phrases.per_step(loop), phrases.forecast(loop, settings)
-    if rise and forecast and steps_left(loop, settings) is not None:
+    rise, forecast, left = phrases.per_step(loop), phrases.forecast(loop, settings), steps_left(loop, settings)
+    if rise and forecast and left is not None and left <= phrases.FAR_OFF:
         yield phrase(later("At {rise}, it is {forecast}."), rise=rise, forecast=forecast)
-
-
-# The present
-
-
-def standing(story: Story) -> Line:
-    """How an agent's loop stands, unless it has simply finished."""
-    snapshot, found = story.snapshot, status(story.loop)
-    if snapshot.is_broken:
-        return phrase(later("It cannot be read: {why}"), why=quoted(snapshot.problem or "", "bad"))
-    if found is None or found.state is AgentState.FINISHED:
-        return []
-
-    def at_its_last_line(state: Span) -> Line:
-        when = story.time(found.turn.last_line)
-        return phrase(later("{state} at {time}"), state=state, time=when) if when else [state]
-
-    if found.state is AgentState.LIMITED:
-        state = at_its_last_line(Span(tr("It ran out of quota"), "bad"))
-        if until := story.time(agent_phrases.limited_until(snapshot)):
-            return phrase(later("{state}, until {time}."), state=state, time=strong(until))
-        return phrase(later("{state}."), state=state)
-    if found.state is AgentState.FAILED:
-        state = at_its_last_line(Span(tr("It stopped on an error"), "bad"))
-        if found.turn.reason:
-            return phrase(later("{state}: {reason}"), state=state, reason=quoted(found.turn.reason))
-        return phrase(later("{state}."), state=state)
-    if found.state is AgentState.WAITING:
-        return [Span(tr("It is waiting for your approval."), "warn")]
-    if snapshot.needs_person:
-        return [Span(tr("It is waiting for you, or for a long command."), "warn")]
-    if snapshot.is_idle:
-        state = at_its_last_line(Span(tr("It went quiet"), "warn"))
-        return phrase(later("{state}, with its work unfinished."), state=state)
-    if found.state is AgentState.RETRYING:
-        return [Span(tr("It is retrying a call that failed."), "warn")]
-    return [Span(tr("It is still at work."))]

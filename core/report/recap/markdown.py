@@ -10,7 +10,7 @@ from ...text.spans import QUOTED, Line, Span, join, phrase
 from ..model import Overview, Report
 from .charts import MermaidChart, chart_of, comparison_chart, nights_chart
 from .layout import RecapPage, Section, more
-from .pages import loops_page, price_notes, recap_page, report_page
+from .pages import loops_page, price_notes, report_page
 from .story import quoted
 
 _MOST_CHARTS = 8  # a pull request's text has a limit
@@ -21,18 +21,12 @@ _BOLD_ROLES = ("bold", "good", "warn", "bad")
 
 def report_markdown(subject: Report | Overview) -> str:
     if isinstance(subject, Overview):
-        return loops_markdown(subject.snapshots, subject.scope_notes())
+        return _loops_markdown(subject.snapshots, subject.notes)
     chart = nights_chart(subject.history) if subject.history else chart_of(subject.snapshot)
     return _page(report_page(subject, is_dated=True), chart)
 
 
-def recap_markdown(snapshot: Snapshot, notes: Iterable[str] | None = None) -> str:
-    return _page(recap_page(snapshot, notes, is_dated=True), chart_of(snapshot))
-
-
-def loops_markdown(snapshots: Sequence[Snapshot], notes: Iterable[str] = ()) -> str:
-    if len(snapshots) == 1:
-        return recap_markdown(snapshots[0], (*notes, *snapshots[0].notes))
+def _loops_markdown(snapshots: Sequence[Snapshot], notes: Iterable[str]) -> str:
     page = loops_page(snapshots, notes, is_dated=True)
     blocks = _opening(page)
     for index, (section, snapshot) in enumerate(zip(page.sections, snapshots, strict=False)):

@@ -1,5 +1,6 @@
 """Night against night, in words: whether the latest change helped, and a line for each night."""
 
+from ...assemble.nights import FEWEST_CYCLES
 from ...findings.history import History, Night, Shift, YieldOfNights
 from ...findings.totals import totals
 from ...text import figures, words
@@ -19,14 +20,29 @@ def change_sentences(history: History) -> list[Line]:
     if len(history.nights) == 1:
         return [phrase(later("There is only one night, so there is nothing to compare it with."))]
     if change is None:
-        return [phrase(later("No change of model or prompt shows in these nights."))]
-    in_dollars = _is_told_in_dollars(history)
+        return [_lack_of_change(history.nights)]
     return [
         _what_changed(change, history.nights),
-        phrase(later("Before: {outcome}."), outcome=_outcome(change.before, in_dollars)),
-        phrase(later("After: {outcome}."), outcome=_outcome(change.after, in_dollars)),
-        *_verdict(change, in_dollars),
+        phrase(later("Before: {outcome}."), outcome=_outcome(change.before, change.in_dollars)),
+        phrase(later("After: {outcome}."), outcome=_outcome(change.after, change.in_dollars)),
+        _verdict(change),
     ]
+
+
+def _lack_of_change(nights: tuple[Night, ...]) -> Line:
+    """It speaks only of what the log names."""
+    long_enough = [night for night in nights if night.cycles >= FEWEST_CYCLES]
+    if len(long_enough) < 2:
+        return phrase(later("The nights are too short to compare."))
+    has_models = sum(bool(night.model) for night in long_enough) > 1
+    has_prompts = sum(bool(night.prompt) for night in long_enough) > 1
+    if has_models and has_prompts:
+        return phrase(later("The model and the prompt did not change."))
+    if has_models:
+        return phrase(later("The model did not change."))
+    if has_prompts:
+        return phrase(later("The prompt did not change."))
+    return phrase(later("The log does not tell whether the model or the prompt changed."))
 
 
 def _is_told_in_dollars(history: History) -> bool:
@@ -74,16 +90,14 @@ def _spend(side: Night | YieldOfNights, in_dollars: bool, shared_by: int = 1) ->
     return tr("{count} tokens", count=figures.at_least(figures.short(usage.tokens / shared_by), usage.is_floor))
 
 
-def _verdict(change: Shift, in_dollars: bool) -> list[Line]:
-    """The shuffles test keeps for each dollar or token, so without either there is nothing to say."""
-    before, after = (_keeps_for_the_spend(side, in_dollars) for side in (change.before, change.after))
-    if before is None or after is None or before == after == 0:
-        return []
-    if not change.is_clear:
-        return [[Span(tr("The difference could be chance."), "warn")]]
+def _verdict(change: Shift) -> Line:
+    """The shuffles test keeps for each dollar or token, so without either no difference is clear."""
+    before, after = (_keeps_for_the_spend(side, change.in_dollars) for side in (change.before, change.after))
+    if not change.is_clear or before is None or after is None:
+        return [Span(tr("The difference could be chance."), "warn")]
     if after > before:
-        return [[Span(tr("That is better, by more than chance would explain."), "good")]]
-    return [[Span(tr("That is worse, by more than chance would explain."), "bad")]]
+        return [Span(tr("That is better, by more than chance would explain."), "good")]
+    return [Span(tr("That is worse, by more than chance would explain."), "bad")]
 
 
 def _keeps_for_the_spend(side: YieldOfNights, in_dollars: bool) -> float | None:
@@ -100,17 +114,16 @@ def list_of_nights(history: History, is_dated: bool) -> Section:
         PageColumn(tr("night")),
         PageColumn(tr("from")),
         PageColumn(tr("keeps")),
-        PageColumn(tr("per keep")),
+        PageColumn(tr("price")),
         PageColumn(tr("cost"), may_go=True),
     ]
     items: list[Item] = []
     for index, night in enumerate(nights):
-        price = _spend(night, in_dollars, shared_by=night.keeps) if night.keeps else None
         cells = [
             Span(str(night.n), "muted"),
             Span(figures.date(night.started) if is_dated else _day(night), "muted"),
             Span(_keeps_of_cycles(night)),
-            strong(tr("{dollars} a keep", dollars=price) if price else ""),
+            strong(_price_of_a_keep(night, in_dollars)),
             Span(_spend(night, in_dollars) or ""),
         ]
         age = len(nights) - 1 - index
@@ -119,10 +132,19 @@ def list_of_nights(history: History, is_dated: bool) -> Section:
     return Section(heading(tr("Nights")), items, columns, text_title=tr("change"), total=len(nights))
 
 
+def _price_of_a_keep(night: Night, in_dollars: bool) -> str:
+    """Tokens go without their unit, which the next column has, so that a narrow page has room for this."""
+    if in_dollars and night.usd_per_keep is not None:
+        return tr("{dollars} a keep", dollars=dollars(night.usd_per_keep, night.usage.usd_is_floor))
+    if night.tokens_per_keep is None:
+        return ""
+    return tr("{dollars} a keep", dollars=figures.at_least(figures.short(night.tokens_per_keep), night.usage.is_floor))
+
+
 def _keeps_of_cycles(night: Night) -> str:
     if night.keeps is None:
         return words.rows("cycle", night.cycles)
-    return tr("{keeps} of {cycles} kept", keeps=night.keeps, cycles=night.cycles)
+    return tr("{keeps}/{cycles} kept", keeps=night.keeps, cycles=night.cycles)
 
 
 def _how_it_was_run(night: Night, is_first: bool) -> list[Line]:

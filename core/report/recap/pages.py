@@ -18,9 +18,11 @@ from .. import agent_phrases, phrases
 from ..agent_phrases import held_up_by, needs_a_look, symbol
 from ..model import Overview, Report
 from .advice import next_time
+from .cycle import cycle_sentences
 from .layout import ESSENTIAL, Item, RecapPage, Section, heading, muted
-from .lead import of_keeps, outcome, standing
+from .lead import in_brief, opening, stuck_sentence
 from .nights import change_sentences, list_of_nights
+from .present import standing
 from .sections import alert_words, happenings, notable_rows
 from .spending import spent_on
 from .story import Story, dollars, keeps, period_words, quoted, strong
@@ -32,10 +34,13 @@ _MOST_NAMED_MODELS = 3
 
 def report_page(subject: Report | Overview, is_dated: bool = False) -> RecapPage:
     if isinstance(subject, Overview):
-        return loops_page(subject.snapshots, subject.scope_notes(), is_dated)
+        return loops_page(subject.snapshots, subject.notes, is_dated)
     if subject.history:
         return nights_page(subject.snapshot, subject.history, subject.notes, is_dated)
-    return recap_page(subject.snapshot, subject.scope_notes(), is_dated)
+    page = recap_page(subject.snapshot, subject.scope_notes(with_range=False), is_dated)
+    if found := subject.cycle_among_others():
+        return page._replace(lead=[*cycle_sentences(*found), *page.lead])
+    return page
 
 
 # One loop
@@ -44,11 +49,10 @@ def report_page(subject: Report | Overview, is_dated: bool = False) -> RecapPage
 def recap_page(
     snapshot: Snapshot, notes: Iterable[str] | None = None, is_dated: bool = False, with_events: bool = True
 ) -> RecapPage:
-    """`notes` say what was counted, in place of the snapshot's own."""
-    story = Story(snapshot)
+    """`notes` say what was counted, in place of the snapshot's own. Without events, it is for a pane."""
+    story = Story(snapshot, marks_estimates=not with_events)
     if notes is None:
-        notes = (*snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts)
-    lead = [] if snapshot.is_broken and not snapshot.rows else outcome(story) + of_keeps(story)
+        notes = _own_notes(snapshot)
     sections = (notable_rows(story), spent_on(story), happenings(story) if with_events else None, next_time(story))
     return RecapPage(
         title=[
@@ -57,10 +61,14 @@ def recap_page(
             [Span(story.rows(snapshot.rows))],
             *_cost(story.totals.usage, unpriced_models(story.loop)),
         ],
-        lead=list(filter(None, (*lead, standing(story)))),
+        lead=list(filter(None, (*opening(story), standing(story)))),
         sections=[section for section in sections if section and section.items],
         notes=_notes([snapshot.loop], snapshot.settings, story.totals, [*notes, phrases.mine(snapshot.loop)]),
     )
+
+
+def _own_notes(snapshot: Snapshot) -> tuple[str, ...]:
+    return *snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts
 
 
 def _name(snapshot: Snapshot) -> list[Line]:
@@ -109,7 +117,7 @@ def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (),
 def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> RecapPage:
     """The loops come in the order given. Those at the end go first where room is short."""
     if len(snapshots) == 1:
-        return recap_page(snapshots[0], (*notes, *snapshots[0].notes), is_dated)
+        return recap_page(snapshots[0], (*notes, *_own_notes(snapshots[0])), is_dated)
     if not snapshots:
         return RecapPage(title=[[heading(words.loops(0))]], lead=[], sections=[])
     stories, total = list(map(Story, snapshots)), totals_of(snapshots)
@@ -163,11 +171,11 @@ def _one_of_several(story: Story, index: int) -> Section:
     items: list[Item] = []
     if snapshot.rows or not snapshot.is_broken:
         items.append(Item(list(_main_figures(story)), rank=rank))
+    if story.recap.circles:
+        items.append(Item([stuck_sentence(story, story.recap.circles[0])], rank=rank, most_lines=2))
     if trouble := _trouble(story):
         items.append(Item([trouble], rank=rank, most_lines=2))
-    # The first sentence on keeps has no more than the figures, and one on the context has more than enough.
-    sentences = outcome(story)[1:3] if has_verdicts(story.loop) else outcome(story)[:1]
-    if snapshot.rows > 1 and sentences:
+    if sentences := in_brief(story):
         items.append(Item([join(sentences, " ")], rank=MOST_LOOPS + index))
     return Section(quoted(f"{symbol(snapshot)} {snapshot.name}", _role_of(snapshot)), items)
 
@@ -196,13 +204,15 @@ def _main_figures(story: Story) -> Iterator[Line]:
 
 
 def _trouble(story: Story) -> Line:
+    """Other than going in circles, which has a sentence of its own."""
     snapshot, state = story.snapshot, standing(story)
+    worst = next((alert for alert in snapshot.active_alerts if alert.kind != "stuck"), None)
     state_says_more = snapshot.is_broken or snapshot.needs_person or snapshot.has_stalled
-    if state and (state_says_more or not snapshot.worst):
+    if state and (state_says_more or not worst):
         return state
-    if snapshot.worst:
-        return alert_words(story, snapshot.worst)
-    if past := next(snapshot.alerts.reported(), None):
+    if worst:
+        return alert_words(story, worst)
+    if past := next((alert for alert in snapshot.alerts.reported() if alert.kind != "stuck"), None):
         return phrase(later("earlier: {alert}"), alert=alert_words(story, past))
     return []
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...findings.breakdown import UNATTRIBUTED, Spending, breakdown
 from ...findings.growth import growth, is_drop_at
+from ...findings.input_sources import OUTPUT, PROMPTS, START, SUBAGENTS, input_from
 from ...findings.recap.misses import CacheMisses, MissCause
 from ...findings.totals import has_verdicts
 from ...model.records import DISCARD, ERROR, KEEP, RUNNING
@@ -15,9 +16,11 @@ from ...text.spans import Line, Span, phrase
 from .. import agent_phrases, phrases
 from .layout import ESSENTIAL, USUAL, Item, Section, heading
 from .sections import lists_keeps
-from .story import Story, dollars, quoted, strong
+from .story import Story, quoted, strong
 
 _MOST_SHARES = 4
+_MOST_SOURCES = 3
+_LEAST_SOURCE = 0.01  # of the input
 _LEAST_SHARE = 0.005  # less would be rounded to nothing
 _DATE_IN_A_NAME = re.compile(r"[-@]20\d\d-?\d\d-?\d\d\b")
 _STATUS_NAMES = {
@@ -26,9 +29,15 @@ _STATUS_NAMES = {
     ERROR: later("errors"),
     RUNNING: later("running"),
 }
+_SOURCE_NAMES = {
+    START: later("starting context"),
+    OUTPUT: later("own output"),
+    PROMPTS: later("prompts"),
+    SUBAGENTS: later("subagents"),
+}
 _ALL_MISSES_CAME = {
-    MissCause.PAUSE: later("after a pause longer than the cache lives"),
-    MissCause.MODEL: later("after a change of model"),
+    MissCause.PAUSE: later("{misses}, after a pause longer than the cache lives"),
+    MissCause.MODEL: later("{misses}, after a change of model"),
 }
 _SOME_MISSES_CAME = {
     MissCause.PAUSE: later("{count} of them after a pause longer than the cache lives"),
@@ -43,14 +52,23 @@ def spent_on(story: Story) -> Section:
     quota = agent_phrases.quota(story.snapshot)
     items = [
         Item(_by_status(story) if has_statuses else _in_and_out(story.totals.usage), rank=ESSENTIAL),
-        Item(_shares(story, found.models, {None: tr("other")}), rank=2),
+        Item(_in_circles(story), rank=ESSENTIAL),
+        Item(_sources_of_input(story), rank=1, most_lines=3),
+        *_models_and_cache(story, _shares(story, found.models, {None: tr("other")})),
         Item(_shares(story, found.agents, agent_names) if any(found.agents) else [], rank=USUAL),
-        Item(list(_cache(story)), rank=1),
         Item([[Span(quota)]] if quota else [], rank=USUAL),
         Item(_costliest(story), rank=USUAL),
-        Item(_tools(story), rank=USUAL + 1),
     ]
     return Section(heading(tr("Spent on")), [item for item in items if item.parts])
+
+
+def _models_and_cache(story: Story, models: list[Line]) -> list[Item]:
+    """A single model needs no line to itself."""
+    cache, misses = list(_cache(story)), story.recap.cache_misses
+    rank = 2 if misses and misses.steps else USUAL - 1
+    if len(models) == 1:
+        return [Item([*models, *cache], rank=rank)]
+    return [Item(models, rank=USUAL), Item(cache, rank=rank)]
 
 
 def _share(name: Span, share: float) -> Line:
@@ -61,8 +79,8 @@ def _in_and_out(usage: Usage) -> list[Line]:
     if not usage.input or usage.output is None:
         return []
     return [
-        phrase(later("{tokens} in"), tokens=phrases.token_count(usage.input, usage.input_is_floor)),
-        phrase(later("{tokens} out"), tokens=figures.at_least(figures.short(usage.output), usage.is_floor)),
+        phrase(later("{tokens} of input"), tokens=phrases.token_count(usage.input, usage.input_is_floor)),
+        phrase(later("{tokens} of output"), tokens=figures.at_least(figures.short(usage.output), usage.is_floor)),
     ]
 
 
@@ -80,13 +98,17 @@ def _by_status(story: Story) -> list[Line]:
         is_unfinished = story.loop.later_steps and not has_other_rows
         shares[tr("since the last cycle") if is_unfinished else tr("other")] = rest
 
+    errors = recap.spent_on(ERROR).rows
+    has_uncounted_errors = errors and tr(_STATUS_NAMES[ERROR]) not in shares
+    if len(shares) == 1 and not has_uncounted_errors:
+        return []  # the opening sentences have said so
+
     parts = [_share(Span(name), share) for name, share in shares.items()]
     if parts and measure is None:
         parts[-1].append(Span(" " + tr("(by cycles)"), "muted"))
     elif parts and measure and not measure.is_dollars:
         parts[-1].append(Span(" " + tr("(by tokens)"), "muted"))
-    errors = recap.spent_on(ERROR).rows
-    if errors and tr(_STATUS_NAMES[ERROR]) not in shares:
+    if has_uncounted_errors:
         parts.append([Span(tr("{errors} with no counts", errors=words.errors(errors)), "muted")])
     return parts
 
@@ -102,7 +124,7 @@ def _shares(story: Story, table: dict[str | None, Spending], own_words: dict[str
         return []
     names = [Span(own_words[key]) if key in own_words else model_name(key or "") for key in keys]
     if len(keys) == 1:
-        return [phrase(later("all on {name}"), name=names[0])]
+        return [phrase(later("{name} only"), name=names[0])]
     whole = sum(amounts[key] for key in keys)
     shares = [amounts[key] / whole for key in keys]
     if len(keys) > _MOST_SHARES:
@@ -125,24 +147,24 @@ def _cache(story: Story) -> Iterator[Line]:
     misses = story.recap.cache_misses
     if misses and misses.steps:
         count = trn("{count} cache miss", "{count} cache misses", misses.steps)
-        cost = dollars(misses.usd, misses.usd_is_floor) if misses.usd else phrases.token_count(misses.tokens)
-        yield phrase(later("{misses} cost {spend}"), misses=count, spend=Span(cost, "warn"))
-        yield from _causes(misses)
+        cost = story.dollars(misses.usd, misses.usd_is_floor) if misses.usd else phrases.token_count(misses.tokens)
+        yield from _with_causes(phrase(later("{misses} cost {spend}"), misses=count, spend=Span(cost, "warn")), misses)
 
 
-def _causes(misses: CacheMisses) -> Iterator[Line]:
-    """Only what the log shows. Most misses have no cause that it could."""
-    for cause, with_that_cause in misses.by_cause().items():
-        if with_that_cause.steps == misses.steps:
-            yield phrase(_ALL_MISSES_CAME[cause])
-        else:
-            yield phrase(_SOME_MISSES_CAME[cause], count=with_that_cause.steps)
+def _with_causes(said: Line, misses: CacheMisses) -> list[Line]:
+    """Only those that the log shows. Most misses have none that it could."""
+    counts = {cause: with_that_cause.steps for cause, with_that_cause in misses.by_cause().items()}
+    for cause, count in counts.items():
+        if count == misses.steps:
+            return [phrase(_ALL_MISSES_CAME[cause], misses=said)]
+    return [said, *(phrase(_SOME_MISSES_CAME[cause], count=count) for cause, count in counts.items())]
 
 
 def _costliest(story: Story) -> list[Line]:
     """Unless those have a list of their own."""
     loop = story.loop
-    if not story.recap.costliest:
+    has_runaway = any(alert.kind == "runaway" for alert in story.snapshot.active_alerts)  # an event names it
+    if not story.recap.costliest or has_runaway:
         return []
     position = story.recap.costliest[0]
     row, spend = story.row(position), strong(story.spend(loop.rows[position].usage) or figures.UNKNOWN)
@@ -154,8 +176,23 @@ def _costliest(story: Story) -> list[Line]:
     return []
 
 
-def _tools(story: Story) -> list[Line]:
-    tools = [(name, use.context_added) for name, use in breakdown(story.loop).busiest_tools() if use.context_added]
-    whole = sum(added for _, added in tools)
-    parts = [_share(quoted(name), added / whole) for name, added in tools[: _MOST_SHARES - 1]]
-    return [phrase(later("context added by {first}"), first=parts[0]), *parts[1:]] if len(parts) > 1 else []
+def _in_circles(story: Story) -> list[Line]:
+    recap = story.recap
+    if not recap.circles or recap.measure is None or not recap.measure.of(recap.spent_in_circles):
+        return []
+    share = Span(figures.part(recap.share(recap.spent_in_circles, rows=0)), "warn")
+    return [phrase(later("going in circles {share}"), share=share)]
+
+
+def _sources_of_input(story: Story) -> list[Line]:
+    """In a log that shows no tool calls, what they read would pass for prompts."""
+    sources = input_from(story.loop)
+    if len(sources) < 2 or not any(step.calls for step in story.loop.steps):
+        return []
+    whole = sum(each.tokens for each in sources)
+    first, *others = [
+        _share(Span(tr(_SOURCE_NAMES[source])) if source in _SOURCE_NAMES else quoted(source), tokens / whole)
+        for source, tokens in sources[:_MOST_SOURCES]
+        if tokens / whole >= _LEAST_SOURCE or source == sources[0].source
+    ]
+    return [phrase(later("input tokens: {first}"), first=first), *others]

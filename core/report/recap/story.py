@@ -19,12 +19,17 @@ _TOLD_BY_WEEKDAY = 6 * DAY
 class Story:
     """How a figure is written depends on the loop: on what its spend is told in, and on how long it ran."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, marks_estimates: bool = False) -> None:
+        """A page with a title need not mark its estimates, since the title tells of them once."""
         self.snapshot = snapshot
         self.loop = snapshot.loop
         self.settings = snapshot.settings
         self.totals = snapshot.totals
         self.recap = Recap(snapshot.loop, snapshot.settings, snapshot.now)
+        self._is_estimate = marks_estimates and snapshot.totals.usage.usd_is_estimate
+
+    def dollars(self, usd: float, is_floor: bool = False, written: Written = figures.dollars) -> str:
+        return figures.marked(written(usd), is_estimate=self._is_estimate, is_floor=is_floor)
 
     def spend(self, usage: Usage, shared_by: int = 1) -> str | None:
         measure = self.recap.measure
@@ -32,7 +37,7 @@ class Story:
         if measure is None or amount is None:
             return None
         if measure.is_dollars:
-            return dollars(amount / shared_by, usage.usd_is_floor)
+            return self.dollars(amount / shared_by, usage.usd_is_floor)
         return phrases.token_count(amount / shared_by, usage.is_floor)
 
     def rows(self, count: int) -> str:
@@ -49,6 +54,10 @@ class Story:
         if extent < _TOLD_BY_WEEKDAY:
             return f"{figures.weekday(moment)} {figures.clock(moment)}"
         return figures.dated(moment)
+
+    def place(self, moment: float | None, position: int) -> str:
+        """Its time, or else its row."""
+        return self.time(moment) or phrases.row(self.loop, position)
 
     def row(self, position: int) -> str:
         """As `cycle 31 (23:20)`."""
@@ -67,10 +76,13 @@ class Story:
         written = self.score(difference)
         return written if written.strip("0.,") else figures.localized(f"{difference:.2g}")
 
-    def gain(self, gain: float) -> str:
+    @property
+    def is_lower_better(self) -> bool:
+        return self.recap.score is not None and self.recap.score.better == "lower"
+
+    def change_of_score(self, gain: float) -> str:
         """With the sign of the way that the score moved."""
-        is_lower_better = self.recap.score is not None and self.recap.score.better == "lower"
-        return ("−" if is_lower_better else "+") + self.amount_of_score(gain)
+        return ("−" if self.is_lower_better else "+") + self.amount_of_score(gain)
 
 
 def quoted(text: str, role: str = "") -> Span:
