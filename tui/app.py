@@ -1,6 +1,7 @@
 """The Textual app: its screens' theme, and for a watch the way from the monitor to the screen that is on top."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 
@@ -13,7 +14,7 @@ from ..core.live.snapshot import Snapshot
 from ..core.model.settings import Settings
 from ..widgets.background import call_in
 from ..widgets.drawing import raster
-from ..widgets.drawing.chart import Look
+from ..widgets.drawing.content import Look
 from ..widgets.drawing.palette import THEMES, Palette
 from .cli.settings import Appearance
 from .screens.page import Page
@@ -37,7 +38,8 @@ class Looptop(App[None], inherit_bindings=False):
     def __init__(
         self, first_screen: Callable[[], Page], appearance: Appearance, monitor: Monitor | None = None
     ) -> None:
-        super().__init__()
+        # Without colour, only the terminal's own ink and paper are sure to be readable.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.appearance = appearance
         self.monitor = monitor
         self.is_warm = False  # whether all that the first frame did not wait for has been loaded

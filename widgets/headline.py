@@ -10,7 +10,7 @@ from ..core.findings.growth import growth
 from ..core.findings.quota import ALARM
 from ..core.findings.scores import score
 from ..core.findings.totals import has_verdicts, totals
-from ..core.findings.windows import is_outgrown
+from ..core.findings.windows import is_outgrown, steps_left
 from ..core.live.snapshot import Snapshot
 from ..core.model.loop import Loop
 from ..core.model.records import KEEP
@@ -22,6 +22,7 @@ from .drawing.lines import banded, figured
 from .gauges import gauge_line, gauges_of
 
 MOST_LINES = 3  # under the title
+_FARTHEST_FORECAST = 1000  # steps
 _BETWEEN_TILES = range(3, 9)  # columns
 # Figures of one topic share a line.
 _COUNTS, _RATES, _SCORE = range(3)
@@ -128,13 +129,19 @@ def _growth(snapshot: Snapshot, loop: Loop) -> list[Figure]:
     found: list[Figure] = []
     if multiple := phrases.multiple(loop):
         found.append(Figure(multiple, _RATES))
-    if is_outgrown(loop, snapshot.settings):
+    # The models' windows come with the price list, a moment after the first frame.
+    if snapshot.settings.list_prices and is_outgrown(loop, snapshot.settings):
         found.append(Figure(tr("context window unknown"), _SCORE, value=figures.UNKNOWN))
-    elif forecast := phrases.forecast(loop, snapshot.settings):
+    elif _is_filling(snapshot, loop) and (forecast := phrases.forecast(loop, snapshot.settings)):
         found.append(Figure(forecast, _RATES, is_extra=True, value=forecast, caption=tr("context window")))
     if growth(loop).latest and (rise := phrases.per_step(loop)):
         found.append(Figure(rise, _RATES, is_extra=True))
     return found
+
+
+def _is_filling(snapshot: Snapshot, loop: Loop) -> bool:
+    left = steps_left(loop, snapshot.settings)
+    return left is not None and left <= _FARTHEST_FORECAST and not growth(loop).is_bounded
 
 
 def _extras(loop: Loop) -> list[Figure]:

@@ -30,7 +30,7 @@ _SYMBOLS = (
     ("▸ ✔?", later("still running; a keep that may be another cycle's")),
     ("+3", later("after a commit: the cycle made three more")),
     ("▲ △", later("a warning, or a costly row; a past alert")),
-    ("▼ ↺", later("the context dropped; a repeat")),
+    ("▼ ↺", later("the context dropped; a step that only repeats")),
     ("» ↳", later("a new run; a subagent")),
     ("↑ ↓", later("on a chart: a score that is off the scale")),
     ("– ≥ ~", later("unknown; at least; an estimate or a guess")),

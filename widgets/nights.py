@@ -61,7 +61,10 @@ def nights_chart(history: History, selected: int) -> ChartContent:
         plots=[Plot("bars", values, "spent")],
         unit="dollars" if in_dollars else "tokens",
         verdicts=["accent" if slot == selected else "spent" for slot in range(len(nights))],
-        marks=[AxisMark(changes, _CHANGE, tr("new model or prompt")), AxisMark(fruitless, Span("✖", "bad"), tr("no keep"))],
+        marks=[
+            AxisMark(changes, Span("┊", _CHANGE.role), tr("new model or prompt"), is_divider=True),
+            AxisMark(fruitless, Span("✖", "bad"), tr("no keep")),
+        ],
     )
 
 

@@ -20,6 +20,7 @@ from ..core.text.spans import (
     Span,
     clip,
     fitted,
+    flow,
     join,
     left,
     listed,
@@ -28,7 +29,7 @@ from ..core.text.spans import (
     width_of,
     wrap_text,
 )
-from .drawing.lines import paragraph, side_by_side
+from .drawing.lines import heading, paragraph, side_by_side
 from .pane import left_width
 from .status import alert_role
 
@@ -241,7 +242,7 @@ def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> l
         since = None
     said = listed(*left_over, alert.detail(snapshot.loop))
     if said:
-        texts = wrap_text(listed_within([said, since], inner * detail_lines), inner, most_lines=detail_lines)
+        texts = wrap_text(listed_within([said, since], inner), inner, most_lines=detail_lines)
         body, foot = [Span(text) for text in texts], alert.hint
     else:
         body, foot = [Span(alert.hint)], since
@@ -254,15 +255,25 @@ def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> l
 
 
 def alert_history(snapshot: Snapshot, width: int) -> list[Line]:
-    """Newest first."""
+    """Those that are active, and then those that are over, each with the newest first."""
     alerts = [] if snapshot.is_preview else snapshot.alerts.history()
-    lines: list[Line] = []
-    for alert in alerts[:_MOST_LISTED]:
-        said = listed(_began(snapshot, alert), *_title_parts(snapshot, alert), None if alert.active else tr("past"))
-        sign = _sign(alert)
-        lines += _hanging(Span(sign.text + " ", sign.role), wrap_text(said, width - 2), _title_role(alert))
-        if detail := alert.detail(snapshot.loop):
-            lines += _hanging(Span("  "), wrap_text(detail, width - 2, most_lines=2), "muted")
+    newest = alerts[:_MOST_LISTED]
+    lines = [line for alert in newest if alert.active for line in _entry(snapshot, alert, width)]
+    past = [line for alert in newest if not alert.active for line in _entry(snapshot, alert, width)]
+    if past:
+        lines = lines or paragraph(tr("No alert is active."), width, "muted")
+        lines += [[], heading(tr("Past alerts"), width), *past]
     if len(alerts) > _MOST_LISTED:
         lines += paragraph(tr("Earlier ones: N in the table goes back through them."), width, "muted")
-    return lines or paragraph(tr("no alert"), width, "muted")
+    return lines or paragraph(tr("There has been no alert."), width, "muted")
+
+
+def _entry(snapshot: Snapshot, alert: Alert, width: int) -> list[Line]:
+    role = _title_role(alert) if alert.active else ""
+    began, sign = _began(snapshot, alert), _sign(alert)
+    parts = [[Span(part, role)] for part in _title_parts(snapshot, alert)]
+    first, *others = flow([[Span(began, "muted")], *parts] if began else parts, width - 2) or [[]]
+    lines = [[sign, Span(" "), *first], *([Span("  "), *line] for line in others)]
+    if detail := alert.detail(snapshot.loop):
+        lines += _hanging(Span("  "), wrap_text(detail, width - 2, most_lines=3), "muted")
+    return lines

@@ -24,12 +24,20 @@ class LaidOutRecap:
         # In a pane, the headline and the alerts are in view already.
         brief = recap_page(snapshot, (), with_events=False)._replace(title=())
         self.whole: Layout = cache(partial(page_lines, whole))
-        self.in_a_pane: Layout = cache(partial(page_lines, brief))
+        self._brief: Layout = cache(partial(page_lines, brief))
+
+    def in_a_pane(self, width: int, height: int) -> list[Line]:
+        """It does not end on a heading whose lines there was no room for."""
+        lines = self._brief(width, height)
+        shown = lines[:height]
+        if len(lines) > height and shown[-2:-1] == [[]]:
+            return shown[:-2]
+        return shown
 
 
 class Recaps:
     def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
-        self._background = Background[LaidOutRecap](screen, on_ready)
+        self._background = Background[LaidOutRecap](screen, on_ready, rest=10)
         self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
 
     def latest(self, snapshot: Snapshot, notes: Sequence[str] = ()) -> LaidOutRecap | None:

@@ -14,10 +14,14 @@ from ..core.report.recap.cycle import cycle_lines, session_lines
 from ..core.text import figures, words
 from ..core.text.i18n import tr
 from ..core.text.spans import Line, listed, text_of
+from .charts.contents import steps_of_cycle
+from .drawing.chart import Chart
+from .drawing.content import Look
 from .drawing.lines import heading, labelled, side_by_side
 from .sheets import exact_count
 
 _TWO_COLUMNS_FROM = 62
+_LEAST_CHART, _TALLEST_CHART = 8, 20  # rows
 # The fields that the page says in words of its own. Any other field with a title is listed by that title.
 _SAID = (
     *("n", "time", "usd", "input", "output", "score", "tools", "agent", "label", "reason", "steps"),
@@ -31,11 +35,20 @@ class RowPage(NamedTuple):
     title: str
     main: list[Line]
     more: Sequence[Line] = ()
+    cycle: Cycle | None = None
 
-    def lines(self, room: int | None = None) -> list[Line]:
-        """What is more shows whole or not at all."""
-        whole = [*self.main, [], *self.more]
-        return whole if room is None or len(whole) <= room else self.main
+    def in_a_pane(self, room: int) -> list[Line]:
+        has_room_for_a_gap = len(self.main) + len(self.more) < room
+        return [*self.main, [], *self.more] if has_room_for_a_gap else [*self.main, *self.more]
+
+    def whole(self, width: int, room: int, look: Look) -> list[Line]:
+        """The chart of a cycle's steps takes the room that the words leave."""
+        content = steps_of_cycle(self.cycle) if self.cycle else None
+        if content is None:
+            return [*self.main, [], *self.more]
+        words_and_gaps = len(self.main) + len(self.more) + 2
+        height = min(_TALLEST_CHART, max(_LEAST_CHART, room - words_and_gaps))
+        return [*self.main, [], *Chart(content, width, height, look).lines(), [], *self.more]
 
 
 def session_of(row: Row) -> str | None:
@@ -56,7 +69,7 @@ def row_page(loop: Loop, settings: Settings, position: int, width: int) -> RowPa
     exact = _in_columns(_figures(row, TOKENS.ceiling(settings, loop.unit)), width)
     if isinstance(row, Cycle):
         title, *why = cycle_lines(loop, position, width)
-        return RowPage(text_of(title), why + session_lines(row, width), exact)
+        return RowPage(text_of(title), why + session_lines(row, width), exact, row)
 
     title = listed(phrases.row(loop, position), phrases.row_usd(row))
     lines = exact + labelled(_step_words(row), width)
@@ -106,5 +119,3 @@ def _step_words(row: Row) -> Pairs:
         tr("reason"): row.reason,
     }
     return [(name, text) for name, text in said.items() if text]
-
-

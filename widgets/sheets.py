@@ -51,7 +51,8 @@ def _totals(snapshot: Snapshot) -> list[tuple[str, str]]:
     if usage.unsplit:
         said[tr("tokens")] = exact_count(usage.tokens, usage.is_floor)
     if usage.input is not None or usage.output is not None:
-        said[tr("input")] = exact_count(usage.input, usage.input_is_floor or total.rows_without_tokens > 0)
+        lacks_rows = usage.is_floor and total.rows_without_tokens > 0
+        said[tr("input")] = exact_count(usage.input, usage.input_is_floor or lacks_rows)
         said[tr("cached")] = None if usage.cached_share is None else figures.percent(usage.cached_share)
         said[tr("output")] = exact_count(usage.output, usage.is_floor)
     if has_verdicts(loop):
@@ -171,7 +172,7 @@ def _why_no_rows(snapshot: Snapshot) -> list[str | None]:
     if snapshot.source_state is SourceState.WAITING:
         return [tr("Waiting for {name}. Rows will show here as soon as it is written.", name=snapshot.name), problem]
     if snapshot.lines or problem:
-        counted = trn("{count} line, no cycles or steps yet", "{count} lines, no cycles or steps yet", snapshot.lines)
+        counted = trn("{count} line read, but no row yet", "{count} lines read, but no row yet", snapshot.lines)
         return [counted, problem, tr("Formats: {names}.", names=", ".join(FORMATS))]
     return [tr("No rows yet.")]
 

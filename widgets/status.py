@@ -65,7 +65,8 @@ def health(snapshot: Snapshot) -> Span:
         return Span(agent_phrases.HELD_UP_SYMBOLS[state], _HELD_UP_ROLES[state])
     if snapshot.worst:
         return Span(snapshot.worst.symbol, alert_role(snapshot.worst))
-    if snapshot.source_state is SourceState.OPEN and agent_phrases.symbol(snapshot) == "●":
+    is_open = snapshot.source_state is SourceState.OPEN and not _has_nothing_yet(snapshot)
+    if is_open and agent_phrases.symbol(snapshot) == "●":
         return Span("●", "good")
     return Span("○", "warn" if snapshot.has_stalled else "muted")
 
@@ -76,6 +77,8 @@ def activity(snapshot: Snapshot, is_narrow: bool = False) -> Span:
         return Span(tr("loading {percent}", percent=figures.percent(snapshot.progress)), "muted")
     if said := _of_source(snapshot):
         return said
+    if _has_nothing_yet(snapshot):
+        return Span(tr("no rows yet"), "muted")
     if _is_quiet(snapshot):
         return Span(tr("idle"), "warn" if snapshot.has_stalled else "muted")
     state = agent_phrases.held_up_by(snapshot)
@@ -102,6 +105,10 @@ def _of_source(snapshot: Snapshot) -> Span | None:
         return Span(tr("no session yet"), "muted")
     word, role = _SOURCE_WORDS[state]
     return Span(tr(word), role)
+
+
+def _has_nothing_yet(snapshot: Snapshot) -> bool:
+    return not snapshot.loop.rows and snapshot.agent_state is None
 
 
 def _is_quiet(snapshot: Snapshot) -> bool:

@@ -9,7 +9,7 @@ from textual.message import Message
 from ..core.live.snapshot import Snapshot
 from ..core.model.records import KEEP
 from ..core.text.spans import Span
-from .drawing.lines import merged, share_block
+from .drawing.lines import merged
 from .notices import alert_positions
 from .pane import Pane
 
@@ -48,20 +48,11 @@ class Timeline(Pane):
         self.post_message(self.Clicked(1 + (sign.position if sign else between)))
 
     def _keeps(self, whole: Snapshot) -> dict[int, _Sign]:
-        """A sign each while there is room, and then bars for the share that was kept."""
-        keeps: dict[int, list[int]] = {}
-        for position, row in enumerate(whole.loop.rows):
-            if row.status == KEEP:
-                keeps.setdefault(self._column(position), []).append(position)
-        rows_a_column = self._rows / self._width
-        are_few = 4 * sum(map(len, keeps.values())) <= self._width
-
-        def symbol(count: int) -> str:
-            if rows_a_column <= 1:
-                return "✔"
-            return "•" if are_few or rows_a_column < 1.5 else share_block(count / rows_a_column)
-
-        return {column: _Sign(each[0], Span(symbol(len(each)), "good")) for column, each in keeps.items()}
+        """Only while they stand apart. Many would hide the line."""
+        keeps = [position for position, row in enumerate(whole.loop.rows) if row.status == KEEP]
+        if 3 * len(keeps) > self._width:
+            return {}
+        return {self._column(position): _Sign(position, Span("✔", "good")) for position in reversed(keeps)}
 
     def _alerts(self, whole: Snapshot) -> dict[int, _Sign]:
         """Each column has its first."""

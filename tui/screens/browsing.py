@@ -7,9 +7,11 @@ from ...core.live.snapshot import Snapshot
 from ...core.model.loop import Loop, cycle_of_steps
 from ...core.model.records import KEEP, Unit
 from ...core.text import words
+from ...widgets.background import Background
 from ...widgets.notices import alert_positions
 from ...widgets.row_page import cycle_position
 from ...widgets.table.view import TableView
+from .page import Page
 
 
 def rows_to_watch(loop: Loop) -> Unit:
@@ -27,9 +29,10 @@ def is_another_story(before: Snapshot, after: Snapshot) -> bool:
 
 
 class Browser:
-    def __init__(self, snapshot: Snapshot, lets_steps_stand_in: bool) -> None:
+    def __init__(self, snapshot: Snapshot, lets_steps_stand_in: bool, page: Page) -> None:
         self.snapshot = snapshot
         self._lets_steps_stand_in = lets_steps_stand_in
+        self._page = page
         self._chosen_unit: Unit | None = None
         self._loops: dict[Unit, Loop] = {}  # the snapshot's, with each kind of row that has been asked for
         self._views: dict[Unit, TableView] = {}
@@ -63,7 +66,7 @@ class Browser:
         """Cycles and steps each keep their own filter, sort and cursor."""
         loop = self.loop
         if loop.unit not in self._views:
-            self._views[loop.unit] = TableView(loop)
+            self._views[loop.unit] = TableView(loop, Background(self._page, self._page.redraw))
         view = self._views[loop.unit]
         view.load(loop, folds_errors=self.snapshot.settings.same_errors > 0)
         return view

@@ -125,7 +125,7 @@ class Dashboard:
         if position is not None and snapshot.progress is None:
             page = row_page(self._browser.loop, snapshot.settings, position, size.width)
         self.cycle.frame(page.title)
-        self.cycle.show(page.lines(room=size.height))
+        self.cycle.show(page.in_a_pane(size.height))
 
     def _draw_recap(self, size: Size, notes: Sequence[str]) -> None:
         snapshot = self._browser.snapshot

@@ -12,8 +12,8 @@ from ...core.report.recap.nights import change_sentences
 from ...core.text.i18n import later, tr, trn
 from ...core.text.spans import Line, Span, flow
 from ...widgets.background import raise_here
-from ...widgets.charts.contents import Charted
 from ...widgets.charts.pane import ChartPane
+from ...widgets.charts.rows import Charted
 from ...widgets.drawing.lines import heading, paragraph
 from ...widgets.headline import full_name, title_line
 from ...widgets.nights import NightTable, nights_chart

@@ -34,7 +34,7 @@ SORT = Key(
 )
 CHART = Key("c", {"c": "next_chart"}, later("the next chart: score, cost, tokens, totals"), later("chart"))
 CONTEXT = Key("g", {"g": "sheet('row')"})  # as Enter, also on a folded line
-COPY = Key("y", {"y": "copy_session"}, later("copy the id of the selected row's session"), later("copy session id"))
+COPY = Key("y", {"y": "copy_session"}, later("copy the id of the selected row's session"), later("copy id"))
 BREAKDOWN = Key("b", {"b": "sheet('breakdown')"}, later("totals by model, agent and tool"), later("totals"))
 UNREAD = Key("u", {"u": "sheet('unread')"}, later("what could not be read"))
 LIMITS = Key("l", {"l": "limits"}, later("set the ceiling and the context window"), later("limits"))

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from ...core.live.snapshot import Snapshot
 from ...core.text.i18n import tr
-from ...core.text.spans import Line
+from ...core.text.spans import Line, Span
 from ...widgets.drawing.lines import heading
 from ...widgets.footer import Footer, Key
 from ...widgets.help import help_lines
@@ -119,8 +119,8 @@ class Page(Screen[None], inherit_bindings=False):
     def draw_sheet(self, region: Region, otherwise: SheetText | None = None) -> list[Placed]:
         sheets = self.sheets()
         text = sheets.get(self.open_sheet or "") or otherwise or sheets["help"]
-        above, below = region.split_horizontal(min(1, region.height))
-        self.sheet_title.show([heading(text.title, region.width)])
+        above, below = region.split_horizontal(min(1 if text.title else 0, region.height))
+        self.sheet_title.show([[Span(" "), *heading(text.title, region.width - 2)]])
         self.sheet.draw(text.write, region.width)
         return [(self.sheet_title, above), (self.sheet, below)]
 

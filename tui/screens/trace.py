@@ -52,7 +52,7 @@ class TraceScreen(Page):
     BINDINGS = keys.bindings(KEYS)
 
     def __init__(self, snapshot: Snapshot, *more_panes: Widget, lets_steps_stand_in: bool = False) -> None:
-        self.browser = Browser(snapshot, lets_steps_stand_in)
+        self.browser = Browser(snapshot, lets_steps_stand_in, page=self)
         self.dashboard = Dashboard(self, self.browser)
         self.asker = Asker(self)
         self.small_print = Pane()
@@ -165,7 +165,7 @@ class TraceScreen(Page):
         self.dashboard.notices.show(notices)
         above, below = body.split_horizontal(min(len(notices), body.height))
         yield self.dashboard.notices, above
-        yield from self.draw_sheet(below, otherwise=SheetText("looptop", partial(sheets.nothing_yet, self.snapshot)))
+        yield from self.draw_sheet(below, otherwise=SheetText("", partial(sheets.nothing_yet, self.snapshot)))
 
     def _draw_foot(self, size: Size) -> list[Placed]:
         offered = self.offered_keys()
@@ -224,7 +224,9 @@ class TraceScreen(Page):
         position = self.browser.view.position
         if position is not None and self.open_sheet == "row":
             page = row_page(loop, snapshot.settings, position, width=max(1, self.looptop.size.width - 2))
-            found["row"] = SheetText(page.title, lambda _: page.lines())
+            found["row"] = SheetText(
+                page.title, partial(page.whole, room=self.looptop.size.height - 3, look=self.looptop.look)
+            )
         return found
 
     def _recap(self, width: int) -> list[Line]:

@@ -108,7 +108,7 @@ class WatchScreen(TraceScreen):
             offered.insert(_HISTORY_IN_FOOTER, keys.HISTORY)
         if self._is_paused:
             return [keys.PAUSE.saying(later("resume")), *offered]
-        return [*offered, keys.PAUSE]
+        return [*offered, keys.PAUSE] if self.snapshot.rows else offered
 
     def draw_above_footer(self, region: Region) -> list[Placed]:
         lines = self._host.banner(self.snapshot, region.width) if self._host and not self.open_sheet else []

@@ -1,19 +1,18 @@
 """Which charts a loop has, and what each of them plots."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 from ...core.findings.circles import is_repeated
 from ...core.findings.growth import growth, is_drop
-from ...core.findings.measures import DOLLARS, TOKENS, Measure, measure_of
-from ...core.findings.scores import Score, score
+from ...core.findings.measures import DOLLARS, TOKENS, Measure
+from ...core.findings.scores import score
 from ...core.findings.series import column, conversation_around
-from ...core.findings.totals import has_verdicts, statuses, totals
+from ...core.findings.totals import has_verdicts, totals
 from ...core.findings.windows import steps_left, window
 from ...core.model.loop import Loop
+from ...core.model.records import Cycle, Step
 from ...core.model.settings import Settings
 from ...core.text import words
 from ...core.text.i18n import tr
@@ -21,14 +20,14 @@ from ...core.text.spans import Span
 from ..cells import BAR_ROLES
 from ..drawing import axes
 from ..drawing.content import AxisMark, ChartContent, Guide, Plot, Series
+from .rows import Charted, added_up, content_of_rows, ticks_of_rows
+from .scores import payoff_chart, score_chart
 
 # A line further above the peak than this many times would flatten the rest.
 _NEAR_WINDOW = 2.5
 _NEAR_LIMIT = 3
 _FARTHEST_FORECAST = 1.5  # times the run's length
-_NEAR_MISS = 0.5  # of the keeps' range
 _OTHER_CONVERSATIONS = 4
-_SPEND_SLOTS = 1000
 
 
 class Mode(Enum):
@@ -39,11 +38,6 @@ class Mode(Enum):
     PAYOFF = auto()  # the best score against what was spent
     RUNNING_COST = auto()
     RUNNING_TOKENS = auto()
-
-
-class Charted(NamedTuple):
-    content: ChartContent
-    positions: Sequence[int]  # of the row in each slot, in order
 
 
 def modes_of(loop: Loop, settings: Settings) -> list[Mode]:
@@ -84,9 +78,9 @@ def charted(loop: Loop, settings: Settings, mode: Mode, position: int, earlier: 
     """The tokens of steps are those of the conversation that the row at `position` is in."""
     found = score(loop)
     if found and mode is Mode.SCORE:
-        return _scores(loop, found)
+        return score_chart(loop, found)
     if found and mode is Mode.PAYOFF:
-        return _payoff(loop, found)
+        return payoff_chart(loop, found)
     if mode is Mode.COST:
         return _cost(loop, settings)
     if mode is Mode.RUNNING_COST:
@@ -104,7 +98,7 @@ def charted(loop: Loop, settings: Settings, mode: Mode, position: int, earlier: 
 def _cost(loop: Loop, settings: Settings) -> Charted:
     """A bar a row, in the colour of its verdict. Tokens stand in where there is no price."""
     positions = range(len(loop.rows))
-    content = _content(tr("Cost per step") if loop.unit == "step" else tr("Cost per cycle"), loop, positions)
+    content = content_of_rows(tr("Cost per step") if loop.unit == "step" else tr("Cost per cycle"), loop, positions)
     if not totals(loop).usd:
         content.title = tr("Cost in tokens")
         content.plots = [Plot("bars", column(loop, "tokens"), "spent")]
@@ -124,7 +118,7 @@ def _tokens(loop: Loop, settings: Settings, positions: Sequence[int], has_own_ax
         values = column(loop, name)
         return values if len(positions) == len(values) else [values[position] for position in positions]
 
-    content = _content(tr("Tokens per step") if loop.unit == "step" else tr("Tokens per cycle"), loop, positions)
+    content = content_of_rows(tr("Tokens per step") if loop.unit == "step" else tr("Tokens per cycle"), loop, positions)
     content.is_curve = loop.unit == "step"
     usage = totals(loop).usage
     if usage.input is None and usage.unsplit is not None:
@@ -140,9 +134,9 @@ def _tokens(loop: Loop, settings: Settings, positions: Sequence[int], has_own_ax
 
 def _running_cost(loop: Loop, settings: Settings) -> Charted:
     positions = range(len(loop.rows))
-    content = _content(tr("Cost so far"), loop, positions)
+    content = content_of_rows(tr("Cost so far"), loop, positions)
     content.unit = "dollars"
-    content.plots = [Plot("area", _added_up(column(loop, "usd")), "spent")]
+    content.plots = [Plot("area", added_up(column(loop, "usd")), "spent")]
     _add_limit(content, tr("budget"), DOLLARS, DOLLARS.budget(settings))
     return Charted(content, positions)
 
@@ -150,20 +144,16 @@ def _running_cost(loop: Loop, settings: Settings) -> Charted:
 def _running_tokens(loop: Loop, settings: Settings) -> Charted:
     """The output lies on top of the input, so that the top edge is what a budget counts."""
     positions = range(len(loop.rows))
-    content = _content(tr("Tokens so far"), loop, positions)
-    in_all = _added_up(column(loop, "tokens"))
+    content = content_of_rows(tr("Tokens so far"), loop, positions)
+    in_all = added_up(column(loop, "tokens"))
     if totals(loop).usage.output is None:
         content.plots = [Plot("area", in_all, "area")]
     else:
-        outputs = _added_up(column(loop, "output"))
+        outputs = added_up(column(loop, "output"))
         inputs = [total - output for total, output in zip(in_all, outputs, strict=True)]
         content.plots = [Plot("area", inputs, "area", tr("input")), Plot("area", in_all, "out", tr("output"))]
     _add_limit(content, tr("budget"), TOKENS, TOKENS.budget(settings))
     return Charted(content, positions)
-
-
-def _added_up(values: Series) -> list[float]:
-    return list(accumulate(value or 0 for value in values))
 
 
 def _add_limit(content: ChartContent, name: str, measure: Measure, limit: float) -> None:
@@ -188,12 +178,38 @@ def _context(loop: Loop, settings: Settings, position: int, earlier: Loop | None
     steps = [loop.steps[each] for each in positions]
     sizes = [(slot, step.context_size) for slot, step in enumerate(steps) if step.context_size]
     drops = [slot for (_, before), (slot, size) in pairwise(sizes) if is_drop(before, size)]
-    repeats = [slot for slot, step in enumerate(steps) if is_repeated(step)]
-    content.marks = [AxisMark(repeats, Span("↺", "warn"), tr("repeat")), AxisMark(drops, Span("▼", "warn"), tr("drop"))]
+    content.marks = [AxisMark(drops, Span("▼", "warn"), tr("context dropped"))]
     _add_outlook(content, loop, settings, positions)
+    _set_repeats_apart(content, steps)
     _add_other_runs(content, loop, positions, earlier)
-    content.ticks = _ticks(loop, positions, content.length)
+    content.ticks = ticks_of_rows(loop, positions, content.length)
     return Charted(content, positions)
+
+
+def steps_of_cycle(cycle: Cycle) -> ChartContent | None:
+    """How its context grew, for its own page. None if that would be a single point."""
+    steps = [step for step in cycle.steps if step.context_size]
+    if len(steps) < 2:
+        return None
+    content = ChartContent(tr("Tokens per step"), len(steps), axes.numbered(len(steps), lambda slot: slot + 1))
+    content.plots = [
+        Plot("area", [step.usage.input for step in steps], "area", tr("input")),
+        Plot("area", [step.usage.output for step in steps], "out", tr("output")),
+    ]
+    _set_repeats_apart(content, steps)
+    return content
+
+
+def _set_repeats_apart(content: ChartContent, steps: Sequence[Step]) -> None:
+    """The input of steps that only repeat becomes an area of its own colour."""
+    are_repeats = list(map(is_repeated, steps))
+    if not any(are_repeats):
+        return
+    inputs = content.plots[0]
+    pairs = list(zip(inputs.values, are_repeats, strict=True))
+    content.plots[0] = inputs._replace(values=[None if is_repeat else value for value, is_repeat in pairs])
+    repeated = [value if is_repeat else None for value, is_repeat in pairs]
+    content.plots.insert(1, Plot("area", repeated, "warn", tr("repeat")))
 
 
 def _conversation(loop: Loop, position: int) -> list[int]:
@@ -238,87 +254,3 @@ def _add_other_runs(content: ChartContent, loop: Loop, positions: Sequence[int],
             inputs = [source.steps[each].usage.input for each in run]
             content.plots.append(Plot("line", inputs, "muted", None if index else name))
             content.length = max(content.length, len(inputs))
-
-
-# Scores
-
-
-def _scores(loop: Loop, found: Score) -> Charted:
-    positions = range(found.start, len(loop.rows))
-    scores = column(loop, "score")[found.start :]
-    content = _content(found.name or tr("Score"), loop, positions)
-    content.unit = "score"
-    content.plots = [Plot("dots", scores, "muted"), Plot("line", best_so_far(found, positions), "good", tr("best"))]
-    keeps = [
-        value for value, role in zip(scores, content.verdicts, strict=True) if role == "good" and value is not None
-    ]
-    content.limits = fitted_range(keeps, [value for value in scores if value is not None])
-    return Charted(content, positions)
-
-
-def best_so_far(found: Score, positions: range) -> list[float | None]:
-    """For each of these rows."""
-    bests: list[float | None] = []
-    best = None
-    for record, value in zip((*found.records, positions.stop), (*found.values, None), strict=True):
-        bests += [best] * (min(record, positions.stop) - positions.start - len(bests))
-        best = value
-    return bests
-
-
-def fitted_range(keeps: Sequence[float], scores: Sequence[float]) -> tuple[float, float]:
-    """What the axis covers: the keeps and the near misses, so that one broken run cannot flatten the rest."""
-    if not scores:
-        return 0, 0
-    if not keeps:
-        keeps = [sorted(scores)[len(scores) // 2]]
-    low, high = min(keeps), max(keeps)
-    margin = _NEAR_MISS * (high - low)
-    if not margin:
-        misses = sorted(abs(value - low) for value in scores if value != low) or [0]
-        margin = 3 * misses[(len(misses) - 1) // 2]
-    return low - margin, high + margin
-
-
-def _payoff(loop: Loop, found: Score) -> Charted:
-    """Each slot stands for an equal share of what was spent."""
-    measure = measure_of(totals(loop).usage)
-    spent = _added_up(measure.of_rows(loop)[found.start :])
-    total = spent[-1] or 1
-    shares = (slot / (_SPEND_SLOTS - 1) for slot in range(_SPEND_SLOTS))
-    positions = [found.start + min(len(spent) - 1, bisect_left(spent, total * share)) for share in shares]
-    # A row's score counts from when the row has been paid for.
-    bests = [found.best_before(position) for position in positions[:-1]] + [found.best]
-    if measure.is_dollars:
-        title, written = tr("Best score by dollars spent"), axes.dollar_labels([next(axes.round_steps(total / 20))])
-    else:
-        title, written = tr("Best score by tokens spent"), axes.count_label
-    ticks = axes.amounts(total, _SPEND_SLOTS, written)
-    return Charted(ChartContent(title, _SPEND_SLOTS, ticks, [Plot("line", bests, "good")], unit="score"), positions)
-
-
-# What all charts of rows have
-
-
-def _content(title: str, loop: Loop, positions: Sequence[int]) -> ChartContent:
-    all_statuses = statuses(loop)
-    verdicts = [BAR_ROLES.get(all_statuses[position], "warn") for position in positions]
-    names = {"good": tr("keep"), "spent": tr("discard"), "bad": tr("error"), "ink": tr("running")}
-    if not has_verdicts(loop):
-        del names["spent"]
-    ticks = _ticks(loop, positions, len(positions))
-    return ChartContent(title, len(positions), ticks, verdicts=verdicts, verdict_names=names)
-
-
-def _ticks(loop: Loop, positions: Sequence[int], length: int) -> axes.Ticker:
-    """Clock times where all the rows have them. Otherwise their numbers, which go on where the chart is longer."""
-    rows = loop.rows
-    moments = [moment for position in positions if (moment := rows[position].time) is not None]
-    if len(moments) == len(positions) and moments[-1] - moments[0] >= 1:
-        return axes.clock_times(moments)
-
-    def number(slot: int) -> int:
-        within = min(slot, len(positions) - 1)
-        return loop.number(positions[within]) + slot - within
-
-    return axes.numbered(length, number)

@@ -18,7 +18,8 @@ from ..background import Background
 from ..drawing.chart import Chart
 from ..drawing.content import Look
 from ..pane import Pane, inside_frame
-from .contents import Charted, Mode, charted
+from .contents import Mode, charted
+from .rows import Charted
 
 _MOST_AT_ONCE = 2_000  # rows; more are charted away from the keys
 _AROUND_A_LEGEND = 2  # columns
@@ -40,7 +41,7 @@ class ChartPane(Pane):
         self.is_framed = False
         self._asked: Hashable = None
         self._work: Callable[[], _Drawn] | None = None  # while it is being done in the background
-        self._background = Background[_Drawn](self, self._show)
+        self._background = Background[_Drawn](self, self._show, rest=2)
         self._drawn: _Drawn | None = None
         self._cursor: int | None = None
 

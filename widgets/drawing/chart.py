@@ -19,7 +19,6 @@ AROUND_THE_PLOT = 3  # lines: the legend, the axis and its labels
 
 _AXIS = Span("─", "faint")
 _KEEP, _KEEP_DOT, _ERROR = Span("✔", "good"), Span("●", "good"), Span("✖", "bad")
-_LOWEST_AREA = 0.25  # rows above the axis's own
 _SLIVER = 1 / 8  # of a row
 _ROOMY_PITCH = 3  # columns for each slot
 _STACKING = ("good", "bad", "warn", "spent", "accent", "ink")  # from the bottom up, in a bar of several slots
@@ -42,7 +41,7 @@ class Chart:
 
         spacing = Slots.for_bars if content.has_bars or not content.is_curve else Slots.filling
         self._slots = spacing(content.length, self._columns)
-        self._flat = next((plot for plot in content.plots if self._is_flat(plot)), None)
+        self._flat = next((plot for plot in reversed(content.plots) if self._is_flat(plot)), None)
         self._keep_sign = self._sign_for_keeps()
         self._has_errors = False  # on the axis
 
@@ -51,6 +50,7 @@ class Chart:
         self._canvas = [filled_column(layers, self._height, look.is_colourless) for layers in stacks]
         self._draw_guides()
         self._draw_strokes()
+        self._unnamed_guides = [guide for guide in content.guides if not self._name_on_its_line(guide)]
         self._axis = [self._baseline(column, layers) for column, layers in enumerate(stacks)]
         self._tick_labels = self._place_ticks()
         self._mark_axis()
@@ -126,7 +126,10 @@ class Chart:
     def _mark_axis(self) -> None:
         for mark in self._content.marks:
             for slot in mark.slots:
-                self._axis[self._column(slot)] = mark.sign
+                if mark.is_divider and self._slots.pitch >= 2:
+                    self._canvas[max(0, round(slot * self._slots.pitch) - 1)] = [mark.sign] * self._height
+                else:
+                    self._axis[self._column(slot)] = mark.sign
         if self._keep_sign == _KEEP:
             for slot in self._slots_with(_KEEP.role):
                 self._axis[self._column(slot)] = _KEEP
@@ -196,7 +199,7 @@ class Chart:
         """Whether an area is too low to show in front of the first, as output often is beside input."""
         if plot.shape != "area" or plot is self._content.plots[0]:
             return False
-        return self._left.y(_highest(plot.values, range(len(plot.values)))) < _LOWEST_AREA
+        return self._left.y(_highest(plot.values, range(len(plot.values)))) < 0
 
     def _baseline(self, column: int, layers: Sequence[Layer]) -> Span:
         """Bars and areas stand on the axis. A flat area is drawn as a line along it."""
@@ -240,6 +243,17 @@ class Chart:
             for cells in self._canvas:
                 if cells[row] == BLANK:
                     cells[row] = Span("╌", guide.role)
+
+    def _name_on_its_line(self, guide: Guide) -> bool:
+        """Writes it in the first place that has room. False if there is none."""
+        row, name, dash = self._row(guide.value), f" {guide.name} ", Span("╌", guide.role)
+        line = "".join("╌" if cells[row] == dash else " " for cells in self._canvas)
+        start = line.find("╌" * (cell_len(name) + 2))
+        if start < 0:
+            return False
+        for offset in range(cell_len(name)):
+            self._canvas[start + 1 + offset][row] = Span("" if offset else name, guide.role)
+        return True
 
     def _draw_strokes(self) -> None:
         strokes = [plot for plot in self._content.plots if plot.shape in ("line", "dots")]
@@ -301,6 +315,8 @@ class Chart:
     def _paint(self, column: int, row: int, cell: Span) -> None:
         """Over a fill, a stroke keeps that fill's colour behind it."""
         under = self._canvas[column][row]
+        if under.text in "▁▂▃▄▅▆▇" and cell.role == "muted":
+            return  # a faint stroke must not change the outline
         if under.text in "▅▆▇█" and under.role:
             cell = Span(cell.text, f"{cell.role} {BEHIND}{under.role.split()[0]}")
         self._canvas[column][row] = cell
@@ -334,7 +350,7 @@ class Chart:
         for plot in content.plots:
             if plot.name:
                 entries.append((self._symbol("line" if plot is self._flat else plot.shape, plot.role), plot.name))
-        entries += [(Span("╌", guide.role), guide.name) for guide in content.guides]
+        entries += [(Span("╌", guide.role), guide.name) for guide in self._unnamed_guides]
         entries += [(mark.sign, mark.name) for mark in content.marks if mark.slots]
         for role, name in content.verdict_names.items():
             if sign := self._sign_of_verdict(role):

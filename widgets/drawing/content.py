@@ -43,6 +43,7 @@ class AxisMark(NamedTuple):
     slots: Sequence[int]
     sign: Span
     name: str
+    is_divider: bool = False  # a line of the sign runs up the gap before each slot, where there is one
 
 
 @dataclass

@@ -88,12 +88,16 @@ def bar(share: float, width: int) -> str:
     return ("█" * full + _WIDTHS[eighths].strip()).ljust(width)
 
 
+def stroke(share: float, width: int) -> str:
+    """A thin bar, which stays apart from those of the lines above and below."""
+    if share <= 0:
+        return ""
+    return "━" * max(1, round(width * min(1, share)))
+
+
 def meter(share: float, width: int) -> str:
-    """A thin bar on its track, which stays apart from those of the lines above and below."""
-    filled = 0
-    if share > 0:
-        filled = max(1, round(width * min(1, share)))
-    return ("━" * filled).ljust(width, "┈")
+    """A thin bar on its track."""
+    return stroke(share, width).ljust(width, "┈")
 
 
 def share_block(share: float) -> str:

@@ -21,7 +21,7 @@ _EMPTY_BRAILLE = "\u2800"
 _ONE_FIGURE = threading.Lock()  # plotext has a single figure, and large charts are drawn on other threads
 _LOWEST_FOOT = -0.25  # rows above the plot's edge
 # Without colour, these fills get a texture.
-TEXTURES = {"spent": "░", "area": "▒", "bad": "╳", "ink": "▓"}
+TEXTURES = {"spent": "░", "area": "▒", "bad": "╳", "ink": "▓", "warn": "▚"}
 
 
 class Layer(NamedTuple):
@@ -58,8 +58,8 @@ def foot_of(layers: Sequence[Layer], is_colourless: bool) -> Span | None:
     if not showing:
         return Span("━", max(layers).role)
     role = min(showing).role
-    if is_colourless and role in TEXTURES:
-        return Span(TEXTURES[role])
+    if is_colourless:
+        return Span(TEXTURES.get(role, "█"))  # a texture has no half
     return Span("▀", role)
 
 
@@ -107,6 +107,12 @@ def traced(paths: Sequence[Path], width: int, height: int, in_braille: bool) -> 
     return cells
 
 
+def _marker(path: Path, in_braille: bool) -> str:
+    if in_braille:
+        return "braille"
+    return "hd" if path.is_joined else "·"  # "hd" is quarter blocks
+
+
 def _plotted(paths: Sequence[Path], width: int, height: int, in_braille: bool) -> str:
     import plotext
 
@@ -124,7 +130,7 @@ def _plotted(paths: Sequence[Path], width: int, height: int, in_braille: bool) -
         ruler.alignment(lim="edge")
 
     for colour, path in enumerate(paths, _FIRST_COLOUR):
-        marker = library.marker("braille" if in_braille else "hd", library.pixel(foreground=colour))
+        marker = library.marker(_marker(path, in_braille), library.pixel(foreground=colour))
         dots = [dot for dot in path.dots if dot]
         signal = figure.signal([x for x, _ in dots], [y for _, y in dots], marker=marker)
         if path.is_joined:

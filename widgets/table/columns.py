@@ -20,11 +20,11 @@ from ...core.report import phrases
 from ...core.text import figures, words
 from ...core.text.figures import UNKNOWN, at_least, short
 from ...core.text.i18n import tr
-from ...core.text.spans import Line, Span, listed
+from ...core.text.spans import Line, Span, listed_within, width_of
 from ..cells import dollar_cells, model_name, score_cells, status_sign
 from ..drawing.grid import Column, figures_column, fitting, laid_out, widest
 from ..drawing.lines import meter
-from .view import fields_of, usual_fields
+from .listing import fields_of, usual_fields
 from .wording import reasons_column, words_column
 
 # From left to right. Other fields go between the two.
@@ -39,7 +39,7 @@ _CYCLES_FIRST = ("score", "words", "time", "more words")
 _CYCLES_THEN = ("costly", "reason", "tokens", "input", "output", "changes", "steps", "bar", "seconds", "model")
 _STEPS_FIRST = ("tokens", "input", "words", "time", "rise", "output", "more words", "bar", "model", "seconds")
 
-_SHORTEST_BAR, _LONGEST_BAR = 12, 36  # columns, with the percentage
+_SHORTEST_BAR, _LONGEST_BAR = 12, 60  # columns, with the percentage
 _LONGEST_NAME = 18
 
 
@@ -95,7 +95,7 @@ class Columns:
         # A bar is drawn again for the width that it got.
         return [(self._bar(each.width) or each) if each.name == "bar" else each for each in columns]
 
-    def folded(self, columns: Sequence[Column], gap: int, index: int, positions: range) -> Line:
+    def folded(self, columns: Sequence[Column], gap: int, index: int, positions: range, width: int) -> Line:
         """One line for a run of errors or repeats, which ends with the row in view at `index`."""
         kept = [column for column in columns if column.name in ("n", "status", "time")]
         line = laid_out(kept, [column.cells[index] for column in kept], gap)
@@ -106,7 +106,8 @@ class Columns:
         tools = " ".join(dict.fromkeys(tool for row in rows for tool in row.tools))
         spent = spent_on(rows)
         cost = DOLLARS.marked(spent) if spent.usd else TOKENS.marked(spent)
-        said = listed(tr("{tools} repeated ×{count}", tools=tools, count=count), cost)
+        room = width - width_of(line) - gap
+        said = listed_within([tr("{tools} repeated ×{count}", tools=tools, count=count), cost], room)
         return [*line, Span(" " * gap + said, "warn")]
 
     def starts_run(self, position: int) -> bool:

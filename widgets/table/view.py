@@ -5,37 +5,32 @@ A line of the table is a range of places: one, or a fold of rows that are alike.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
 
 from ...core.findings.circles import is_repeated
 from ...core.findings.streaks import same_error_streaks
 from ...core.model.fields import FIELDS
 from ...core.model.loop import Loop, once_per_loop
-from ...core.model.records import DISCARD, ERROR, KEEP, OK, RUNNING, Cycle, Row, Step
-from ...core.text import words
+from ...core.model.records import ERROR, Step
+from ..background import Background
+from .listing import Listing, Sort, listing_of, sortable
 
 _SHORTEST_FOLD = 6
-_SAMPLED = 200  # rows at the end, and as many from all over, that decide which fields a loop has
-_FIRST_SORTS = ("usd", "tokens", "input", "output", "score", "status")
-_STATUS_RANKS = {ERROR: 0, DISCARD: 2, OK: 3, KEEP: 4, RUNNING: 5}
-_RANK_OF_OTHER_STATUSES = 1
-_STATUS_ALIASES = {"erro": ERROR, "errors": ERROR, "keeps": KEEP}
-
-
-class Sort(NamedTuple):
-    column: str  # a field's name, "tokens" or "status"
-    is_descending: bool
+_MOST_AT_ONCE = 10_000  # rows; more are filtered and sorted away from the keys
 
 
 class TableView:
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, background: Background[Listing] | None = None) -> None:
         self.loop = loop
         self.query = ""
         self.sort: Sort | None = None
         self.cursor: int | None = None  # a position; None follows the newest row, or stays at the top of a sort
-        self._positions: Sequence[int] = range(len(loop.rows))  # by place
+        self._background = background
+        self._asked: tuple[Loop, str, Sort | None] = loop, "", None
+        self._listing = listing_of(loop.rows)  # of many rows, it follows the query and the sort a moment later
+        self._last_ready: Listing | None = None  # from the background
         self._folds_errors = True
         self._unfolded: set[int] = set()  # the first position of each
         self._top = 0  # the first place in view
@@ -43,8 +38,6 @@ class TableView:
 
     def load(self, loop: Loop, folds_errors: bool = True) -> None:
         self._folds_errors = folds_errors
-        if loop is self.loop:
-            return
         self.loop = loop
         if self.cursor is not None and self.cursor >= len(loop.rows):
             self.cursor = None
@@ -57,7 +50,7 @@ class TableView:
 
     @property
     def length(self) -> int:
-        return len(self._positions)
+        return len(self._listing.positions)
 
     @property
     def is_plain(self) -> bool:
@@ -73,7 +66,7 @@ class TableView:
     @property
     def position(self) -> int | None:
         """Of the selected row."""
-        return self._positions[self._place()] if self.length else None
+        return self._listing.positions[self._place()] if self.length else None
 
     @property
     def selected(self) -> range:
@@ -81,7 +74,7 @@ class TableView:
         return self._line_at(self._place()) if self.length else range(0)
 
     def position_at(self, place: int) -> int:
-        return self._positions[place]
+        return self._listing.positions[place]
 
     def in_view(self, room: int) -> list[range]:
         """It scrolls as little as it can to hold the selected line, and leaves no room unused."""
@@ -112,8 +105,8 @@ class TableView:
         if not self.length:
             return
         line = self._line_from(self.selected, lines)
-        follows_again = line.stop == self.length and not self.sort
-        self.select(None if follows_again else self._positions[line.start])
+        follows_again = line.stop == self.length and not self._listing.sort
+        self.select(None if follows_again else self._listing.positions[line.start])
 
     def scroll(self, lines: int) -> None:
         if self.length:
@@ -150,7 +143,7 @@ class TableView:
         self._list()
 
     def sort_by_next(self) -> None:
-        columns = _sortable(self.loop)
+        columns = sortable(self.loop)
         if self.sort and self.sort.column in columns:
             columns = columns[columns.index(self.sort.column) + 1 :]
         self.sort_by(columns[0] if columns else None)
@@ -162,32 +155,39 @@ class TableView:
 
     def _list(self) -> None:
         rows = self.loop.rows
-        positions: Sequence[int] = range(len(rows))
-        if query := self.query.strip().lower():
-            positions = _matching(rows, query)
-        if self.sort:
-            positions = _sorted(rows, positions, self.sort)
-        self._positions = positions
+        is_new = self._asked != (self.loop, self.query, self.sort)
+        if is_new:
+            self._asked = self.loop, self.query, self.sort
+        work = partial(listing_of, rows, self.query, self.sort)
+        if self._background is None or len(rows) <= _MOST_AT_ONCE or not (self.query or self.sort):
+            self._listing = work() if is_new else self._listing
+            return
+        ready = self._background.latest(self._asked, work)
+        if ready is not self._last_ready:
+            self._last_ready = ready
+            self._listing = ready or self._listing
+        if self._listing.out_of > len(rows):
+            self._listing = listing_of(rows)
 
     # Lines
 
     def _place(self) -> int:
         """Of the selected row or, if the filter hides it, of one near it."""
         if self.cursor is None:
-            return 0 if self.sort else self.length - 1
-        if not self.sort:
-            return min(bisect_left(self._positions, self.cursor), self.length - 1)
+            return 0 if self._listing.sort else self.length - 1
+        if not self._listing.sort:
+            return min(bisect_left(self._listing.positions, self.cursor), self.length - 1)
         try:
-            return self._positions.index(self.cursor)
+            return self._listing.positions.index(self.cursor)
         except ValueError:
             return 0
 
     def _line_at(self, place: int) -> range:
         alone = range(place, place + 1)
-        if self.sort or self.query.strip():
+        if self._listing.sort or self._listing.is_filtered:
             return alone
         row = self.loop.rows[place]
-        may_fold = self._folds_errors if row.status == ERROR else is_repeated(row)
+        may_fold = self._folds_errors if row.status == ERROR else self.loop.unit == "step" and bool(row.calls)
         if not may_fold:
             return alone
         folds = _folds(self.loop)
@@ -220,85 +220,14 @@ def _folds(loop: Loop) -> list[range]:
     for conversation, steps in groupby(loop.steps if loop.unit == "step" else (), repeating_in):
         stop = start + len(list(steps))
         if conversation and stop - start >= _SHORTEST_FOLD:
-            folds.append(range(start, stop))
+            folds.append(range(start - 1 if _is_original(loop.steps, start - 1) else start, stop))
         start = stop
     return sorted(folds, key=lambda fold: fold.start)
 
 
-def fields_of(rows: Sequence[Row]) -> set[str]:
-    """The names of the titled fields that some of these rows have."""
-    found: set[str] = set()
-    for name, field in FIELDS.items():
-        if field.title and not field.is_slow and any(field.value(row) is not None for row in rows):
-            found.add(name)
-    if any(row.label or (isinstance(row, Cycle) and row.commits) for row in rows):
-        found.add("label")
-    if any(row.usage.unsplit is not None for row in rows):
-        found.add("unsplit")
-    return found
-
-
-@once_per_loop
-def usual_fields(loop: Loop) -> set[str]:
-    """Judged from a sample, so that a new row does not cost a look at all the others."""
-    rows = loop.rows
-    return fields_of([*rows[-_SAMPLED:], *rows[:: max(1, len(rows) // _SAMPLED)]])
-
-
-def _sortable(loop: Loop) -> list[str]:
-    """The most telling first."""
-    present = usual_fields(loop)
-    names = [name for name, field in FIELDS.items() if field.sorts and name in present and name != "n"]
-    names.append("status")
-    if present & {"input", "output", "unsplit"}:
-        names.append("tokens")
-    first = [name for name in _FIRST_SORTS if name in names]
-    return [*first, *(name for name in names if name not in first), "n"]
-
-
-def _matching(rows: Sequence[Row], query: str) -> list[int]:
-    """A status's name selects just that status; anything else is looked for in the row's text."""
-    query = _STATUS_ALIASES.get(query, query)
-    for status in words.STATUS_WORDS:
-        if query in (status, words.status(status)):
-            return [position for position, row in enumerate(rows) if row.status == status]
-    return [position for position, row in enumerate(rows) if query in _searched_text(row)]
-
-
-def _searched_text(row: Row) -> str:
-    text = f"{row.label or ''}\n{row.reason or ''}\n{row.model or ''}\n{row.agent or ''}\n{row.commit or ''}"
-    if row.status not in words.STATUS_WORDS:
-        text += "\n" + row.status
-    if row.calls:
-        text += "\n" + " ".join(row.tools)
-    if isinstance(row, Cycle) and row.commits:
-        text += "\n" + "\n".join(commit.subject for commit in row.commits)
-    return text.lower()
-
-
-def _sorted(rows: Sequence[Row], positions: Sequence[int], sort: Sort) -> Sequence[int]:
-    """Rows that tie keep their order, and those with no value go last."""
-    if sort.column == "n":
-        return positions[::-1] if sort.is_descending else positions
-    keys = list(map(_sort_key(sort.column), rows))
-    known = [position for position in positions if keys[position] is not None]
-    unknown = [position for position in positions if keys[position] is None]
-    return sorted(known, key=keys.__getitem__, reverse=sort.is_descending) + unknown
-
-
-def _sort_key(column: str) -> Callable[[Row], Any]:
-    if column == "status":
-        return lambda row: _STATUS_RANKS.get(row.status, _RANK_OF_OTHER_STATUSES)
-    if column == "tokens":
-        return lambda row: row.usage.tokens
-    if column == "usd":
-        return lambda row: row.usage.usd
-    field = FIELDS[column]
-    if field.sorts == "largest first":
-        return field.value
-
-    def text(row: Row) -> str | None:
-        value = field.value(row)
-        return None if value is None else field.cell(value).lower()
-
-    return text
+def _is_original(steps: Sequence[Step], position: int) -> bool:
+    """Whether the next step repeats this one. It then belongs in the fold, as it does in the alert's count."""
+    if position < 0 or steps[position].status == ERROR or is_repeated(steps[position]):
+        return False
+    own, following = ([call.call_hash for call in step.calls] for step in steps[position : position + 2])
+    return own == following

@@ -13,7 +13,8 @@ from ..drawing.grid import Column, column_at, laid_out
 from ..drawing.lines import banded, highlighted
 from ..pane import Pane
 from .columns import Columns
-from .view import Sort, TableView
+from .listing import Sort
+from .view import TableView
 
 WHEEL_LINES = 3
 _CLOSE_BELOW, _AIRY_FROM = 56, 75  # columns
@@ -50,7 +51,7 @@ class Table(Pane):
         selected = view.selected
         for index, line in enumerate(in_view):
             if len(line) > 1:
-                cells = columns.folded(self._columns, self._gap, index, line)
+                cells = columns.folded(self._columns, self._gap, index, line, size.width - 1)
             else:
                 cells = laid_out(self._columns, [column.cell(index) for column in self._columns], self._gap)
             if line == selected:
