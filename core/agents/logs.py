@@ -18,6 +18,7 @@ from ..tail.listing import LIVELY, MOST_LIVELY, Obstacle, obstacle_at
 from ..tail.pacing import Pace
 from .registry import FORMATS
 
+_READ_AT_ONCE = BLOCK // 2  # after each larger block, the allocator would give its memory back to the system
 _LEAST_LIVELY = 4  # logs
 _LEAST_SWEPT = 4  # logs at one look
 _LOOKS_A_SWEEP = 200
@@ -228,7 +229,7 @@ class Logs:
         assert log.reader
         try:
             with OpenFile(log.path) as file:
-                data = file.read(log.read.length, log.read.room)
+                data = file.read(log.read.length, min(log.read.room, _READ_AT_ONCE))
                 # Checked after reading, so that new bytes are never taken from a file that was rewritten in between.
                 self.is_stale |= _was_rewritten(log, file)
         except OSError as error:

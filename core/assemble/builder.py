@@ -85,7 +85,6 @@ class _Parts:
             has_verdicts=has_verdicts(loop.kind, loop.cycles),
             quota=tuple(sorted(recorder.quota, key=lambda reading: reading.order)),
             windows=recorder.windows.copy(),
-            smallest_windows=recorder.smallest_windows.copy(),
             unread=tuple(recorder.unread),
             doubts=tuple(dict.fromkeys(recorder.doubts.values())),
         )
@@ -148,7 +147,7 @@ class Builder:
         loop = parts.loop_of(material.recorder, material.rivals)
         if loop.unit == "step":
             return loop
-        if material.scores:
+        if any(table.rows for table in material.scores):
             loop = with_scores(loop, [table.rows for table in material.scores], material.scores_are_asked_for)
         if material.agent_steps:
             loop = dated_by_commits(loop, parts.time_of_commit)
@@ -185,7 +184,7 @@ def as_asked(loop: Loop, settings: Settings) -> Loop:
         loop = in_unit(loop, "step")
     if settings.cycle is not None:
         loop = _one_cycle(loop, settings.cycle)
-    if any(map(lacks_its_usage, loop.cycles if loop.turns else ())):
+    if loop.turns and any(lacks_its_usage(cycle) for cycle in loop.cycles if not cycle.usage.input):
         doubt = tr("some replies have no counts: the agent may be newer than this looptop knows")
         loop = replace(loop, doubts=(*loop.doubts, doubt))
     return loop

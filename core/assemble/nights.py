@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import dropwhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, pairwise
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from ..model.records import Cycle, Row, spent_on
 from ..model.sessions import Turn
 from ..model.settings import Settings
 from ..model.values import DAY, HOUR
-from ..text.i18n import trn
+from ..text.i18n import tr, trn
 from .cuts import between, in_unit, only_cycles
 
 LONGEST_PAUSE = 8 * HOUR
@@ -46,7 +46,7 @@ def end_of(row: Row) -> float:
 
 def first_start(rows: Iterable[Row]) -> float:
     """Here and below, rows are in the order of their times."""
-    return next(filter(None, map(start_of, rows)), 0)
+    return next((started for started in map(start_of, rows) if started), 0)
 
 
 def last_end(rows: Iterable[Row]) -> float:
@@ -55,15 +55,23 @@ def last_end(rows: Iterable[Row]) -> float:
 
 def split_at_pauses(rows: Iterable[SomeRow]) -> list[list[SomeRow]]:
     """A row with no time goes with the one before it."""
-    groups: list[list[SomeRow]] = []
+    rows = list(rows)
+    if not rows:
+        return []
+    cuts = [0, *_pauses_in(rows), len(rows)]
+    return [rows[start:stop] for start, stop in pairwise(cuts)]
+
+
+def _pauses_in(rows: Sequence[Row]) -> Iterator[int]:
+    """The position of each row that follows a long pause."""
     latest_end = 0.0
-    for row in rows:
-        follows_a_pause = latest_end and start_of(row) - latest_end > LONGEST_PAUSE
-        if follows_a_pause or not groups:
-            groups.append([])
-        groups[-1].append(row)
-        latest_end = max(latest_end, end_of(row))
-    return groups
+    for position, row in enumerate(rows):
+        ended = end_of(row)
+        # Few rows end so long after the others, and only those can have started after a pause.
+        if latest_end and ended - latest_end > LONGEST_PAUSE and start_of(row) - latest_end > LONGEST_PAUSE:
+            yield position
+        if ended > latest_end:
+            latest_end = ended
 
 
 def nights_of(cycles: Iterable[Cycle]) -> list[list[Cycle]]:
@@ -132,7 +140,7 @@ def choose(whole: Loop, settings: Settings, now: float, reach: float = HISTORY) 
         return showing(whole, whole.cycles)
     loop, cycles = in_range(whole, settings, now)
     mine = [cycle for cycle in cycles if cycle.is_mine]
-    others = [cycle for cycle in cycles if not cycle.is_mine]
+    others = [cycle for cycle in cycles if not cycle.is_mine] if mine else cycles
     if settings.by == "night":
         chosen = mine if settings.mine else others
         if settings.since is None:
@@ -140,13 +148,15 @@ def choose(whole: Loop, settings: Settings, now: float, reach: float = HISTORY) 
     else:
         chosen = _night_or_own_work(others, mine, settings)
     loop = showing(loop, chosen)
+    if settings.mine and not chosen:
+        loop = replace(loop, notes=(), cautions=(*loop.cautions, tr("no session of your own was found (--mine)")))
     return replace(loop, mine=_mine_beside(loop, mine, settings))
 
 
 def showing(whole: Loop, cycles: Sequence[Cycle]) -> Loop:
     """Rows are cycles if the agent ran by itself, and steps if a person led it."""
     is_night = has_unattended(cycles)
-    loop = only_cycles(whole, cycles)
+    loop = whole if len(cycles) == len(whole.cycles) else only_cycles(whole, cycles)
     if loop.has_both:
         loop = in_unit(loop, "cycle" if is_night else "step")
     return replace(loop, is_night=is_night, since=first_start(cycles) or None)

@@ -1,6 +1,7 @@
 """Cycles from an agent's sessions. A cycle is one prompt's work; verdicts.py then says what became of it."""
 
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -54,7 +55,7 @@ class Turns:
     def of(self, recorder: Recorder) -> list[Work]:
         """In the order of their times, whatever order the logs were read in."""
         works = [work for draft in recorder.sessions.values() for work in self._of_session(draft)]
-        return sorted(works, key=lambda work: work.turn.order)
+        return sorted(works, key=attrgetter("turn.order"))
 
     def _of_session(self, draft: SessionDraft) -> list[Work]:
         known = self._sessions.get(draft)

@@ -34,8 +34,9 @@ from ..model.values import DAY, HOUR, MINUTE
 from ..tail.files import cause_of
 from ..tail.listing import Obstacle
 from ..text.i18n import tr
+from .agent_work import AgentWork, IsWanted
 from .discovery import Trouble
-from .night import AgentNight, AgentWork, IsWanted
+from .night import AgentNight
 from .sources.base import Part, Range, Source, SourceState, describe_obstacles
 
 _ACTIVE_FOR = HOUR  # after its last line, a person's session keeps a line of its own

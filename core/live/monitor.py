@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from ..model.alerts import Alert
 from ..model.settings import Settings
 from ..tail.events import FileEvents
 from ..text.i18n import tr
+from .opening import Loops
 from .schedule import Schedule
 from .snapshot import Snapshot
 from .sources.base import Source, SourceState
@@ -31,14 +32,6 @@ class Finder(Protocol):
         ...
 
 
-class Opened(NamedTuple):
-    """What there is to watch."""
-
-    sources: list[Source]
-    finders: list[Finder]
-    is_overview: bool
-
-
 class Monitor:
     """Other threads read `snapshots` and `fired`, and call its methods, all but `advance`."""
 
@@ -49,7 +42,7 @@ class Monitor:
         finders: Sequence[Finder] = (),
         clock: Callable[[], float] = time.time,
         is_overview: bool = False,
-        successor: Callable[[], Opened | None] | None = None,
+        successor: Callable[[], Loops | None] | None = None,
     ) -> None:
         """`successor` is asked at each round whether something else should be watched from now on."""
         self.settings = settings  # of loops that are yet to be found

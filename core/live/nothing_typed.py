@@ -15,12 +15,14 @@ from typing import NamedTuple
 
 from ..agents.registry import AGENTS
 from ..formats.recorder import Recorder
+from ..git.work_tree import work_tree_of
 from ..model.settings import Settings
-from ..model.values import DAY
+from ..model.values import DAY, text
 from ..tail.files import OpenFile
 from ..tail.pacing import Pace
 from ..text.i18n import tr
-from .night import AgentNight, hint_about_containers, other_work_trees
+from .elsewhere import hint_about_containers, other_work_trees
+from .night import AgentNight
 from .opening import COURSE_SCORES, DEFAULT_TRACE, Loops, Request, open_request
 from .sources.base import Source
 from .sources.file import WholeFile
@@ -55,7 +57,7 @@ class FolderGuess:
         self._has_found = found is not None
         return found
 
-    def find_better(self) -> Loops | None:
+    def find_better(self) -> Found | None:
         """For a watch: the course's trace when that appears, or anything at all if there has been nothing."""
         if self._has_the_trace or not self._pace.is_due:
             return None
@@ -68,7 +70,7 @@ class FolderGuess:
             for source in found.loops.sources:
                 for part in (source, *source.parts):
                     part.has_backlog = False
-        return found.loops
+        return found
 
     def waiting(self) -> Loops:
         """What a watch shows until there is something."""
@@ -78,8 +80,15 @@ class FolderGuess:
 
     def why_none(self) -> str:
         why = tr("no {trace} here, and no agent's log for this folder", trace=DEFAULT_TRACE)
-        hint = hint_about_containers(self._agents, self._settings.seen_as)
+        hint = self._hint_about_the_top_folder() or hint_about_containers(self._agents, self._settings.seen_as)
         return f"{why}; {hint or tr('name a trace, or see every folder with --agents')}"
+
+    def _hint_about_the_top_folder(self) -> str | None:
+        """This may be a subfolder of the repository that the loop runs in."""
+        tree = work_tree_of(self._request.here)
+        if tree is None or self._settings.seen_as or not _lately_worked(self._nights(tree.root)):
+            return None
+        return tr("an agent has worked in {folder}, so try looptop there", folder=text(str(tree.root)))
 
     def _course_trace(self) -> Found | None:
         trace = self._request.folder / DEFAULT_TRACE

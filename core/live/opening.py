@@ -39,10 +39,17 @@ class Request(NamedTuple):
 
     @property
     def here(self) -> Path:
-        return Path(os.path.realpath(self.folder))
+        try:
+            return Path(os.path.realpath(self.folder))
+        except FileNotFoundError:
+            if self.everywhere:
+                return Path(os.sep)
+            raise WrongRequest(tr("the current folder has been removed; change to one that is there")) from None
 
 
 class Loops(NamedTuple):
+    """What there is to read."""
+
     sources: list[Source]
     finders: "list[Finder]"
     is_overview: bool
@@ -136,7 +143,7 @@ class _Traces:
 
         steps = None
         if request.agent:
-            from .night import JoinedSteps
+            from .agent_work import JoinedSteps
 
             steps = JoinedSteps.in_folder(AGENTS[request.agent](request.environ), request.here, self._settings)
         joined = JoinedSource(own, steps, tables, is_asked_for=request.scores is not None)

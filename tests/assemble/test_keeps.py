@@ -237,7 +237,7 @@ def test_a_commit_in_a_repository_below_needs_a_tool_call(stage):
 def test_a_repository_that_is_made_during_the_watch(stage):
     shutil.rmtree(stage.root / ".git")
     stage.cycle()
-    assert (stage.verdicts(), stage.loop().notes) == ("ok", ())
+    assert (stage.verdicts(), stage.loop().notes[0][:17]) == ("ok", "no git repository")
     stage.cycle("git init -q; c a")
     assert stage.verdicts() == "discard keep"
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from helpers import Watched, append, jsonl
-from nights import HOUR, MODEL, START, Repository, Transcript, iso
+from nights import HOUR, MODEL, START, Repository, Transcript, iso, run_night
 
 from looptop.core.agents import catalogue, logs
 from looptop.core.agents.claude.agent import ClaudeCode
@@ -46,7 +46,11 @@ def look(watched, at):
 def said(snapshot):
     rows = [(row.conversation, row.time, row.usage, row.status, row.reason) for row in snapshot.loop.rows]
     alerts = [(alert.kind, alert.first, alert.last) for alert in snapshot.alerts.reported()]
-    return rows, snapshot.totals, alerts, snapshot.loop.mine, snapshot.loop.doubts
+    loop = snapshot.loop
+    steps = [(step.conversation, step.time, step.usage) for step in loop.steps]
+    tonight = [turn for turn in loop.turns if turn.started >= loop.since]
+    turns = [(turn.session.id, turn.last_line, turn.ending, turn.is_abandoned) for turn in tonight]
+    return rows, steps, turns, snapshot.agent_state, snapshot.totals, alerts, loop.mine, loop.doubts
 
 
 def assert_as_fresh(watched, folder):
@@ -257,3 +261,29 @@ def test_a_persons_session_that_waits_rings_beside_a_night(folder):
     Transcript(folder, START + 140, headless=False).prompt().call(tool="AskUserQuestion")
     snapshot = look(watched, at=START + 150)
     assert (snapshot.rows, snapshot.needs_person, watched.fired) == (3, True, ["waiting"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_each_line_of_sessions_that_overlap_a_watch_equals_a_fresh_report(folder, seed):
+    rng, now, repository = random.Random(seed), START, Repository(folder)
+    run_night(repository, now - HOUR, "k.k")
+    watched = watch(folder, at=now)
+    going = []
+    for _ in range(25):
+        now += 5
+        watched.clock.now = now + 2
+        move = rng.choice(["start", "end", "commit", *["step"] * 6]) if going else "start"
+        if move == "start":
+            going.append(Transcript(folder, now, headless=rng.random() < 0.8).prompt())
+        elif move == "commit":
+            repository.commit("Work", at=now)
+        else:
+            session = going[-1] if rng.random() < 0.7 else rng.choice(going)
+            session.clock = now
+            if move == "end":
+                going.remove(session.call())
+            else:
+                session.call(rng.randrange(1000, 9000), "Bash", seconds=0)
+                assert_as_fresh(watched, folder)
+                session.answer(seconds=1)
+        assert_as_fresh(watched, folder)

@@ -300,7 +300,9 @@ def test_a_rotated_file_that_is_compressed_at_once_still_shows_the_rotation(path
         assert (watched.look().rows, watched.look().change) == (1 + 2 * turn, Change.ROTATED)
 
 
-@pytest.mark.parametrize("archive", [gzip.compress(call(7)), gzip.compress(call(1))[:30], b"no archive"])
+@pytest.mark.parametrize(
+    "archive", [gzip.compress(call(7)), gzip.compress(call(1))[:30], b"no archive"], ids=["whole", "cut", "plain"]
+)
 def test_an_archive_of_other_bytes_shows_no_rotation(path, archive):
     path.write_bytes(call(1))
     watched = Watched(path)

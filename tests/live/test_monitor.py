@@ -8,7 +8,8 @@ import pytest
 from helpers import Clock, append, cycle, cycles, jsonl, wait_until
 
 from looptop.core.live import schedule, watched
-from looptop.core.live.monitor import Monitor, Opened
+from looptop.core.live.monitor import Monitor
+from looptop.core.live.opening import Loops
 from looptop.core.live.sources import file
 from looptop.core.live.sources.base import Source, SourceState
 from looptop.core.live.sources.file import FileSource
@@ -215,7 +216,7 @@ def test_a_successor_takes_the_place_of_all_that_was_watched(path):
     monitor = Monitor([awaited], Settings(), successor=lambda: successors.pop() if successors else None)
     catch_up(monitor)
     assert ([each.rows for each in monitor.snapshots], monitor.is_overview) == ([0], False)
-    successors.append(Opened([FileSource(path), FileSource(path)], [], is_overview=True))
+    successors.append(Loops([FileSource(path), FileSource(path)], [], is_overview=True))
     catch_up(monitor)
     assert ([each.rows for each in monitor.snapshots], monitor.is_overview) == ([3, 3], True)
 

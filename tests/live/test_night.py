@@ -24,7 +24,9 @@ def inputs(report):
 
 
 @pytest.mark.parametrize(
-    ("since", "read"), [(None, [6, 8]), ("last", [8]), ("all", [2, 4, 6, 8]), ("21h", [4, 6, 8]), (iso(START - 9), [8])]
+    ("since", "read"),
+    [(None, [6, 8]), ("last", [8]), ("all", [2, 4, 6, 8]), ("21h", [4, 6, 8]), (iso(START - 9), [8])],
+    ids=["default", "last", "all", "hours", "moment"],
 )
 def test_the_range_goes_back_to_a_long_pause(report, tmp_path, since, read):
     for tokens, hours_before in ((1, 40), (2, 14.1), (3, 6), (4, 0)):
@@ -299,7 +301,7 @@ def test_until_takes_the_night_that_was_the_latest_then(report, tmp_path):
     assert inputs(report("--claude", *until, "--since", "all")) == [2, 4, 6]
 
 
-@pytest.mark.parametrize(("since", "tokens"), [(None, 20), (START - 9 * HOUR, 22)])
+@pytest.mark.parametrize(("since", "tokens"), [(None, 20), (START - 9 * HOUR, 22)], ids=["free", "fixed"])
 def test_a_watch_moves_on_to_a_new_night_unless_its_start_is_fixed(tmp_path, since, tokens):
     Transcript(tmp_path, START - 8 * HOUR).work(1)
     watched = watched_night(tmp_path, since=since)

@@ -46,14 +46,14 @@ def pi_session(tmp_path, folder, at):
     append(sessions / f"{at}.jsonl", jsonl(*(line | {"timestamp": iso(at)} for line in lines)))
 
 
-def test_the_courses_trace_comes_before_an_agent_and_both_are_named(looptop, shop):
+def test_the_courses_trace_comes_before_an_agent_and_only_a_guess_is_named(looptop, shop):
     run_night(shop, START, "k.k")
     result = looptop("report", "--json")
     assert (statuses(result), "Claude Code (--claude)" in result.err) == (["keep", "discard", "keep"], True)
     assert looptop("report", "--line").err == ""
     (shop.root / "rastros.jsonl").write_bytes(REHEARSAL)
     result = looptop("report", "--json")
-    assert (len(statuses(result)), result.err) == (6, "looptop: reading rastros.jsonl\n")
+    assert (len(statuses(result)), result.err) == (6, "")
 
 
 def test_a_trace_that_rastro_names_must_be_there(looptop, shop, monkeypatch):
@@ -133,3 +133,42 @@ def test_scores_in_a_subfolder_are_hinted_at(looptop, tmp_path):
     assert ["--scores system/results.tsv" in hint for hint in hints()] == [True]
     table.write_text(table.read_text().replace("keep", "discard"))
     assert hints() == []
+
+
+def test_mine_says_so_where_only_a_loop_has_worked(looptop, shop):
+    run_night(shop, START, "k.k")
+    assert "no session of your own was found" in looptop("report", "--mine").out
+
+
+def test_a_night_outside_any_repository_says_why_it_has_no_keeps(looptop, tmp_path):
+    for at in (START, START + 60):
+        Transcript(tmp_path / "gone", at).work()
+    recap = " ".join(looptop("report", "--agents", "--summary").out.split())
+    assert "No git repository was found" in recap
+    assert "No cycle made a commit" not in recap
+
+
+def test_in_a_subfolder_it_names_the_folder_that_the_agent_worked_in(looptop, shop, monkeypatch):
+    (shop.root / "docs").mkdir()
+    monkeypatch.chdir(shop.root / "docs")
+    assert "has worked in" not in looptop("report").err
+    run_night(shop, START, "k")
+    assert f"an agent has worked in {shop.root}," in looptop("report").err
+
+
+def test_a_current_folder_that_was_removed_is_named_and_stops_no_overview(looptop, shop, tmp_path, monkeypatch):
+    run_night(shop, START, "k")
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    for flags in ([], ["--claude"]):
+        assert "the current folder has been removed" in looptop("report", *flags).err
+    assert looptop("report", "--agents", "--json").json["loops"][0]["totals"]["keeps"] == 1
+
+
+def test_a_watch_that_had_nothing_tells_what_it_has_found(shop):
+    inputs, told = Inputs(Call(SettingsFiles.read(os.environ), takes_stdin=False), {}), []
+    monitor = inputs.monitor([], list_prices=False, on_found=lambda: told.append(inputs.what_was_found))
+    run_night(shop, START, "k")
+    wait_until(lambda: shown_by(monitor) == [("shop · claude", 1)])
+    assert told == ["this folder's logs of Claude Code (--claude)"]

@@ -1,6 +1,7 @@
 import os
 import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from helpers import FIVE_STEPS, REHEARSAL, cycle
@@ -266,3 +267,45 @@ def test_own_prices_beat_a_rows_reported_dollars_in_exports(looptop, tmp_path, f
     (tmp_path / "t.csv").write_text("cycle,model,input_tokens,output_tokens,usd\n1,mine,500000,0,9\n2,other,5,0,2\n")
     found = looptop("report", "t.csv", "--json").json
     assert ([row["usd"] for row in found["rows"]], found["totals"]["usd"]) == ([0.5, 2], 2.5)
+
+
+@pytest.mark.parametrize("names", [{}, {"ceiling": "teto", "no-keep": "sem-keep", "same-errors": "erros-iguais"}])
+def test_a_file_with_every_key_of_the_last_release_opens_whole(folder_file, names):
+    saved = (Path(__file__).parent / "saved/looptop-0.2.0.toml").read_text()
+    for name, other in names.items():
+        saved = saved.replace(f"\n{name} =", f"\n{other} =")
+    folder_file.write_text(saved)
+    choices = chosen()
+    assert choices.settings == Settings(
+        by="cycle",
+        since="all",
+        ceiling=50_000,
+        ceiling_is_for_cycles=True,
+        budget_usd=40,
+        wants_night=True,
+        no_keep=8,
+        same_errors=4,
+        window=1_000_000,
+        quiet_after=90,
+        own_prices=(
+            OwnPrice("qwen3-*", input=0.4, output=2, cache_read=0.04, cache_write=0.5, window=256_000),
+            OwnPrice("gpt-4.1", window=1_000_000),
+        ),
+    )
+    assert (choices.agent, choices.format_name, choices.scores) == ("claude", "cycles", Path("results.tsv"))
+    assert choices.appearance[:3] == ("light", False, True)
+
+
+@pytest.mark.parametrize("name", ["looptop.toml", "loop.conf"])
+@pytest.mark.parametrize("loops_back", [True, False])
+def test_a_link_that_leads_to_no_file_is_not_taken_for_no_settings(looptop, tmp_path, name, loops_back):
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1))
+    (tmp_path / name).symlink_to(name if loops_back else "moved")
+    result = looptop("report")
+    assert (result.code, result.err.startswith(f"looptop: {name}: ")) == (2, True)
+
+
+def test_an_end_before_1970_lets_no_row_in(looptop, tmp_path):
+    (tmp_path / "rastros.jsonl").write_bytes(cycle(1, timestamp="2026-01-01T00:00:00Z"))
+    assert looptop("report", "--json", "--until", "2026-02-01").json["rows"]
+    assert not looptop("report", "--json", "--until", "1960-01-01").json["rows"]

@@ -17,7 +17,7 @@ from ..terminal.stdin import stdin_has_data
 from .choices import choose
 from .inputs import STDIN, Call, Inputs
 from .options import Refusal
-from .output import ALERT, ALL_WELL, REFUSED, is_terminal, printing, say
+from .output import ALERT, ALL_WELL, REFUSED, has_a_listener, is_terminal, printing, say
 
 
 @click.pass_obj
@@ -48,7 +48,7 @@ def report(call: Call, paths: tuple[str, ...], **given: Any) -> int:
         return _print_report(inputs, paths, form, gate=given["fail_on"] or Gate())
     from .follow import follow
 
-    monitor = inputs.monitor(paths, list_prices=True)
+    monitor = inputs.monitor(paths, list_prices=True, on_found=lambda: _say_what_was_found(inputs))
     _say_what_was_found(inputs)
     return follow(monitor, given["fail_on"])
 
@@ -103,7 +103,8 @@ def _nights_report(snapshot: Snapshot) -> Report:
 
 
 def _say_what_was_found(inputs: Inputs) -> None:
-    if inputs.what_was_found:
+    """A script that reads its own trace takes any word on standard error for trouble."""
+    if inputs.what_was_found and (inputs.has_guessed or has_a_listener()):
         say(tr("reading {what}", what=inputs.what_was_found))
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,8 +25,8 @@ from .output import hang_up
 from .settings import SettingsFiles
 
 if TYPE_CHECKING:
-    from ...core.live.monitor import Monitor, Opened
-    from ...core.live.nothing_typed import FolderGuess
+    from ...core.live.monitor import Monitor
+    from ...core.live.nothing_typed import FolderGuess, Found
     from ...core.live.sources.pipe import PipeSource
 
 STDIN = "-"
@@ -59,10 +59,14 @@ class Inputs:
     def __init__(self, call: Call, given: Mapping[str, Any]) -> None:
         self.choices = choose(given, call.files)
         self.what_was_found: str | None = None  # with nothing typed, for the user
+        self.has_guessed = False  # it is neither the default trace nor one that a setting names
         self._call = call
 
-    def monitor(self, paths: Sequence[str], list_prices: bool) -> "Monitor":
-        from ...core.live.monitor import Monitor, Opened
+    def monitor(
+        self, paths: Sequence[str], list_prices: bool, on_found: Callable[[], None] = lambda: None
+    ) -> "Monitor":
+        """`on_found` is called when a watch with nothing typed has found something else to read."""
+        from ...core.live.monitor import Monitor
 
         # A watch shows one night. Its history is a screen of its own.
         if self.choices.settings.by == "night":
@@ -74,9 +78,13 @@ class Inputs:
         guess = self._guess(follows=True)
         loops = self._found_by(guess) or guess.waiting()
 
-        def successor() -> "Opened | None":
+        def successor() -> Loops | None:
             better = guess.find_better()
-            return better and Opened(*better)
+            if better is None:
+                return None
+            self._note_found(better)
+            on_found()
+            return better.loops
 
         return Monitor(loops.sources, settings, is_overview=loops.is_overview, successor=successor)
 
@@ -138,8 +146,12 @@ class Inputs:
             found = guess.find()
         if found is None:
             return None
-        self.what_was_found = found.what
+        self._note_found(found)
         return found.loops
+
+    def _note_found(self, found: "Found") -> None:
+        self.what_was_found = found.what
+        self.has_guessed = True
 
     # Opening
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import click
 
@@ -21,7 +22,7 @@ def main() -> None:
     # Start-up and loading make many objects, and no cycles that are worth looking for.
     gc.set_threshold(50_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
     code = run(sys.argv[1:])
     gc.freeze()  # spares the last collection, on the way out
     sys.exit(code)

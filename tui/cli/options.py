@@ -77,7 +77,7 @@ def _what_to_read() -> list[click.Option]:
         return tr("Read {agent}'s latest night in this folder.", agent=AGENTS[flag].title)
 
     def describe_format() -> str:
-        return tr("Skip recognition: {names}.", names=", ".join(_format_names()))
+        return tr("The trace's format, if it is not recognised: {names}.", names=", ".join(_format_names()))
 
     return [
         *(_DescribedLate(f"--{flag}", partial(describe_agent, flag), is_flag=True) for flag in sorted(AGENTS)),
@@ -87,7 +87,12 @@ def _what_to_read() -> list[click.Option]:
             type=Parsed("PATH", parse_seen_as),
             help=tr("What the agent's logs call this folder, if it runs in a container."),
         ),
-        option("--scores", type=click.Path(readable=False), metavar="FILE", help=tr("Scores and commits by cycle.")),
+        option(
+            "--scores",
+            type=click.Path(readable=False),
+            metavar="FILE",
+            help=tr("A table with the score and the commit of each cycle."),
+        ),
         _DescribedLate("--format", describe_format, type=_FormatName()),
     ]
 
@@ -104,7 +109,7 @@ def _which_rows() -> list[click.Option]:
         option(
             "--by",
             type=click.Choice(["cycle", "step", "night"]),
-            help=tr("What a row is. With night, the last 14 days."),
+            help=tr("What each row stands for. night shows the last 14 days."),
         ),
         option(
             "--notes",
@@ -120,7 +125,9 @@ def _limits() -> list[click.Option]:
     limit = Parsed("N", parse_limit)
     return [
         option("--ceiling", "--teto", type=limit, help=tr("What a row may use; alerts over 80%. Like 50k or 2usd.")),
-        option("--budget", type=limit, help=tr("What all rows may use; alerts over 80%. Like 5M or 50usd.")),
+        option(
+            "--budget", type=limit, help=tr("What a night or a whole trace may use; alerts over 80%. Like 5M or 50usd.")
+        ),
         option("--no-keep", "--sem-keep", type=count, help=tr("Alert after N cycles with no keep. Default: 5.")),
         option("--same-errors", "--erros-iguais", type=count, help=tr("Alert after N identical errors. Default: 3.")),
         option("--window", type=count, help=tr("Context size. Default: the trace's, the model's, or 200k.")),

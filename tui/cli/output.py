@@ -28,6 +28,11 @@ def is_terminal() -> bool:
     return bool(sys.stdout) and sys.stdout.isatty()
 
 
+def has_a_listener() -> bool:
+    """Whether a person reads standard error."""
+    return bool(sys.stderr) and sys.stderr.isatty()
+
+
 def hang_up(stream: TextIO | None) -> None:
     """Ends the stream for its reader. What is still buffered then goes nowhere, and does not fail at exit."""
     if not stream:

@@ -82,7 +82,8 @@ def _with_terms(help: str) -> str:
         "prompt's work. A keep is a cycle whose change was kept, such as a commit that still stands. A step is one "
         "call to the model; a cycle often has many."
     )
-    return f"{help}\n\n{terms}"
+    night = tr("A night is what an agent did by itself in one folder, back to a pause of over 8 hours.")
+    return f"{help}\n\n{terms} {night}"
 
 
 def _replay() -> click.Command:
@@ -94,7 +95,12 @@ def _replay() -> click.Command:
         epilog=_examples("looptop replay rastros.jsonl --speed 4 --ceiling 50k"),
         params=[
             _path("path"),
-            option("--speed", type=Parsed("X", parse_speed), default=1, help=tr("Times the trace's own pace.")),
+            option(
+                "--speed",
+                type=Parsed("X", parse_speed),
+                default=1,
+                help=tr("How fast to play; 2 is twice the trace's own pace."),
+            ),
             switch("--paused", help=tr("Start paused, on the first row.")),
             *trace_options(),
             *screen_options(),
@@ -108,7 +114,10 @@ def _report() -> click.Command:
         callback=commands.report,
         short_help=tr("Print rows, totals and alerts."),
         help=_with_terms(
-            tr("Print rows, totals and alerts. Exits 0 with no alert, 1 with any, 2 on a wrong call or file.")
+            tr(
+                "Print rows, totals and alerts. Exits 0 with no alert and 1 with any. Exits 2 on a wrong call, "
+                "a log that cannot be read, or a limit in dollars with no price."
+            )
         ),
         epilog=_examples(
             "looptop report --summary",

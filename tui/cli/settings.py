@@ -46,8 +46,8 @@ class SettingsFiles(NamedTuple):
 
 
 def _content(path: Path) -> bytes:
-    """Empty if there is no such file."""
-    if not os.path.exists(path) or os.path.isdir(path):
+    """Empty if there is no such file. A link that leads nowhere is an error, since a budget could be lost with it."""
+    if not os.path.lexists(path) or os.path.isdir(path):
         return b""
     with open_regular(path) as file:
         return file.read()

@@ -14,6 +14,7 @@ _DOLLARS = re.compile(r"(?:\$ ?)?(?P<number>[\d.,]+) ?(?:usd|\$)?")
 _GROUPED_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DECIMAL = re.compile(r"\d{1,12}(?:[.,]\d+)?|\.\d+")
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?")
+_EARLIEST = 1.0  # seconds since 1970; 0 stands for no time at all
 _SLOWEST, _FASTEST = 0.01, 10_000
 
 
@@ -70,8 +71,8 @@ def _moment(plain: str, now: float) -> float | None:
         if time_of_day:
             return _last_time_it_was(*map(int, time_of_day.groups("0")), now=now)
         if plain.endswith(("s", "m", "min", "h", "d")):
-            return max(0, now - parse_duration(plain))
-        return max(0, datetime.fromisoformat(plain.upper()).timestamp())
+            return max(_EARLIEST, now - parse_duration(plain))
+        return max(_EARLIEST, datetime.fromisoformat(plain.upper()).timestamp())
     except (ValueError, OverflowError, OSError):
         return None
 

@@ -12,7 +12,7 @@ from ...text.i18n import tr
 from .base import Source, SourceState
 
 if TYPE_CHECKING:
-    from ..night import JoinedSteps
+    from ..agent_work import JoinedSteps
 
 
 class JoinedSource(Source):
