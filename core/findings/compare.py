@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..model.loop import Loop
 from ..model.settings import Settings
 from ..text import figures, words
@@ -41,7 +43,7 @@ class ComparedLine(NamedTuple):
     values: tuple[float, float] | None  # None unless both are known, and one can be a share of the other
 
 
-class _Quantity(NamedTuple):
+class _Quantity(Struct, frozen=True):
     key: str
     title: str
     read: Callable[[Side], float | None]

@@ -88,7 +88,7 @@ class Report:
     def notes(self) -> list[str]:
         """What to know of how the rows were made, and of what they leave out."""
         settings = self.settings
-        notes = [*self.snapshot.notes, *self.loop.cautions, *self.loop.doubts]
+        notes = own_notes(self.snapshot)
         if isinstance(settings.since, float | int) and self._has_no_times():
             notes.append(tr("--since leaves out nothing, as no row has a time"))
         if settings.until and self._has_no_times():
@@ -142,6 +142,19 @@ class Overview:
         until = next((report.settings.until for report in self.reports), None)
         counted = _counted(since, until)
         return [counted, *self.notes] if counted else self.notes
+
+
+def own_notes(snapshot: Snapshot) -> list[str]:
+    """How its rows were made, and what they leave out."""
+    loop = snapshot.loop
+    notes = [*snapshot.notes, *loop.cautions, *loop.doubts]
+    if snapshot.totals.usage.input_is_floor and not loop.doubts:
+        notes.append(calls_left_out())
+    return notes
+
+
+def calls_left_out() -> str:
+    return tr("the log leaves out some calls, so the totals are a minimum (≥)")
 
 
 def _badness(report: Report) -> tuple[object, ...]:

@@ -5,12 +5,17 @@ import re
 
 import pytest
 from helpers import steps
+from made import loop_of
 from msgspec.structs import replace
 from nights import START, Repository, Transcript, watched_night
 from recaps import PLATEAU, call, experiment, scored, snapshot, words, words_of
 
 from looptop.core.findings.rules import STOPPED
+from looptop.core.live.snapshot import snapshot_of
 from looptop.core.model.alerts import Alert
+from looptop.core.model.records import Step
+from looptop.core.model.settings import Settings
+from looptop.core.model.usage import Usage
 from looptop.core.report.recap.pages import loops_page, recap_page
 
 
@@ -172,6 +177,13 @@ def test_a_recap_in_a_pane_marks_its_estimates_as_the_headline_does(tmp_path):
     night = watched_night(tmp_path).look()
     assert "cost $0.60" in words_of(recap_page(night))
     assert "cost ~$0.60" in words_of(recap_page(night, with_events=False))
+
+
+def test_a_log_that_leaves_out_calls_says_so_once():
+    loop = loop_of([Step(usage=Usage(1000, 10, input_is_floor=True))])
+    said = words_of(recap_page(snapshot_of("", loop, Settings())))
+    assert said.endswith("The log leaves out some calls, so the totals are a minimum (≥).")
+    assert said.count("minimum") == 1
 
 
 def test_a_watch_that_saw_the_loop_stop_says_so():

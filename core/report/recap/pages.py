@@ -16,7 +16,7 @@ from ...text.i18n import later, tr, trn
 from ...text.spans import Line, Span, join, phrase
 from .. import agent_phrases, phrases
 from ..agent_phrases import held_up_by, needs_a_look, symbol
-from ..model import Overview, Report
+from ..model import Overview, Report, calls_left_out, own_notes
 from .advice import next_time
 from .cycle import cycle_sentences
 from .layout import ESSENTIAL, Item, RecapPage, Section, heading, muted
@@ -52,7 +52,7 @@ def recap_page(
     """`notes` say what was counted, in place of the snapshot's own. Without events, it is for a pane."""
     story = Story(snapshot, marks_estimates=not with_events)
     if notes is None:
-        notes = _own_notes(snapshot)
+        notes = own_notes(snapshot)
     sections = (notable_rows(story), spent_on(story), happenings(story) if with_events else None, next_time(story))
     return RecapPage(
         title=[
@@ -65,10 +65,6 @@ def recap_page(
         sections=[section for section in sections if section and section.items],
         notes=_notes([snapshot.loop], snapshot.settings, story.totals, [*notes, phrases.mine(snapshot.loop)]),
     )
-
-
-def _own_notes(snapshot: Snapshot) -> tuple[str, ...]:
-    return *snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts
 
 
 def _name(snapshot: Snapshot) -> list[Line]:
@@ -107,7 +103,7 @@ def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (),
         ],
         lead=lead,
         sections=[list_of_nights(history, is_dated)] if nights else [],
-        notes=_notes([history.loop], snapshot.settings, total, notes),
+        notes=_notes([history.loop], snapshot.settings, total, list(notes)),
     )
 
 
@@ -117,7 +113,7 @@ def nights_page(snapshot: Snapshot, history: History, notes: Iterable[str] = (),
 def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_dated: bool = False) -> RecapPage:
     """The loops come in the order given. Those at the end go first where room is short."""
     if len(snapshots) == 1:
-        return recap_page(snapshots[0], (*notes, *_own_notes(snapshots[0])), is_dated)
+        return recap_page(snapshots[0], (*notes, *own_notes(snapshots[0])), is_dated)
     if not snapshots:
         return RecapPage(title=[[heading(words.loops(0))]], lead=[], sections=[])
     stories, total = list(map(Story, snapshots)), totals_of(snapshots)
@@ -137,7 +133,7 @@ def loops_page(snapshots: Sequence[Snapshot], notes: Iterable[str] = (), is_date
         ],
         lead=list(_across(snapshots, total)),
         sections=[_one_of_several(story, index) for index, story in enumerate(stories[:MOST_LOOPS])],
-        notes=_notes([each.loop for each in snapshots], snapshots[0].settings, total, notes),
+        notes=_notes([each.loop for each in snapshots], snapshots[0].settings, total, list(notes)),
         left_out=left_out,
     )
 
@@ -220,14 +216,15 @@ def _trouble(story: Story) -> Line:
 # The small print
 
 
-def _notes(loops: Sequence[Loop], settings: Settings, total: Totals, scope: Iterable[str | None]) -> list[Line]:
+def _notes(loops: Sequence[Loop], settings: Settings, total: Totals, scope: Sequence[str | None]) -> list[Line]:
     notes = price_notes(loops, settings)
     models = sorted({model for loop in loops for model in unpriced_models(loop)})
     if models:
         named = models if len(models) <= _MOST_NAMED_MODELS else [*models[:_MOST_NAMED_MODELS], "…"]
         notes.append(phrase(later("No price is known for {models}."), models=quoted(", ".join(named))))
     if total.tokens is not None and total.usage.is_floor:
-        notes.append(phrase(later("Some counts are missing, so the totals are a minimum (≥).")))
+        if calls_left_out() not in scope:
+            notes.append(phrase(later("Some counts are missing, so the totals are a minimum (≥).")))
     elif total.usage.usd_is_floor and not models:
         notes.append(phrase(later("Some rows have no price, so the dollars are a minimum (≥).")))
     if unread := sum(len(loop.unread) for loop in loops):
