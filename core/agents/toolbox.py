@@ -19,6 +19,8 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+
 _PROCESS_NUMBER = re.compile(r"(PGID:|Background PIDs:|<shellId:) [\d, ]+")
 _FOOTER_LENGTH = 300
 
+FIRST_LINE = 1 << 10  # bytes; a log that is longer has a whole first line, and that says where it works
+
 
 class Toolbox(NamedTuple):
     """The names of one agent's tools that are more to us than a name."""
@@ -85,6 +87,11 @@ def _edited_paths(arguments: Any) -> tuple[str, ...]:
         return (path,)
     patch = arguments if isinstance(arguments, str) else _first_text(arguments, _PATCH_KEYS)
     return tuple(_PATCHED_FILE.findall(patch or ""))
+
+
+def is_json_lines(name: str) -> bool:
+    """A session's file with another ending is listed but not read, so that it shows as one that we do not know."""
+    return name.endswith(".jsonl")
 
 
 def last_heard(speaker: Speaker) -> float | None:

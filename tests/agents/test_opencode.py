@@ -308,3 +308,32 @@ def test_an_export_of_version_2_lacks_only_its_subagents(tool_name, is_floor):
     answer = {"id": "m", "type": "assistant"} | answer_of_version_2(1, 2, 1000, tool_2(tool_name, start=1, end=2))
     loop = read_loop(json.dumps({"info": info, "messages": [answer]}, indent=2))
     assert (counts(loop), totals(loop), is_lower_bound(loop)) == ([(1000, 10)], (1500, 10), is_floor)
+
+
+def test_a_session_without_the_mark_of_a_run_is_a_persons_only_beside_runs(client):
+    for key, time in [("by a program", 0), ("chat", 200), ("two days on", 200_000)]:
+        client.session(key, time, rules=None)
+        client.prompt(key, time)
+        client.answer(key, time + 1, time + 2, 1000)
+    client.cycle("run", 100, 1000)
+    turns = stored(client.agent).turns
+    assert [turn.session.id for turn in turns if turn.is_mine] == ["chat"]
+    assert [turn.session.id for turn in turns if turn.is_unattended] == ["by a program", "run", "two days on"]
+
+
+@pytest.mark.parametrize(
+    ("write", "is_in_doubt"),
+    [
+        (lambda client: client.message("s", 5, {"who": "assistant"}), True),
+        (lambda client: client.message_2("s", 5, "reply", tokens={"input": 9}), True),
+        (lambda client: client.message_2("s", 5, "model-switched"), False),
+        (lambda client: client.answer_2("s", 5, 6, 1000, finish="tool-calls"), True),
+    ],
+    ids=["a new role", "a new type with counts", "a new type without", "its tools are elsewhere"],
+)
+def test_a_message_in_a_new_shape_says_that_opencode_may_be_newer(client, write, is_in_doubt):
+    client.create(TABLES_OF_VERSION_2)
+    client.cycle("s", 0, 1000)
+    client.session_2("s")
+    write(client)
+    assert ["newer" in doubt for doubt in stored(client.agent).doubts] == [True] * is_in_doubt

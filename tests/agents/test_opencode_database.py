@@ -176,3 +176,11 @@ def test_a_named_pipe_in_the_place_of_one_of_its_files_is_named(client, ending):
     os.mkfifo(pipe)
     with pytest.raises(OSError, match=rf"not a regular file \(.*opencode\.db{ending}\)"):
         client.agent.sessions(None)
+
+
+def test_a_session_whose_folder_is_not_utf_8_is_named(client):
+    client.cycle("sound", 0, 1000)
+    client.cycle("garbled", 100, 2000)
+    client.run("UPDATE session SET directory = CAST(x'2f77ff' AS TEXT) WHERE id = 'garbled'")
+    client.agent.sessions(None)
+    assert client.agent.obstacles(None) == [(str(client.file), "opencode's database is damaged", START + 100)]

@@ -255,3 +255,20 @@ def test_a_plans_limit_says_when_it_ends():
 )
 def test_what_a_providers_message_says(words, ending, resets):
     assert (ending_of(words).name, reset_time(words, 1)) == (ending, resets)
+
+
+def test_a_session_folder_that_is_set_later_is_found(tmp_path):
+    agent = Pi({"HOME": str(tmp_path)})
+    log = save(tmp_path / "logs/a.jsonl", header())
+    assert not agent.sessions(tmp_path)
+    save(tmp_path / ".pi/settings.json", {"sessionDir": "logs"})
+    assert list(agent.sessions(tmp_path)) == [str(log)]
+
+
+def test_a_folder_counts_a_subagent_once_though_the_extension_keeps_two_more_copies(tmp_path, looptop):
+    subagent = [header("sub", 2), message("user", 2), answer(3, 500)]
+    save(tmp_path / "logs/s.jsonl", header(), message("user", 0), answer(1, 1000, "subagent"), answer(5, 2000))
+    save(tmp_path / "logs/s/id/run-0/session.jsonl", *subagent)
+    save(tmp_path / "logs/subagent-artifacts/id_worker_0_transcript.jsonl", *subagent[1:])
+    save(tmp_path / "logs/subagent-artifacts/id_worker_0_meta.json", {"model": "m", "usage": usage(500)})
+    assert looptop("report", tmp_path / "logs", "--json").json["totals"]["input"] == 3500

@@ -281,3 +281,38 @@ def test_the_record_of_whole_runs_adds_the_calls_after_the_last_answer(tmp_path)
     os.mkfifo(runs)
     drain(feed)
     assert [(each.path, each.cause) for each in feed.obstacles] == [(str(runs), "not a regular file")]
+
+
+def typed(time):
+    return prompt(time), line("system", time, subtype="file_history_snapshot", systemPayload={})
+
+
+def test_prompts_in_the_interactive_client_are_a_persons_and_lack_the_call_for_a_suggestion():
+    loop = checked(prompt(0), *call(1, 1000), *typed(10), *call(11, 2000), prompt(20), *call(21, 3000))
+    assert [turn.is_mine for turn in loop.turns][:2] == [False, True]
+    assert (loop.turns[2].is_mine, list(map(marks, loop.steps))) == (False, ["", "floor", ""])
+
+
+def request(began, outcome, **more):
+    fields = {"event.name": "request_lifecycle", "promptId": "s########0", "startedAt": ms(began), "outcome": outcome}
+    return line("system", began + 1, subtype="ui_telemetry", systemPayload={"uiEvent": fields | more})
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([request(1, "cancelled")], ["FINISHED"]),
+        ([request(1, "success")], [None]),
+        ([request(1, "cancelled", subagentId="a")], [None]),
+        ([prompt(9), request(1, "cancelled")], ["FINISHED", None]),
+        ([*call(5, 1000, "glob"), request(1, "cancelled")], [None]),
+    ],
+)
+def test_esc_ends_a_prompts_work_whenever_its_telemetry_is_read(lines, expected):
+    assert endings(checked(*typed(0), *lines)) == expected
+
+
+def test_a_refused_tool_call_ends_a_prompts_work():
+    refusal = {"parts": [{"functionResponse": {"response": {"error": "[Operation Cancelled]"}}}]}
+    refused = line("tool_result", 2, message=refusal, toolCallResult={"callId": "edit", "status": "cancelled"})
+    assert endings(checked(*typed(0), *call(1, 1000, "edit"), refused)) == ["FINISHED"]

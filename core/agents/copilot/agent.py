@@ -5,6 +5,7 @@ from pathlib import Path
 from ...model.values import moment, name, record
 from ..base import About
 from ..file_agent import FileAgent, first_records
+from ..toolbox import FIRST_LINE, is_json_lines
 from .events import CopilotEvents, is_headless
 
 _SYSTEM_PROMPT_WITHIN = 8  # lines
@@ -16,18 +17,19 @@ class CopilotCli(FileAgent):
     formats = (CopilotEvents,)
     stored_format = CopilotEvents.kind.name
     depth = 1
+    enough_to_tell = FIRST_LINE
 
     @property
     def root(self) -> Path:
         return self.home("COPILOT_HOME", ".copilot") / "session-state"
 
     def is_session(self, name: str) -> bool:
-        return name == "events.jsonl"
+        return name.startswith("events.")
 
     def about(self, key: str) -> About | None:
         lines = first_records(key, _SYSTEM_PROMPT_WITHIN)
         start = record(next(lines, None))
-        if start.get("type") != "session.start":
+        if not is_json_lines(key) or start.get("type") != "session.start":
             return None
         data = record(start.get("data"))
         context = record(data.get("context"))

@@ -80,7 +80,10 @@ class CopilotEvents(RecordFormat):
             self._read_start(data, time)
         elif kind == "result" and "exitCode" in record:
             self._read_end_of_output(record, time)
-        elif "parentId" in record and not (time and time < self._started):  # a fork begins with copies
+        elif "parentId" not in record:
+            if self.file in self.recorder.paths:  # on a pipe, it may be the loop's own line
+                self._unknown_lines.note(record, last_understood=None)
+        elif not (time and time < self._started):  # a fork begins with copies
             self._read_event(record, text(kind), data, time)
 
     def _read_event(self, event: Record, kind: str, data: Record, time: float | None) -> None:

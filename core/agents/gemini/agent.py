@@ -8,6 +8,7 @@ from ...model.values import moment, name, record
 from ...tail.listing import files_below
 from ..base import About
 from ..file_agent import FileAgent, first_records
+from ..toolbox import FIRST_LINE, is_json_lines
 from .chats import GeminiChats, is_header, project_of, working_folder
 from .output import GeminiOutput
 
@@ -18,6 +19,7 @@ class GeminiCli(FileAgent):
     formats = (GeminiOutput, GeminiChats)
     stored_format = GeminiChats.kind.name
     depth = 2
+    enough_to_tell = FIRST_LINE
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         super().__init__(environ)
@@ -33,7 +35,7 @@ class GeminiCli(FileAgent):
         return [self.root, under_the_macos_sandbox]
 
     def is_session(self, name: str) -> bool:
-        return super().is_session(name) and name.startswith("session-")
+        return name.startswith("session-")
 
     def may_hold(self, name: str, near: Path) -> bool:
         """Each root chooses its own short names, so one name can stand for two folders."""
@@ -47,7 +49,7 @@ class GeminiCli(FileAgent):
     def about(self, key: str) -> About | None:
         log = Path(key)
         header = record(next(first_records(log), None))
-        if not is_header(header):
+        if not is_json_lines(key) or not is_header(header):
             return None
         is_subagent = header.get("kind") == "subagent"
         return About(
@@ -62,7 +64,7 @@ class GeminiCli(FileAgent):
         session = self._id_in(log) if self.is_session(log.name) else None
         if not session or "/" in session:
             return []
-        return files_below(log.parent / session, super().is_session)
+        return files_below(log.parent / session, is_json_lines)
 
     def made_from(self, work_tree: Path, repository: Path) -> bool:
         return work_tree.parent == repository / ".gemini/worktrees"

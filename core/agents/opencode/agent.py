@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...formats.recorder import Recorder
+from ...tail.listing import Obstacle
+from ...text.i18n import tr
 from ..base import About, Agent, Feed
 from .output import OpencodeExport, OpencodeOutput
 
@@ -54,6 +56,12 @@ class Opencode(Agent):
         except OSError:
             pass  # the index names the cause
         return True
+
+    def obstacles(self, near: Path | None) -> list[Obstacle]:
+        if not self._may_exist() or not self._index.garbled:
+            return []
+        newest = max(each.updated for each in self._index.garbled)
+        return [Obstacle(str(self._file), tr("opencode's database is damaged"), modified=newest)]
 
     def about(self, key: str) -> About | None:
         stored = self._index.sessions.get(key)

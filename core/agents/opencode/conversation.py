@@ -6,9 +6,14 @@ from ...formats.drafts import StepDraft
 from ...formats.recorder import Recorder
 from ...model.records import Step
 from ...model.usage import UNKNOWN, ClientTotal, Share, Usage
-from .messages import TOOLS, Answer, Idle, Message, Prompt, StoredSession, Tool, ends_the_turn, reason_in
+from ...text.i18n import tr
+from .messages import TOOLS, Answer, Idle, Message, Prompt, StoredSession, Tool, Unknown, ends_the_turn, reason_in
 
 _AT_ONCE = 0.25  # seconds
+
+
+def may_be_newer() -> str:
+    return tr("opencode has stored work in an unknown way: this version may be newer than looptop knows")
 
 
 class Conversation:
@@ -16,6 +21,7 @@ class Conversation:
         """A subagent's has its topmost parent as `root`. `has_subagents` is False where their calls cannot be read."""
         self.stored = stored
         self.root = root
+        self._recorder = recorder
         self._has_subagents = has_subagents
         self.speaker = recorder.speaker(root, subagent=stored.id if root != stored.id else None)
         self.speaker.works_in(stored.folder)
@@ -29,8 +35,9 @@ class Conversation:
         if self.speaker.subagent:
             self.speaker.name = "subagent"
         else:
-            self.speaker.describe(folder=stored.folder, headless=stored.is_headless or None)
-            self.speaker.describe(may_ask=not stored.is_headless)
+            self.speaker.describe(folder=stored.folder, may_ask=not stored.is_headless)
+            if stored.is_headless or stored.is_a_persons:
+                self.speaker.describe(headless=stored.is_headless)
 
     def tell(self, message: Message, created: float, is_final: bool) -> None:
         """A message that is final but not complete was cut off."""
@@ -44,6 +51,8 @@ class Conversation:
             self._tell_prompt(message, created)
         elif isinstance(message, Idle):
             self._tell_idle(message, created)
+        elif isinstance(message, Unknown):
+            self._recorder.doubt(self, may_be_newer())
 
     def _tell_prompt(self, prompt: Prompt, time: float) -> None:
         speaker = self.speaker
@@ -85,6 +94,9 @@ class Conversation:
         self._called.clear()
         self._answered.clear()
         self._follows_a_summary = answer.is_summary
+        if answer.finish == "tool-calls" and not answer.error:
+            # Without its tools, a cycle would seem to have done nothing.
+            self._recorder.doubt((self, "tools"), None if answer.tools else may_be_newer())
         step = self._step_of(answer, created)
         was_billed = answer.usage.input is not None or answer.has_begun
         reason = reason_in(answer.error) if answer.error else None

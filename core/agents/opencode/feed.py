@@ -12,7 +12,7 @@ from ...model.unread import UnreadCause
 from ...tail.listing import Obstacle
 from ...text.i18n import tr
 from ..toolbox import last_heard
-from .conversation import Conversation
+from .conversation import Conversation, may_be_newer
 from .database import Version, database_at, is_damage
 from .messages import Answer, Idle, Message, Prompt, StoredSession
 from .tables import LastRow, Listed, Tables, Unparsed
@@ -26,7 +26,7 @@ _WELL_AFTER = 600  # seconds
 class _Changes(NamedTuple):
     sessions: list[str] | None  # those with new messages, or their parents where they are new; None for any
     last_rows: dict[str, LastRow | None]
-    may_be_newer: bool
+    has_unknown_work: bool
 
 
 class _News(NamedTuple):
@@ -112,28 +112,27 @@ class DatabaseFeed:
         self._last_rows = changes.last_rows
         self.add(self._readings if changes.sessions is None else changes.sessions)
         self.add(self._unfinished | self._damaged)
-        self._doubt("opencode's tables", changes.may_be_newer)
+        self._doubt("opencode's tables", changes.has_unknown_work)
 
-    def _doubt(self, key: str, may_be_newer: bool) -> None:
-        why = tr("opencode has stored work in an unknown way: this version may be newer than looptop knows")
-        self._recorder.doubt(key, why if may_be_newer else None)
+    def _doubt(self, key: str, is_in_doubt: bool) -> None:
+        self._recorder.doubt(key, may_be_newer() if is_in_doubt else None)
 
     def _changes_in(self, tables: Tables, version: Version) -> _Changes:
         """It changes nothing, since it may be run again."""
         last_rows = tables.last_rows()
-        may_be_newer = tables.has_sessions_in_unknown_tables() and version.modified > tables.newest_time() + _WELL_AFTER
+        has_unknown_work = tables.has_unknown_sessions() and version.modified > tables.newest_time() + _WELL_AFTER
         if self._last_rows is None or self._last_rows.keys() != last_rows.keys():
-            return _Changes(None, last_rows, may_be_newer)
+            return _Changes(None, last_rows, has_unknown_work)
         written: set[str] = set()
         for table, last_row in self._last_rows.items():
             sessions = tables.sessions_written_after(table, last_row)
             if sessions is None:
-                return _Changes(None, last_rows, may_be_newer)
+                return _Changes(None, last_rows, has_unknown_work)
             written |= sessions
         strangers = filter(None, map(tables.session, written - self._readings.keys()))
         parents = {stranger.parent for stranger in strangers if stranger.parent}
         ours = [key for key in written | parents if key in self._readings]
-        return _Changes(sorted(ours, key=self._began), last_rows, may_be_newer)
+        return _Changes(sorted(ours, key=self._began), last_rows, has_unknown_work)
 
     def _began(self, key: str) -> float:
         return self._readings[key].conversation.stored.created
@@ -175,6 +174,9 @@ class DatabaseFeed:
         if stored is None:
             return None
         told = self._readings[key].told if key in self._readings else set[str]()
+        # A program that drives opencode's server leaves no mark either. But here the loop is `opencode run`.
+        if key not in self._readings and not stored.is_headless and not stored.parent:
+            stored = stored._replace(is_a_persons=tables.follows_a_run(stored))
         untold = [listed for listed in tables.messages_of(key) if listed.id not in told]
         messages = tables.contents_of(untold[:_MESSAGES_AT_ONCE])
         children = [child for child in tables.children(key) if child not in self._readings]

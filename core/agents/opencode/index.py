@@ -1,5 +1,6 @@
 """The sessions in opencode's database. Subagents' are left out, since they are read with their parents."""
 
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from .database import Version, database_at
 from .messages import StoredSession
 from .tables import Tables
 
+_SURROGATE = re.compile("[\udc80-\udcff]")
 _SLACK = 60  # seconds by which another process's commit may be later than the time in it
 
 
@@ -16,6 +18,7 @@ class SessionIndex:
     def __init__(self, file: Path) -> None:
         self.sessions: dict[str, StoredSession] = {}
         self.project_folders: dict[str | None, str] = {}
+        self.garbled: list[StoredSession] = []  # whose folder is no text, so that they may be any folder's
         self._database = database_at(file)
         self._version: Version | None = None
         self._modified: Mapping[str, float] = {}
@@ -32,6 +35,7 @@ class SessionIndex:
         changed = {each.id: each for each in sessions if each.updated != self._modified.get(each.id)}
         if changed:
             self.sessions |= changed
+            self.garbled += filter(_has_garbled_folder, changed.values())
             self._modified = {**self._modified, **{key: each.updated for key, each in changed.items()}}
         self._version = version
         return self._modified
@@ -47,3 +51,8 @@ class SessionIndex:
         if self._modified and rows - self._rows > new:  # one was imported with its old times
             sessions = tables.main_sessions(updated_since=0)
         return sessions, tables.project_folders(), rows
+
+
+def _has_garbled_folder(session: StoredSession) -> bool:
+    """opencode writes only UTF-8. Other bytes are read as surrogates."""
+    return session.folder is None or bool(_SURROGATE.search(session.folder))

@@ -31,6 +31,7 @@ class StoredSession(NamedTuple):
     parent: str | None = None
     project: str | None = None
     is_headless: bool = False  # False is no proof of a person
+    is_a_persons: bool = False
     total: Usage | None = None  # of all its own calls, its title's too; only version 2 counts that one
 
 
@@ -88,8 +89,12 @@ class Idle(NamedTuple):
     has_failed: bool
 
 
+class Unknown:
+    """A message in a shape that we do not know, which may be work."""
+
+
 # None stands for a message that is no part of the work, such as a change of model.
-Message = Prompt | Answer | Idle | None
+Message = Prompt | Answer | Idle | Unknown | None
 
 
 def forbids_questions(permissions: object) -> bool:
@@ -103,7 +108,7 @@ def message_of_version_1(info: Record, parts: list[Record]) -> Message:
         # The parts are inserted a moment after their message.
         return Prompt(words_in(parts), is_complete=bool(parts), is_opencodes_own=bool(parts) and is_own)
     if info.get("role") != "assistant":
-        return None
+        return Unknown()
     model = name(info.get("modelID"))
     ended = moment(record(info.get("time")).get("completed"))
     usage = usage_of(info, model)
@@ -129,7 +134,7 @@ def message_of_version_2(kind: object, data: Record) -> Message:
     if kind == "idle":
         return Idle(record(data.get("error")), has_failed=data.get("outcome") == "failed")
     if kind not in ("assistant", "compaction"):
-        return None
+        return Unknown() if "tokens" in data else None
     is_summary = kind == "compaction"
     model = name(record(data.get("model")).get("id"))
     content = records(data.get("content"))

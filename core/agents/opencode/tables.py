@@ -14,7 +14,7 @@ import orjson
 from msgspec import Struct
 
 from ...model.usage import Usage
-from ...model.values import Record, moment, record
+from ...model.values import DAY, Record, moment, record
 from .messages import Message, StoredSession, forbids_questions, message_of_version_1, message_of_version_2, usage_of
 
 _MESSAGES_OF = {"session": "message", "session_v2": "session_message"}
@@ -103,6 +103,21 @@ class Tables:
                 found[stored.id] = stored
         return list(found.values())
 
+    def follows_a_run(self, stored: StoredSession) -> bool:
+        """Whether version 1 made this session in a folder where it had run headless in the day before.
+
+        A fork does not count, since it has no mark even if a headless run made it.
+        """
+        if "permission" not in self._columns.get("session", ()):
+            return False
+        query = """
+            SELECT run.permission FROM session AS own JOIN session AS run USING (directory)
+            WHERE own.id = ? AND run.parent_id IS NULL AND own.time_created - run.time_created BETWEEN 1 AND ?
+            AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = own.id AND time_created < own.time_created)
+        """
+        permissions = self._execute(query, (stored.id, DAY * 1000))
+        return any(forbids_questions(_parsed_or_none(each)) for (each,) in permissions)
+
     def project_folders(self) -> dict[str | None, str]:
         if "project" not in self._names:
             return {}
@@ -172,8 +187,8 @@ class Tables:
         times = [self._execute(f"SELECT max(time_updated) FROM {table}").fetchone()[0] for table in self._columns]
         return max(moment(each) or 0 for each in times)
 
-    def has_sessions_in_unknown_tables(self) -> bool:
-        """As when version 2 moved them."""
+    def has_unknown_sessions(self) -> bool:
+        """Whether a table that we do not know may hold sessions, as when version 2 moved them."""
         for table in self._names - _KNOWN_TABLES:
             may_hold_sessions = table.isidentifier() and any(word in table for word in _WORDS_FOR_SESSIONS)
             if may_hold_sessions and self._execute(f'SELECT 1 FROM "{table}" LIMIT 1').fetchone():

@@ -11,9 +11,11 @@ from ...tail.files import read_at
 from ...tail.listing import files_below
 from ..base import About
 from ..file_agent import FileAgent, first_records
+from ..toolbox import FIRST_LINE, is_json_lines
 from .entries import PiEntries, is_header, parent_log_of
 
 _ONE_FOLDER_FOR_ALL = "PI_CODING_AGENT_SESSION_DIR"
+_NAME_OF_A_SESSION = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_")
 
 
 class Pi(FileAgent):
@@ -22,6 +24,7 @@ class Pi(FileAgent):
     formats = (PiEntries,)
     stored_format = PiEntries.kind.name
     depth = 1
+    enough_to_tell = FIRST_LINE
 
     @property
     def root(self) -> Path:
@@ -50,18 +53,19 @@ class Pi(FileAgent):
         return Path(os.path.normpath(project / setting))
 
     def is_session(self, name: str) -> bool:
-        return super().is_session(name) and name != "session.jsonl"  # which is what subagents' files are called
+        is_a_subagents = name == "session.jsonl" or name.endswith("_transcript.jsonl")
+        return not is_a_subagents and (is_json_lines(name) or bool(_NAME_OF_A_SESSION.match(name)))
 
     def may_hold(self, name: str, near: Path) -> bool:
         return name.startswith("--" + re.sub(r"[/\\:]", "-", str(near).removeprefix("/")))
 
     def companions(self, log: Path) -> list[Path]:
         """The pi-subagents extension keeps each run in a folder below one that is named after the session."""
-        return files_below(log.with_suffix(""), super().is_session)
+        return files_below(log.with_suffix(""), is_json_lines)
 
     def about(self, key: str) -> About | None:
         lines = list(first_records(key, 2))
-        if not lines or not is_header(lines[0]):
+        if not is_json_lines(key) or not lines or not is_header(lines[0]):
             return None
         is_saved_output = lines[-1].get("type") == "agent_start"  # it repeats a stored session
         if is_saved_output or parent_log_of(Path(key)):

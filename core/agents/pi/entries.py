@@ -165,6 +165,8 @@ class PiEntries(RecordFormat):
                 self._read_side_call(entry, name(entry.get("kind")) or "branch summary", time)
             case "entry_appended" if as_record(entry.get("entry")).get("type") == "usage":
                 self.read_record(entry["entry"])
+            case None if self.file in self.recorder.paths:  # on a pipe, it may be the loop's own line
+                self._unknown_lines.note(entry, last_heard(self._speaker))
             case kind if "parentId" in entry and kind not in _BOOKKEEPING:  # the output's other events repeat these
                 self._unknown_lines.note(entry, last_heard(self._speaker))
             case _:

@@ -57,12 +57,17 @@ class QwenChats(RecordFormat):
 
     def read_record(self, record: Record) -> None:
         session = name(record.get("sessionId"))
-        if session is None or "forkedFrom" in record:  # a fork begins with copies
+        if session is None:
+            if self.file in self.recorder.paths:  # on a pipe, it may be the loop's own line
+                self._unknown_lines.note(record, last_understood=None)
             return
+        if "forkedFrom" in record:
+            return  # a fork begins with copies
         speaker = self._speaker_of(record, session)
         time = moment(record.get("timestamp"))
         match record.get("type"), record.get("subtype"):
-            case "user", None:
+            case "user", None if not speaker.subagent:
+                speaker.describe(headless=None)  # a session can be continued either way
                 speaker.prompted(time, words_in(_parts_of(record)))
             case "user", subtype if subtype in _STARTED_BY_THE_CLIENT:
                 speaker.prompted(time, words_in(_parts_of(record)), Origin.CLIENT)
@@ -72,6 +77,8 @@ class QwenChats(RecordFormat):
                 self._read_result(speaker, record, time)
             case "system", "ui_telemetry" if record.get("isSidechain") is not True:
                 self._read_event(session, as_record(as_record(record.get("systemPayload")).get("uiEvent")), time)
+            case "system", "file_history_snapshot" if not speaker.subagent:
+                self._note_person(speaker)
             case "system", "chat_compression":
                 self._read_compaction(speaker, time)
             case "system" | "user", _:
@@ -97,6 +104,19 @@ class QwenChats(RecordFormat):
                 speaker.describe(folder=folder)
         return speaker
 
+    def _note_person(self, speaker: Speaker) -> None:
+        """Only the interactive client notes the state of the files at each prompt, for its `/rewind`."""
+        if speaker.session.headless is False or speaker.latest_turn is None:
+            return
+        *earlier, latest = self.recorder.sessions[speaker.session.id].turns
+        speaker.describe(headless=False)
+        latest.headless = False
+        latest.changed()
+        for turn in earlier:
+            if turn.headless is None:
+                turn.headless = True
+                turn.changed()
+
     def _telemetry_of(self, session: str) -> Telemetry:
         telemetry = self.recorder.memory(_Shared).telemetry
         if session not in telemetry:
@@ -119,6 +139,8 @@ class QwenChats(RecordFormat):
             TOOLS.tell_call(speaker, name(call.get("id")) or tool, tool, call.get("args"), time, speaker.last_step)
         if not calls:
             speaker.finished(time)
+            if speaker.session.headless is False and not speaker.subagent:
+                speaker.left_out_a_call(after_last_step=True)  # the one that suggests the next prompt
 
     def _read_result(self, speaker: Speaker, line: Record, time: float | None) -> None:
         outcome = as_record(line.get("toolCallResult"))
@@ -132,8 +154,12 @@ class QwenChats(RecordFormat):
             denied=outcome.get("errorType") == "execution_denied",
             result=without_process_number(response_in(parts)),
         )
-        if call and call.step and call.call.runs_a_subagent and not failed:
+        if call is None or call.step is None:
+            return
+        if call.call.runs_a_subagent and not failed:
             self._telemetry_of(speaker.session.id).ran_a_subagent(call.step)
+        if outcome.get("status") == "cancelled" and all(each.call.failed for each in call.step.calls):
+            speaker.finished(time)  # a person has refused or interrupted it, and the client waits for a prompt
 
     def _read_compaction(self, speaker: Speaker, time: float | None) -> None:
         speaker.compacted()
@@ -158,8 +184,15 @@ class QwenChats(RecordFormat):
                 status = count(event.get("status_code")) or 0
                 reason = text(event.get("error_message")) or "error"
                 self._telemetry_of(session).failed(Step(time=time, model=model), status, reason)
+            case "request_lifecycle" if _is_interruption(event):
+                self._telemetry_of(session).interrupted(began=moment(event.get("startedAt")) or time)
             case _:
                 pass
+
+
+def _is_interruption(event: Record) -> bool:
+    is_of_the_main_agent = _MAIN_PROMPT in text(event.get("promptId")) and "subagentId" not in event
+    return is_of_the_main_agent and event.get("outcome") == "cancelled"
 
 
 def _parts_of(line: Record) -> list[Record]:

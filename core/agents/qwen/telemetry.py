@@ -134,6 +134,13 @@ class Telemetry:
         self._failures[turn] = failure
         self._clerk.stopped(call.time, reason)
 
+    def interrupted(self, began: float | None) -> None:
+        """A person has pressed Esc during a call, which leaves nothing in the chat."""
+        turn = self._clerk.turn(began)
+        went_on = self._last_answered.get(turn, 0) > (began or math.inf)
+        if not went_on and turn.ending in (None, Ending.CUT_OFF):
+            turn.end(Ending.FINISHED)
+
 
 def _counts_of(step: Step) -> _Counts:
     return step.usage.input, step.usage.output
