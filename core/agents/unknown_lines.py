@@ -6,6 +6,7 @@ from ..model.values import MINUTE, Record, moment, record
 from ..text.i18n import tr
 
 _WELL_AFTER = 10 * MINUTE
+_MOST_WITHOUT_A_TYPE = 2  # lines; more, and the log's whole shape has changed
 
 
 class UnknownLines:
@@ -14,6 +15,7 @@ class UnknownLines:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._first_time: float | None = None
+        self._without_a_type = 0  # since the last call that was understood
         self._is_in_doubt = False
 
     def note(self, line: Record, last_understood: float | None) -> None:
@@ -22,13 +24,16 @@ class UnknownLines:
         self._first_time = self._first_time or time
         since = last_understood or self._first_time
         is_late = time is not None and since is not None and time - since > _WELL_AFTER
-        if is_late or _has_counts(line):
+        if "type" not in line:
+            self._without_a_type += 1
+        if is_late or self._without_a_type > _MOST_WITHOUT_A_TYPE or _has_counts(line):
             self._is_in_doubt = True
             why = tr("some lines were not understood: this version of the agent may be newer than looptop knows")
             self._recorder.doubt(self, why)
 
     def call_was_understood(self) -> None:
         """The log still tells of its calls in the known way, so the unknown lines were something else."""
+        self._without_a_type = 0
         if self._is_in_doubt:
             self._is_in_doubt = False
             self._recorder.doubt(self, None)

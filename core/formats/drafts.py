@@ -86,7 +86,10 @@ class TurnDraft:
     heard: int = 0  # when its own latest line was read, as a count of changes
 
     def changed(self) -> None:
-        self.version = self.of.changed()
+        """Written out, as it runs several times for each line."""
+        changes = self.of.changes
+        changes.count += 1
+        self.version = self.of.version = changes.count
 
     def model_answered(self) -> None:
         """The main agent is at work, also after an ending: a background task can set a finished turn off again."""

@@ -129,8 +129,9 @@ class Speaker:
         if self.subagent:
             return self._add(step, agent=step.agent or self.name)
         self.retried(step.time)
-        self.turn(step.time).model_answered()
-        return self._add(step)
+        draft = self._add(step)
+        draft.turn.model_answered()
+        return draft
 
     def aside(self, step: Step, agent: str | None) -> StepDraft:
         """A call outside any conversation, such as one for a summary."""

@@ -39,6 +39,7 @@ from looptop.core.agents.claude import processes
 from looptop.core.agents.claude.agent import ClaudeCode, project_name
 from looptop.core.findings.states import agent_state
 from looptop.core.formats.recorder import Recorder
+from looptop.core.formats.registry import Formats
 from looptop.core.model.records import spent_on
 
 
@@ -219,6 +220,13 @@ def test_a_process_that_dies_with_a_call_unlogged_makes_a_lower_bound(
     save(project / "s.jsonl", *IN_MID_TURN, request, *after_the_request)
     save_status(agent, "busy", dead_pid if has_died else None)
     assert is_lower_bound(stored(agent)) == is_short
+
+
+def test_the_clients_own_notes_are_offered_to_no_other_format(agent, project, monkeypatch):
+    """Asking would load them all."""
+    monkeypatch.setattr(Formats, "claimant", lambda *_: pytest.fail("the other formats were asked"))
+    save(project / "s.jsonl", prompt(0), attachment(1, "date"), line("last-prompt", 2), reply(3, 1000))
+    assert counts(stored(agent)) == [(1000, 10)]
 
 
 def test_a_wait_is_as_old_as_the_client_says(agent, project):

@@ -477,11 +477,12 @@ def test_a_reset_in_words_is_a_time():
         ([line("new", 3)], False),
         ([line("new", 3600)], True),
         ([line("new", 3, message={"usage": {"input_tokens": 500, "output_tokens": 5}})], True),
+        ([{"sessionId": "s", "kind": "new"}] * 3, True),
         ([line("new", 3600), prompt(3601), reply(3602, 2000)], False),
         ([line("pr-link", 3600), system(3601, "away_summary"), line("api-request-route", 3602)], False),
         ([prompt(3), reply(4, 0, counts=dict.fromkeys(usage(0)))], True),
     ],
-    ids=["soon after", "late", "with counts", "followed by a call", "bookkeeping", "a reply with no usage"],
+    ids=["soon after", "late", "with counts", "no type", "followed by a call", "bookkeeping", "a reply with no usage"],
 )
 def test_a_change_of_format_does_not_pass_for_a_quiet_night(lines, may_be_newer):
     loop = checked(prompt(0), reply(1, 1000), *lines)

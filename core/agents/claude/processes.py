@@ -31,7 +31,7 @@ _ENDED = (b"Z", b"X")  # the states in /proc of a process that its parent has no
 _START_TIME = 19  # among the fields of /proc/PID/stat that follow the name
 
 
-class Status(NamedTuple):
+class ProcessStatus(NamedTuple):
     state: ClientState
     waits_since: float | None = None
 
@@ -41,23 +41,23 @@ class StatusFiles:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._by_session: dict[str, Status] = {}
+        self._by_session: dict[str, ProcessStatus] = {}
         self._by_file: dict[str, Record] = {}
         self._next_look = 0.0
 
-    def by_session(self) -> dict[str, Status]:
+    def by_session(self) -> dict[str, ProcessStatus]:
         if time.monotonic() >= self._next_look:
             self._by_session = self._look()
             self._next_look = time.monotonic() + _LOOK_EVERY
         return self._by_session
 
-    def _look(self) -> dict[str, Status]:
+    def _look(self) -> dict[str, ProcessStatus]:
         try:
             file_names = [each for each in os.listdir(self._folder) if each.endswith(".json")]
         except OSError:
             return {}
         self._by_file = {file_name: self._read(file_name) for file_name in file_names}
-        found: dict[str, Status] = {}
+        found: dict[str, ProcessStatus] = {}
         for written in self._by_file.values():
             session, status = name(written.get("sessionId")), _status_in(written)
             if session and status:
@@ -78,15 +78,15 @@ class StatusFiles:
         return status
 
 
-def _status_in(written: Record) -> Status | None:
+def _status_in(written: Record) -> ProcessStatus | None:
     state = _STATES.get(name(written.get("status")))
     if state is None:
         return None
     if _has_died(written):
-        return None if state == "idle" else Status("gone")
+        return None if state == "idle" else ProcessStatus("gone")
     if state == "waiting":
-        return Status(state, waits_since=moment(written.get("statusUpdatedAt")))
-    return Status(state)
+        return ProcessStatus(state, waits_since=moment(written.get("statusUpdatedAt")))
+    return ProcessStatus(state)
 
 
 def _has_died(status: Record) -> bool:
@@ -138,7 +138,7 @@ class FeedWithStatus:
         self._transcripts = transcripts
         self._recorder = recorder
         self._status_files = status_files
-        self._told: dict[str, Status] = {}
+        self._told: dict[str, ProcessStatus] = {}
 
     @property
     def modified(self) -> float | None:

@@ -30,10 +30,11 @@ from .subagents import UNNAMED_SUBAGENT, SubagentNames
 from .tools import read_tool_result
 from .totals import running_total, tokens_of
 
+_QUIET_TYPES = ("attachment", "cost-state", "permission-mode", "stream_event", "rate_limit_event")
 _FACTS_OF_A_PROMPT = {"uuid", "timestamp", "cwd", "gitBranch", "entrypoint", "turnOrigin", "permissionMode"}
 
 
-class _Command(NamedTuple):
+class _TypedCommand(NamedTuple):
     """A command that a person typed. It is a prompt only if the model is then called."""
 
     line: Record  # without its text
@@ -54,7 +55,7 @@ class ClaudeSteps(RecordFormat):
         self._has_messages = False
         self._lone_subagent: str | None = None  # whose own file was opened, and who is then the main agent
         self._queued_at: float | None = None  # the file's first prompt, until its first call of its own
-        self._command: _Command | None = None
+        self._command: _TypedCommand | None = None
         self._is_tick_due = False  # a scheduled task has fired, and its prompt comes next
         # These two are for a stream, which shows no prompts.
         self._has_news_of_task = False  # a background task has ended, and the agent has not heard of it
@@ -69,6 +70,10 @@ class ClaudeSteps(RecordFormat):
             return True
         has_session = "sessionId" in record or "session_id" in record
         return has_session and kind in ("user", "system", "queue-operation")
+
+    def owns(self, record: Record) -> bool | None:
+        """Saying so of the commonest lines spares loading every other format, to ask whether they are its own."""
+        return True if record.get("type") in _QUIET_TYPES or is_bookkeeping(record) else super().owns(record)
 
     def read_record(self, record: Record) -> None:
         match record.get("type"):
@@ -204,7 +209,7 @@ class ClaudeSteps(RecordFormat):
                 session.interrupted(time)
             case Said.COMMAND:
                 facts = {key: line[key] for key in _FACTS_OF_A_PROMPT & line.keys()}
-                self._command = _Command(facts, hash_of_prompt(words), _origin_of_typed(words, session))
+                self._command = _TypedCommand(facts, hash_of_prompt(words), _origin_of_typed(words, session))
             case Said.COMMAND_OUTPUT:
                 self._command = None
         if not self._calls.is_in_copy:

@@ -52,7 +52,7 @@ class CodexRollout(RecordFormat):
         self._has_task_events = False
         self._has_usage_records = False
         self._running_total: object = None
-        self._recorded: Usage | None = None  # the last `token_usage_record`, until its `token_count` has gone by
+        self._recorded: object = None  # the counts of the last `token_usage_record`, until its `token_count` comes
         # These are of the turn under way.
         self._has_replies = False
         self._has_counts = False
@@ -61,6 +61,9 @@ class CodexRollout(RecordFormat):
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
         return record.get("type") in _LINE_TYPES and "payload" in record
+
+    def owns(self, record: Record) -> bool | None:
+        return True if record.get("type") in _BOOKKEEPING else super().owns(record)
 
     def read_record(self, record: Record) -> None:
         kind, payload = record.get("type"), as_record(record.get("payload"))
@@ -262,7 +265,9 @@ class CodexRollout(RecordFormat):
     # Its steps
 
     def _read_usage_record(self, line: Record, payload: Record) -> None:
-        usage = self._recorded = self.checked_usage(as_record(payload.get("usage")))
+        written = as_record(payload.get("usage"))
+        usage = self.checked_usage(written)
+        self._recorded = _counts_in(written)
         self._has_usage_records = True
         if response := name(payload.get("response_id")):
             if (response, usage.input) in self._memory.responses:
@@ -281,16 +286,16 @@ class CodexRollout(RecordFormat):
     def _has_total_moved(self, info: Record) -> bool:
         if not info:
             return False
-        total = as_record(info.get("total_token_usage"))
-        before, self._running_total = self._running_total, (total.get("input_tokens"), total.get("output_tokens"))
+        before, self._running_total = self._running_total, _counts_in(as_record(info.get("total_token_usage")))
         return self._running_total != before
 
     def _read_last_call(self, line: Record, written: Record) -> None:
-        usage = self.checked_usage(written)
-        if not usage.tokens:  # after a compaction, it has only an estimate of the context
+        if _counts_in(written) == self._recorded:
+            self._recorded = None
             return
-        recorded, self._recorded = self._recorded, None
-        if recorded is None or (recorded.input, recorded.output) != (usage.input, usage.output):
+        usage = self.checked_usage(written)
+        if usage.tokens:  # after a compaction, it has only an estimate of the context
+            self._recorded = None
             self._add_step(line, usage)
 
     def _read_compaction(self) -> None:
@@ -321,6 +326,11 @@ class CodexRollout(RecordFormat):
 def _applied_settings(event: Record) -> Record:
     """These are whole, so a tier that they leave out is the standard one."""
     return {"service_tier": None} | as_record(event.get("thread_settings"))
+
+
+def _counts_in(usage: Record) -> tuple[object, object]:
+    """As they are written, which is enough to tell two calls apart."""
+    return usage.get("input_tokens"), usage.get("output_tokens")
 
 
 def _time_of(line: Record) -> float | None:
