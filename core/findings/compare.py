@@ -49,7 +49,7 @@ class _Quantity(Struct, frozen=True):
     read: Callable[[Side], float | None]
     better: int = _LOWER
     written: Written = figures.short
-    difference: Written | None = None  # where b − a says more than a ratio
+    difference: Callable[[float, float], str] | None = None  # where b − a says more than a ratio
 
 
 def _keeps(side: Side) -> int | None:
@@ -64,21 +64,23 @@ def _keep_rate(side: Side) -> float | None:
     return side.totals.keeps / ended
 
 
-def _signed_score(difference: float) -> str:
+def _signed_score(before: float, after: float) -> str:
+    difference = after - before
     size = figures.score(abs(round(difference, DIGITS)))
     if not difference:
         return size
     return ("+" if difference > 0 else "−") + size
 
 
-def _points(difference: float) -> str:
-    points = round(100 * difference)
+def _points(before: float, after: float) -> str:
+    """Between the two figures as they are shown."""
+    points = figures.whole_percent(after) - figures.whole_percent(before)
     return tr("{change} pts", change=figures.signed(points) if points else 0)
 
 
 _ROWS = _Quantity("rows", later("cycles"), lambda side: side.totals.rows, _NEITHER)
 _KEEPS = _Quantity("keeps", later("keeps"), _keeps, _NEITHER)
-_KEEP_RATE = _Quantity("keep_rate", later("keep rate"), _keep_rate, _HIGHER, figures.part, _points)
+_KEEP_RATE = _Quantity("keep_rate", later("keep rate"), _keep_rate, _HIGHER, figures.percent, _points)
 _SCORE = _Quantity("best_score", later("best score"), lambda side: best_score(side.loop), difference=_signed_score)
 _USD = _Quantity("usd", later("dollars"), lambda side: side.totals.usd)
 _USD_PER_KEEP = _Quantity("usd_per_keep", later("dollars per keep"), lambda side: side.totals.usd_per_keep)
@@ -160,7 +162,7 @@ class Comparison(NamedTuple):
     def _line(self, quantity: _Quantity) -> ComparedLine:
         values = self._values(quantity)
         if values and quantity.difference:
-            change, no_change = quantity.difference(values[1] - values[0]), quantity.difference(0)
+            change, no_change = quantity.difference(*values), quantity.difference(0, 0)
         else:
             change, no_change = figures.change(self._ratio(quantity)), figures.change(0)
         better = self._better_score() if quantity is _SCORE else quantity.better

@@ -3,8 +3,6 @@
 Nothing here holds a label, a commit's subject or a reason, so it may go into a title or a status bar.
 """
 
-from rich.cells import cell_len
-
 from ..findings.pace import next_cycle_due
 from ..findings.quota import latest_readings, tightest_reading
 from ..findings.states import AgentState, Status, is_over, status
@@ -137,20 +135,3 @@ def limited_until(snapshot: Snapshot) -> float | None:
 
 def tightest_quota(snapshot: Snapshot) -> Quota | None:
     return tightest_reading(snapshot.loop, snapshot.now)
-
-
-def quota(snapshot: Snapshot, width: int | None = None) -> str | None:
-    """`quota 93% · resets 05:00`, or the longest form that fits. The time is never cut: the words go first."""
-    reading = tightest_quota(snapshot)
-    if reading is None:
-        return None
-    use = words.quota_use(reading.used, until=None)
-    if not reading.resets:
-        return use
-    reset = "↻" + figures.moment(reading.resets, snapshot.now)
-    longest_first = (
-        listed(use, words.resets(reading.resets, snapshot.now)),
-        words.quota_use(reading.used, reading.resets, snapshot.now),
-        f"{figures.percent(reading.used)} {reset}",
-    )
-    return next((form for form in longest_first if width is None or cell_len(form) <= width), reset)

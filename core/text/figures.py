@@ -78,11 +78,15 @@ def times(multiple: float) -> str:
     return decimal(multiple).removesuffix(localized(".0")) + "×"
 
 
-def percent(share: float) -> str:
+def whole_percent(share: float) -> int:
     """Rounded down, so that nothing is 100% before it is full."""
+    return int(100 * share + _ROUNDING_SLACK)
+
+
+def percent(share: float) -> str:
     if 0 < share < 0.01:
         return "<1%"
-    return f"{int(100 * share + _ROUNDING_SLACK)}%"
+    return f"{whole_percent(share)}%"
 
 
 def part(share: float) -> str:

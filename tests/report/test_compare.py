@@ -46,6 +46,11 @@ def test_scores_dollars_and_the_cached_share(compare):
     assert cells(result, "cached") == ["90%", "10%", "−80", "pts"]
 
 
+def test_a_change_in_points_agrees_with_its_cells(compare):
+    result = compare(cycle(1, cached_tokens=939), cycle(1, cached_tokens=941))
+    assert cells(result, "cached") == ["93%", "94%", "+1", "pts"]
+
+
 @pytest.mark.parametrize(("metric", "improved"), [("val_loss", False), ("accuracy", True), ("score", None)])
 def test_a_score_improves_in_its_own_direction(metric, improved):
     comparison = two_traces(side(scored(metric, -2), "a"), side(scored(metric, -1), "b"))

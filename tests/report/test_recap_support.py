@@ -2,13 +2,14 @@
 
 import random
 import re
+import time
 
 import pytest
 from helpers import steps
 from made import loop_of
 from msgspec.structs import replace
 from nights import START, Repository, Transcript, watched_night
-from recaps import PLATEAU, call, experiment, scored, snapshot, words, words_of
+from recaps import PLATEAU, call, experiment, rollout, scored, snapshot, words, words_of
 
 from looptop.core.findings.rules import STOPPED
 from looptop.core.live.snapshot import snapshot_of
@@ -184,6 +185,12 @@ def test_a_log_that_leaves_out_calls_says_so_once():
     said = words_of(recap_page(snapshot_of("", loop, Settings())))
     assert said.endswith("The log leaves out some calls, so the totals are a minimum (≥).")
     assert said.count("minimum") == 1
+
+
+@pytest.mark.parametrize("used", [40, 85])
+def test_the_quota_is_told_once(used):
+    said = words(rollout(used, resets=int(time.time()) + 3600))
+    assert (said.count(f"{used}%"), said.count("resets")) == (1, 1)
 
 
 def test_a_watch_that_saw_the_loop_stop_says_so():

@@ -12,7 +12,7 @@ from ...model.records import DISCARD, ERROR, KEEP, RUNNING
 from ...model.usage import Usage
 from ...text import figures, words
 from ...text.i18n import later, tr, trn
-from ...text.spans import Line, Span, phrase
+from ...text.spans import Line, Span, listed, phrase
 from .. import agent_phrases, phrases
 from .layout import ESSENTIAL, USUAL, Item, Section, heading
 from .sections import lists_keeps
@@ -49,14 +49,13 @@ def spent_on(story: Story) -> Section:
     found = breakdown(story.loop)
     has_statuses = has_verdicts(story.loop) and story.totals.rows > 0
     agent_names = {None: tr("main agent"), UNATTRIBUTED: tr("outside any step")}
-    quota = agent_phrases.quota(story.snapshot)
     items = [
         Item(_by_status(story) if has_statuses else _in_and_out(story.totals.usage), rank=ESSENTIAL),
         Item(_in_circles(story), rank=ESSENTIAL),
         Item(_sources_of_input(story), rank=1, most_lines=3),
         *_models_and_cache(story, _shares(story, found.models, {None: tr("other")})),
         Item(_shares(story, found.agents, agent_names) if any(found.agents) else [], rank=USUAL),
-        Item([[Span(quota)]] if quota else [], rank=USUAL),
+        Item(_quota(story), rank=USUAL),
         Item(_costliest(story), rank=USUAL),
     ]
     return Section(heading(tr("Spent on")), [item for item in items if item.parts])
@@ -158,6 +157,15 @@ def _with_causes(said: Line, misses: CacheMisses) -> list[Line]:
         if count == misses.steps:
             return [phrase(_ALL_MISSES_CAME[cause], misses=said)]
     return [said, *(phrase(_SOME_MISSES_CAME[cause], count=count) for cause, count in counts.items())]
+
+
+def _quota(story: Story) -> list[Line]:
+    """Unless an alert tells of it."""
+    snapshot = story.snapshot
+    reading = agent_phrases.tightest_quota(snapshot)
+    if reading is None or any(alert.kind == "quota" for alert in snapshot.active_alerts):
+        return []
+    return [[Span(listed(words.quota_use(reading.used, until=None), words.resets(reading.resets, snapshot.now)))]]
 
 
 def _costliest(story: Story) -> list[Line]:
