@@ -59,6 +59,9 @@ class Screen:
         marked = (line.removeprefix("│ ") for line in self.lines)
         return next((line for line in marked if line.startswith("▌")), "")
 
+    def line_of(self, needle):
+        return next(y for y, line in enumerate(self.lines) if needle in line)
+
     async def press(self, *keys):
         await self.pilot.press(*keys)
 

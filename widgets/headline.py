@@ -91,9 +91,11 @@ def _rates(loop: Loop) -> list[Figure]:
     total = totals(loop)
     if has_verdicts(loop):
         return [*_per_keep(loop), *_since_keep(loop)]
-    if total.rows > 1 and total.usd is not None:
-        return [Figure(tr("{dollars} a cycle", dollars=phrases.dollars(total.usage, total.usd / total.rows)), _RATES)]
-    if total.rows > 1 and total.tokens:
+    # As in the recap, a cycle that was refused and has no counts does not lower the average.
+    counted = total.rows if total.tokens is None else total.rows - total.rows_without_tokens
+    if counted > 1 and total.usd is not None:
+        return [Figure(tr("{dollars} a cycle", dollars=phrases.dollars(total.usage, total.usd / counted)), _RATES)]
+    if counted > 1 and total.tokens:
         each = phrases.token_count(total.tokens_per_row, total.usage.is_floor)
         return [Figure(tr("{tokens} a cycle", tokens=each), _RATES)]
     return []

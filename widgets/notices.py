@@ -243,6 +243,8 @@ def _panel(snapshot: Snapshot, alert: Alert, width: int, detail_lines: int) -> l
     said = listed(*left_over, alert.detail(snapshot.loop))
     if said:
         texts = wrap_text(listed_within([said, since], inner), inner, most_lines=detail_lines)
+        if since and since not in texts[-1] and len(texts) < detail_lines:
+            texts.append(since)
         body, foot = [Span(text) for text in texts], alert.hint
     else:
         body, foot = [Span(alert.hint)], since

@@ -1,4 +1,4 @@
-"""An agent's night, its states, and the overview of agents."""
+"""An agent's night on the screen, and its states."""
 
 import os
 import re
@@ -11,15 +11,28 @@ from types import SimpleNamespace
 import pytest
 from helpers import Watched, jsonl, read
 from nights import HOUR, START, Repository, Transcript
-from screens import Staged, clock, finished, opening, replay_of, then, watching, working
+from screens import (
+    Staged,
+    clock,
+    finished,
+    limited,
+    opening,
+    replay_of,
+    retrying,
+    then,
+    waiting,
+    watching,
+    working,
+)
 
-from looptop.core.agents.claude.agent import ClaudeCode
-from looptop.core.agents.night import Night
-from looptop.core.analysis.fold import analyse
+from looptop.core.assemble.builder import assemble
+from looptop.core.live.opening import Request, open_request
+from looptop.core.model.records import Step
 from looptop.core.model.sessions import Ending
 from looptop.core.model.settings import Settings
-from looptop.widgets.breakdown import breakdown_view
-from looptop.widgets.details import alert_history, nothing_yet
+from looptop.core.model.usage import Usage
+from looptop.widgets.notices import alert_history
+from looptop.widgets.sheets import breakdown_lines, nothing_yet
 
 
 @pytest.fixture
@@ -38,53 +51,89 @@ def shop(tmp_path, monkeypatch):
 
 
 def a_night(**given):
-    return opening(agents=("claude",), **given)
+    return opening(agent="claude", **given)
 
 
 async def test_the_night_at_40_columns(shop):
     async with a_night() as screen:
-        await screen.shows("1 earlier session left out", "keeps are commits, matched by time", "cost a cycle")
+        await screen.shows("Cost per cycle", "~$2.10")
         head = [line.rstrip() for line in screen.lines[:4]]
-        assert re.fullmatch(r"● shop · claude +working · \d+s ago", head[0])
-        assert head[1:] == [
-            f"4 cycles since {clock(START)} · 1 keep",
-            "~$2.10 · ~$2.10 a keep · ~$1.50 since",
-            "in Bash · 10% of 1M?",
+        assert re.fullmatch(r"● shop · claude +running Bash · \d+s", head[0])
+        assert head[1:3] == [
+            f"4 cycles since {clock(START)} · 1 keep · ~$2.10",
+            "~$2.10 a keep · ~$1.50 since last keep",
         ]
+        assert re.fullmatch(r"context ■+·+ 10% of ~1M", head[3])
         assert f"1 ✔ {clock(START + 6)} $0.60 Retry imports" in " ".join(screen.text.split())
-        await screen.shows("no commit", "undone: Inline it", "running · 1 step")
+        await screen.shows("no commit", "undone: Inline it", "running")
         assert "PRIVATE" not in screen.text
-        await screen.press("d")
-        await screen.hides("keeps are commits")
+        assert "keeps are commits" not in screen.text
+        await screen.press("question_mark")
+        await screen.shows("keeps are commits", "1 earlier session left out")
+
+
+async def test_further_commits_are_counted_and_a_wide_table_has_files_and_lines(shop):
+    shop.commit("Test it", at=time.time() - 2)
+    shop.commit("Document it", at=time.time() - 1)
+    async with a_night(size=(160, 48)) as screen:
+        await screen.until(lambda: re.search(r"Document it \+1 +2 files \+2 −0", screen.selected))
+
+
+async def test_the_page_of_a_cycle_follows_the_selection_and_copies_its_session(shop):
+    async with a_night(size=(160, 48)) as screen:
+        await screen.shows("─ cycle 4 ·")
+        await screen.press("home")
+        await screen.shows("─ cycle 1 ·", "✔ Retry imports", "session session-")
+        await screen.press("enter")
+        await screen.shows("y copy id", "Tokens per step")
+        await screen.press("y")
+        await screen.shows("y copied")
+        assert screen.app.clipboard == screen.app.page.snapshot.loop.cycles[0].turn.session.id
+        await screen.press("down")
+        await screen.shows("cycle 2 ·", "y copy id")
+
+
+def circling(session, recorder):
+    now = time.time() - 100
+    session.prompted(now)
+    for index in range(41):
+        step = session.step(Step(usage=Usage(50_000, 100, usd=0.1), time=now + index))
+        session.tool_called("call", "Bash", now + index, step, arguments="make" if index else "ls")
+        session.tool_answered("call", now + index, failed=index > 0, result="boom")
+
+
+async def test_repeats_are_marked_and_folded_with_the_alerts_own_figures():
+    async with watching(Staged("shop", finished(ago=900), circling), size=(80, 24)) as screen:
+        await screen.until(lambda: "repeating" in screen.selected)
+        await screen.shows("■ repeating")
+        await screen.press("tab")
+        await screen.shows("■ repeat", "Enter unfold")
+        assert screen.text.count("Bash repeated ×40 · $4.00") == 2
+        await screen.press("enter", "down")
+        await screen.until(lambda: "↺" in screen.selected and "Bash✖" in screen.selected)
 
 
 async def test_a_commit_turns_into_a_keep_on_screen(shop):
-    async with a_night(size=(99, 24)) as screen:
-        await screen.shows("running · 1 step", "peak context")
-        assert " 10% " in next(
-            line for line in screen.lines if "Retry imports" in line
-        )  # its largest step, not the sum
+    async with a_night(size=(80, 24)) as screen:
+        await screen.shows("running", "~$2.10")
         shop.commit("Cache the prices", at=time.time())
         await screen.shows("2 keeps", "Cache the prices")
 
 
-async def test_a_history_that_cannot_be_read_is_said(shop):
-    log = shop.root / ".git/logs/HEAD"
-    log.unlink()
-    log.mkdir()
-    async with a_night() as screen:
-        await screen.shows("history cannot be read", "a cycle")
-        assert "✔" not in screen.text
+async def test_a_log_that_cannot_be_read_is_named_and_the_total_is_a_floor(shop):
+    os.symlink("loop.jsonl", Transcript(shop.root, START).path.with_name("loop.jsonl"))
+    async with a_night(size=(160, 48)) as screen:
+        await screen.shows("loop.jsonl cannot be read", "≥$2.10")
 
 
 async def test_tab_goes_between_a_cycle_and_its_steps(shop):
     async with a_night() as screen:
         await screen.selects(4)
         await screen.press("tab")
-        await screen.shows("7 steps since", "Tab cycles")
+        await screen.shows("7 steps", "Tab cycles")
         await screen.selects(7)
         await screen.press("up", "up", "up", "up")
-        await screen.shows("cycle 2")
+        await screen.selects(3)
         await screen.press("tab")
         await screen.selects(2)
         await screen.press("up", "tab")
@@ -95,7 +144,7 @@ async def test_a_single_cycle_shows_its_steps_until_there_is_a_second():
     async with watching(source := Staged("shop", finished())) as screen:
         await screen.shows("1 step", "Tab cycles")
         source.acts.append(working())
-        await screen.shows("2 cycles", "Tab steps")
+        await screen.shows("2 cycles", "Cost per cycle")
 
 
 async def test_the_recap_of_a_night(shop):
@@ -108,26 +157,15 @@ async def test_the_recap_of_a_night(shop):
 
 
 async def test_a_night_replays_with_its_steps_and_never_shows_what_came_later(shop):
-    async with replay_of(Night(ClaudeCode(os.environ), Path.cwd()), playing=False) as screen:
-        await screen.shows("shop · claude", "1/4", "1 cycle since", "~$0.60 a keep", "keeps are commits")
+    (night,) = open_request(Request(agent="claude"), Settings(), follows=False).sources
+    async with replay_of(night, playing=False) as screen:
+        await screen.shows("shop · claude", "1/4", "1 cycle", "~$0.60 a keep")
         await screen.press("right", "tab")
-        await screen.shows("2/4", "4 steps since")
+        await screen.shows("2/4", "4 steps")
         await screen.press("tab", "r")
         await screen.shows("1 keep in 2 cycles")
         await screen.press("escape", "l", *"0.5usd", "enter", "enter")
-        await screen.shows("ceiling 120%")
-
-
-def waiting(**given):
-    return then(lambda turn: setattr(turn, "asks_for", "exec"), **given)
-
-
-def retrying(**given):
-    return then(lambda turn: [turn.retried("429") for _ in range(7)], **given)
-
-
-def limited(until, **given):
-    return then(lambda turn: turn.end(Ending.OUT_OF_QUOTA, "usage limit reached", until), **given)
+        await screen.shows("120%")
 
 
 SOON = time.time() + 5 * HOUR
@@ -136,7 +174,7 @@ SOON = time.time() + 5 * HOUR
 @pytest.mark.parametrize(
     ("act", "title"),
     [
-        (working(), r"● shop · codex +working · \d+s ago"),
+        (working(), r"● shop · codex +running exec · \d+s"),
         (working(ago=6.5 * HOUR), r"○ shop · codex +idle 6h"),
         (waiting(ago=400), r"◆ shop · codex +waiting [67]m"),
         (retrying(), r"↻ shop · codex +retrying ×7 · \d+s ago"),
@@ -154,70 +192,24 @@ async def test_each_state_has_a_symbol_and_words_of_its_own(act, title):
 async def test_the_reset_of_a_quota_is_never_cut():
     source = Staged("shop", finished(), working(quota=0.61, resets=SOON))
     async with watching(source) as screen:
-        await screen.shows("in exec · 34% of 1M · quota 61%")
+        await screen.shows("context", "34%", "quota", "61%")
         source.acts.append(working(quota=0.93, resets=SOON, tool="a_tool_whose_name_fills_the_whole_line"))
-        await screen.shows("╭─ ▲ quota 93%")
+        await screen.shows("╭ ▲ quota 93%")
         await screen.press("d")
         await screen.hides("╭")
-        assert f"quota 93% · resets {clock(SOON)}" in screen.text
+        assert f"93% resets {clock(SOON)}" in screen.text
 
 
 async def test_a_quota_leaves_the_headline_at_its_reset(monkeypatch):
     resets = time.time() + 600
     async with watching(Staged("shop", finished(ago=3.2 * HOUR, quota=0.5, resets=resets))) as screen:
-        await screen.shows("quota 50%")
+        await screen.shows("quota ■", "50%")
         monkeypatch.setattr(screen.app, "tick_in", (waits := []).append)
         screen.app.page.redraw()
         assert waits[0] <= 600
         monkeypatch.setattr("looptop.tui.screens.watch.time", SimpleNamespace(time=lambda: resets + 1))
         screen.app.page.tick()
         assert "quota" not in screen.text
-
-
-def agents(size=(40, 24)):
-    return watching(
-        Staged("done", finished(usd=12)),
-        Staged("search", limited(SOON)),
-        Staged("billing", retrying()),
-        Staged("shop", waiting(quota=0.93, resets=SOON), attended=True),
-        size=size,
-    )
-
-
-@pytest.mark.parametrize("size", [(40, 24), (40, 9), (80, 24), (160, 48)])
-async def test_those_that_need_a_person_come_first(size):
-    async with agents(size) as screen:
-        await screen.shows("1 needs you · 2 in trouble", "$13.50", "$12.00", "34%", "93%")
-        listed = [found for line in screen.lines[1:] if (found := re.match(r"[ ▌]([◆■↻○]) (\w+) +(.*)", line))]
-        assert [(each[1], each[2]) for each in (listed[0], listed[3])] == [("◆", "shop"), ("○", "done")]
-        states = {each[1]: each[3] for each in listed}
-        assert ("waiting" in states["◆"], "retrying ×7" in states["↻"], "finished" in states["○"]) == (True,) * 3
-        assert "quota" in states["■"]
-        assert clock(SOON) in states["■"]
-
-
-async def test_an_agent_is_opened_from_the_overview():
-    async with agents() as screen:
-        await screen.shows("1 needs you")
-        await screen.click("$12.00")
-        await screen.until(lambda: "done" in screen.selected)
-        await screen.press("enter")
-        await screen.shows("○ done · codex", "Esc loops")
-        await screen.press("escape", "r")
-        await screen.shows("Recap ──", "The costliest was done")
-
-
-async def test_thousands_of_loops_are_ranked_away_from_the_keys(monkeypatch):
-    monkeypatch.setattr("looptop.tui.screens.overview._MOST_AT_ONCE", 1)
-    async with agents() as screen:
-        await screen.shows("1 needs you", "$13.50")
-
-
-async def test_no_agent_yet():
-    async with opening(agents=(), everywhere=True) as screen:
-        await screen.shows("0 loops", "No loop yet")
-        Transcript(Path.cwd(), time.time() - 10).work()
-        await screen.shows("1 loop", "finished")
 
 
 FIRST_FRAME = """
@@ -228,8 +220,8 @@ async def nothing(app): ...
 
 async def main():
     Looptop._load_the_rest = nothing
-    async with opening(agents=("claude",), size=(160, 48), list_prices=False) as screen:
-        await screen.shows("Retry imports", "cycle 4 ──")
+    async with opening(agent="claude", size=(160, 48), list_prices=False) as screen:
+        await screen.shows("Retry imports", "─ cycle 4")
     print(*sys.modules)
 
 asyncio.run(main())
@@ -237,10 +229,10 @@ asyncio.run(main())
 
 
 def test_the_rows_wait_for_nothing_slow(shop):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
     done = subprocess.run([sys.executable, "-c", FIRST_FRAME], env=environment, capture_output=True, text=True)
     assert "textual" in done.stdout.split(), done.stderr
-    assert not {"genai_prices", "numpy", "plotext", "looptop.widgets.recap"} & set(done.stdout.split())
+    assert not {"genai_prices", "plotext", "watchfiles", "looptop.core.report.recap.pages"} & set(done.stdout.split())
 
 
 async def test_the_first_keep_shows_while_steps_stand_in(tmp_path, monkeypatch):
@@ -250,24 +242,16 @@ async def test_the_first_keep_shows_while_steps_stand_in(tmp_path, monkeypatch):
         await screen.shows("no session yet", "looptop --agents")
         Transcript(repository.root, started := time.time() - 10).work()
         repository.commit("First", at=started + 3)
-        await screen.shows(f"2 steps since {clock(started)} · 1 keep", "✔ cycle 1")
-
-
-async def test_a_wide_overview_has_the_selected_loops_recap():
-    async with agents((160, 48)) as screen:
-        await screen.shows("It is waiting")
-        await screen.press("end")
-        await screen.shows("done · codex ──")
-        assert "It is waiting" not in screen.text
+        await screen.shows(f"2 steps since {clock(started)} · 1 keep")
 
 
 def test_the_alert_history_says_a_forecast_once_and_goes_by_the_loops_clock():
-    def rises(session):
+    def rises(session, recorder):
         for ago, used in ((1800, 0.7), (900, 0.8), (0, 0.9)):
-            working(ago=ago - 3 * 24 * HOUR, quota=used, resets=resets)(session)
+            working(ago=ago - 3 * 24 * HOUR, quota=used, resets=resets)(session, recorder)
 
     resets = time.time() + 3 * 24 * HOUR + 2 * HOUR
-    snapshot = Watched(Staged("shop", rises)).look()._replace(now=resets - 2 * HOUR)
+    snapshot = Watched(Staged("shop", rises), began=resets - 2 * HOUR + 1).look()
     said = " ".join(text for line in alert_history(snapshot, 200) for text, _ in line)
     assert (said.count("runs out at"), f"resets {clock(resets)}" in said) == (1, True)
 
@@ -280,5 +264,5 @@ def test_the_breakdowns_shares_are_rounded_as_the_recaps_are():
     lines = [
         {"model": name, "usage": {"input_tokens": size, "output_tokens": 0}} for name, size in (("a", 2), ("b", 1))
     ]
-    view = breakdown_view(analyse(read(jsonl(*lines)), Settings()).summary, 40)
+    view = breakdown_lines(assemble(read(jsonl(*lines)), Settings()), 40)
     assert re.findall(r"\d+%", " ".join(text for line in view for text, _ in line)) == ["67%", "33%"]

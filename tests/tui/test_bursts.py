@@ -6,17 +6,18 @@ import time
 
 import pytest
 from helpers import REHEARSAL, SAMPLES
+from loops_on_screen import SCREENS
 from screens import watching
-from test_other_screens import SCREENS
 from textual import events
 from textual.geometry import Size
 
-from looptop.tui.screens.background import call_in
+from looptop.widgets.background import call_in
 
 KEYS = [
     *("up", "down", "pageup", "pagedown", "home", "end", "left", "right", "enter", "enter", "escape", "escape", "tab"),
-    *("space", "slash", "question_mark", "plus", "minus", "backspace", *"abcdglmnrsuNS15k"),
+    *("space", "slash", "question_mark", "plus", "minus", "backspace", *"abcdghlmnrsuyNS15k"),
 ]
+HEIGHTS = [1, 5, 13, 24, 24, 48]
 CHARACTERS = {"slash": "/", "space": " "}
 
 
@@ -54,7 +55,7 @@ async def test_the_wheel_and_a_click_on_a_filter_that_matches_nothing():
         await screen.selects(200)
         await screen.press("slash", *"zzz", "enter")
         await screen.shows("no row matches")
-        y = screen.app.page.table.region.y + 1
+        y = screen.app.page.dashboard.table.region.y + 1
         await burst(screen, mouse(events.MouseScrollUp, 5, y) + click(5, y) + click(5, y + 1))
         await screen.press("escape")
         await screen.selects(200)
@@ -74,7 +75,7 @@ async def test_keys_typed_ahead_keep_their_order():
 async def test_random_keys_clicks_and_resizes(name, seed):
     rng, size = random.Random(f"{name} {seed}"), Size(40, 24)
     async with SCREENS[name][0]() as screen:
-        await screen.until(lambda: screen.app.can_plot)
+        await screen.until(lambda: screen.app.is_warm)
         for _ in range(8):
             messages = []
             for _ in range(15):
@@ -82,12 +83,12 @@ async def test_random_keys_clicks_and_resizes(name, seed):
                 if choice < 0.6:
                     messages += key(rng.choice(KEYS))
                 elif choice < 0.8:
-                    # The footer's first key is quit.
-                    messages += click(x, y) if x >= 8 else []
+                    # The footer has the key that quits.
+                    messages += [] if y + 1 in HEIGHTS else click(x, y)
                 elif choice < 0.9:
                     messages += mouse(rng.choice([events.MouseScrollUp, events.MouseScrollDown]), x, y)
                 else:
-                    size = Size(rng.choice([1, 12, 40, 40, 80, 160]), rng.choice([1, 5, 13, 24, 24, 48]))
+                    size = Size(rng.choice([1, 12, 40, 40, 80, 160]), rng.choice(HEIGHTS))
                     messages.append(events.Resize(size, size))
             await burst(screen, messages)
         await screen.pilot.resize_terminal(80, 24)
@@ -106,7 +107,7 @@ async def test_nothing_is_drawn_or_timed_while_nothing_changes(tmp_path, monkeyp
     (path := tmp_path / "old.jsonl").write_bytes(REHEARSAL)
     os.utime(path, (0, time.time() - 3.5 * 86_400))
     async with watching(path) as screen:
-        await screen.shows("idle 3d", "━ in")
+        await screen.shows("idle 3d", "■ input")
         page, waits, drawn = screen.app.page, [], []
         monkeypatch.setattr(screen.app, "tick_in", waits.append)
         page.redraw()

@@ -1,8 +1,6 @@
-import os
-
 import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles, steps
-from screens import opening, watching
+from screens import watching
 
 from looptop.tui.cli.settings import Appearance
 
@@ -24,20 +22,19 @@ async def test_rows_curve_cost_and_alerts_come_as_the_file_grows(tmp_path, size)
         for n, line in enumerate(REHEARSAL.splitlines(keepends=True), 1):
             append(path, line)
             await screen.selects(n)
-        await screen.shows("per keep 62.2k", "╭─ ✖ same error ×3 · cycles 4–6")
+        await screen.shows("62.2k", "a keep", "✖ same error ×3 · cycles 4–6 ─")
         await screen.shows("△ cycle 3 used 88% of the ceiling", "Recap ──" if size == (160, 48) else "r recap")
         assert screen.text.count("same error") == 1
-        await screen.shows("ceiling 50k", "41.0k", "not a bad idea", "live")
-        assert has_braille(screen.text)
+        await screen.shows("50k┤╌ ceiling ╌", "41.0k", "updated", "■ input")
         assert "".join(screen.written).count("\a") == 2
 
 
 async def test_the_five_step_log(path):
     path.write_bytes(FIVE_STEPS)
     async with watching(path) as screen:
-        await screen.shows("5 steps · 7.7× step 0 · +2.0k a step", "4% of 200k? · full in ~95 steps")
+        await screen.shows("+2.0k a step", "7.7× since the start · full in ~95 steps", "4% of ~200k")
         await screen.press("g")
-        await screen.shows("estimate", "starting prompt", "step 3  +4.8k")
+        await screen.shows("step 4", "+4.6k after step 3", "start")
         await screen.press("escape", "l")
         await screen.press(*"11k", "enter")
         await screen.shows("turns it off")
@@ -73,19 +70,19 @@ async def test_a_pause_freezes_the_screen_but_not_the_intake(path):
 
 
 async def test_a_dismissed_alert_stays_in_the_history_and_in_the_state(path):
-    async with watching(path, ceiling=50_000) as screen:
+    async with watching(path, size=(80, 24), ceiling=50_000) as screen:
         await screen.shows("same error")
         await screen.click("d dismiss")
         await screen.hides("same error")
         assert screen.lines[0].startswith("✖")
         await screen.press("a")
-        await screen.shows("same error ×3", "cycle 3 used 88%", "past")
+        await screen.shows("same error ×3", "cycle 3 used 88%", "Past alerts")
         assert "\a" not in "".join(screen.written)
 
 
 async def test_the_ceiling_is_set_on_screen_from_a_suggestion(path):
     async with watching(path) as screen:
-        await screen.shows("no ceiling: press l", "3.0k ▲")
+        await screen.shows("3.0k ▲")
         await screen.press("l")
         await screen.shows("Suggested from the rows so far: 25k")
         await screen.press(*"lots", "enter")
@@ -112,7 +109,7 @@ async def test_filter_sort_and_jumps():
 
 async def test_the_mouse_selects_on_the_curve_and_sorts_by_a_title(path):
     async with watching(path) as screen:
-        await screen.click("3      4")
+        await screen.click("3     4")
         await screen.selects(3)
         await screen.shows("◆")
         await screen.click("out   label")
@@ -121,17 +118,16 @@ async def test_the_mouse_selects_on_the_curve_and_sorts_by_a_title(path):
 
 async def test_curve_modes(path):
     async with watching(path) as screen:
-        await screen.shows("━ in ━ out")
-        await screen.press("c")
-        await screen.shows("own axes", "├")
-        await screen.press("c")
-        await screen.shows("running total", "60k┤")
+        await screen.shows("Tokens per cycle", "input", "output")
+        for shown in (("Cost in tokens", "■ keep"), ("Tokens per cycle", "├"), ("Tokens so far", "60k┤")):
+            await screen.press("c")
+            await screen.shows(*shown)
 
 
 async def test_trace_text_stays_text_and_unread_lines_are_listed(path):
     path.write_bytes(cycle(1, reason="[/tmp/x] list[int] \x1b[2J[bold]") + b'{"ciclo": 2, "SECRET\n')
-    async with watching(path, size=(100, 24)) as screen:
-        await screen.shows("[/tmp/x] list[int] [bold]", "1 unread line")
+    async with watching(path, size=(80, 24)) as screen:
+        await screen.shows("[/tmp/x] list[int] [bold]", "1 unreadable line")
         await screen.press("u")
         await screen.shows("line 2: damaged")
         assert "SECRET" not in screen.text
@@ -140,7 +136,7 @@ async def test_trace_text_stays_text_and_unread_lines_are_listed(path):
 async def test_a_live_source_is_never_refused(path):
     path.write_bytes(b"hello\n" * 120)
     async with watching(path) as screen:
-        await screen.shows("120 lines, no cycles or steps yet", "Formats:")
+        await screen.shows("120 lines read, but no row yet", "Formats:", "○ rastros")
         append(path, FIVE_STEPS)
         await screen.selects(4)
 
@@ -156,44 +152,53 @@ async def test_a_storm_is_one_panel_and_rings_once(path):
         assert (screen.text.count("╭"), "".join(screen.written).count("\a")) == (1, 1)
 
 
-async def test_quiet_and_guesses_do_not_ring(path):
+async def test_a_guessed_window_rings_once_and_a_muted_screen_not_at_all(path):
     path.write_bytes(steps(10))
     async with watching(path) as screen:
         await screen.selects(0)
         append(path, steps(170_000, first=1))
-        await screen.shows("context at 85% of 200k?")
+        await screen.shows("85%", "~200k", "╭ ▲")
         append(path, steps(210_000, first=2))
         await screen.shows("window unknown")
         await screen.press("m")
         path.write_bytes(REHEARSAL)
         await screen.shows("same error", "muted")
-        assert "\a" not in "".join(screen.written)
+        assert "".join(screen.written).count("\a") == 1
 
 
 async def test_the_strip(path):
     async with watching(path, size=(40, 6)) as screen:
-        await screen.shows("62.2k tokens", "✖ same error ×3", "▆")
+        await screen.shows("62.2k tokens", "✖ same error ×3", "█")
 
 
-async def test_without_braille_or_colour(path, monkeypatch):
+async def test_without_colour_the_verdicts_differ_and_the_ink_is_the_terminals_own(path, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    async with watching(path, appearance=Appearance(braille=False)) as screen:
-        await screen.shows("━ in • out", "▄")
-        styles = [segment.style for strip in screen.strips for segment in strip]
-        assert not has_braille(screen.text)
-        assert all(not style or not style.color or style.color.is_default for style in styles)
+    async with watching(path, size=(80, 24)) as screen:
+        await screen.shows("▒ input")
+        await screen.press("c")
+        await screen.shows("█ keep", "░ discard", "✖ error")
+        styles = [segment.style for strip in screen.strips for segment in strip if segment.style]
+        assert all(colour.is_default for style in styles for colour in (style.color, style.bgcolor) if colour)
 
 
-async def test_the_curve_follows_the_theme(path):
-    async with watching(path) as screen:
+@pytest.mark.parametrize("braille", [True, False])
+async def test_lines_are_in_braille_unless_that_is_turned_off(path, braille):
+    path.write_bytes(b"".join(cycle(n, score=n * n) for n in range(1, 9)))
+    async with watching(path, appearance=Appearance(braille=braille)) as screen:
+        await screen.until(lambda: has_braille(screen.text) or "▄" in screen.text)
+        assert has_braille(screen.text) == braille
 
-        def colours():
-            strips = screen.strips
-            return {segment.style.color.name for strip in strips for segment in strip if has_braille(segment.text)}
 
-        await screen.until(lambda: "#6cb6ff" in colours())
+async def test_the_chart_and_its_legend_follow_the_theme(path):
+    async with watching(path, size=(100, 24)) as screen:
+
+        def colours_of_keeps():
+            return {segment.style.color.name for strip in screen.strips for segment in strip if "✔" in segment.text}
+
+        await screen.shows("✔ keep")
+        assert colours_of_keeps() == {"#6fdd8b"}
         await screen.press("t")
-        await screen.until(lambda: "#0a5fc4" in colours())
+        await screen.until(lambda: colours_of_keeps() == {"#187a35"})
         for _ in screen.app.available_themes:
             screen.app.action_next_theme()
             await screen.pilot.pause()
@@ -201,22 +206,37 @@ async def test_the_curve_follows_the_theme(path):
 
 async def test_scores_are_drawn_where_there_are_no_tokens():
     async with watching(CASES / "agents/autoresearch-results.tsv") as screen:
-        await screen.shows("val_bpb 1.21 → 1.19", "best so far", "1.20┤")
+        await screen.shows("val_bpb 1.21 → 1.19", "━ best", "1.200┤")
 
 
-async def test_the_overview(tmp_path):
-    for name, data in (("healthy", cycles([1, 2])), ("looping", REHEARSAL), ("old", cycle(1))):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "rastros.jsonl").write_bytes(data)
-    os.utime(tmp_path / "old/rastros.jsonl", (0, os.path.getmtime(tmp_path) - 6 * 3600))
-    async with opening(tmp_path) as screen:
-        await screen.shows("3 loops", "4 keeps · 65.2k tokens", "6h")
-        assert [line[1:].split()[:3] for line in screen.lines[4:7]] == [
-            ["✖", "looping", "error"], ["○", "old", "idle"], ["●", "healthy", "live"]
-        ]  # fmt: skip
-        await screen.press("down", "down", "enter")
-        await screen.selects(2)
-        (tmp_path / "new.log").write_bytes(FIVE_STEPS)
+async def test_at_40_columns_four_lines_at_most_come_before_the_chart_and_past_alerts_go_below():
+    async with watching(SAMPLES / "night.jsonl", window=200_000, budget=9_000_000) as screen:
+        await screen.shows("Tokens per cycle", "△ same error ×8", "budget ■")
+        assert screen.line_of("Tokens per cycle") <= 4
+        assert screen.line_of("△") == 22
+
+
+async def test_a_limit_in_dollars_that_cannot_ring_is_a_warning(path):
+    async with watching(path, budget_usd=40) as screen:
+        await screen.shows("▲ no price")
+        await screen.press("d", "d", "d")
+        assert "▲ no price" in screen.text
+
+
+async def test_a_large_trace_is_sorted_and_filtered_away_from_the_keys(monkeypatch):
+    monkeypatch.setattr("looptop.widgets.table.view._MOST_AT_ONCE", 10)
+    async with watching(SAMPLES / "night.jsonl", size=(80, 24)) as screen:
+        await screen.selects(200)
+        await screen.press("s")
+        await screen.selects(171)
+        await screen.press("escape", "slash", *"error", "enter")
+        await screen.shows("/error 8")
         await screen.press("escape")
-        await screen.shows("4 loops", "new.log")
-        assert "\x1b]2;✖ same error ×3 · looping" in "".join(screen.written)
+        await screen.selects(200)
+
+
+async def test_a_file_that_is_removed_keeps_its_rows_and_says_so(path):
+    async with watching(path) as screen:
+        await screen.selects(6)
+        path.unlink()
+        await screen.shows("file removed; waiting for it", "6 cycles")

@@ -1,111 +1,117 @@
+"""Charts and their axes, as text."""
+
 import random
+import time
+from itertools import pairwise
 
 import pytest
-from helpers import cycle, cycles, random_cycles, read
-from rich.cells import cell_len
 
-from looptop.core.analysis.fold import Analysis, analyse
-from looptop.core.analysis.selection import Selection
-from looptop.core.analysis.series import Series
-from looptop.core.model.settings import Settings
-from looptop.core.model.trace import Trace
-from looptop.core.reading.reader import Reader
-from looptop.core.text.figures import short
-from looptop.widgets.ages import Ages
-from looptop.widgets.drawing.lines import wrapped
-from looptop.widgets.drawing.scale import Scale, tick_label
-from looptop.widgets.short_names import short_names
+from looptop.core.text.spans import text_of, width_of
+from looptop.widgets.drawing import axes
+from looptop.widgets.drawing.axes import Scale
+from looptop.widgets.drawing.chart import Chart
+from looptop.widgets.drawing.content import ChartContent, Guide, Look, Plot
+from looptop.widgets.status import Ages
 
 
-@pytest.mark.parametrize(
-    ("count", "written"),
-    [(None, "–"), (0, "0"), (999, "999"), (8000, "8.0k"), (62_200, "62.2k"), (99_960, "100k"), (999_999, "1.0M")],
-)
-def test_short_figures(count, written):
-    assert short(count) == written
+def drawn(*plots, width=40, height=9, **more):
+    length = len(plots[0].values)
+    content = ChartContent("Title", length, axes.numbered(length, lambda slot: slot + 1), list(plots), **more)
+    lines = Chart(content, width, height, Look()).lines()
+    assert len(lines) == height
+    assert max(map(width_of, lines)) <= width
+    return [text_of(line) for line in lines]
+
+
+def test_a_bar_ends_in_the_middle_of_the_row_of_its_tick_and_stands_on_the_axis():
+    assert drawn(Plot("bars", [6, 2, 0.1, None], "spent"), unit="dollars", width=15) == [
+        "Title ─────────",
+        "$6┤▄▄          ",
+        "  │██          ",
+        "$4┤██          ",
+        "  │██          ",
+        "$2┤██ ▄▄       ",
+        "  │██ ██       ",
+        " 0└▀▀─▀▀─━━──┬─",
+        "       2     4",
+    ]
+
+
+@pytest.mark.parametrize("ceiling", [50_000, 37_000, 20_000])
+@pytest.mark.parametrize("height", range(9, 20))
+def test_a_guide_is_labelled_with_its_value_and_its_name(ceiling, height):
+    lines = drawn(Plot("bars", [41_000], "spent"), guides=[Guide(ceiling, "ceiling", "warn")], height=height)
+    (line,) = [line for line in lines if "ceiling" in line]
+    assert line.lstrip().startswith(f"{ceiling // 1000}k┤")
+
+
+def test_a_guide_with_no_room_for_its_name_is_in_the_legend():
+    lines = drawn(Plot("area", [9, 9], "area"), guides=[Guide(4, "ceiling", "warn")])
+    assert lines[0].endswith("╌ ceiling")
+
+
+def test_separate_things_have_flat_tops_and_a_curve_slopes():
+    def tops(is_curve):
+        return set("".join(drawn(Plot("area", [2, 6], "area"), is_curve=is_curve)[1:-2])) & set("▁▂▃▄▅▆▇")
+
+    assert tops(is_curve=False) == {"▄"}
+    assert len(tops(is_curve=True)) > 2
+
+
+def test_the_best_score_holds_until_it_is_beaten():
+    lines = drawn(Plot("line", [1, 2], "good"), unit="score")
+    assert len({len(line.rstrip()) for line in lines[2:-2]}) == 1
+
+
+def test_a_low_input_shows_above_an_output_that_lies_on_the_axis():
+    lines = drawn(Plot("area", [1000, 10], "area"), Plot("area", [1, 1], "out"), is_curve=False)
+    assert "▁" in lines[-3]
+    assert "▔" in lines[-2]
 
 
 @pytest.mark.parametrize("rows", [30, 3000, 40_000])
-def test_thinning_keeps_spikes_dips_and_gaps(rows):
-    rng, trace = random.Random(rows), Trace()
-    inputs = [rng.randrange(1000, 2000) for _ in range(rows)]
-    inputs[rows // 7], inputs[rows // 5], inputs[rows // 2 : rows * 3 // 4] = (
-        90_000,
-        3,
-        [None] * (rows * 3 // 4 - rows // 2),
-    )
-    trace.extend(rows, input=inputs)
-    series = Series(trace, trace.input)
-    points = series.points(range(rows), 20)
-    assert len(points) <= 40
-    assert {(rows // 7, 90_000), (rows // 5, 3), None} <= set(points)
-    assert series.running_total(range(rows), 20)[-1] == (rows - 1, sum(filter(None, inputs)))
-    trace.edit(rows // 7).input = 95_000
-    trace.save()
-    series.follow(trace.frozen(), trace.input)
-    assert (rows // 7, 95_000) in series.points(range(rows), 20)
+def test_a_spike_and_a_gap_show_among_any_number_of_rows(rows):
+    values = [1000] * rows
+    values[rows // 7] = 90_000
+    values[rows // 2 : rows * 3 // 4] = [None] * (rows * 3 // 4 - rows // 2)
+    lines = drawn(Plot("area", values, "area"))
+    assert lines[3].count("█") in (1, 2)
+    assert "─────" in lines[-2].replace("┬", "─")
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_ticks_are_round_and_everything_fits(seed):
     rng = random.Random(seed)
-    top, height = int(10 ** rng.uniform(0, 11)), rng.randint(3, 40)
-    scale = Scale.covering(0, top, height, whole=True)
-    labels = [tick_label(tick) for tick in scale.ticks(height) if tick is not None]
-    assert 0 < scale.y(0) < scale.y(top) < height
-    assert labels[-1] == "0"
+    top, height = int(10 ** rng.uniform(0, 11)), rng.randint(4, 40)
+    scale = Scale.from_zero(top, height, is_whole=True)
+    labels = [axes.count_label(tick) for tick in scale.ticks().values()]
+    assert scale.y(0) == pytest.approx(-0.5)
+    assert scale.y(top) <= height + 1e-6
     assert len(set(labels)) == len(labels) > 1
-    assert all("e" not in label and (label[-1] in "kMBT" or label.isdigit()) for label in labels)
+    assert all(label[-1] in "kMBT" or label.isdigit() for label in labels)
 
 
-def test_wide_text_wraps_by_cells():
-    lines = wrapped("模型什么也记不住，所以每一步 sends everything 重发一遍。" * 3, 12)
-    assert max(map(cell_len, lines)) <= 12
-    assert not any(line.startswith(("，", "。")) for line in lines)
+def test_rows_that_came_evenly_get_round_times():
+    start = time.mktime((2026, 1, 10, 22, 7, 0, 0, 0, -1))
+    ticks = list(axes.clock_times([start + 600 * n for n in range(40)])(2))
+    assert [label for _, label in ticks] == ["23:00", "00:00", "01:00", "02:00", "03:00", "04:00"]
+    assert ticks[0][0] == pytest.approx(5.3)
 
 
-@pytest.mark.parametrize("column", [None, "tokens", "input", "reason", "status"])
-@pytest.mark.parametrize(("query", "descending"), [("", True), ("http 4", False), ("AÇÃO", True), ("keep", False)])
-def test_a_selection_kept_up_row_by_row_is_the_naive_one(column, query, descending):
-    reader = Reader(trace := Trace())
-    selection = Selection(query, column, descending)
-    analysis = Analysis(trace, Settings())
-    for line in random_cycles(random.Random(1), 300):
-        reader.feed(line)
-        analysis.update()
-        selection.update(analysis.summary)
-    rows = list(map(trace.row, range(300)))
-    wanted = [p for p, row in enumerate(rows) if query == row.status or query.lower() in (row.reason or "").lower()]
-    if column:
-        rank = ["error", "timeout", "discard", "ok", "keep"].index
-        unknown = -1 if descending else 10**9
-        keys = {"status": lambda row: rank(row.status), "reason": lambda row: (row.reason or "").lower().encode()}
-        key = keys.get(column, lambda row: unknown if row.input is None else row.input)
-        wanted.sort(key=lambda position: key(rows[position]), reverse=descending)
-    assert [selection[index] for index in range(len(selection))] == wanted
+@pytest.mark.parametrize("seed", range(30))
+def test_time_ticks_are_even_however_the_rows_came(seed):
+    rng, moments = random.Random(seed), [1_800_000_000]
+    for _ in range(rng.randint(1, 90)):
+        moments.append(moments[-1] + rng.choice([1, 300, 600, 600, 700, 9000, 200_000][: 2 + seed % 6]))
+    slots = [slot for slot, _ in axes.clock_times(moments)(70 / len(moments))]
+    gaps = [after - before for before, after in pairwise(slots)] or [1]
+    assert 0 <= slots[0] <= slots[-1] < len(moments)
+    assert max(gaps) <= 1.3 * min(gaps)
 
 
-def test_a_revised_row_moves_in_the_sort():
-    trace = read(cycles([1, 2]) + cycle(3, 5))
-    selection = Selection("", "tokens", True)
-    selection.update(analyse(trace, Settings()).summary)
-    trace.edit(2).input = 9000
-    trace.save()
-    selection.update(analyse(trace, Settings()).summary)
-    assert [selection[index] for index in range(3)] == [2, 0, 1]
-
-
-@pytest.mark.parametrize(
-    ("names", "short"),
-    [
-        (["shop · claude", "blog · claude"], ["shop", "blog"]),
-        (["shop · claude", "shop · codex"], ["shop·cla", "shop·cod"]),
-        (["red/project · pi", "blue/project · pi"], ["red", "blue"]),
-        (["experiment-1.jsonl", "experiment-2.jsonl"], ["…iment-1", "…iment-2"]),
-    ],
-)
-def test_names_that_are_cut_still_differ(names, short):
-    assert list(short_names(names, 8).values()) == short
+def test_a_long_pause_does_not_gather_the_ticks():
+    moments = [1_800_000_000 + seconds for seconds in (0, 600, 1200, 21_600)]
+    assert [slot for slot, _ in axes.clock_times(moments)(9)] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(("are_many", "wait"), [(False, 1), (True, 30)])

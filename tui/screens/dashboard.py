@@ -36,6 +36,11 @@ class Dashboard:
         self._chosen_mode: Mode | None = None
         self._waiting: tuple[Arrangement, list[Mode], Sequence[str]] | None = None  # for the slow parts to be drawn
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the charts have yet to follow the table."""
+        return self._waiting is not None
+
     def next_chart(self) -> None:
         modes = modes_of(self._browser.loop, self._browser.snapshot.settings)
         self._chosen_mode = modes[(modes.index(self._first_mode(modes)) + 1) % len(modes)]

@@ -34,7 +34,9 @@ class HistoryScreen(Page):
     KEYS = (*keys.MOVING, keys.OPEN_NIGHT, keys.LEAVE_HISTORY, *keys.EVERYWHERE)
     BINDINGS = keys.bindings(KEYS)
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, note: Line | None = None) -> None:
+        """`note` stands in the title in place of the number of nights."""
+        self._note = note
         self.verdict, self.chart, self.table = Pane(), ChartPane(), NightTable()
         super().__init__(self.verdict, self.chart, self.table)
         self._snapshot = snapshot
@@ -99,7 +101,7 @@ class HistoryScreen(Page):
     def _status(self) -> Line:
         if self._history is None or not self._history.is_complete:
             return [Span(tr("loading earlier nights…"), "muted")]
-        return [Span(trn("{count} night", "{count} nights", len(self._nights)), "muted")]
+        return self._note or [Span(trn("{count} night", "{count} nights", len(self._nights)), "muted")]
 
     def _draw_nights(self, history: History, body: Region) -> Iterator[Placed]:
         is_framed = body.width >= FRAMED_FROM
@@ -110,7 +112,7 @@ class HistoryScreen(Page):
 
         # Until all the nights are in, the latest change may be among those that are not.
         said = change_sentences(history) if history.is_complete else []
-        sentences = flow(said, inside(body).width, separator=" ")[: body.height // 3]
+        sentences = flow(said, inside(body).width, separator=" ")[: max(0, body.height // 2 - 1)]
         self.verdict.frame(tr("The latest change") if is_framed else None)
         self.verdict.show(sentences if is_framed else [heading(tr("The latest change"), body.width), *sentences])
         verdict_height = len(self.verdict.lines) + border if sentences else 0

@@ -10,12 +10,11 @@ from textual.geometry import Region, Size
 from textual.widget import Widget
 
 from ...core.live.snapshot import Snapshot, snapshot_of
-from ...core.model.fields import FIELDS
 from ...core.model.settings import Settings
 from ...core.report import phrases
 from ...core.text import figures
 from ...core.text.i18n import later, tr, trn
-from ...core.text.spans import Line, Span, clip, wrap
+from ...core.text.spans import Line, Span, wrap
 from ...widgets import sheets
 from ...widgets.background import Background
 from ...widgets.charts.pane import ChartPane
@@ -28,7 +27,7 @@ from ...widgets.pane import Pane
 from ...widgets.row_page import row_page, session_of
 from ...widgets.status import health
 from ...widgets.strip import strip_lines
-from ...widgets.table.widget import Table
+from ...widgets.table.widget import Table, view_words
 from . import keys
 from .arrangement import STRIP_BELOW, is_roomy
 from .asking import Asker, Question
@@ -77,11 +76,9 @@ class TraceScreen(Page):
     def status(self, room: int) -> Line:
         """What stands at the right of the title."""
         since = self.snapshot.loop.since
-        return (
-            [Span(tr("night of {day}", day=f"{figures.weekday(since)} {figures.date(since)}"), "muted")]
-            if since
-            else []
-        )
+        if not since:
+            return []
+        return [Span(tr("night of {day}", day=f"{figures.weekday(since)} {figures.date(since)}"), "muted")]
 
     def offered_keys(self) -> list[Key]:
         return self.reading_keys()
@@ -181,18 +178,8 @@ class TraceScreen(Page):
         return [*self.draw_above_footer(Region(0, 0, size.width, size.height - 1)), footer]
 
     def _view_status(self) -> Line:
-        view = self.browser.view
-        said: list[str] = []
-        if self._is_copied() and not self.open_sheet:
-            said.append(tr("copied"))
-        if view.query:
-            said.append(f"/{clip(view.query, 8)} {figures.tally(view.length)}")
-        if view.sort:
-            titles = {"tokens": tr("tokens"), "status": tr("status")}
-            column = view.sort.column
-            said.append(("↓" if view.sort.is_descending else "↑") + (titles.get(column) or FIELDS[column].heading))
-        if view.arrived:
-            said.append(tr("{count} new", count=figures.tally(view.arrived)))
+        said = [tr("copied")] if self._is_copied() and not self.open_sheet else []
+        said += view_words(self.browser.view)
         return [Span(" ".join(said), "accent")] if said else []
 
     def reading_keys(self) -> list[Key]:
@@ -201,8 +188,10 @@ class TraceScreen(Page):
             return []
         is_on_a_fold = len(self.browser.view.selected) > 1
         offered = [keys.DETAILS.saying(later("unfold")) if is_on_a_fold else keys.DETAILS, keys.RECAP]
-        if self.browser.can_switch:
-            offered.append(keys.SWITCH.saying(later("cycles")) if self.browser.loop.unit == "step" else keys.SWITCH)
+        if self.browser.can_switch and self.browser.loop.unit == "cycle":
+            offered.append(keys.SWITCH)
+        elif self.browser.can_switch:
+            offered.insert(1 if is_on_a_fold else 0, keys.SWITCH.saying(later("cycles")))
         if dismissible(self.snapshot, self.dismissed):
             offered.append(keys.DISMISS)
         return [*offered, keys.CHART, keys.LIMITS, keys.ALERTS, keys.FILTER, keys.SORT, keys.BREAKDOWN]

@@ -126,4 +126,5 @@ class WatchScreen(TraceScreen):
     async def action_history(self) -> None:
         from .history import HistoryScreen
 
-        await self.looptop.push_screen(HistoryScreen(self._latest))
+        note = self._host.status(self._latest, room=self.size.width // 2) if self._host else None
+        await self.looptop.push_screen(HistoryScreen(self._latest, note))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import pairwise
 
-from ...core.findings.circles import is_repeated
+from ...core.findings.circles import is_repeated, is_repeating
 from ...core.findings.growth import growth, is_drop
 from ...core.findings.measures import DOLLARS, TOKENS, Measure
 from ...core.findings.scores import score
@@ -12,7 +12,7 @@ from ...core.findings.series import column, conversation_around
 from ...core.findings.totals import has_verdicts, totals
 from ...core.findings.windows import steps_left, window
 from ...core.model.loop import Loop
-from ...core.model.records import Cycle, Step
+from ...core.model.records import RUNNING, Cycle, Step
 from ...core.model.settings import Settings
 from ...core.text import words
 from ...core.text.i18n import tr
@@ -109,6 +109,9 @@ def _cost(loop: Loop, settings: Settings) -> Charted:
     if loop.unit == "step":
         content.verdicts = ["warn" if is_repeated(step) else BAR_ROLES.get(step.status, "warn") for step in loop.steps]
         content.verdict_names = {"warn": tr("repeat"), "bad": tr("error")}
+    elif loop.cycles[-1].status == RUNNING and is_repeating(loop, positions[-1]):
+        content.verdicts = [*content.verdicts[:-1], "warn"]
+        content.verdict_names = {"warn": tr("repeating")} | content.verdict_names
     _add_limit(content, tr("ceiling"), DOLLARS, DOLLARS.ceiling(settings, loop.unit))
     return Charted(content, positions)
 
@@ -242,7 +245,7 @@ def _add_other_runs(content: ChartContent, loop: Loop, positions: Sequence[int],
     name = tr("other runs") if alongside else tr("last run")
     if alongside:
         runs = [(loop, each) for each in list(alongside.values())[-_OTHER_CONVERSATIONS:]]
-    elif positions[0] > 0:
+    elif positions[0] > 0 and not loop.turns:  # an agent's earlier run is just another cycle
         runs = [(loop, positions[0] - 1)]
     elif earlier and earlier.unit == "step" and earlier.steps:
         runs = [(earlier, len(earlier.steps) - 1)]

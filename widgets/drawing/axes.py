@@ -192,12 +192,17 @@ def clock_times(moments: Sequence[float]) -> Ticker:
         least = span * room / (pitch * (len(moments) - 1))
         step = next((step for step in _CLOCK_STEPS if step >= least), None)
         found = _round_times(moments, step) if step else []
-        gaps = [after - before for (before, _), (after, _) in pairwise(found)]
-        if step and gaps and 0 < max(gaps) <= _MOST_UNEVEN * min(gaps):
+        if step and _are_even([slot for slot, _ in found], len(moments)):
             return [(slot, written(moment, step)) for slot, moment in found]
         return labelled_evenly(len(moments), lambda slot: written(moments[slot], step=span / 10))(pitch)
 
     return ticks
+
+
+def _are_even(slots: Sequence[float], count: int) -> bool:
+    """Whether they are about equally far apart, and reach from one end to the other."""
+    gaps = [after - before for before, after in pairwise(slots)]
+    return bool(gaps) and max(slots[0], *gaps, count - 1 - slots[-1]) <= _MOST_UNEVEN * min(gaps)
 
 
 def _round_times(moments: Sequence[float], step: float) -> list[tuple[float, float]]:

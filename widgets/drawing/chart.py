@@ -6,21 +6,20 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from ...core.text import figures
-from ...core.text.spans import Line, Span, fitted, join, spread, width_of
+from ...core.text.spans import Line, Span, fitted
 from .axes import Scale, Slots, count_label, dollar_labels
-from .content import AxisMark, ChartContent, Guide, Look, Plot, Series
+from .content import ChartContent, Guide, Look, Plot, Series
+from .legend import Legend
 from .lines import merged
 from .palette import BEHIND
-from .raster import BLANK, TEXTURES, Dot, Layer, Path, filled_column, foot_of, traced
-
-__all__ = ["AROUND_THE_PLOT", "AxisMark", "Chart", "ChartContent", "Guide", "Look", "Plot", "Series"]
+from .raster import BLANK, Dot, Layer, Path, as_stairs, filled_column, foot_of, traced
 
 AROUND_THE_PLOT = 3  # lines: the legend, the axis and its labels
 
 _AXIS = Span("─", "faint")
 _KEEP, _KEEP_DOT, _ERROR = Span("✔", "good"), Span("●", "good"), Span("✖", "bad")
 _SLIVER = 1 / 8  # of a row
-_ROOMY_PITCH = 3  # columns for each slot
+_ROOMY_PITCH, _PITCH_FOR_MARKS = 3, 5  # columns for each slot
 _STACKING = ("good", "bad", "warn", "spent", "accent", "ink")  # from the bottom up, in a bar of several slots
 
 
@@ -39,7 +38,8 @@ class Chart:
         right_margin = 1 + max(map(len, self._right_labels.values()), default=-1)
         self._columns = max(1, width - self._margin - right_margin)
 
-        spacing = Slots.for_bars if content.has_bars or not content.is_curve else Slots.filling
+        is_curve = content.is_curve and not content.has_bars and content.length > 1
+        spacing = Slots.filling if is_curve else Slots.for_bars
         self._slots = spacing(content.length, self._columns)
         self._flat = next((plot for plot in reversed(content.plots) if self._is_flat(plot)), None)
         self._keep_sign = self._sign_for_keeps()
@@ -66,7 +66,7 @@ class Chart:
             column = self._column(cursor)
             canvas[column] = [Span("┊", "accent") if cell == BLANK else cell for cell in canvas[column]]
             axis[column] = Span("◆", "accent")
-        lines = [self._heading(with_title)] if self._has_heading else []
+        lines = [self._legend().heading(self._width, with_title)] if self._has_heading else []
         for row in reversed(range(self._height)):
             lines.append(self._with_labels(row, merged(cells[row] for cells in canvas)))
         zero = "" if self._content.unit == "score" else "0"
@@ -152,7 +152,7 @@ class Chart:
             return None
         if content.unit == "score":
             return _KEEP_DOT if 2 * keeps <= self._columns else None
-        return _KEEP if self._slots.pitch >= _ROOMY_PITCH else None
+        return _KEEP if self._slots.pitch >= _PITCH_FOR_MARKS else None
 
     def _slots_with(self, role: str) -> list[int]:
         return [slot for slot, verdict in enumerate(self._content.verdicts) if verdict == role]
@@ -202,9 +202,9 @@ class Chart:
         return self._left.y(_highest(plot.values, range(len(plot.values)))) < 0
 
     def _baseline(self, column: int, layers: Sequence[Layer]) -> Span:
-        """Bars and areas stand on the axis. A flat area is drawn as a line along it."""
+        """Bars and areas stand on the axis. A flat area is a thin line under the one behind it."""
         if self._flat and layers and _highest(self._flat.values, self._slots.under(column)):
-            return Span("━", self._flat.role)
+            return Span("▔", self._flat.role)
         return foot_of(layers, self._look.is_colourless) or _AXIS
 
     def _bar(self, plot: Plot, column: int) -> list[Layer]:
@@ -289,7 +289,8 @@ class Chart:
             for value in sorted({min(known), max(known)}, key=here.index):
                 if scale.holds(value, self._height):
                     dots.append((self._slots.x(slots.start + here.index(value)), max(0, scale.y(value))))
-        return dots
+        # The best score holds until it is beaten.
+        return as_stairs(dots) if plot.shape == "line" and self._content.unit == "score" else dots
 
     def _draw_bold_dots(self, plot: Plot) -> None:
         for slot, value in enumerate(plot.values):
@@ -315,62 +316,27 @@ class Chart:
     def _paint(self, column: int, row: int, cell: Span) -> None:
         """Over a fill, a stroke keeps that fill's colour behind it."""
         under = self._canvas[column][row]
-        if under.text in "▁▂▃▄▅▆▇" and cell.role == "muted":
-            return  # a faint stroke must not change the outline
-        if under.text in "▅▆▇█" and under.role:
+        if under.text in "▁▂▃▄▅▆▇":
+            return  # a stroke must not change the outline
+        if under.text == "█" and under.role:
             cell = Span(cell.text, f"{cell.role} {BEHIND}{under.role.split()[0]}")
         self._canvas[column][row] = cell
 
     # The legend
 
-    def _heading(self, with_title: bool) -> Line:
-        """A rule between the title and the legend sets the chart apart from what is above it."""
-        if not with_title or not self._content.title:
-            return self.legend(self._width)
-        title = [Span(self._content.title + " ", "title")]
-        legend = self.legend(self._width - width_of(title) - 1)
-        return spread(title, [Span(" "), *legend] if legend else [], self._width, Span("─", "faint"))
-
     def legend(self, room: int) -> Line:
         """As much of it as fits."""
-        entries = [[symbol, Span(" " + name, "muted")] for symbol, name in self._legend_entries()]
-        if self._content.note:
-            entries.append([Span(self._content.note, "muted")])
-        line: Line = []
-        for entry in entries:
-            longer = join([line, entry], "  ") if line else entry
-            if width_of(longer) <= room:
-                line = longer
-        return line
+        return self._legend().within(room)
 
-    def _legend_entries(self) -> list[tuple[Span, str]]:
-        """Those that matter most come first."""
-        content = self._content
-        entries = list[tuple[Span, str]]()
-        for plot in content.plots:
-            if plot.name:
-                entries.append((self._symbol("line" if plot is self._flat else plot.shape, plot.role), plot.name))
-        entries += [(Span("╌", guide.role), guide.name) for guide in self._unnamed_guides]
-        entries += [(mark.sign, mark.name) for mark in content.marks if mark.slots]
-        for role, name in content.verdict_names.items():
-            if sign := self._sign_of_verdict(role):
-                entries.append((sign, name))
-        return entries
-
-    def _sign_of_verdict(self, role: str) -> Span | None:
-        """None where the chart does not show it."""
-        if role == _ERROR.role and self._has_errors:
-            return _ERROR
-        if self._content.has_bars and role in self._content.verdicts:
-            return self._symbol("bars", role)
-        return self._keep_sign if role == _KEEP.role else None
-
-    def _symbol(self, shape: str, role: str) -> Span:
-        if shape in ("line", "dots"):
-            return Span("━" if shape == "line" else "•", role)
-        if self._look.is_colourless:
-            return Span(TEXTURES.get(role, "█"))
-        return Span("■", role)
+    def _legend(self) -> Legend:
+        return Legend(
+            self._content,
+            is_colourless=self._look.is_colourless,
+            flat=self._flat,
+            guides=self._unnamed_guides,
+            keep_sign=self._keep_sign,
+            error_sign=_ERROR if self._has_errors else None,
+        )
 
 
 def _highest(values: Series, slots: range) -> float:

@@ -6,6 +6,7 @@ plotext's own axes are off. Ours have to match the table's numbers and the mouse
 import re
 import threading
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...core.text.spans import Span
@@ -82,6 +83,16 @@ def _textured(reaching: Sequence[tuple[int, str]]) -> Span:
             return Span(TEXTURES.get(role, LEVELS[height]))
     height, role = reaching[-1]
     return BLANK if role in TEXTURES else Span(LEVELS[height])
+
+
+def as_stairs(dots: Sequence[Dot | None]) -> list[Dot | None]:
+    """Level from each dot, and then straight up or down to the next."""
+    stairs = list(dots[:1])
+    for before, dot in pairwise(dots):
+        if before and dot:
+            stairs.append((dot[0], before[1]))
+        stairs.append(dot)
+    return stairs
 
 
 def warm_up() -> None:

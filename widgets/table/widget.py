@@ -6,9 +6,11 @@ from textual import events
 from textual.geometry import Size
 from textual.message import Message
 
+from ...core.model.fields import FIELDS
 from ...core.model.settings import Settings
+from ...core.text import figures
 from ...core.text.i18n import tr
-from ...core.text.spans import Line, Span, fitted
+from ...core.text.spans import Line, Span, clip, fitted
 from ..drawing.grid import Column, column_at, laid_out
 from ..drawing.lines import banded, highlighted
 from ..pane import Pane
@@ -86,8 +88,25 @@ class Table(Pane):
         self.post_message(self.Wheeled(-WHEEL_LINES))
 
 
+def view_words(view: TableView) -> list[str]:
+    """For the footer: the filter, the sort, and how many rows have come while the table stood still."""
+    said: list[str] = []
+    if view.query:
+        said.append(f"/{clip(view.query, 8)} {figures.tally(view.length)}")
+    if view.sort:
+        titles = {"tokens": tr("tokens"), "status": tr("status")}
+        column = view.sort.column
+        said.append(_arrow(view.sort) + (titles.get(column) or FIELDS[column].heading))
+    if view.arrived:
+        said.append(tr("{count} new", count=figures.tally(view.arrived)))
+    return said
+
+
+def _arrow(sort: Sort) -> str:
+    return "↓" if sort.is_descending else "↑"
+
+
 def _title(column: Column, sort: Sort | None) -> Span:
     if sort and column.sort == sort.column:
-        arrow = "↓" if sort.is_descending else "↑"
-        return Span(arrow + column.title, "accent bold")
+        return Span(_arrow(sort) + column.title, "accent bold")
     return Span(column.title, "muted")
