@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..model.loop import Loop, once_per_cycle, once_per_loop
-from ..model.records import ERROR, RUNNING, Cycle, Row
+from ..model.records import ERROR, OK, RUNNING, Cycle, Row
 from ..model.sessions import ToolCall
 from ..model.usage import Usage, add_up
 from .repeats import (
@@ -25,6 +25,7 @@ from .repeats import (
     rows_with_calls,
     with_its_share,
 )
+from .states import status
 from .totals import cycles_are_turns
 
 _MANY_FAILURES = 20
@@ -52,12 +53,24 @@ def spent_in_circles(loop: Loop) -> Usage | None:
 
 
 @once_per_loop
+def all_cycles(loop: Loop) -> Sequence[Cycle]:
+    """Those that a `Spot` counts. An agent's work since the last row of a joined trace is one more."""
+    steps = loop.later_steps
+    if not steps:
+        return loop.cycles
+    agent = status(loop)
+    calls = tuple(call for step in steps for call in step.calls)
+    return (*loop.cycles, Cycle(steps=steps, calls=calls, status=RUNNING if agent and agent.is_open else OK))
+
+
+@once_per_loop
 def episodes(loop: Loop) -> list[Episode]:
     """Oldest first. Signs that overlap are one episode."""
     if not loop.steps and not cycles_are_turns(loop):
         return []
-    signs = [_signs_in(cycle) for cycle in loop.cycles]
-    found = [*_repeats(loop, signs), *_failures(loop.cycles, signs), *_idle_cycles(loop.cycles)]
+    cycles = all_cycles(loop)
+    signs = [_signs_in(cycle) for cycle in cycles]
+    found = [*_repeats(loop, signs), *_failures(cycles, signs), *_idle_cycles(cycles)]
 
     groups: list[list[Episode]] = []
     reach = Spot(-1, 0)
@@ -131,8 +144,9 @@ def _repeats(loop: Loop, signs: list[_Signs]) -> Iterator[Episode]:
 
 def _may_go_on(loop: Loop, position: int) -> bool:
     """Spans and responses do not tell when a run ends. The newest has not, nor has one that is still calling tools."""
-    cycle = loop.cycles[position]
-    if cycle.turn:
+    cycle = all_cycles(loop)[position]
+    is_an_agents = cycle.turn or cycle.steps[0].order
+    if is_an_agents:
         return cycle.status == RUNNING
     if position == len(loop.cycles) - 1:
         return True

@@ -18,10 +18,21 @@ from .totals import cycles_are_turns
 ASSUMED_WINDOW = 200_000
 # The price list takes 0.2 s to load. But for those that make images, no model that it lists under one of these
 # names has a smaller window, whoever sells it. So a context that is well within this size is judged without the list.
-SMALLEST_WINDOWS = {
-    **dict.fromkeys(("claude-opus", "claude-sonnet"), 200_000),
-    **dict.fromkeys(("claude", "gpt-4.1", "gpt-5", "gpt-6", "o3", "o4", "gemini-3", "grok-4", "kimi"), 128_000),
+# The first name that fits counts.
+_SMALLEST_WINDOWS = {
+    **dict.fromkeys(("claude-opus-4-6", "claude-opus-4-7", "claude-opus-4-8", "claude-sonnet-4-6"), 1_000_000),
+    **dict.fromkeys(("claude-opus-5", "claude-sonnet-5", "claude-fable"), 264_000),
+    **dict.fromkeys(("claude-opus", "claude-sonnet", "claude-haiku-4-5"), 200_000),
+    **dict.fromkeys(("claude", "gpt-4.1", "gpt-5.3", "gpt-5-chat", "o3", "o4", "gemini-3", "grok-4", "kimi"), 128_000),
+    **dict.fromkeys(("gpt-5", "gpt-6"), 264_000),
 }
+
+
+def smallest_window(model: str) -> int | None:
+    own_name = model.lower().rpartition("/")[2]
+    if "image" in own_name:
+        return None
+    return next((tokens for start, tokens in _SMALLEST_WINDOWS.items() if own_name.startswith(start)), None)
 
 
 class Window(NamedTuple):
@@ -54,11 +65,8 @@ class Windows:
 
     def _safe_size(self, model: str | None, provider: str | None) -> int:
         """A context up to this size raises no alert. It is found without the slow price list where that can be done."""
-        if model and "image" not in model and not self._told(model):
-            own_name = model.lower().rpartition("/")[2]
-            for family, tokens in SMALLEST_WINDOWS.items():
-                if own_name.startswith(family):
-                    return alarm_level(tokens)
+        if model and not self._told(model) and (smallest := smallest_window(model)):
+            return alarm_level(smallest)
         found = self.of(model, provider)
         return alarm_level(found.tokens) if found else 0
 

@@ -211,6 +211,8 @@ class Spans(RecordFormat):
             self._main_conversation[span.trace] = conversation
         if is_new or call.trace != span.trace:
             self._calls.place(call, span.trace)
+            if self._calls.follows_an_answer(span.trace):
+                self._loose_repeats.pop(span.trace, None)  # the next may well start with the same calls
             self._find_subagents([(call, None)], node.parent)
 
     def _conversation_of(self, call: ModelCall) -> str | None:
@@ -238,8 +240,7 @@ class Spans(RecordFormat):
         if "arguments" not in span.said:  # instrumentors record them only when asked to
             return call
         call_hash = hash_of_call(tool, span.said["arguments"])
-        result = span.said.get("result", span.message)
-        result_hash, is_repeat = self._repeats_beside(span, node).note(call_hash, result, failed)
+        result_hash, is_repeat = self._repeats_beside(span, node).note(call_hash, span.result, failed)
         return replace(call, call_hash=call_hash, result_hash=result_hash, is_repeat=is_repeat)
 
     def _repeats_beside(self, span: OtelSpan, node: _Node) -> Repeats:

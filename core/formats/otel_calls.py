@@ -109,6 +109,11 @@ class ModelCalls:
                 break
             self._credit(tool, of_trace.caller_of(tool, inside=()))
 
+    def follows_an_answer(self, trace: str | None) -> bool:
+        """Whether the call before a trace's latest asked for no tool, and so ended a piece of work."""
+        calls = self._by_trace[trace].calls
+        return len(calls) > 1 and not (calls[-2].tools or calls[-2].failed or calls[-2].is_aside)
+
     def add_tool(self, tool: ToolSpan, trace: str | None, inside: Collection[ModelCall]) -> None:
         of_trace = self._by_trace[trace]
         self._credit(tool, of_trace.caller_of(tool, inside))

@@ -3,7 +3,10 @@
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+import orjson
+
 from ..model.values import Record, count, is_nothing, moment, name, record, records, text
+from .responses import answers_in, unwrapped
 from .usage_keys import PARTS, role_of
 from .usage_reading import Call, call_of
 
@@ -96,6 +99,18 @@ class OtelSpan(NamedTuple):
         message = text(self.message) if self.role == "call" else ""
         message, _, _ = message.partition("Traceback (most recent call last)")
         return message.strip() or text(self.said.get("error")) or "error"
+
+    @property
+    def result(self) -> Any:
+        """A tool's. LangChain's is a whole message, with ids that are new each time."""
+        written = self.said.get("result", self.message)
+        if type(written) is not str or "tool_call_id" not in written:
+            return written
+        try:
+            answers = answers_in(unwrapped(record(orjson.loads(written))))
+        except orjson.JSONDecodeError:
+            return written
+        return answers[0].result if answers else written
 
     @property
     def seconds(self) -> float | None:

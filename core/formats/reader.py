@@ -1,17 +1,16 @@
 """Takes one file's bytes in pieces of any size, and hands whole lines to the format that they are in."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import NamedTuple
 
 from ..model.unread import UnreadCause
 from ..text.i18n import tr
-from . import leftovers
 from .base import HEADER_WITHIN, Format, RecordFormat, TextFormat
 from .head import Head
 from .json_text import Block
+from .parsing import BlockParser
 from .recognition import Recognition
 from .recorder import Mark, Recorder
 from .registry import Formats
@@ -47,6 +46,7 @@ class Reader:
         self.on_other_lines: Callable[[bytes], None] | None = None  # gets the lines that are no records, as written
         self._formats = formats
         self._file = file
+        self._parser = BlockParser(recorder, formats, file)
 
         # Bytes that are not yet whole lines
         self._head = Head()
@@ -68,10 +68,7 @@ class Reader:
         self._recognition = None if format_name else Recognition(formats)  # None once the format is settled
         self._undecided: list[_UndecidedBlock] = []
         self._undecided_bytes = 0
-        self._format_starts_at = 0  # a line
-        self._first_record_at: int | None = None
         self._columns: Sequence[str] = ()  # of a file in no format, to say what it lacks
-        self._strangers = leftovers.Strangers(formats)
         if format_name:
             self._adopt(formats[format_name])
 
@@ -115,13 +112,13 @@ class Reader:
             return complaint
         if self._head.is_an_unfinished_record and self.lines <= 1:
             return None
+        if self._format and self._is_forced:
+            return tr("nothing here is in the {format} format", format=self._format.kind.name)
         if self._head.opens_json and self.recorder.unread and not self._columns:
             first = self.recorder.unread[0]
             return tr(
                 "the JSON from line {line} on cannot be read: {cause}", line=first.line, cause=tr(first.why.value)
             )
-        if self._format and self._is_forced:
-            return tr("nothing here is in the {format} format", format=self._format.kind.name)
         from .refusal import refusal  # late, as it loads the tables
 
         return refusal(self._columns)
@@ -236,8 +233,8 @@ class Reader:
             self._adopt(likely)
             if issubclass(likely, TextFormat) and self.lines <= HEADER_WITHIN:
                 for earlier in self._undecided:
-                    self._parse(earlier.block)
-        self._parse(tail)
+                    self._parser.parse(earlier.block, self._format)
+        self._parser.parse(tail, self._format)
         del self.recorder.unread[unread:]  # half a line is not yet a damaged one
 
     def _retract(self) -> None:
@@ -277,15 +274,10 @@ class Reader:
 
     def _read(self, block: Block) -> bytes:
         """Returns the lines that are no records, if anyone wants them."""
-        taken = self._parse(block)
+        taken = self._parser.parse(block, self._format)
         if self.on_other_lines is None:
             return b""
-        if isinstance(self._format, TextFormat):
-            other_lines = leftovers.lines_besides_text(block, self._format, taken)
-        elif isinstance(self._format, RecordFormat):
-            other_lines = leftovers.lines_besides_records(block, self._format, self._strangers)
-        else:
-            other_lines = block.finished().data
+        other_lines = self._parser.other_lines(block, self._format, taken)
         if self._owes_newline and block.first_line > self.lines and block.data.startswith((b"\n", b"\r\n")):
             _, _, other_lines = other_lines.partition(b"\n")  # it ends a record, and is no empty line
         return other_lines
@@ -293,35 +285,6 @@ class Reader:
     def _hand_on(self, other_lines: bytes) -> None:
         if other_lines and self.on_other_lines:
             self.on_other_lines(other_lines)
-
-    def _parse(self, block: Block) -> Collection[int]:
-        """Returns the lines that a text format took."""
-        if isinstance(self._format, TextFormat):
-            taken = self._format.read_text(block.text, block.first_line)
-            self._list(leftovers.counts_among_text(block, self._format).difference(taken), UnreadCause.OTHER_FORMAT)
-            return taken
-        for line, why in block.json.damaged:
-            self.recorder.could_not_read(line, why, self._file)
-        if block.json.records and self._first_record_at is None:
-            self._first_record_at = block.json.lines[0]
-        if isinstance(self._format, RecordFormat):
-            self._parse_records(block, self._format)
-        return ()
-
-    def _parse_records(self, block: Block, format: RecordFormat) -> None:
-        found = block.json
-        first = bisect_left(found.lines, self._format_starts_at)
-        unused = format.read_records(found.records[first:], found.lines[first:])
-        strangers = [line for line, record in unused if self._strangers.is_one(record, format)]
-        step_lines = leftovers.steps_among_records(block)
-        self._list([*strangers, *step_lines], UnreadCause.OTHER_FORMAT)
-        if not format.amid_prose and self._first_record_at is not None:
-            below_the_title = {line for line in found.prose if line >= self._first_record_at}
-            self._list(below_the_title - step_lines, UnreadCause.NOT_A_RECORD)
-
-    def _list(self, lines: Collection[int], why: UnreadCause) -> None:
-        for line in sorted(lines):
-            self.recorder.could_not_read(line, why, self._file)
 
     # While the format may still change
 
@@ -360,10 +323,7 @@ class Reader:
     def _start_again_in(self, leader: type[Format], recognition: Recognition) -> None:
         if self._format:
             self.recorder.clear()
-        # A line that was too long to hold will not come a second time.
-        unread = self.recorder.unread
-        unread[:] = [each for each in unread if each.file != self._file or each.why is UnreadCause.TOO_LONG]
-        self._format_starts_at, self._first_record_at = recognition.first_lines[leader], None
+        self._parser.start_again_at(recognition.first_lines[leader])
         self._adopt(leader)
         if isinstance(self._format, RecordFormat):
             for record in recognition.lead_ins.get(leader, ()):

@@ -27,21 +27,23 @@ _COMMENT = re.compile(r"\s*#(?![A-ZÀ-Ý/0]+[!?]|N/?[ADV]\b|##)")  # but not a s
 class Header:
     """What a table's columns hold."""
 
-    def __init__(self, separator: str, shape: Shape) -> None:
+    def __init__(self, separator: str, shape: Shape, is_padded: bool = False) -> None:
+        """`is_padded` says that its writer puts spaces around the cells."""
         self.separator = separator
         self.shape = shape
         self.width = len(shape.keys)
         self.index_of = {field: shape.keys.index(meaning.key) for field, meaning in shape.sources.items()}
         self._index_of_key = {key: shape.keys.index(key) for key in shape.keys}  # the first, where a name repeats
-        self._keys_of_text = [shape.sources[field].key for field in ("label", "reason") if shape.has(field)]
+        self._keys_to_strip = [shape.sources[field].key for field in ("label", "reason") if shape.has(field)]
+        if shape.is_export and not is_padded:
+            self._keys_to_strip = []  # an export has its text just as the trace had it
 
     def by_key(self, cells: list[str]) -> Record:
         if self.shape.is_export:
             cells = [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
         found = {key: cells[index] for key, index in self._index_of_key.items()}
-        if not self.shape.is_export:
-            for key in self._keys_of_text:
-                found[key] = found[key].strip()
+        for key in self._keys_to_strip:
+            found[key] = found[key].strip()
         return found
 
 
@@ -134,7 +136,7 @@ class TableFormat(OwnRows, TextFormat):
         for separator in filter(line.__contains__, SEPARATORS):
             names = tuple(cell.strip() for cell in split(line, separator))
             if max(map(len, names)) <= _LONGEST_NAME and (shape := self.shape_of_header(names)):
-                return Header(separator, shape)
+                return Header(separator, shape, is_padded=f"{separator} " in line)
         return None
 
     def _read_direction(self, line: str, rows: list[OwnLine]) -> bool:

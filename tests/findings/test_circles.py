@@ -3,10 +3,11 @@
 import random
 
 import pytest
-from made import loop_of
+from made import NOON, loop_of
 from made_agents import MadeAgent, alerts_of, listed, messages
 
 from looptop.core.assemble.cuts import first_rows
+from looptop.core.assemble.joins import with_steps
 from looptop.core.findings.circles import is_repeated, is_repeating, spent_in_circles
 from looptop.core.model.records import Cycle
 from looptop.core.model.usage import Usage
@@ -146,6 +147,17 @@ def test_by_step_it_is_on_the_steps_and_a_replay_sees_it_come():
     assert listed(loop) == [("stuck", 2, 31, False)]
     assert [listed(first_rows(loop, rows)) for rows in (16, 17)] == [[], [("stuck", 2, 16, True)]]
     assert [is_repeated(step) for step in loop.steps[:4]] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(("row_is_written", "is_open"), [(False, True), (False, False), (True, False)])
+def test_a_joined_trace_is_stuck_before_its_next_row_is_written(row_is_written, is_open):
+    agent = MadeAgent().prompt()
+    repeat(agent, 30)
+    if not is_open:
+        agent.finish()
+    rows = [Cycle(status="keep", time=NOON - 5), Cycle(status="discard", time=agent.clock + 5)]
+    joined = with_steps(loop_of(rows[: 1 + row_is_written]), agent.loop("step"))
+    assert [(kind, is_active) for kind, _, _, is_active in listed(joined)] == [("stuck", is_open)]
 
 
 # One failure

@@ -63,7 +63,7 @@ class SpanWriter:
         yield self.span(trace, parent, "execute_tool", failed=call.failed, **told)
 
 
-def as_spans(night, is_one_trace=False, has_step_spans=False):
+def as_spans(night, is_one_trace=False, has_step_spans=False, operation="invoke_agent"):
     writer = SpanWriter()
     for number, cycle in enumerate(night):
         trace, agent = "all" if is_one_trace else f"trace {number}", f"agent {number}"
@@ -73,7 +73,7 @@ def as_spans(night, is_one_trace=False, has_step_spans=False):
             if has_step_spans:
                 yield writer.span(trace, agent, "agent_step", key=parent)
         yield writer.chat(trace, agent)
-        yield writer.span(trace, "night" if is_one_trace else None, "invoke_agent", key=agent)
+        yield writer.span(trace, "night" if is_one_trace else None, operation, key=agent)
 
 
 def as_spans_of_one_trace(night):
@@ -82,6 +82,11 @@ def as_spans_of_one_trace(night):
 
 def as_spans_within_steps(night):
     return as_spans(night, is_one_trace=True, has_step_spans=True)
+
+
+def as_spans_of_a_graph(night):
+    """As LangGraph writes them: no span says that it is an agent's."""
+    return as_spans(night, is_one_trace=True, has_step_spans=True, operation="chain")
 
 
 def as_trajectories(night):
@@ -96,7 +101,7 @@ def as_trajectories(night):
         yield {"schema_version": "ATIF-v1.7", "session_id": "s", "agent": {"name": "demo"}, "steps": steps}
 
 
-LIVE_WRITERS = [as_messages, as_spans, as_spans_of_one_trace, as_spans_within_steps]
+LIVE_WRITERS = [as_messages, as_spans, as_spans_of_one_trace, as_spans_within_steps, as_spans_of_a_graph]
 each_format = pytest.mark.parametrize("write", [*LIVE_WRITERS, as_trajectories])
 
 

@@ -7,17 +7,12 @@ import pytest
 from genai_prices.data import providers
 from helpers import jsonl
 
-from looptop.core.findings.windows import SMALLEST_WINDOWS
+from looptop.core.findings.windows import smallest_window
 
 
 def test_no_listed_model_has_a_smaller_window_than_its_family_is_taken_to():
     listed = [(model.id.lower(), model.context_window) for each in providers for model in each.models]
-    too_small = [
-        name
-        for name, tokens in listed
-        for family, smallest in SMALLEST_WINDOWS.items()
-        if tokens and "image" not in name and tokens < smallest and name.rpartition("/")[2].startswith(family)
-    ]
+    too_small = [name for name, tokens in listed if tokens and tokens < (smallest_window(name) or 0)]
     assert too_small == []
 
 

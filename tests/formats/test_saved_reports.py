@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from helpers import CASES, jsonl, report
@@ -31,6 +32,11 @@ def test_a_csv_report_from_0_2_0_opens_whole(looptop):
     totals = looptop("report", path, "--json").json["totals"]
     keys = ("rows", "keeps", "errors", "input", "output", "usd")
     assert [totals[key] for key in keys] == pytest.approx([SAVED["totals"][key] for key in keys])
+
+
+def test_a_csv_report_with_spaces_after_its_commas_opens_the_same():
+    saved = (CASES / "saved" / "report-0.2.0.csv").read_bytes()
+    assert report(re.sub(rb",(?! )", b", ", saved))["rows"] == report(saved)["rows"]
 
 
 def test_saved_rows_keep_their_commits_and_sessions_and_other_rows_never_show_such_keys():

@@ -286,3 +286,12 @@ def test_a_tool_with_the_same_arguments_and_result_is_a_repeat_within_its_trace(
     calls = [call for row in rows(lines(spans)) for call in row.calls]
     assert [call.is_repeat for call in calls] == [False, True, True, False, False]
     assert "SECRET" not in repr(calls) + str(report(lines(spans)))
+
+
+def test_langchains_result_is_the_content_of_its_message():
+    spans = []
+    for n, content in enumerate("xxxy"):
+        message = {"type": "tool", "data": {"type": "tool", "content": content, "id": n, "tool_call_id": f"call_{n}"}}
+        said = CONVENTIONS["OpenInference"][2] | {"input.value": "a", "output.value": jsonl(message).decode()}
+        spans += [chat(f"c{n}", "r", (2 * n, 2 * n + 0.5), 100 + n), span(f"t{n}", "r", (2 * n + 1, 2 * n + 1.5), said)]
+    assert [call.is_repeat for row in rows(lines(spans)) for call in row.calls] == [False, False, True, False]

@@ -12,7 +12,7 @@ from ...model.usage import UNKNOWN
 from ...text import figures, words
 from ...text.i18n import later, tr
 from ...text.spans import listed
-from ..circles import episodes
+from ..circles import all_cycles, episodes
 from ..measures import measure_of
 from ..repeats import Episode, Sign, Spot
 from ..totals import totals
@@ -184,14 +184,14 @@ def _is_stuck(loop: Loop, position: int) -> bool:
 
 def _name_of(loop: Loop, position: int) -> object:
     """A cycle's position can move, as when an older session is read late. Its turn does not."""
-    turn = loop.cycles[position].turn
+    turn = all_cycles(loop)[position].turn
     return ("turn", turn.key) if turn else position
 
 
 def _row_at(loop: Loop, spot: Spot) -> int:
     if loop.unit == "cycle":
-        return spot.cycle
-    cycle = loop.cycles[spot.cycle]
+        return min(spot.cycle, len(loop.cycles) - 1)
+    cycle = all_cycles(loop)[spot.cycle]
     if not cycle.steps:
         return loop.position_at(order_of(cycle))
     step = cycle.steps[spot.step]
