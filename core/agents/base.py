@@ -74,6 +74,7 @@ class Agent:
     flag: ClassVar[str]
     title: ClassVar[str]
     formats: ClassVar[tuple[type[Format], ...]]  # of all that it writes to files and pipes
+    enough_to_tell: ClassVar[int] = 16 << 10  # bytes; by then a log that we understand has said where it works
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = environ
@@ -84,7 +85,7 @@ class Agent:
         raise NotImplementedError
 
     def sessions(self, near: Path | None) -> Mapping[str, float]:
-        """When each stored session last changed. It is asked every second, so give the same object if none has.
+        """When each stored session last changed. It is asked often, so give the same object if none has.
 
         `near` is only a way to save work: sessions that are surely not in that folder or below it may be left out.
         An `OSError` from here is shown to the user.

@@ -13,7 +13,7 @@ from ..tail.listing import Obstacle, obstacle_at
 from .base import About, Agent
 
 LOOK_EVERY = 0.9  # seconds: just under two beats of the monitor
-_ENOUGH_TO_TELL = 16 << 10  # bytes; by then any log that we know has said where it works
+_SHARE_OF_A_CORE = 0.005  # a store that is cheap to list is listed more often, so that a new session shows at once
 
 
 class Stored(NamedTuple):
@@ -49,8 +49,10 @@ class Store:
         """It paces itself. Raises `OSError` if the sessions cannot be listed."""
         if time.monotonic() < self._next_look:
             return
+        began = time.thread_time()
         before, self.modified = self.modified, self.agent.sessions(self._near)
-        self._next_look = time.monotonic() + LOOK_EVERY
+        cost = time.thread_time() - began
+        self._next_look = time.monotonic() + min(LOOK_EVERY, cost / _SHARE_OF_A_CORE)
         if self.modified is before:
             return
         self.version += 1
@@ -105,7 +107,7 @@ class Store:
         if key in self._unreadable or (about and about.folder):
             return False
         try:
-            return self.agent.size(key) >= _ENOUGH_TO_TELL
+            return self.agent.size(key) >= self.agent.enough_to_tell
         except OSError:
             return False
 

@@ -11,7 +11,7 @@ import orjson
 from ..formats.recorder import Recorder
 from ..model.values import Record, moment, record
 from ..tail.files import open_regular
-from ..tail.listing import Listing, Obstacle
+from ..tail.listing import FileListing, Obstacle
 from .base import Agent, Feed
 
 _LONGEST_START = 8 << 20  # bytes
@@ -43,8 +43,9 @@ def _parsed(line: bytes) -> Record | None:
 class _Listings:
     """The sessions below several folders, as one mapping that stays the same object until one of them changes."""
 
-    def __init__(self, listings: list[Listing]) -> None:
+    def __init__(self, listings: list[FileListing]) -> None:
         self.listings = listings
+        self.roots = [listing.root for listing in listings]
         self._parts: list[Mapping[str, float]] = []
         self._all: Mapping[str, float] = {}
 
@@ -86,10 +87,10 @@ class FileAgent(Agent):
         return moment(line.get("timestamp"))
 
     def sessions(self, near: Path | None) -> Mapping[str, float]:
-        if near not in self._listings:
+        roots = list(dict.fromkeys(self.roots(near)))  # the agent's own settings can move them at any time
+        if near not in self._listings or self._listings[near].roots != roots:
             may_lie_in = partial(self._may_lie_in, near)
-            roots = dict.fromkeys(self.roots(near))
-            self._listings[near] = _Listings([Listing(root, self.is_session, may_lie_in) for root in roots])
+            self._listings[near] = _Listings([FileListing(root, self.is_session, may_lie_in) for root in roots])
         return self._listings[near].look()
 
     def _may_lie_in(self, near: Path | None, folder: os.DirEntry[str], depth: int) -> bool:

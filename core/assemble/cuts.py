@@ -6,7 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ..model.loop import Kind, Loop, run_starts
+from ..model.loop import Kind, Loop
 from ..model.records import ERROR, OK, RUNNING, Cycle, Row, Step, Unit
 from .steps import made_of, steps_in_order
 
@@ -63,10 +63,6 @@ def first_rows(loop: Loop, count: int) -> Loop:
         part = _only_steps(loop, loop.steps[:count], are_unfinished=True)
     quota = tuple(reading for reading in loop.quota if loop.position_at(reading.order) < count)
     return replace(part, turns=(), latest_turn=None, quota=quota, is_whole=False)
-
-
-def last_run(loop: Loop) -> Loop:
-    return from_row(loop, max(run_starts(loop), default=0))
 
 
 def from_row(loop: Loop, start: int) -> Loop:

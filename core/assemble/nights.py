@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -23,11 +23,6 @@ FEWEST_CYCLES = 3  # fewer may be a person's one-off calls rather than a loop
 CLOCK_SLACK = HOUR  # by which a log may be ahead of this machine, and still not be in the future
 
 SomeRow = TypeVar("SomeRow", bound=Row)
-
-
-class Period(NamedTuple):
-    started: float
-    ended: float
 
 
 def start_of(row: Row) -> float:

@@ -34,6 +34,9 @@ _EXPERIMENT_LOGS = (COURSE_SCORES, ".auto/log.jsonl", "autoresearch.jsonl")
 _AGES_TO_TRY = (DAY, 7 * DAY, 60 * DAY, math.inf)
 _SHARE_OF_A_CORE = 0.02  # for looking, while there is nothing yet
 _SHORTEST_PAUSE = 0.4  # seconds
+# The same for looking for other agents, which goes on all night.
+_SHARE_FOR_OTHER_AGENTS = 0.002
+_PAUSE_FOR_OTHER_AGENTS = 3
 
 
 class Found(NamedTuple):
@@ -50,7 +53,9 @@ class FolderGuess:
         self._nights_in: dict[Path, list[AgentNight]] = {}
         self._has_found = False
         self._has_the_trace = False
+        self._shown: list[AgentNight] = []  # if agents' work is what was found
         self._pace = Pace(_SHARE_OF_A_CORE, _SHORTEST_PAUSE)
+        self._pace_for_other_agents = Pace(_SHARE_FOR_OTHER_AGENTS, _PAUSE_FOR_OTHER_AGENTS)
 
     def find(self) -> Found | None:
         found = self._course_trace() or self._experiments() or self._agents_work()
@@ -58,11 +63,14 @@ class FolderGuess:
         return found
 
     def find_better(self) -> Found | None:
-        """For a watch: the course's trace when that appears, or anything at all if there has been nothing."""
+        """For a watch: the course's trace, or another agent that has begun to work; anything, if there was nothing."""
         if self._has_the_trace or not self._pace.is_due:
             return None
         with self._pace:
             found = self._course_trace() if self._has_found else self.find()
+        if found is None and self._shown and self._pace_for_other_agents.is_due:
+            with self._pace_for_other_agents:
+                found = self._agents_work()
         if found is None:
             return None
         if self._has_the_trace:
@@ -124,14 +132,19 @@ class FolderGuess:
         return [cycle.time for cycle in cycles if cycle.time]
 
     def _agents_work(self) -> Found | None:
+        """None if there is no more than is shown already."""
         here = self._request.here
         nights = _lately_worked(self._nights(here))
-        is_here = bool(nights)
-        if not is_here:
+        if not nights:
             trees = other_work_trees(here, self._settings)
             nights = _lately_worked([night for tree in trees for night in self._nights(tree)])
-        if not nights:
+        if self._shown:
+            # A store that is busy for a moment is no reason to leave the loop that is on screen.
+            nights = [night for night in nights if night.last_worked() is not None]
+        if set(nights) <= set(self._shown):
             return None
+        nights = self._shown = list(dict.fromkeys([*self._shown, *nights]))
+        is_here = any(night.place == here for night in nights)
         give_names(nights)
         for night in nights:
             night.neighbours = [*nights]

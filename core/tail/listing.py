@@ -57,11 +57,12 @@ class _ListedFolder(NamedTuple):
     listed_at: float | None = None  # its time of change when it was listed; None if it must be listed again
 
 
-class Listing:
+class FileListing:
     def __init__(
         self, root: Path, wants_file: Callable[[str], bool], wants_folder: Callable[[os.DirEntry[str], int], bool]
     ) -> None:
         """`wants_file` gets a name, and `wants_folder` also how many folders below `root` its parent is."""
+        self.root = root
         self.obstacles: dict[str, Obstacle] = {}  # by path; these are left out of `look`
         self._wants_file = wants_file
         self._wants_folder = wants_folder

@@ -287,3 +287,12 @@ def test_after_each_line_of_sessions_that_overlap_a_watch_equals_a_fresh_report(
                 assert_as_fresh(watched, folder)
                 session.answer(seconds=1)
         assert_as_fresh(watched, folder)
+
+
+def test_a_line_that_is_written_late_does_not_make_its_turn_the_latest(folder):
+    first = Transcript(folder, START).prompt()
+    second = Transcript(folder, START + 5).prompt().call(tool="Bash")
+    first.call(tool="Bash", seconds=60)
+    watched = watch(folder, at=START + 70)
+    second.answer()
+    assert assert_as_fresh(watched, folder).loop.latest_turn.session.id == first.id

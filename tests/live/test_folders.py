@@ -51,6 +51,7 @@ def test_a_folder_gives_its_traces_and_nothing_else(tmp_path):
         **dict.fromkeys([".git/x.jsonl", "node_modules/x.jsonl", "env/x.jsonl", "a/rastros.jsonl.1"], REHEARSAL),
         **dict.fromkeys(["a/results.tsv", "a/repo/results.tsv"], table),
         "env/pyvenv.cfg": b"",
+        "subagent-artifacts/run.jsonl": REHEARSAL,
         "README.md": FIVE_STEPS,
         "app.log": b"hello\n",
         "points.csv": b"7,2,3\n4,5,6\n",

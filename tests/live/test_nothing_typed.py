@@ -7,7 +7,8 @@ import pytest
 from helpers import REHEARSAL, append, cycle, cycles, jsonl, wait_until
 from nights import HOUR, START, Repository, Transcript, iso, run_night
 
-from looptop.tui.cli.inputs import Call, Inputs
+from looptop.core.live import nothing_typed
+from looptop.tui.cli.inputs import Inputs, Invocation
 from looptop.tui.cli.settings import SettingsFiles
 
 BOX = Path("/srv/box/app")
@@ -25,7 +26,7 @@ def statuses(result):
 
 
 def bare_watch():
-    return Inputs(Call(SettingsFiles.read(os.environ), takes_stdin=False), {}).monitor([], list_prices=False)
+    return Inputs(Invocation(SettingsFiles.read(os.environ), takes_stdin=False), {}).monitor([], list_prices=False)
 
 
 def shown_by(monitor):
@@ -167,8 +168,20 @@ def test_a_current_folder_that_was_removed_is_named_and_stops_no_overview(loopto
 
 
 def test_a_watch_that_had_nothing_tells_what_it_has_found(shop):
-    inputs, told = Inputs(Call(SettingsFiles.read(os.environ), takes_stdin=False), {}), []
+    inputs, told = Inputs(Invocation(SettingsFiles.read(os.environ), takes_stdin=False), {}), []
     monitor = inputs.monitor([], list_prices=False, on_found=lambda: told.append(inputs.what_was_found))
     run_night(shop, START, "k")
     wait_until(lambda: shown_by(monitor) == [("shop · claude", 1)])
     assert told == ["this folder's logs of Claude Code (--claude)"]
+
+
+def test_a_watch_of_one_agent_takes_in_another_that_begins_to_work(looptop, shop, tmp_path, monkeypatch):
+    monkeypatch.setattr(nothing_typed, "_PAUSE_FOR_OTHER_AGENTS", 0)
+    monkeypatch.setattr(nothing_typed, "_SHARE_FOR_OTHER_AGENTS", 1)
+    run_night(shop, START, "kk")
+    monitor = bare_watch()
+    assert (shown_by(monitor), monitor.is_overview) == ([("shop · claude", 2)], False)
+    pi_session(tmp_path, shop.root, START + HOUR)
+    wait_until(lambda: shown_by(monitor) == [("shop · claude", 2), ("shop · pi", 1)])
+    assert monitor.is_overview
+    assert {each["name"] for each in looptop("report", "--json").json["loops"]} == {"shop · claude", "shop · pi"}

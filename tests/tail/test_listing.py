@@ -3,11 +3,11 @@ import os
 import pytest
 
 from looptop.core.tail.files import open_regular
-from looptop.core.tail.listing import Listing, files_below
+from looptop.core.tail.listing import FileListing, files_below
 
 
 def listing_of(root):
-    return Listing(root, lambda name: name.endswith(".jsonl"), lambda _, depth: depth < 3)
+    return FileListing(root, lambda name: name.endswith(".jsonl"), lambda _, depth: depth < 3)
 
 
 def names(paths):

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 from helpers import CASES, FIVE_STEPS, REHEARSAL, SAMPLES, cycle
-from nights import START, Transcript
 from rich.cells import cell_len
 
 from looptop.core.report import forms
@@ -210,18 +209,3 @@ def test_version_and_completion(looptop, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", words)
         monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
         assert offered in subprocess.run(COMMAND, capture_output=True, text=True).stdout.splitlines()
-
-
-def test_a_first_frame_needs_neither_the_price_list_nor_file_events(tmp_path):
-    for at in (START, START + 60):
-        Transcript(tmp_path, at).work()
-    script = """
-import os, sys
-from looptop.tui.cli.inputs import Call, Inputs
-from looptop.tui.cli.settings import SettingsFiles
-monitor = Inputs(Call(SettingsFiles.read(os.environ), takes_stdin=False), {}).monitor([], list_prices=False)
-while monitor.advance():
-    pass
-print(monitor.snapshots[0].rows, *sys.modules.keys() & {"genai_prices", "watchfiles"})
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "2\n"

@@ -15,13 +15,13 @@ from ...core.text import words
 from ...core.text.i18n import tr
 from ..terminal.stdin import stdin_has_data
 from .choices import choose
-from .inputs import STDIN, Call, Inputs
+from .inputs import STDIN, Inputs, Invocation
 from .options import Refusal
 from .output import ALERT, ALL_WELL, REFUSED, has_a_listener, is_terminal, printing, say
 
 
 @click.pass_obj
-def watch(call: Call, paths: tuple[str, ...], **given: Any) -> int:
+def watch(call: Invocation, paths: tuple[str, ...], **given: Any) -> int:
     inputs = Inputs(call, given)
     has_agents_flag = inputs.choices.agent in inputs.choices.flags
     if not paths and not has_agents_flag and stdin_has_data():
@@ -37,7 +37,7 @@ def watch(call: Call, paths: tuple[str, ...], **given: Any) -> int:
 
 
 @click.pass_obj
-def report(call: Call, paths: tuple[str, ...], **given: Any) -> int:
+def report(call: Invocation, paths: tuple[str, ...], **given: Any) -> int:
     inputs = Inputs(call, given)
     form = _one_of((*forms.FORMS, "follow"), given)
     settings = inputs.choices.settings
@@ -152,7 +152,7 @@ def price_complaint(snapshots: Sequence[Snapshot]) -> str | None:
 
 
 @click.pass_obj
-def replay(call: Call, path: str | None, speed: float, paused: bool, **given: Any) -> int:
+def replay(call: Invocation, path: str | None, speed: float, paused: bool, **given: Any) -> int:
     inputs = Inputs(call, given)
     if inputs.choices.settings.by == "night":
         raise Refusal(tr("replay plays cycles or steps; --since and --until choose a night"))
@@ -165,7 +165,7 @@ def replay(call: Call, path: str | None, speed: float, paused: bool, **given: An
 
 
 @click.pass_obj
-def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **given: Any) -> int:
+def compare(call: Invocation, a: str | None, b: str | None, max_rise: float | None, **given: Any) -> int:
     from ...core.findings.compare import Incomparable
     from ...core.live.sides import last_two_of, two_loops
 
@@ -195,7 +195,7 @@ def compare(call: Call, a: str | None, b: str | None, max_rise: float | None, **
 
 
 @click.pass_obj
-def demo(call: Call, which: str, **given: Any) -> int:
+def demo(call: Invocation, which: str, **given: Any) -> int:
     if which == "samples":
         from ...sample_traces import FOLDER
 

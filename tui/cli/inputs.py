@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 STDIN = "-"
 
 
-class Call:
+class Invocation:
     """What a command is given beside its arguments, and what is left to see to if it is refused."""
 
     def __init__(self, files: SettingsFiles, takes_stdin: bool) -> None:
@@ -56,7 +56,7 @@ class Call:
 
 
 class Inputs:
-    def __init__(self, call: Call, given: Mapping[str, Any]) -> None:
+    def __init__(self, call: Invocation, given: Mapping[str, Any]) -> None:
         self.choices = choose(given, call.files)
         self.what_was_found: str | None = None  # with nothing typed, for the user
         self.has_guessed = False  # it is neither the default trace nor one that a setting names

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import cast
 
 import click
 
@@ -21,8 +20,9 @@ _INTERRUPTED = 130
 def main() -> None:
     # Start-up and loading make many objects, and no cycles that are worth looking for.
     gc.set_threshold(50_000, 20, 20)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
+    stdout: object = sys.stdout
+    if isinstance(stdout, io.TextIOWrapper):
+        stdout.reconfigure(encoding="utf-8", errors="replace")
     code = run(sys.argv[1:])
     gc.freeze()  # spares the last collection, on the way out
     sys.exit(code)
@@ -56,12 +56,12 @@ def _language(args: Sequence[str], files: SettingsFiles) -> str:
 
 def _run_command(args: Sequence[str], files: SettingsFiles) -> int:
     # These need POSIX, so they come after the check for Windows.
-    from .inputs import STDIN, Call
+    from .inputs import STDIN, Invocation
     from .parser import RootCommand
 
     root = RootCommand()
     is_watch = root.command_in(args) is None
-    call = Call(files, takes_stdin=is_watch or STDIN in args)
+    call = Invocation(files, takes_stdin=is_watch or STDIN in args)
     try:
         return root.main(args, "looptop", standalone_mode=False, help_option_names=["-h", "--help"], obj=call)
     except click.Abort:

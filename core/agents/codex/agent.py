@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...model.values import moment, record
-from ...tail.listing import Listing
+from ...tail.listing import FileListing
 from ..base import About
 from ..file_agent import FileAgent, first_records
 from .exec_output import CodexExec
@@ -45,7 +45,7 @@ class Codex(FileAgent):
     @cached_property
     def _archived(self) -> Mapping[str, float]:
         """Listed once: a session that is archived later has been seen where it was, and must not count again."""
-        return Listing(self._home / "archived_sessions", self.is_session, lambda _folder, _depth: False).look()
+        return FileListing(self._home / "archived_sessions", self.is_session, lambda _folder, _depth: False).look()
 
     def about(self, key: str) -> About | None:
         first_line = next(first_records(key), None)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ...tail.files import OpenFile, Stamp
-from ...tail.listing import Listing, Obstacle
+from ...tail.listing import FileListing, Obstacle
 from ...tail.pacing import Pace
 from ...tail.rotated_copies import RotatedCopies
 from .file import keeper_of
@@ -19,7 +19,8 @@ from .sniffing import FoundTrace, sniff
 # Content decides the format. The name only spares us source files and rotated copies, which quote or repeat rows.
 _SUFFIXES = {"", ".jsonl", ".ndjson", ".json", ".log", ".txt", ".out", ".err", ".csv", ".tsv"}
 _SURE_SUFFIXES = (".jsonl", ".ndjson")  # a file of these that cannot be read is worth a word
-_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents"}
+# The last two hold subagents' files, which are read with their sessions, and pi-subagents' copies of them.
+_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "subagents", "subagent-artifacts"}
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _HIDDEN_BUT_WANTED = {".auto"}  # pi-autoresearch's
 # Seconds that a watch spends at one look on files that are no traces. Rows wait meanwhile.
@@ -35,7 +36,7 @@ class FolderSearch:
         self._root = str(root)
         self._format_name = format_name
         self._follows = follows
-        self._listing = Listing(root, _is_wanted_file, _is_wanted_folder)
+        self._listing = FileListing(root, _is_wanted_file, _is_wanted_folder)
         self._pace = Pace(_SHARE_OF_A_CORE, _SHORTEST_PAUSE)
         self._modified: Mapping[str, float] = {}
         self._unsniffed: dict[str, bool] = {}  # and whether each has been there since the first look
