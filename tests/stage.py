@@ -89,6 +89,9 @@ class Stage:
         self.prompt().failed(Step(time=self.clock + 1), "API Error: 401")
         self.clock += 1 + pause
 
+    def restart_watch(self):
+        self._watch = Builder()
+
     def watched(self):
         return self._build(self._watch)
 

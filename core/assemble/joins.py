@@ -102,7 +102,6 @@ def with_steps(loop: Loop, agent: Loop) -> Loop:
         latest_turn=agent.latest_turn,
         quota=agent.quota,
         windows=agent.windows,
-        smallest_windows=agent.smallest_windows,
         unread=loop.unread + agent.unread,
         doubts=loop.doubts + agent.doubts,
     )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..formats.drafts import Origin, SessionDraft, StepDraft, TotalDraft, TurnDraft
 from ..formats.recorder import Recorder
 from ..model.loop import order_of
-from ..model.records import Cycle, Step
+from ..model.records import AgentCycle, Cycle, Step
 from ..model.sessions import Ending, Session, Turn
 from .prices import Prices
 from .settling import settled, with_remainder
@@ -82,7 +82,7 @@ class Turns:
         if told := drafts[-1].row:
             return replace(self._prices.priced(told), turn=turn)
         steps = sorted((self._step(step) for draft in drafts for step in draft.steps), key=order_of)
-        cycle = Cycle(
+        cycle = AgentCycle(
             time=turn.last_line,
             seconds=seconds_between(turn.started, turn.last_line),
             model=model_of(steps),

@@ -74,14 +74,20 @@ class History:
             return False
         before = self.is_readable, self.entries, self.logged_since
         try:
-            self.is_readable = self.repository.is_readable
-            self.entries = self._read() if self.is_readable else []
+            entries = self._read()
+        except OSError:
+            entries = None
         finally:
             self.repository.close()
+        self.is_readable = entries is not None
+        self.entries = entries or []
         return before != (self.is_readable, self.entries, self.logged_since)
 
-    def _read(self) -> list[Entry]:
+    def _read(self) -> list[Entry] | None:
+        """None if the repository is damaged."""
         folder, repository = self._tree.shared_folder, self.repository
+        if not repository.is_readable:
+            return None
         main = WorkTree(self._tree.main_root, folder, folder)
         trees = [main, *linked_trees(self._tree)]
         of_heads = {tree: self._reflogs.at(tree.reflog) for tree in trees}
@@ -90,9 +96,12 @@ class History:
         self.logged_since = {tree: reflog.began for tree, reflog in of_heads.items()}
 
         detached = [commit_id for tree in trees if (commit_id := id_in(tree.git_folder / "HEAD"))]
-        held = walk_back(repository, {*repository.branches().values(), *detached}, self.since)
+        tips = {*repository.branches().values(), *detached}
         moves = [move for reflog in (*of_heads.values(), *of_branches, *of_remotes) for move in reflog.moves]
         visited = {commit_id for move in moves for commit_id in (move.old, move.new) if commit_id.strip("0")}
+        if any(repository.commit(tip) is None for tip in tips & visited):
+            return None  # a branch has moved to a commit that is not there
+        held = walk_back(repository, tips, self.since)
         commits = held | walk_back(repository, visited - held.keys(), self.since)
 
         born = births(commits, of_heads)

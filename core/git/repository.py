@@ -17,6 +17,7 @@ from .work_tree import WorkTree
 COMMIT_ID = re.compile(r"[0-9a-f]{4,64}")
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _BRANCH_FOLDERS = ("refs/heads", "refs/remotes")
+_READ_BY_DULWICH = ("config", "commondir", "packed-refs", "shallow", "info/grafts", "objects/info/alternates")
 _LARGEST_COUNTED = 1 << 20  # bytes of a file whose lines are counted
 _LOOKED_AT_FOR_BINARY = 8000  # bytes, as in git
 
@@ -60,7 +61,7 @@ class Repository:
         try:
             with self._lock:
                 self._opened()
-                self.branches()
+                self._packed_branches()
         except Exception:
             return False
         return os.access(self.folder / "objects", os.R_OK | os.X_OK)
@@ -104,10 +105,13 @@ class Repository:
         return Lines(added=sum(each.added for each in counted), removed=sum(each.removed for each in counted))
 
     def branches(self) -> dict[str, str]:
-        """The commit of each branch, local or remote, by its full name."""
+        """The commit of each branch, local or remote, by its full name.
+
+        One that cannot be read is an OSError, since its work would seem to be undone.
+        """
         found = self._packed_branches().copy()
         for branch_folder in _BRANCH_FOLDERS:
-            for inner, _, names in os.walk(self.folder / branch_folder):
+            for inner, _, names in os.walk(self.folder / branch_folder, onerror=_raise_unless_gone):
                 for name in names:
                     path = Path(inner, name)
                     if commit_id := id_in(path):
@@ -131,9 +135,10 @@ class Repository:
 
     def _refuse_named_pipes(self) -> None:
         """dulwich would wait for ever on one."""
-        for name in ("config", "packed-refs", "shallow", "info/grafts", "objects/info/alternates"):
-            with suppress(FileNotFoundError):
-                read_at(self.folder / name, size=0)
+        paths = [self.folder / name for name in _READ_BY_DULWICH]
+        for path in (*paths, *self.folder.glob("objects/pack/*")):
+            with suppress(FileNotFoundError, IsADirectoryError):
+                read_at(path, size=0)
 
     def _packed_branches(self) -> dict[str, str]:
         try:
@@ -179,9 +184,14 @@ def id_in(ref_file: Path) -> str | None:
     """The commit that a ref's file names. None where it names another ref, as the HEAD on a branch does."""
     try:
         written = read_at(ref_file, size=100).decode(errors="replace").strip()
-    except OSError:
+    except FileNotFoundError:
         return None
     return written if COMMIT_ID.fullmatch(written) and ref_file.suffix != ".lock" else None
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 def has_commit(tree: WorkTree, commit_id: str) -> bool:

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from msgspec import Struct, field
 
-from .records import Cycle, Row, Step, Unit
+from .records import AgentCycle, Cycle, Row, Step, Unit
 from .sessions import Order, Quota, Turn
 from .unread import UnreadLine
 from .usage import Usage
@@ -44,7 +44,6 @@ class Loop(Struct, frozen=True, eq=False, weakref=True):
     latest_turn: Turn | None = None  # the one that was last heard of
     quota: tuple[Quota, ...] = ()
     windows: Mapping[str | None, int] = field(default_factory=dict[str | None, int])  # by model, as the log gives them
-    smallest_windows: Mapping[str, int] = field(default_factory=dict[str, int])  # by the start of a model's name
     unread: tuple[UnreadLine, ...] = ()
     notes: tuple[str, ...] = ()  # what to know of how the rows were made
     cautions: tuple[str, ...] = ()  # what could not be seen or was left out, which the user must be told
@@ -91,18 +90,18 @@ def once_per_loop(function: Callable[[Loop], Result]) -> Callable[[Loop], Result
 
 
 def once_per_cycle(function: Callable[[Cycle], Result]) -> Callable[[Cycle], Result]:
-    """Remembers a result for an agent's cycle, which is the same record in each new loop until it changes."""
-    results: dict[tuple[str, int], tuple[Cycle, Result]] = {}
+    """The same for an agent's cycle, which is the same record in each new loop until it changes."""
+    results: dict[int, Result] = {}  # by identity, since comparing two cycles would go through all their steps
 
     @wraps(function)
     def remembered(cycle: Cycle) -> Result:
-        if cycle.turn is None:
+        if not isinstance(cycle, AgentCycle):
             return function(cycle)
-        key = cycle.turn.session.id, cycle.turn.key
-        known = results.get(key)
-        if known is None or known[0] is not cycle:
-            known = results[key] = cycle, function(cycle)
-        return known[1]
+        key = id(cycle)
+        if key not in results:
+            results[key] = function(cycle)
+            finalize(cycle, results.pop, key).atexit = False
+        return results[key]
 
     return remembered
 

@@ -181,6 +181,10 @@ class Cycle(Row, frozen=True, gc=False):
         return Lines(added=sum(each.added for each in counted), removed=sum(each.removed for each in counted))
 
 
+class AgentCycle(Cycle, frozen=True, gc=True, weakref=True):
+    """Made of a turn's steps. It is a little larger than a trace's, so that `once_per_cycle` can tell when it goes."""
+
+
 def spent_on(rows: Sequence[Row]) -> Usage:
     """All that some rows came to, with their remainders."""
     usages = [row.usage for row in rows]

@@ -1,11 +1,14 @@
 """Whose commit each is, and when having none is a discard."""
 
+import gc
 import os
 import shutil
+import weakref
 
 import pytest
 from stage import HOUR, Stage
 
+from looptop.core.model.loop import once_per_cycle
 from looptop.core.model.records import Step
 
 SERVER = "git clone -q --bare . ../origin; git remote add origin ../origin; git clone -q ../origin ../other; "
@@ -252,13 +255,19 @@ def test_a_project_that_was_moved_keeps_its_keeps(stage):
     [
         lambda git: (git / "reftable").mkdir(),
         lambda git: os.mkfifo(git / "packed-refs"),
+        lambda git: os.mkfifo(git / "commondir"),
+        lambda git: os.mkfifo(git / "objects/pack/multi-pack-index"),
+        lambda git: ((git / "refs/heads/main").unlink(), os.mkfifo(git / "refs/heads/main")),
+        lambda git: ((git / "refs/heads/main").unlink(), (git / "refs/heads/main").symlink_to("main")),
         lambda git: shutil.rmtree(git / "objects"),
+        lambda git: [shutil.rmtree(each) for each in git.glob("objects/??")],
     ],
 )
 def test_a_history_that_cannot_be_read_gives_no_verdicts_and_says_so(stage, damage):
     stage.cycle("c a")
     stage.cycle("git commit || true")
     damage(stage.root / ".git")
+    stage.restart_watch()
     assert stage.verdicts() == "ok ok"
     assert "cannot be read" in stage.loop().cautions[0]
 
@@ -299,3 +308,16 @@ def test_a_commit_that_was_pushed_from_here_is_not_taken_for_fetched(stage):
     stage.cycle(SERVER + in_a_tree)
     stage.sh("git -C ../origin branch -f main w; git fetch", after=HOUR)
     assert stage.verdicts() == "keep"
+
+
+def test_what_was_worked_out_for_a_cycle_goes_when_the_cycle_does(stage):
+    class Result: ...
+
+    stage.cycle("c a")
+    (cycle,) = stage.loop().cycles
+    of_cycle = once_per_cycle(lambda _: Result())
+    result = weakref.ref(of_cycle(cycle))
+    assert of_cycle(cycle) is result()
+    del cycle
+    gc.collect()
+    assert result() is None
