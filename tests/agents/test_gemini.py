@@ -174,3 +174,18 @@ def test_results_that_were_appended_to_one_file():
 def test_a_gemini_model_has_the_clients_own_window():
     loop = checked(header(), *prompt(0), answer(1, 1000) | {"model": "gemini-2.5-pro"}, answer(2, 2000))
     assert loop.windows == {"gemini-2.5-pro": 1_048_576}
+
+
+@pytest.mark.parametrize(
+    ("status", "stats", "is_short"),
+    [("error", {"input_tokens": 0, "output_tokens": 0}, False), ("success", {"spent": 900}, True)],
+    ids=["refused", "its counts have moved"],
+)
+def test_a_run_without_counts_makes_a_lower_bound_unless_it_was_refused(status, stats, is_short):
+    def run(time, status, stats):
+        start = {"type": "init", "timestamp": at(time), "session_id": f"s{time}", "model": "m"}
+        return start, {"type": "result", "timestamp": at(time + 1), "status": status, "stats": stats}
+
+    counted = {"total_tokens": 1010, "input_tokens": 1000, "output_tokens": 10}
+    loop = checked(*run(0, "success", counted), *run(9, status, stats))
+    assert (is_lower_bound(loop), any("newer" in doubt for doubt in loop.doubts)) == (is_short, is_short)

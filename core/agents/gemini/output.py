@@ -12,11 +12,12 @@ from ...formats.usage_reading import billed
 from ...model.loop import Kind
 from ...model.records import ERROR, OK, Cycle
 from ...model.sessions import Ending
-from ...model.usage import Share, Usage
+from ...model.usage import NOT_BILLED, Share, Usage
 from ...model.values import Record, amount, count, moment, name, text
 from ...model.values import record as as_record
 from ...text.i18n import tr
 from ..toolbox import words_in
+from ..unknown_lines import note_turn_without_counts
 from .chats import TOOLS
 
 
@@ -116,9 +117,12 @@ class GeminiOutput(RecordFormat):
             run.stopped(time, reason or "error")
         else:
             run.finished(time)
+        was_refused = has_failed and usage.tokens == 0
+        if not has_failed and not usage.tokens:
+            note_turn_without_counts(self.recorder)
         milliseconds = amount(stats.get("duration_ms"))
         cycle = Cycle(
-            usage=billed(usage, model),
+            usage=NOT_BILLED if was_refused else billed(usage, model),
             status=ERROR if has_failed else OK,
             reason=reason,
             time=time,
