@@ -6,7 +6,8 @@ A name is a file or a folder, which may be followed by an agent and a branch: `s
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix, splitext
+from itertools import pairwise, zip_longest
+from os.path import splitext
 
 from rich.cells import cell_len
 
@@ -15,22 +16,13 @@ from ..core.text.spans import DOT, ELLIPSIS, clip
 
 _LAST_WORD = re.compile(r"[^\W_]*$")
 _BETWEEN_WORDS = " ·/-_."
-_LEAST_START = 4  # cells, with the ellipsis
 
 
 def short_names(names: Sequence[str], width: int) -> list[str]:
     if all(cell_len(name) <= width for name in names):
         return list(names)
     plain = without_needless_parts(names)
-    short = [_cut(name, _most_shared(name, plain), width) for name in plain]
-    # Names can differ in two places, and a cut that shows the later one may hide the earlier.
-    for text, uses in Counter(short).items():
-        if uses > 1:
-            alike = [index for index, each in enumerate(short) if each == text]
-            shared = len(commonprefix([plain[index] for index in alike]))
-            for index in alike:
-                short[index] = _cut(plain[index], shared, width)
-    return short
+    return [_cut(name, plain, width) for name in plain]
 
 
 def without_needless_parts(names: Sequence[str]) -> list[str]:
@@ -49,23 +41,39 @@ def _bare(name: str) -> str:
     return DOT.join([place, *others])
 
 
-def _most_shared(name: str, names: Sequence[str]) -> int:
-    """How many characters it has in common with the name that starts most like it."""
-    return max((len(commonprefix([name, other])) for other in names if other != name), default=0)
+def _forks(name: str, names: Sequence[str]) -> set[int]:
+    """For each other name, the first character at which this one differs from it."""
+    forks: set[int] = set()
+    for other in names:
+        differences = (index for index, (ours, theirs) in enumerate(zip_longest(name, other)) if ours != theirs)
+        forks.add(next(differences, len(name)))
+    return forks - {len(name)}
 
 
-def _cut(name: str, shared: int, width: int) -> str:
-    """The first `shared` characters give way to the word in which the name differs."""
+def _cut(name: str, names: Sequence[str], width: int) -> str:
+    """It is split before each word in which it differs from another name, and its longest pieces give way first."""
     if cell_len(name) <= width:
         return name
-    room = max(width - _LEAST_START, width * 2 // 3)
-    start = len(_LAST_WORD.sub("", name[:shared]))
-    while start < shared and cell_len(name[start : shared + 1] + ELLIPSIS) > room:
-        start += 1
-    ending = clip(name[start:], room)
-    for_start = width - cell_len(ending)
-    if cell_len(name[:start]) <= for_start:
-        return clip(name, width)
-    beginning = clip(name[:start], for_start).removesuffix(ELLIPSIS)
-    whole_words = _LAST_WORD.sub("", beginning).rstrip(_BETWEEN_WORDS)
-    return (whole_words or beginning) + ELLIPSIS + ending
+    forks = _forks(name, names)
+    for longest in range(width, 1, -1):
+        starts = sorted({0, *(_start_of_piece(name, fork, longest) for fork in forks)})
+        pieces = [_clipped(name[start:stop], longest) for start, stop in pairwise(starts)]
+        short = "".join(pieces) + clip(name[starts[-1] :], longest)
+        if cell_len(short) <= width:
+            return short
+    return clip(name, width)
+
+
+def _start_of_piece(name: str, fork: int, longest: int) -> int:
+    """The start of the word, unless the difference and an ellipsis would then be cut off."""
+    start_of_word = len(_LAST_WORD.sub("", name[:fork]))
+    return max(start_of_word, fork + 2 - longest)
+
+
+def _clipped(piece: str, width: int) -> str:
+    """After a whole word, if it has room for one."""
+    if cell_len(piece) <= width:
+        return piece
+    kept = clip(piece, width).removesuffix(ELLIPSIS)
+    whole_words = _LAST_WORD.sub("", piece[: len(kept) + 1]).rstrip(_BETWEEN_WORDS)
+    return (whole_words or kept) + ELLIPSIS

@@ -6,10 +6,9 @@ from ...core.live.snapshot import Snapshot
 from ...core.model.loop import Kind
 from ...core.model.records import DISCARD, ERROR, KEEP, Cycle
 from ...core.model.usage import Usage
-from ...core.text import figures
 from ...core.text.i18n import later, tr
-from ...core.text.spans import Line, Span, flow
-from ...widgets.drawing.lines import figured
+from ...core.text.spans import Line, Span, wrap
+from ...widgets.drawing.lines import paragraph
 from .script import Script, ScriptedSource
 
 CEILING = 50_000
@@ -37,9 +36,6 @@ class Rehearsal(ScriptedSource):
         self.finish()
 
     def banner(self, snapshot: Snapshot, width: int) -> list[Line]:
-        cost = snapshot.totals.tokens_per_keep
-        if cost is None or snapshot.rows < len(_CYCLES):
-            return flow([[Span(tr("A rehearsal, with no agent."), "bold")]], width)
-        result = figured(tr("{tokens} tokens per keep", tokens=figures.grouped(cost)))
-        next_step = [Span(tr("Next:") + " "), Span("looptop demo night", "accent bold")]
-        return flow([result, next_step], width)
+        if snapshot.rows < len(_CYCLES):
+            return paragraph(tr("A rehearsal, with no agent."), width, "bold")
+        return wrap([Span(tr("Next:") + " "), Span("looptop demo night", "accent bold")], width)

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from ...core.text import figures, words
 from ...core.text.i18n import tr
 from ...core.text.spans import Line, Span, fitted, left, right, spread, width_of
-from ...widgets.drawing.lines import merged, meter
+from ...widgets.drawing.lines import merged, stroke
 from .pictures import WIDE, Canvas, blank, legend
 from .simulation import Call, tokens_of, usd_of
 
@@ -85,17 +85,12 @@ def _bill_table(bills: Sequence[Bill], shown: int, width: int) -> list[Line]:
         line = [
             Span(left(bill.name, for_names), "bold" if is_latest else ""),
             Span(right(figures.short(tokens), _FOR_TOKENS + 1) + " ", "in bold"),
-            *_meter(tokens / most_tokens, for_bar, "in"),
+            Span(left(stroke(tokens / most_tokens, for_bar), for_bar), "in"),
             Span(right("$" + figures.decimal(usd, 2), _FOR_DOLLARS) + " ", "bold"),
-            *_meter(usd / most_usd, for_bar, "ink"),
+            Span(stroke(usd / most_usd, for_bar), "ink"),
         ]
         lines.append(line)
     return [fitted(line, width) for line in lines]
-
-
-def _meter(share: float, width: int, role: str) -> Line:
-    """Without its track, which would look like more of the bar."""
-    return [Span(meter(share, width).replace("┈", " ")[:width], role)]
 
 
 def measured_call(canvas: Canvas) -> list[Line]:

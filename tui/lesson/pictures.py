@@ -10,7 +10,7 @@ from ...core.findings.growth import Makeup
 from ...core.report import phrases
 from ...core.text import figures, words
 from ...core.text.i18n import later, tr
-from ...core.text.spans import Line, Span, flow, left, listed, right, spread, width_of
+from ...core.text.spans import Line, Span, fitted, flow, left, listed, right, spread, width_of
 from ...widgets.drawing.axes import numbered
 from ...widgets.drawing.chart import Chart
 from ...widgets.drawing.content import AxisMark, ChartContent, Guide, Look, Plot
@@ -20,18 +20,21 @@ from .simulation import WINDOW, Attempt, Call, tokens_of
 WIDE = 70  # columns
 _LEAST_CHART = 5  # rows
 _GAP = "  "
-# Those of a `Makeup`. Their shades differ too, for a screen without colour.
-_PARTS = (
-    (Span("░", "muted"), later("starting prompt")),
-    (Span("█", "out"), later("its own earlier output")),
-    (Span("▓", "in"), later("tool results")),
-)
+_FOR_USE = len("✖ 200,366 > 200k")  # columns, so that the gauge keeps its length
+# For the parts of a `Makeup`
+_PART_NAMES = (later("starting prompt"), later("its own earlier output"), later("tool results"))
+_IN_COLOUR = (Span("█", "spent"), Span("█", "out"), Span("█", "in"))
+_WITHOUT_COLOUR = (Span("░"), Span("█"), Span("▒"))
 
 
 class Canvas(NamedTuple):
     width: int
     height: int
     look: Look = Look()
+
+    @property
+    def shades(self) -> Sequence[Span]:
+        return _WITHOUT_COLOUR if self.look.is_colourless else _IN_COLOUR
 
     def below(self, lines: Sequence[Line]) -> "Canvas":
         return self._replace(height=self.height - len(lines))
@@ -48,18 +51,18 @@ def legend(entries: Sequence[tuple[Span, str]], width: int) -> list[Line]:
 # What the input is made of
 
 
-def _stacked(makeup: Makeup, full: int, width: int) -> Line:
+def _stacked(makeup: Makeup, full: int, width: int, shades: Sequence[Span]) -> Line:
     """A bar of the three parts, `width` long at `full` tokens. A part that exists always shows."""
     edges = [round(width * size / full) for size in accumulate(makeup, initial=0)]
     cells = [stop - start for start, stop in pairwise(edges)]
     cells = [max(1, count) if size else 0 for count, size in zip(cells, makeup, strict=True)]
     cells[cells.index(max(cells))] -= max(0, sum(cells) - width)
-    return [Span(shade.text * count, shade.role) for count, (shade, _) in zip(cells, _PARTS, strict=True)]
+    return [Span(shade.text * count, shade.role) for count, shade in zip(cells, shades, strict=True)]
 
 
 def pile(calls: Sequence[Call], shown: int, canvas: Canvas) -> list[Line]:
     """A bar a step, of what its input is made of, and its two counts."""
-    key = legend([(shade, tr(name)) for shade, name in _PARTS], canvas.width)
+    key = legend([(shade, tr(name)) for shade, name in zip(canvas.shades, _PART_NAMES, strict=True)], canvas.width)
     for_input, for_output = (max(7, cell_len(title) + 1) for title in (tr("input"), tr("output")))
     titles = [Span(right(tr("input"), for_input), "in"), Span(right(tr("output"), for_output), "out")]
     for_name = cell_len(words.row("step", 0)) + 1
@@ -71,7 +74,7 @@ def pile(calls: Sequence[Call], shown: int, canvas: Canvas) -> list[Line]:
         if number >= shown:
             lines += blank(lines_each)
             continue
-        bar = _stacked(call.makeup, calls[-1].input, for_bar - 1)
+        bar = _stacked(call.makeup, calls[-1].input, for_bar - 1, canvas.shades)
         counts = [
             Span(right(figures.grouped(call.input), for_input), "in bold"),
             Span(right(figures.grouped(call.output), for_output), "out bold"),
@@ -84,18 +87,21 @@ def pile(calls: Sequence[Call], shown: int, canvas: Canvas) -> list[Line]:
     return lines + (blank() if lines_each == 1 else []) + key
 
 
-def window_gauge(run: Attempt, shown: int, width: int) -> list[Line]:
+def window_gauge(run: Attempt, shown: int, canvas: Canvas) -> list[Line]:
     """How full the window is. At the end of a run that overflows, it is of the step that was refused."""
     calls, window = run.calls[:shown], figures.brief(run.window)
+    label = Span(tr("context") + " ", "muted")
+    width = max(3, canvas.width - cell_len(label.text) - _FOR_USE - 1)
     if refused := run.refused_after(shown):
         use = [Span(f"✖ {figures.grouped(refused)} > {window}", "bad bold")]
         bar = [Span("█" * width, "bad")]
     else:
         percent = figures.percent(calls[-1].input / run.window)
         use = figured(tr("{percent} of {window}", percent=percent, window=window))
-        bar = _stacked(calls[-1].makeup, run.window, width)
+        bar = _stacked(calls[-1].makeup, run.window, width, canvas.shades)
     so_far = figured(listed(words.rows("step", len(calls)), phrases.token_count(tokens_of(calls))))
-    return [spread(so_far, use, width), [*bar, Span("·" * (width - width_of(bar)), "spent")], []]
+    track = Span("·" * (width - width_of(bar)), "spent")
+    return [fitted(so_far, canvas.width), fitted([label, *bar, track, Span(" "), *use], canvas.width), []]
 
 
 # Curves. Their axis is `length` steps long from the start, so that nothing moves but the curve.

@@ -91,9 +91,8 @@ class Drive(Beat):
         self.run, self.length = run, len(run.calls)
 
     def _picture(self, shown: int, canvas: Canvas) -> list[Line]:
-        gauge = pictures.window_gauge(self.run, shown, canvas.width)
-        next_ten = 10 * (shown // 10 + 1)
-        length = next_ten if self.is_driving else max(TASK_STEPS, self.length)
+        gauge = pictures.window_gauge(self.run, shown, canvas)
+        length = 10 * (self.length // 10 + 1)  # the next ten
         return gauge + pictures.input_beside_total(self.run, shown, length, canvas.below(gauge))
 
 
@@ -114,7 +113,7 @@ def _five_steps() -> Beat:
 
 def _against_the_window(run: Attempt, unpruned: Sequence[Call] = ()) -> Picture:
     def picture(shown: int, canvas: Canvas) -> list[Line]:
-        gauge = pictures.window_gauge(run, shown, canvas.width)
+        gauge = pictures.window_gauge(run, shown, canvas)
         return gauge + pictures.input_curve(run, shown, TASK_STEPS, canvas.below(gauge), unpruned)
 
     return picture
