@@ -25,14 +25,18 @@ NO_KEEP, ERROR_LOOP, COSTLY = range(71, 90), range(138, 146), (37, 104, 105, 171
 
 
 def night() -> Iterator[str]:
-    rng, since_keep = random.Random(7), 0
+    """In the LOOP-R course's format, whose keys are Portuguese."""
+    rng = random.Random(7)
+    since_keep = 0
     for n in range(1, 201):
-        tokens = round(rng.gauss(15_000 + 35 * n, 2_200)) + (rng.randrange(24_000, 36_000) if n in COSTLY else 0)
+        tokens = round(rng.gauss(15_000 + 35 * n, 2_200))
+        if n in COSTLY:
+            tokens += rng.randrange(24_000, 36_000)
         output = round(tokens * rng.uniform(0.04, 0.09))
-        kept = n not in NO_KEEP and (since_keep >= 4 or rng.random() < 0.3 - n / 1200)
-        status, reason = (
-            ("keep", "score improved") if kept else ("discard", rng.choice(["no better"] * 5 + ["held-out cases fell"]))
-        )
+        if n not in NO_KEEP and (since_keep >= 4 or rng.random() < 0.3 - n / 1200):
+            status, reason = "keep", "score improved"
+        else:
+            status, reason = "discard", rng.choice(["no better"] * 5 + ["held-out cases fell"])
         seconds = round(tokens / 130 + rng.uniform(-20, 40))
         if n in ERROR_LOOP:
             status, reason, seconds = "erro", "agent failed (exit 1): API Error 429: usage limit reached", 3
@@ -66,7 +70,7 @@ def samples() -> dict[str, Iterator[str]]:
         "read-heavy.log": steps(busy_agent()),
         "pruned.log": steps(busy_agent(), EVERY_STEP),
         "compute-heavy.log": steps(thinker()),
-        # For the exercises in docs/teaching.md, so the names say nothing.
+        # For the exercises in docs/reference/teaching.md, so the names say nothing.
         "agent-a.jsonl": priced_steps(thinker()),
         "agent-b.jsonl": priced_steps(busy_agent()),
         "agent-c.jsonl": priced_steps(busy_agent(), NOW_AND_THEN),

@@ -77,7 +77,12 @@ def _by_need(loops: Sequence[Snapshot], ages: Ages, is_roomy: bool) -> list[Colu
 def _state(loop: Snapshot, is_roomy: bool) -> Span:
     """What most needs saying: what holds it up, or else its worst alert, or else what it is doing."""
     doing = activity(loop, is_narrow=True)
-    if loop.is_broken or agent_phrases.held_up_by(loop):
+    held_up = agent_phrases.held_up_by(loop)
+    if held_up is AgentState.LIMITED and not is_roomy:
+        until = agent_phrases.limited_until(loop)
+        if until and until > loop.now:
+            return Span(tr("quota at {time}", time=figures.moment(until, loop.now)), doing.role)
+    if loop.is_broken or held_up:
         return doing
     if loop.worst and loop.worst.kind != "stopped":
         return Span(loop.worst.label if is_roomy else loop.worst.word, alert_role(loop.worst))

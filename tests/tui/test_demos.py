@@ -1,67 +1,45 @@
 """`looptop demo` and `looptop demo night`."""
 
 import math
+import re
 import sys
-import time
 from datetime import datetime, timedelta
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
-from helpers import REHEARSAL, read
+from helpers import REHEARSAL, as_report, read
 from screens import running
+from sizes import assert_fits_every_size
 from terminal import Terminal
 
-from looptop.core.live.loop import Loop, read_once
+from looptop.core.findings.breakdown import breakdown
+from looptop.core.live.past import histories
+from looptop.core.live.reading import read_once
+from looptop.core.live.watched import WatchedLoop
 from looptop.core.model.settings import Settings
-from looptop.core.sources.base import State
 from looptop.core.text import i18n
+from looptop.core.text.spans import text_of
 from looptop.tui.cli.settings import Appearance
 from looptop.tui.demo import script
 from looptop.tui.demo.apps import night_app, rehearsal_app
-from looptop.tui.demo.night import Night, evening
+from looptop.tui.demo.night import SETTINGS, NightDemo, last_evening
 from looptop.tui.demo.rehearsal import Rehearsal
 
 
 def whole(source):
-    return read_once(source, Settings()).snapshot
-
-
-def column(trace, name):
-    return list(getattr(trace, name).values(0, trace.rows))
-
-
-@pytest.fixture
-def stopwatch(monkeypatch):
-    """The real time that a script sees."""
-
-    class Stopwatch:
-        now = 100.0
-
-        def monotonic(self):
-            return self.now
-
-    monkeypatch.setattr(script, "time", watch := Stopwatch())
-    return watch
-
-
-def frames(source, stopwatch, every=0.1):
-    loop, began = Loop(source, Settings(), source.clock), stopwatch.now
-    while source.state is State.OPEN:
-        while loop.advance():
-            pass
-        yield stopwatch.now - began, loop
-        stopwatch.now += every
+    return read_once(source, Settings())
 
 
 def test_the_rehearsal_has_the_courses_counts_and_verdicts():
-    ours, theirs = whole(Rehearsal(math.inf)).trace, read(REHEARSAL)
-    assert (ours.tokens(0, 6), ours.status_words(0, ours.rows)) == (theirs.tokens(0, 6), theirs.status_words(0, 6))
+    ours, theirs = whole(Rehearsal(math.inf)).loop.rows, read(REHEARSAL).rows
+    assert [(row.usage.tokens, row.status) for row in ours] == [(row.usage.tokens, row.status) for row in theirs]
 
 
-@pytest.mark.parametrize("demo", [Rehearsal, Night])
+@pytest.mark.parametrize("demo", [Rehearsal, NightDemo])
 def test_made_up_rows_go_through_the_catalogue(demo, monkeypatch):
     monkeypatch.setattr(i18n._catalog, "gettext", lambda message: f"«{message}»")
-    trace = whole(demo(math.inf)).trace
-    texts = [text for text in column(trace, "label") + column(trace, "reason") if text]
+    texts = [text for row in whole(demo(math.inf)).loop.rows for text in (row.title, row.reason) if text]
     assert len(texts) >= 12
     assert all(text.startswith("«") for text in texts)
 
@@ -69,69 +47,107 @@ def test_made_up_rows_go_through_the_catalogue(demo, monkeypatch):
 @pytest.mark.parametrize("size", [(40, 24), (80, 24)])
 async def test_the_rehearsal_ends_on_what_to_try_next(size):
     async with running(rehearsal_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "62,200 tokens per keep", "same error ×3", "Next: looptop demo night")
+        await screen.shows("made-up", "62.2k", "same error ×3", "Next: looptop demo night")
         await screen.shows("cycle 3 used 88% of the ceiling")
 
 
 def test_the_night_is_the_same_each_time():
-    first, second = (whole(Night(math.inf, start=1_800_000_000)).steps.trace for _ in range(2))
-    assert [first.row(at) for at in range(first.rows)] == [second.row(at) for at in range(second.rows)]
+    first, second = (as_report(whole(NightDemo(math.inf, datetime(2026, 3, 1, 22)))) for _ in range(2))
+    assert first["rows"] == second["rows"]
 
 
-def test_the_night_has_keeps_an_undone_commit_errors_and_a_subagent():
-    night = whole(Night(math.inf))
-    cycles, steps, totals = night.trace, night.steps.trace, night.summary.totals
-    assert (cycles.unit, cycles.rows, totals.keeps, totals.errors) == ("cycle", 40, 18, 4)
-    assert cycles.status_word(39) == "running"
-    assert (cycles.label[9], cycles.reason[9]) == ("Cache the price list", "commit undone")
-    assert totals.usd == pytest.approx(sum(column(steps, "usd")))
-    assert totals.cached_share > 0.9
-    assert night.summary.breakdown.agents["Explore"].tokens > 0
-    times = column(steps, "time")
+def test_the_night_has_keeps_of_real_work_and_each_way_to_have_none():
+    night = whole(NightDemo(math.inf))
+    loop, totals = night.loop, night.totals
+    assert (loop.unit, loop.has_verdicts, totals.rows, totals.keeps, totals.errors) == ("cycle", True, 36, 19, 4)
+    assert all(cycle.files and cycle.lines.added for cycle in loop.cycles if cycle.status == "keep")
+    reasons = {cycle.reason for cycle in loop.cycles if cycle.status == "discard"}
+    assert reasons == {"no commit", "commit undone", "notes only: TODO.md"}
+    assert loop.cycles[-1].status == "running"
+    assert totals.usage.cached_share > 0.9
+    assert breakdown(loop).agents["Explore"].usage.tokens > 0
+    times = [step.time for step in loop.steps]
     assert times == sorted(times)
-    assert 8 < (times[-1] - times[0]) / 3600 < 9
 
 
-def test_the_night_is_refused_only_while_its_quota_is_used_up():
-    summary = whole(Night(math.inf)).summary
-    trace = summary.trace
-    used_up = next(reading for reading in trace.sessions.quota if reading.used >= 1)
-    waiting = [at for at in range(trace.rows) if used_up.time < trace.time[at] - 30 < used_up.resets]
-    assert waiting == [at for at in range(trace.rows) if trace.status_word(at) == "error"]
-    assert max(reading.used for reading in trace.sessions.quota) == 1
+def test_the_night_shows_only_what_claudes_transcripts_could():
+    night = whole(NightDemo(math.inf))
+    assert (night.loop.quota, night.loop.windows, night.totals.usage.usd_is_estimate) == ((), {}, True)
 
 
-def test_the_night_plays_in_about_twenty_seconds_and_verdicts_change_as_it_does(stopwatch):
-    tenth_cycle, states, rung, seconds = [], set(), [], 0
-    for seconds, loop in frames(Night(), stopwatch, every=0.05):  # noqa: B007
-        snapshot = loop.snapshot
-        states.add(snapshot.agent_state)
-        rung += [alert.kind for alert in loop.fired]
-        if snapshot.rows >= 10 and snapshot.trace.unit == "cycle":
-            tenth_cycle.append(snapshot.trace.status_word(9))
-    assert 18 <= seconds <= 22
+def test_one_cycle_is_stuck_and_has_a_price():
+    report = as_report(whole(NightDemo(math.inf)))
+    [stuck] = (alert for alert in report["alerts"] if alert["kind"] == "stuck")
+    assert (stuck["first"], stuck["last"], stuck["active"], stuck["tools"]) == (36, 36, True, ["Bash"])
+    assert 1 < stuck["usd"] < report["rows"][-1]["usd"]
+
+
+def test_the_history_shows_that_a_new_prompt_helped():
+    *_, history = histories(whole(NightDemo(math.inf)))
+    assert [night.prompt for night in history.nights] == list("AAABBB")
+    assert (history.change.what, history.change.is_clear) == (("prompt",), True)
+    assert history.change.after.usd_per_keep < history.change.before.usd_per_keep
+
+
+def test_the_night_plays_in_about_twenty_seconds_and_tells_what_happens(monkeypatch):
+    stopwatch = SimpleNamespace(seconds=0)
+    monkeypatch.setattr(script, "time", SimpleNamespace(monotonic=lambda: stopwatch.seconds))
+    night = NightDemo()
+    watched = WatchedLoop(night, SETTINGS, night.clock)
+    tenth_cycle, rung, captions = [], [], {}
+    while not night.has_played:
+        has_more = True
+        while has_more:
+            has_more = watched.advance()
+            rung += [alert.kind for alert in watched.fired]
+        tenth_cycle += [cycle.status for cycle in watched.snapshot.loop.cycles[9:10]]
+        [caption] = night.banner(watched.snapshot, 40)
+        captions.setdefault(text_of(caption), stopwatch.seconds)
+        stopwatch.seconds += 0.1
+    assert 18 <= stopwatch.seconds <= 22
     assert list(dict.fromkeys(tenth_cycle)) == ["running", "keep", "discard"]
-    assert {"working", "limited"} <= states
-    assert set(rung) == {"quota", "same_error"}
-    assert [(alert.kind, alert.is_critical) for alert in snapshot.active_alerts()] == [("quota", False)]
+    assert rung == ["same_error", "stuck"]
+    starts = list(captions.values())
+    assert len(starts) == 6
+    assert min(later - start for start, later in pairwise(starts)) > 2  # long enough to read
 
 
-@pytest.mark.parametrize("hour", range(0, 24, 3))
-def test_the_nights_last_quota_resets_in_the_future_at_any_hour(hour):
+@pytest.mark.parametrize("hour", range(0, 24, 4))
+def test_the_night_is_last_night_at_any_hour(hour):
     now = datetime(2027, 3, 1, hour, 30)
-    start = evening(now)
-    assert time.strftime("%H:%M", time.localtime(start)) == "22:04"
-    assert now.timestamp() < whole(Night(math.inf, start)).summary.quota[0].resets < (now + timedelta(2)).timestamp()
+    night = NightDemo(math.inf, last_evening(now))
+    while night.pump():
+        pass
+    assert timedelta() < now - datetime.fromtimestamp(night.clock()) < timedelta(hours=26)
 
 
 @pytest.mark.parametrize("size", [(40, 24), (80, 24), (160, 48)])
-async def test_the_morning_on_screen(size):
+async def test_the_morning_and_the_keys_that_it_offers(size):
     async with running(night_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "looptop --claude", "working", "40 cycles", "18 keeps", "quota 85%")
+        await screen.shows("made-up", "looptop --claude", "working", "Bash repeated ×60 · ~$", "repeating")
+        assert "quota" not in screen.text
         await screen.press("tab")
-        await screen.shows("Tab cycles", "made-up")
-        await screen.press("tab", "r")
-        await screen.shows("Spent on", "made-up")
+        await screen.shows("steps", "made-up")
+        await screen.press("tab", "enter")
+        await screen.shows("cycle 36", "the median", "made-up")
+        await screen.press("escape", "r")
+        await screen.shows("Recap ─", "19 keeps in 36 cycles", "made-up")
+        await screen.press("escape", "h")
+        await screen.shows("new prompt", "That is better", "made-up")
+
+
+async def test_the_headline_and_the_recap_beside_it_agree():
+    async with running(night_app(Appearance(), math.inf), (160, 48)) as screen:
+        await screen.shows("19 keeps in 36 cycles")
+        in_recap = re.search(r"at (\S+) a keep", screen.text)[1]
+        assert screen.lines[2][screen.lines[3].index("a keep") :].split()[0] == in_recap
+
+
+@pytest.mark.parametrize("language", i18n.LANGUAGES)
+async def test_no_size_crashes_and_nothing_overflows(language):
+    i18n.use(language)
+    async with running(night_app(Appearance(), math.inf)) as screen:
+        await assert_fits_every_size(screen, keys=["tab", "r", "escape", "h"])
 
 
 NIGHT_UNDER_AUDIT = """
@@ -146,7 +162,7 @@ def audit(event, args):
     if (writes and not str(args[0]).startswith("/dev/")) or touches_git or acts or network:
         os._exit(70)
 
-night.Night.__init__ = lambda self, speed, start, init=night.Night.__init__: init(self, 20 * speed, start)
+night.SPEED *= 20
 sys.addaudithook(audit)
 from looptop.tui.cli.main import main
 main()
@@ -157,7 +173,7 @@ def test_on_a_terminal_the_night_keeps_the_promises_and_leaves_the_next_step(tmp
     (tmp_path / ".git/logs").mkdir(parents=True)
     (tmp_path / ".git/logs/HEAD").touch()
     with Terminal([sys.executable, "-B", "-c", NIGHT_UNDER_AUDIT, "demo", "night"], tmp_path) as terminal:
-        terminal.until(lambda: "Try Tab" in terminal.text)
+        terminal.until(lambda: "Try Enter" in terminal.text)
         terminal.send("q")
         terminal.until(lambda: b"has worked: looptop --claude" in terminal.raw.rpartition(b"\x1b[?1049l")[2])
         assert terminal.process.wait(30) == 0

@@ -3,12 +3,12 @@
 import re
 
 import pytest
-from helpers import jsonl, read
+from helpers import jsonl, report
 from rich.cells import cell_len
 from screens import running
+from sizes import assert_fits_every_size, drawn_panes
 
-from looptop.core.analysis.fold import analyse
-from looptop.core.model.settings import OwnPrice, Settings
+from looptop.core.model.settings import OwnPrice
 from looptop.core.text import i18n
 from looptop.tui.cli.settings import Appearance
 from looptop.tui.demo.apps import lesson_app
@@ -57,9 +57,9 @@ async def go_on(screen):
 
 async def test_the_lesson_from_start_to_end():
     async with learning() as screen:
-        await screen.shows("1/7", "simulated", "1,200 in", "9,200 in", "stays in every later step")
+        await screen.shows("1/7", "simulated", "1,200", "9,200", "stays in every later step")
         await screen.press("space", "2", "1")
-        await screen.shows("You drive", "3 steps", "running total")
+        await screen.shows("You are the agent", "3 steps", "Tokens so far")
         for says in (
             ("The next step does not fit", "> 200k", "✖"),
             ("Only 37 fit", "200,366 > 200k"),
@@ -79,6 +79,31 @@ async def test_the_lesson_from_start_to_end():
         await screen.shows("6/7")
 
 
+def narrow_picture(make):
+    beat = played(make)
+    return text_of(beat.picture(beat.shown, Canvas(40, 14)))
+
+
+def test_a_narrow_first_scene_has_both_counts_of_each_step():
+    rows = [line.split()[-2:] for line in narrow_picture(BEATS[0]) if line.startswith("step ")]
+    assert rows == [["1,200", "450"], ["2,800", "200"], ["4,100", "180"], ["8,900", "100"], ["9,200", "600"]]
+
+
+def test_a_narrow_second_scene_has_both_curves_that_it_speaks_of():
+    assert any("Input" in line and "Tokens so far" in line for line in narrow_picture(Drive))
+
+
+def test_each_bar_of_a_bill_follows_its_own_figure():
+    bars = dict(re.findall(r"(\S+) (━+)", "\n".join(narrow_picture(BEATS[-3]))))
+    assert len(bars["849k"]) < len(bars["1.8M"]) < len(bars["3.9M"])
+    assert len(bars["$1.59"]) < len(bars["$2.05"]) < len(bars["$2.29"])
+
+
+async def test_no_size_crashes():
+    async with learning() as screen:
+        await assert_fits_every_size(screen, keys=["?", "?", *["space"] * 20])
+
+
 def test_a_cache_serves_only_up_to_the_first_change():
     actions = [Action(100, 1_000)] * 6
     assert [(step.input, step.cached) for step in play(actions)][:3] == [(1_200, 0), (2_300, 1_200), (3_400, 2_300)]
@@ -96,13 +121,12 @@ def test_the_simulations_dollars_are_what_looptop_would_report(prune_over):
         | {"cache_read": step.cached, "cache_write": step.uncached}
         for n, step in enumerate(steps)
     )
-    settings = Settings(own_prices=(OwnPrice("m", 3, 15, 0.3, 3.75),))
-    totals = analyse(read(jsonl(*lines)), settings).summary.totals
-    assert (totals.tokens, totals.usd) == (tokens_of(steps), pytest.approx(usd_of(steps)))
+    totals = report(jsonl(*lines), own_prices=(OwnPrice("m", 3, 15, 0.3, 3.75),))["totals"]
+    assert (totals["tokens"], totals["usd"]) == (tokens_of(steps), pytest.approx(usd_of(steps)))
 
 
 def test_what_the_scene_in_dollars_claims_is_true():
-    fitting = len(attempt(task(TASK_STEPS)).steps)
+    fitting = len(attempt(task(TASK_STEPS)).calls)
     never, always, now_and_then = (task(fitting, each) for each in (None, EVERY_STEP, NOW_AND_THEN))
     assert tokens_of(always) < tokens_of(now_and_then) < tokens_of(never)
     assert usd_of(now_and_then) < usd_of(never) < usd_of(always)
@@ -116,17 +140,17 @@ def test_a_drive_ends_at_a_step_that_does_not_fit(tool):
         drive.use(tool)
     drive.let_it_run()
     assert 30 <= drive.length <= 50
-    assert drive.run.steps[-1].input <= WINDOW < drive.run.refused
+    assert drive.run.calls[-1].input <= WINDOW < drive.run.refused
 
 
 def test_big_files_show_in_the_very_next_step_and_can_fill_the_window():
     drive = Drive()
     drive.use("big")
-    assert drive.run.steps[1].input - drive.run.steps[0].input > 9000
+    assert drive.run.calls[1].input - drive.run.calls[0].input > 9000
     while drive.is_driving:
         drive.use("big")
     assert drive.words()[1] == "The next step does not fit."
-    assert f"{drive.run.refused:,} > 200k" in text_of(drive.picture(drive.shown, Canvas(80, 16)))[0]
+    assert f"{drive.run.refused:,} > 200k" in text_of(drive.picture(drive.shown, Canvas(80, 16)))[1]
 
 
 @pytest.mark.parametrize("width", [40, 80, 112])
@@ -151,13 +175,13 @@ def test_it_takes_under_three_minutes(language):
 async def test_every_scene_fits_whole(size, language):
     i18n.use(language)
     async with learning(size) as screen:
-        await screen.until(lambda: screen.app.can_plot)
+        await screen.until(lambda: screen.app.is_warm)
         page = screen.app.page
         for beat in [Drive(), *map(played, BEATS)]:
             page._beat = beat
-            for pane, region in page.draw(*size):
-                lines = "\n".join(line.rstrip() for line in text_of(pane.lines)).rstrip().splitlines()
+            for drawn, room in drawn_panes(page, size):
+                lines = "\n".join(drawn).rstrip().splitlines()
                 assert lines, beat.title
-                assert len(lines) <= region.height, lines
-                assert max(map(cell_len, lines)) <= region.width, lines
+                assert len(lines) <= room.height, lines
+                assert max(map(cell_len, lines)) <= room.width, lines
                 assert "…" not in "".join(lines), lines

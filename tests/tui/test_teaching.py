@@ -1,4 +1,4 @@
-"""The figures that docs/teaching.md gives, and the answers to its exercises."""
+"""The figures that docs/reference/teaching.md gives, and the answers to its exercises."""
 
 import runpy
 from pathlib import Path
@@ -9,8 +9,8 @@ from helpers import SAMPLES
 from looptop.core.text.figures import short
 from looptop.tui.lesson.simulation import EVERY_STEP, NOW_AND_THEN, task, tokens_of, usd_of
 
-ROOT = Path(__file__).parent.parent
-PAGE = " ".join((ROOT / "docs/teaching.md").read_text(encoding="utf-8").split())
+ROOT = Path(__file__).parents[2]
+PAGE = " ".join((ROOT / "docs/reference/teaching.md").read_text(encoding="utf-8").split())
 
 
 def test_the_seeded_samples_are_what_their_script_writes():
@@ -28,6 +28,10 @@ def test_the_table_of_the_simulation(prune_over):
 def test_the_answers(looptop, monkeypatch):
     monkeypatch.chdir(looptop("demo", "samples").out.strip())
     a, b, c, d = (looptop("report", f"agent-{name}.jsonl", "--json").json for name in "abcd")
+    for report, source in ((a, "output"), (b, "prompts")):
+        largest = report["summary"]["input_from"][0]
+        assert largest["source"] == source
+        assert f" {largest['tokens'] / report['totals']['input']:.0%} " in PAGE
     assert (a["growth"]["shape"], b["growth"]["shape"]) == ("compute-heavy", "read-heavy")
     assert f"costs ${c['totals']['usd']:.2f} against ${d['totals']['usd']:.2f}" in PAGE
     assert c["totals"]["tokens"] > 2 * d["totals"]["tokens"]

@@ -17,19 +17,19 @@ from .script import ScriptedSource
 
 
 def rehearsal_app(appearance: Appearance, speed: float = 1) -> Looptop:
-    return _playing(Rehearsal(speed), Settings(ceiling=CEILING), appearance)
+    return playing(Rehearsal(speed), Settings(ceiling=CEILING), appearance)
 
 
 def night_app(appearance: Appearance, speed: float = night.SPEED, evening: datetime | None = None) -> Looptop:
     """At an infinite speed it shows the morning at once."""
-    return _playing(night.NightDemo(speed, evening), night.SETTINGS, appearance)
+    return playing(night.NightDemo(speed, evening), night.SETTINGS, appearance)
 
 
 def lesson_app(appearance: Appearance) -> Looptop:
     return Looptop(LessonScreen, appearance)
 
 
-def _playing(source: ScriptedSource, settings: Settings, appearance: Appearance) -> Looptop:
+def playing(source: ScriptedSource, settings: Settings, appearance: Appearance) -> Looptop:
     monitor = Monitor([source], settings, clock=source.clock)
     # The first frame has rows, and not a word of waiting for them.
     while monitor.advance():

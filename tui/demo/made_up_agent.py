@@ -137,7 +137,7 @@ class MadeUpAgent:
         rng = self._rng
         name = f"{rng.getrandbits(160):040x}"
         if task.commit:
-            files = tuple(f"src/part{number}.js" for number in range(rng.randint(1, task.steps // 4)))
+            files = tuple(f"src/{name[:7]}-{number}.js" for number in range(rng.randint(1, task.steps // 4)))
             lines = Lines(added=rng.randint(3, 9) * task.steps, removed=rng.randrange(2, 3 * task.steps))
             self.commits[session] = Commit(name, tr(task.commit), self.now, files=files, count_lines=lambda: lines)
         elif task.writes_notes:
