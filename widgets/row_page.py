@@ -1,8 +1,11 @@
 """The page of the selected row: why its cycle cost what it did, and the row's exact figures."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
+
+from textual.message_pump import MessagePump
 
 from ..core.findings.measures import TOKENS
 from ..core.model.fields import FIELDS
@@ -14,12 +17,14 @@ from ..core.report.recap.cycle import cycle_lines, session_lines
 from ..core.text import figures, words
 from ..core.text.i18n import tr
 from ..core.text.spans import Line, listed, text_of
+from .background import Background
 from .charts.contents import steps_of_cycle
 from .drawing.chart import Chart
 from .drawing.content import Look
 from .drawing.lines import heading, labelled, side_by_side
 from .sheets import exact_count
 
+_MOST_AT_ONCE = 10_000  # rows
 _TWO_COLUMNS_FROM = 62
 _LEAST_CHART, _TALLEST_CHART = 8, 20  # rows
 # The fields that the page says in words of its own. Any other field with a title is listed by that title.
@@ -43,12 +48,32 @@ class RowPage(NamedTuple):
 
     def whole(self, width: int, room: int, look: Look) -> list[Line]:
         """The chart of a cycle's steps takes the room that the words leave."""
-        content = steps_of_cycle(self.cycle) if self.cycle else None
+        content = steps_of_cycle(self.cycle) if self.cycle and len(self.cycle.steps) <= _MOST_AT_ONCE else None
         if content is None:
             return [*self.main, [], *self.more]
         words_and_gaps = len(self.main) + len(self.more) + 2
         height = min(_TALLEST_CHART, max(_LEAST_CHART, room - words_and_gaps))
         return [*self.main, [], *Chart(content, width, height, look).lines(), [], *self.more]
+
+
+NO_PAGE = RowPage("", [])
+
+
+class RowPages:
+    """In a large loop, a page is made away from the keys."""
+
+    def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
+        self._background = Background[RowPage](screen, on_ready)
+        self._subject: tuple[Loop, Settings, int, int] | None = None
+
+    def latest(self, loop: Loop, settings: Settings, position: int, width: int) -> RowPage:
+        """Until that of this row is ready, it is the one before, which has its own title."""
+        subject = loop, settings, position, width
+        if len(loop.cycles) + len(loop.steps) <= _MOST_AT_ONCE:
+            return row_page(*subject)
+        if subject != self._subject:
+            self._subject = subject
+        return self._background.latest(self._subject, partial(row_page, *subject)) or NO_PAGE
 
 
 def session_of(row: Row) -> str | None:
@@ -66,13 +91,14 @@ def cycle_position(loop: Loop, position: int) -> int | None:
 
 def row_page(loop: Loop, settings: Settings, position: int, width: int) -> RowPage:
     row = loop.rows[position]
-    exact = _in_columns(_figures(row, TOKENS.ceiling(settings, loop.unit)), width)
+    exact = _figures(row, TOKENS.ceiling(settings, loop.unit))
     if isinstance(row, Cycle):
         title, *why = cycle_lines(loop, position, width)
-        return RowPage(text_of(title), why + session_lines(row, width), exact, row)
+        return RowPage(text_of(title), why + session_lines(row, width), _in_columns(exact, width), row)
 
     title = listed(phrases.row(loop, position), phrases.row_usd(row))
-    lines = exact + labelled(_step_words(row), width)
+    said = _step_words(row)  # too long for half the width
+    lines = labelled(exact + said, width) if said else _in_columns(exact, width)
     cycle = cycle_position(loop, position)
     if cycle is not None:
         of_cycle, *why = cycle_lines(loop, cycle, width)

@@ -34,6 +34,16 @@ async def test_an_empty_trace_replays_as_nothing():
         await screen.shows("0/0", "No rows yet")
 
 
+async def test_a_long_replay_and_its_pages_are_worked_out_away_from_the_keys(monkeypatch):
+    monkeypatch.setattr("looptop.tui.screens.replay._MOST_AT_ONCE", 1)
+    monkeypatch.setattr("looptop.widgets.row_page._MOST_AT_ONCE", 1)
+    async with replaying(playing=False) as screen:
+        await screen.press("end", "left", "left", "left")
+        await screen.shows("3/6", "3 cycles")
+        await screen.press("enter", "up")
+        await screen.shows("cycle 2 ·", "sinonimos")
+
+
 async def test_a_replay_has_its_chart_from_the_first_row():
     async with replaying(playing=False) as screen:
         await screen.shows("1/6", "Tokens per cycle", "█")

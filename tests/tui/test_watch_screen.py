@@ -177,6 +177,7 @@ async def test_without_colour_the_verdicts_differ_and_the_ink_is_the_terminals_o
         await screen.shows("▒ input")
         await screen.press("c")
         await screen.shows("█ keep", "░ discard", "✖ error")
+        # Without the terminal's own colours, Textual's filter would make it all black on black.
         styles = [segment.style for strip in screen.strips for segment in strip if segment.style]
         assert all(colour.is_default for style in styles for colour in (style.color, style.bgcolor) if colour)
 

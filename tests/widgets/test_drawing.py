@@ -110,7 +110,8 @@ def test_time_ticks_are_even_however_the_rows_came(seed):
 
 
 def test_a_long_pause_does_not_gather_the_ticks():
-    moments = [1_800_000_000 + seconds for seconds in (0, 600, 1200, 21_600)]
+    start = time.mktime((2026, 1, 10, 22, 7, 0, 0, 0, -1))
+    moments = [start + seconds for seconds in (0, 600, 1200, 21_600)]
     assert [slot for slot, _ in axes.clock_times(moments)(9)] == [0, 1, 2, 3]
 
 

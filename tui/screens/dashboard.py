@@ -5,17 +5,19 @@ from collections.abc import Container, Hashable, Iterator, Sequence
 from textual.geometry import Region, Size
 
 from ...core.text.i18n import tr
-from ...core.text.spans import Span
+from ...core.text.spans import Line, Span
 from ...widgets.background import call_in
 from ...widgets.charts.contents import Mode, modes_beside, modes_of
 from ...widgets.charts.pane import ChartPane
+from ...widgets.footer import Key
 from ...widgets.gauges import gauge_column, gauges_of
 from ...widgets.headline import figures_of, tile_lines
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane, inside_frame, left_width
 from ...widgets.recap import Recaps
-from ...widgets.row_page import RowPage, row_page
+from ...widgets.row_page import NO_PAGE, RowPages
 from ...widgets.table.widget import Table
+from . import keys
 from .arrangement import Arrangement, Layout, is_roomy
 from .browsing import Browser
 from .page import Page, Placed
@@ -31,6 +33,7 @@ class Dashboard:
         self.charts = [ChartPane(), ChartPane(), ChartPane()]
         self.panes = [self.totals, self.gauges, self.notices, *self.charts, self.table, self.cycle, self.recap]
         self.recaps = Recaps(page, page.redraw)
+        self.row_pages = RowPages(page, page.redraw)
         self._page = page
         self._browser = browser
         self._chosen_mode: Mode | None = None
@@ -126,15 +129,20 @@ class Dashboard:
 
     def _draw_cycle(self, size: Size) -> None:
         snapshot, position = self._browser.snapshot, self._browser.view.position
-        page = RowPage("", [])
+        page = NO_PAGE
         if position is not None and snapshot.progress is None:
-            page = row_page(self._browser.loop, snapshot.settings, position, size.width)
-        self.cycle.frame(page.title)
+            page = self.row_pages.latest(self._browser.loop, snapshot.settings, position, size.width)
+        self.cycle.frame(page.title, _hint(keys.DETAILS))
         self.cycle.show(page.in_a_pane(size.height))
 
     def _draw_recap(self, size: Size, notes: Sequence[str]) -> None:
         snapshot = self._browser.snapshot
         is_due = snapshot.progress is None and self._page.looptop.is_warm
         recap = self.recaps.latest(snapshot, notes) if is_due else None
-        self.recap.frame(tr("Recap"))
+        self.recap.frame(tr("Recap"), _hint(keys.RECAP))
         self.recap.show(recap.in_a_pane(size.width, size.height) if recap else [])
+
+
+def _hint(key: Key) -> Line:
+    """For the border of a pane that may not have room for all of its page."""
+    return [Span(key.name, "accent bold"), Span(" " + tr("shows all"), "muted")]

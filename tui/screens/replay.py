@@ -2,23 +2,27 @@
 
 from asyncio import TimerHandle
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 
 from textual.geometry import Region
 
 from ...core.live.replay import Replay
+from ...core.live.snapshot import Snapshot
 from ...core.model.settings import Settings
 from ...core.text import figures
 from ...core.text.i18n import later, tr
 from ...core.text.spans import DOT, Line, Span
-from ...widgets.background import call_in
+from ...widgets.background import Background, call_in
 from ...widgets.footer import Key
+from ...widgets.gauges import gauges_of
 from ...widgets.timeline import Timeline
 from . import keys
 from .page import Placed
 from .trace import TraceScreen
 
 _SHORTEST_FRAME = 0.05  # seconds
+_MOST_AT_ONCE = 3_000  # rows
 
 
 class ReplayScreen(TraceScreen):
@@ -30,6 +34,8 @@ class ReplayScreen(TraceScreen):
         super().__init__(replay.snapshot(), self.timeline)
         self._replay = replay
         self._next_frame: TimerHandle | None = None
+        self._moments = Background[Snapshot](self, self._show_the_moment)
+        self._wanted: tuple[Snapshot, int] | None = None  # the whole, and how many rows of it
 
     def on_mount(self) -> None:
         self._go_to(self._replay.shown)
@@ -57,10 +63,21 @@ class ReplayScreen(TraceScreen):
         replay.seek(shown)
         if self._next_frame:
             self._next_frame.cancel()
-        self.show_snapshot(replay.snapshot())
+        self._show_the_moment()
         if replay.playing:
             following, wait = replay.next_frame(_SHORTEST_FRAME)
             self._next_frame = call_in(wait, self, partial(self._play_on, shown=replay.shown, following=following))
+
+    def _show_the_moment(self) -> None:
+        """In a long trace the timeline moves at once, and the rest follows when it has been worked out."""
+        replay = self._replay
+        if len(replay.whole.loop.cycles) + len(replay.whole.loop.steps) <= _MOST_AT_ONCE:
+            self.show_snapshot(replay.snapshot())
+            return
+        if self._wanted != (replay.whole, replay.shown):
+            self._wanted = replay.whole, replay.shown
+        ready = self._moments.latest(self._wanted, partial(_worked_out, copy(replay)))
+        self.show_snapshot(ready or self.snapshot)
 
     def _play_on(self, shown: int, following: int) -> None:
         """Unless a key came while this frame was in the queue."""
@@ -101,3 +118,12 @@ class ReplayScreen(TraceScreen):
 
     def on_timeline_clicked(self, event: Timeline.Clicked) -> None:
         self._stop_at(event.shown)
+
+
+def _worked_out(replay: Replay) -> Snapshot:
+    """A loop remembers its findings, so asking for the slow ones here spares the screen's thread."""
+    snapshot = replay.snapshot()
+    gauges_of(snapshot, snapshot.loop)
+    for alert in snapshot.alerts.shown():
+        snapshot.alerts.earlier(alert)
+    return snapshot

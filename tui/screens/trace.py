@@ -24,7 +24,7 @@ from ...widgets.headline import figure_lines, full_name, title_line
 from ...widgets.help import help_lines
 from ...widgets.notices import alert_history, dismissible, notice_lines, past_lines
 from ...widgets.pane import Pane
-from ...widgets.row_page import row_page, session_of
+from ...widgets.row_page import session_of
 from ...widgets.status import health
 from ...widgets.strip import strip_lines
 from ...widgets.table.widget import Table, view_words
@@ -212,7 +212,8 @@ class TraceScreen(Page):
             found["breakdown"] = SheetText(tr("Totals"), partial(sheets.totals_sheet, snapshot))
         position = self.browser.view.position
         if position is not None and self.open_sheet == "row":
-            page = row_page(loop, snapshot.settings, position, width=max(1, self.looptop.size.width - 2))
+            width = max(1, self.looptop.size.width - 2)
+            page = self.dashboard.row_pages.latest(loop, snapshot.settings, position, width)
             found["row"] = SheetText(
                 page.title, partial(page.whole, room=self.looptop.size.height - 3, look=self.looptop.look)
             )

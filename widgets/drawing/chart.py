@@ -60,13 +60,13 @@ class Chart:
         slots = self._slots.under(max(0, x - self._margin))
         return slots or range(self._content.length - 1, self._content.length)
 
-    def lines(self, cursor: int | None = None, with_title: bool = True) -> list[Line]:
+    def lines(self, cursor: int | None = None) -> list[Line]:
         canvas, axis = list(self._canvas), list(self._axis)
         if cursor is not None:
             column = self._column(cursor)
             canvas[column] = [Span("┊", "accent") if cell == BLANK else cell for cell in canvas[column]]
             axis[column] = Span("◆", "accent")
-        lines = [self._legend().heading(self._width, with_title)] if self._has_heading else []
+        lines = [self._legend().heading(self._width)] if self._has_heading else []
         for row in reversed(range(self._height)):
             lines.append(self._with_labels(row, merged(cells[row] for cells in canvas)))
         zero = "" if self._content.unit == "score" else "0"

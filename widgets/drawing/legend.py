@@ -19,9 +19,9 @@ class Legend(NamedTuple):
     keep_sign: Span | None
     error_sign: Span | None
 
-    def heading(self, width: int, with_title: bool) -> Line:
+    def heading(self, width: int) -> Line:
         """A rule between the title and the legend sets the chart apart from what is above it."""
-        if not with_title or not self.content.title:
+        if not self.content.title:
             return self.within(width)
         title = [Span(self.content.title + " ", "title")]
         room = width - width_of(title) - 2
