@@ -1,6 +1,6 @@
 """Two runs: their curves on one axis, and a table of what changed.
 
-Everywhere the earlier run is a thin line and the later one is filled, as on a loop's own screen.
+Everywhere the earlier run is a thin grey line and the later one stands out, as on a loop's own screen.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -63,9 +63,10 @@ class Curve(NamedTuple):
     values: Callable[[Loop], Series]
     role: str
     unit: Literal["tokens", "dollars", "score"] = "tokens"
+    shape: Literal["area", "line"] = "area"  # what was spent is filled, and what it bought is a line
 
 
-_BEST_SCORE = Curve(later("Best score"), _best_scores, "good", "score")
+_BEST_SCORE = Curve(later("Best score"), _best_scores, "good", "score", shape="line")
 _COST_SO_FAR = Curve(later("Cost so far"), _cost_so_far, "spent", "dollars")
 _TOKENS_SO_FAR = Curve(later("Tokens so far"), _tokens_so_far, "area")
 # Two curves of single cycles are a tangle, so the sums come first. Of steps, it is the context that is compared.
@@ -73,7 +74,7 @@ _CURVES = {
     "cycle": (
         _BEST_SCORE,
         _COST_SO_FAR,
-        Curve(later("Keeps so far"), _keeps_so_far, "good"),
+        Curve(later("Keeps so far"), _keeps_so_far, "good", shape="line"),
         _TOKENS_SO_FAR,
         Curve(later("Cost per cycle"), dollars, "spent", "dollars"),
         Curve(later("Tokens per cycle"), row_tokens, "area"),
@@ -108,11 +109,9 @@ def shared_curves(comparison: Comparison) -> list[Curve]:
 
 def both_curves(comparison: Comparison, curve: Curve) -> Charted:
     before, after = _plotted(comparison)
-    # A score's axis does not start at zero, so there is nothing to fill.
-    shape = "line" if curve.unit == "score" else "area"
     plots = [
         Plot("line", curve.values(before), "muted", tr("before")),
-        Plot(shape, curve.values(after), curve.role, tr("after")),
+        Plot(curve.shape, curve.values(after), curve.role, tr("after")),
     ]
     length = max(len(plot.values) for plot in plots)
     first_number = min(before.number(0), after.number(0), 1)

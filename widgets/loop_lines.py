@@ -21,7 +21,7 @@ from .drawing.lines import figured, merged, sparkline
 from .gauges import Gauge, gauges_of
 from .headline import full_name
 from .short_names import short_names, without_needless_parts
-from .status import Ages, activity, alert_role, health, live_status, resets
+from .status import Ages, activity, alert_role, live_status, resets
 from .strip import latest_rows, trend_values
 
 _ORDER = ("name", "state", "rows", "keeps", "cost", "per keep", "score", "context", "quota", "cached", "age", "trend")
@@ -86,10 +86,15 @@ def _state(loop: Snapshot, is_roomy: bool) -> Span:
         return doing
     if loop.worst and loop.worst.kind != "stopped":
         return Span(loop.worst.label if is_roomy else loop.worst.word, alert_role(loop.worst))
-    if loop.agent_state is AgentState.FINISHED and loop.progress is None:
-        # Here there may be no room for the age, and `stopped` means little without it.
-        return Span(agent_phrases.state(loop) or doing.text, health(loop).role)
-    return doing
+    return _after_a_turn(loop) or doing
+
+
+def _after_a_turn(loop: Snapshot) -> Span | None:
+    """`your turn`, `between cycles` or `stopped 1h ago`, whose time is never dropped for lack of room."""
+    if loop.agent_state is not AgentState.FINISHED or loop.progress is not None or loop.is_broken:
+        return None
+    role = "good" if agent_phrases.is_between_cycles(loop) else "muted"
+    return Span(agent_phrases.state(loop) or "", role)
 
 
 def _figure_columns(loops: Sequence[Snapshot], ages: Ages, is_roomy: bool) -> dict[str, Column]:
@@ -215,6 +220,8 @@ def loop_cards(loops: Sequence[Snapshot], ages: Ages, width: int) -> list[list[L
     statuses = [live_status(loop, ages, room=width - 1 - min(longest, width // 2)) for loop in loops]
     cards: list[list[Line]] = []
     for index, (loop, status) in enumerate(zip(loops, statuses, strict=True)):
+        if words_after := _after_a_turn(loop):
+            status = [words_after]
         name = short_names(names, width - 1 - width_of(status))[index]
         cards.append([spread([Span(name, "bold")], status, width), *flow(_card_parts(loop), width)])
     return cards

@@ -66,9 +66,9 @@ class LoopList(Pane):
         loops = [replace(each, now=ages.now) for each in in_view if isinstance(each, Snapshot)]
 
         lines: list[Line] = []
-        texts = loop_cards(loops, ages, width)
+        texts = loop_cards(loops, ages, width) if len(in_view) == len(entries) else []
         card_lines = sum(map(len, texts)) + len(in_view) - len(loops)
-        if loops and (not texts or len(in_view) < len(entries) or card_lines > size.height):
+        if loops and (not texts or card_lines > size.height):
             titles, *rows = loop_table(loops, ages, width)
             lines.append(banded([Span(" " * _MARGIN), *titles], size.width))
             texts = [[row] for row in rows]

@@ -147,7 +147,7 @@ async def test_the_lines_of_every_agent_are_told_apart(machine, size):
         await screen.shows("6 loops", "your earlier work in 2 folders", "between cycles", "your turn")
         first, *others, last = (said for _, said in listed(screen))
         assert re.match("shop .*between cycles", first)
-        wanted = ("search .*stopped (· )?4h ago", "login your turn", "logout your turn")
+        wanted = ("search .*stopped 4h ago", "login your turn", "logout your turn")
         assert all(re.search(each, said) for each, said in zip(wanted, others, strict=True)), others
         assert last.startswith("your earlier work")
 

@@ -84,7 +84,8 @@ class MadeUpAgent:
     def _tools(self, count: int) -> list[str]:
         """It looks around first, and then edits and runs the tests."""
         looking = self._rng.choices(("Read", "Grep"), weights=(2, 1), k=count // 3)
-        return looking + self._rng.choices(("Edit", "Bash", "Read"), weights=(4, 4, 1), k=count - len(looking))
+        working = self._rng.choices(("Edit", "Bash", "Read"), weights=(4, 4, 1), k=count - len(looking))
+        return [*looking, *working]
 
     # Steps
 

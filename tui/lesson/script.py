@@ -12,7 +12,19 @@ from ...widgets.drawing.lines import paragraph
 from . import bills, pictures, simulation
 from .bills import Bill
 from .pictures import Canvas, blank
-from .simulation import EVERY_STEP, NOW_AND_THEN, WINDOW, Action, Attempt, Call, attempt, play, task, tokens_of, usd_of
+from .simulation import (
+    EVERY_STEP,
+    NOW_AND_THEN,
+    WINDOW,
+    Action,
+    Attempt,
+    ModelCall,
+    attempt,
+    play,
+    task,
+    tokens_of,
+    usd_of,
+)
 
 SCENES = 7
 TASK_STEPS = 50
@@ -111,7 +123,7 @@ def _five_steps() -> Beat:
     )
 
 
-def _against_the_window(run: Attempt, unpruned: Sequence[Call] = ()) -> Picture:
+def _against_the_window(run: Attempt, unpruned: Sequence[ModelCall] = ()) -> Picture:
     def picture(shown: int, canvas: Canvas) -> list[Line]:
         gauge = pictures.window_gauge(run, shown, canvas)
         return gauge + pictures.input_curve(run, shown, TASK_STEPS, canvas.below(gauge), unpruned)
