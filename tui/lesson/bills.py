@@ -10,7 +10,7 @@ from ...core.text.i18n import tr
 from ...core.text.spans import Line, Span, fitted, left, right, spread, width_of
 from ...widgets.drawing.lines import merged, stroke
 from .pictures import WIDE, Canvas, blank, legend
-from .simulation import ModelCall, tokens_of, usd_of
+from .simulation import SimulatedCall, tokens_of, usd_of
 
 MEASURED_INPUT = 247_492
 MEASURED_OUTPUT = 364
@@ -30,7 +30,7 @@ _FOR_TOKENS, _FOR_DOLLARS, _FOR_COUNT = 5, 7, 5
 
 class Bill(NamedTuple):
     name: str
-    calls: Sequence[ModelCall]
+    calls: Sequence[SimulatedCall]
 
 
 def cache_use(bills: Sequence[Bill], shown: int, around: int, longest: int, canvas: Canvas) -> list[Line]:
@@ -51,7 +51,7 @@ def cache_use(bills: Sequence[Bill], shown: int, around: int, longest: int, canv
     return [*key, *rows, [], *table]
 
 
-def _step_line(number: int, call: ModelCall, longest: int, width: int) -> Line:
+def _step_line(number: int, call: SimulatedCall, longest: int, width: int) -> Line:
     name = left(words.row("step", number), cell_len(words.row("step", 99)) + 1)
     start = [Span(name, "muted"), _PRUNED if call.follows_pruning else Span(" "), Span(" ")]
     end = [Span(right("$" + figures.decimal(call.usd, 3), _FOR_DOLLARS), "bold")]

@@ -15,7 +15,7 @@ from ...widgets.drawing.axes import numbered
 from ...widgets.drawing.chart import Chart
 from ...widgets.drawing.content import AxisMark, ChartContent, Guide, Look, Plot
 from ...widgets.drawing.lines import figured, side_by_side
-from .simulation import WINDOW, Attempt, ModelCall, tokens_of
+from .simulation import WINDOW, Attempt, SimulatedCall, tokens_of
 
 WIDE = 70  # columns
 _LEAST_CHART = 5  # rows
@@ -60,7 +60,7 @@ def _stacked(makeup: Makeup, full: int, width: int, shades: Sequence[Span]) -> L
     return [Span(shade.text * count, shade.role) for count, shade in zip(cells, shades, strict=True)]
 
 
-def pile(calls: Sequence[ModelCall], shown: int, canvas: Canvas) -> list[Line]:
+def pile(calls: Sequence[SimulatedCall], shown: int, canvas: Canvas) -> list[Line]:
     """A bar a step, of what its input is made of, and its two counts."""
     key = legend([(shade, tr(name)) for shade, name in zip(canvas.shades, _PART_NAMES, strict=True)], canvas.width)
     for_input, for_output = (max(7, cell_len(title) + 1) for title in (tr("input"), tr("output")))
@@ -108,7 +108,7 @@ def window_gauge(run: Attempt, shown: int, canvas: Canvas) -> list[Line]:
 
 
 def input_curve(
-    run: Attempt, shown: int, length: int, canvas: Canvas, unpruned: Sequence[ModelCall] = ()
+    run: Attempt, shown: int, length: int, canvas: Canvas, unpruned: Sequence[SimulatedCall] = ()
 ) -> list[Line]:
     inputs = [call.input for call in run.calls[:shown]]
     content = _over_steps(tr("Input") if canvas.width < 30 else tr("Input per step"), length)

@@ -18,7 +18,7 @@ from .simulation import (
     WINDOW,
     Action,
     Attempt,
-    ModelCall,
+    SimulatedCall,
     attempt,
     play,
     task,
@@ -123,7 +123,7 @@ def _five_steps() -> Beat:
     )
 
 
-def _against_the_window(run: Attempt, unpruned: Sequence[ModelCall] = ()) -> Picture:
+def _against_the_window(run: Attempt, unpruned: Sequence[SimulatedCall] = ()) -> Picture:
     def picture(shown: int, canvas: Canvas) -> list[Line]:
         gauge = pictures.window_gauge(run, shown, canvas)
         return gauge + pictures.input_curve(run, shown, TASK_STEPS, canvas.below(gauge), unpruned)

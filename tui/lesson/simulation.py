@@ -27,7 +27,7 @@ class Action(NamedTuple):
     result: int
 
 
-class ModelCall(NamedTuple):
+class SimulatedCall(NamedTuple):
     """One step's call to the model."""
 
     makeup: Makeup
@@ -51,11 +51,11 @@ class ModelCall(NamedTuple):
         return (input_cost + self.output * OUTPUT_PRICE) / 1e6
 
 
-def tokens_of(calls: Iterable[ModelCall]) -> int:
+def tokens_of(calls: Iterable[SimulatedCall]) -> int:
     return sum(call.input + call.output for call in calls)
 
 
-def usd_of(calls: Iterable[ModelCall]) -> float:
+def usd_of(calls: Iterable[SimulatedCall]) -> float:
     return sum(call.usd for call in calls)
 
 
@@ -70,7 +70,7 @@ def busy_agent(seed: int = 11) -> Iterator[Action]:
         yield act(rng.choices(list(_HABITS), list(_HABITS.values()))[0], rng)
 
 
-def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[ModelCall]:
+def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[SimulatedCall]:
     """The model calls that these actions make. Each is sent the history, to which its action is then added."""
     outputs: list[int] = []
     results: list[int] = []
@@ -84,7 +84,7 @@ def play(actions: Iterable[Action], prune_over: int | None = None) -> Iterator[M
             results = pruned
         sent = [STARTING_PROMPT, *chain.from_iterable(zip(outputs, results, strict=True))]
         makeup = Makeup(STARTING_PROMPT, sum(outputs), sum(results))
-        yield ModelCall(makeup, action.output, cached=_shared_start(last_sent, sent), follows_pruning=prunes)
+        yield SimulatedCall(makeup, action.output, cached=_shared_start(last_sent, sent), follows_pruning=prunes)
         last_sent = sent
         outputs.append(action.output)
         results.append(action.result)
@@ -100,14 +100,14 @@ def _shared_start(before: Sequence[int], now: Sequence[int]) -> int:
     return shared
 
 
-def task(steps: int, prune_over: int | None = None) -> list[ModelCall]:
+def task(steps: int, prune_over: int | None = None) -> list[SimulatedCall]:
     return list(islice(play(busy_agent(), prune_over), steps))
 
 
 class Attempt(NamedTuple):
     """The calls that a window lets through, and the input of the one that it refuses."""
 
-    calls: list[ModelCall]
+    calls: list[SimulatedCall]
     window: int
     refused: int | None
 
@@ -116,8 +116,8 @@ class Attempt(NamedTuple):
         return self.refused if shown == len(self.calls) else None
 
 
-def attempt(calls: Iterable[ModelCall], window: int = WINDOW) -> Attempt:
-    taken: list[ModelCall] = []
+def attempt(calls: Iterable[SimulatedCall], window: int = WINDOW) -> Attempt:
+    taken: list[SimulatedCall] = []
     for call in calls:
         if call.input > window:
             return Attempt(taken, window, refused=call.input)
