@@ -53,7 +53,7 @@ class PaidCall(NamedTuple):
 
 
 @dataclass
-class _Conversation:
+class _RecentCalls:
     recent: deque[PaidCall | None] = field(default_factory=lambda: deque(maxlen=RECENT_CALLS))  # None is no repeat
     circling: list[PaidCall] = field(
         default_factory=list[PaidCall]
@@ -66,10 +66,10 @@ def repeats_in(cycle: Cycle) -> list[Episode]:
     rows = rows_with_calls(cycle)
     fresh_starts = set[int]() if cycle.turn else _steps_after_an_answer(cycle.steps)
     found: list[Episode] = []
-    conversations = defaultdict[str | None, _Conversation](_Conversation)
+    conversations = defaultdict[str | None, _RecentCalls](_RecentCalls)
     wasted = 0  # by all the cycle's repeats, where 1 is worth an alert
 
-    def close(conversation: _Conversation, goes_on: bool) -> None:
+    def close(conversation: _RecentCalls, goes_on: bool) -> None:
         if conversation.fired_at is not None:
             calls = [(0, each) for each in conversation.circling]
             found.append(episode_of(Sign.REPEATS, calls, Spot(0, conversation.fired_at), goes_on))
@@ -78,7 +78,7 @@ def repeats_in(cycle: Cycle) -> list[Episode]:
     for step, call in answered(rows):
         if step in fresh_starts:
             fresh_starts.remove(step)
-            close(conversations.pop(None, _Conversation()), goes_on=False)
+            close(conversations.pop(None, _RecentCalls()), goes_on=False)
             wasted = 0
         conversation = conversations[call.subagent]
         repeat = with_its_share(rows, step, call) if call.is_repeat else None

@@ -15,7 +15,7 @@ from ..model.usage import UNKNOWN, ClientTotal, Share, Usage
 from ..model.values import Record, count, name, text
 from .base import RecordFormat
 from .hashes import Repeats, hash_of_call
-from .otel_calls import ModelCall, ModelCalls, ToolSpan
+from .otel_calls import CallsInSpans, ModelCall, ToolSpan
 from .otel_spans import OtelSpan, SpanRole, spans_of
 from .recorder import Recorder
 from .usage_reading import Call, larger
@@ -68,7 +68,7 @@ class Spans(RecordFormat):
     def __init__(self, recorder: Recorder, file: str | None = None) -> None:
         super().__init__(recorder, file)
         self._nodes = defaultdict[tuple[str | None, str], _Node](_Node)
-        self._calls = ModelCalls()
+        self._calls = CallsInSpans()
         self._main_conversation: dict[str | None, str] = {}  # by trace
         self._loose_repeats: dict[str | None, Repeats] = {}  # by trace: those that no open span holds
 

@@ -83,7 +83,7 @@ class _CallsOfTrace:
         return next((call for call in candidates if call not in inside and tool.may_be_from(call)), None)
 
 
-class ModelCalls:
+class CallsInSpans:
     def __init__(self) -> None:
         self.with_new_tools: set[ModelCall] = set()  # whose rows do not show them yet
         self._by_counts = defaultdict[tuple[int | None, int | None], list[ModelCall]](list)

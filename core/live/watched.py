@@ -22,6 +22,7 @@ from .snapshot import Snapshot, last_sign_of, snapshot_of, take_snapshot
 from .sources.base import Source, SourceState, last_line_of
 
 _READING_TIME = 0.05  # seconds, before the other loops get their turn
+_LONGEST_PREVIEW = 0.3  # seconds of CPU
 # A large loop is worked out less often. These are the shares of a core that it may take.
 _SHARE_WHILE_READING = 0.15
 _SHARE_WHEN_CAUGHT_UP = 0.5
@@ -111,8 +112,10 @@ class WatchedLoop:
         preview = self.source.preview()
         if preview is None:
             return
+        deadline = time.thread_time() + _LONGEST_PREVIEW
         while preview.pump():
-            pass
+            if time.thread_time() > deadline:
+                return  # a few sessions can have subagents of any size, and the first frame waits for this
         now = self._clock()
         snapshot = take_snapshot(preview, preview.build(self.settings, now), self.settings, now)
         if snapshot.is_broken or not snapshot.rows:

@@ -13,6 +13,7 @@ from looptop.core.agents.claude.agent import ClaudeCode
 from looptop.core.live.night import AgentNight
 from looptop.core.live.reading import read_once
 from looptop.core.live.sources.file import FileSource, WholeFile
+from looptop.core.live.watched import WatchedLoop
 from looptop.core.model.settings import Settings
 from looptop.core.tail import pacing
 
@@ -296,3 +297,12 @@ def test_a_line_that_is_written_late_does_not_make_its_turn_the_latest(folder):
     watched = watch(folder, at=START + 70)
     second.answer()
     assert assert_as_fresh(watched, folder).loop.latest_turn.session.id == first.id
+
+
+@pytest.mark.parametrize(("seconds", "rows"), [(60, 20), (-1, 0)])
+def test_a_preview_that_takes_too_long_is_given_up(folder, monkeypatch, seconds, rows):
+    monkeypatch.setattr("looptop.core.live.watched._LONGEST_PREVIEW", seconds)
+    work(folder, range(START, START + 250, 10))
+    loop = WatchedLoop(night_in(folder), Settings())
+    loop.show_preview()
+    assert loop.snapshot.rows == rows
