@@ -15,7 +15,7 @@ _GAP = Span("  ")
 
 
 class Key(NamedTuple):
-    """A key, or a few that belong together. Its words are translated when they are shown."""
+    """A key, or a few that belong together. Its name and words are translated when they are shown."""
 
     name: str
     actions: Mapping[str, str]  # by Textual's names for the keys; a click in the footer runs the first
@@ -27,7 +27,8 @@ class Key(NamedTuple):
         return self._replace(in_footer=words)
 
     def entry(self) -> Line:
-        return [Span(self.short_name or self.name, "accent bold"), Span(" " + tr(self.in_footer), "muted"), _GAP]
+        name = tr(self.short_name or self.name)
+        return [Span(name, "accent bold"), Span(" " + tr(self.in_footer), "muted"), _GAP]
 
 
 class Footer(Pane):

@@ -38,7 +38,7 @@ _SYMBOLS = (
 
 
 def key_lines(keys: Sequence[Key], width: int) -> list[Line]:
-    pairs = [(key.name, tr(key.in_help)) for key in keys if key.in_help]
+    pairs = [(tr(key.name), tr(key.in_help)) for key in keys if key.in_help]
     return [heading(tr("Keys"), width), *labelled(pairs, width, "accent bold")]
 
 

@@ -48,7 +48,8 @@ def quoted(text: str, role: str = "") -> Span:
 def phrase(message: str, /, **values: str | int | Span | Line) -> Line:
     """As `tr`, for a message marked with `later`, with values that keep their roles."""
     # Each value's name is put between two NULs, so every second piece of the translation is a name.
-    pieces = tr(message, **{name: f"\0{name}\0" for name in values}).split("\0")
+    marked_names = {name: f"\0{name}\0" for name in values}
+    pieces = tr(message, **marked_names).split("\0")
     line: Line = []
     for index, piece in enumerate(pieces):
         value = values[piece] if index % 2 else piece

@@ -16,6 +16,7 @@ from looptop.core.model.sessions import Ending
 from looptop.core.model.settings import Settings
 from looptop.core.report import agent_phrases, phrases
 from looptop.core.text import figures
+from looptop.widgets.gauges import gauge_line, gauges_of
 
 HOUR = 3600
 
@@ -184,15 +185,17 @@ def test_a_past_quota_alert_says_that_it_was_reset():
     assert alert.title(loop).endswith(f"was reset {figures.clock(NOON + HOUR)}")
 
 
-@pytest.mark.parametrize("width", range(6, 30))
-def test_the_reset_is_never_what_is_cut(width):
-    said = agent_phrases.quota(seen(with_quota(0.93)), width)
-    assert said.endswith(figures.clock(NOON + HOUR))
+@pytest.mark.parametrize("width", range(26, 60))
+def test_a_nearly_full_quotas_gauge_keeps_its_reset(width):
+    snapshot = seen(with_quota(0.93))
+    said = "".join(span.text for span in gauge_line(gauges_of(snapshot, snapshot.loop), width))
+    assert said.endswith(f"93% resets {figures.clock(NOON + HOUR)}")
     assert len(said) <= width
 
 
 def test_a_reading_from_before_the_reset_is_not_shown():
-    assert agent_phrases.quota(seen(with_quota(0.93), NOON + 2 * HOUR)) is None
+    assert agent_phrases.tightest_quota(seen(with_quota(0.93))).used == 0.93
+    assert agent_phrases.tightest_quota(seen(with_quota(0.93), NOON + 2 * HOUR)) is None
 
 
 class Watching:

@@ -1,5 +1,6 @@
 import gettext
 import importlib.util
+import inspect
 import re
 from pathlib import Path
 from string import Formatter
@@ -8,11 +9,10 @@ import pytest
 from helpers import SAMPLES
 from rich.cells import cell_len
 
-from looptop.core.analysis.alerts import Alert
-from looptop.core.analysis.rules import RULES
-from looptop.core.text import i18n, phrases
+from looptop.core.findings.rules import RULES
+from looptop.core.text import i18n
 
-spec = importlib.util.spec_from_file_location("translations", Path(__file__).parents[1] / "scripts/translations.py")
+spec = importlib.util.spec_from_file_location("translations", Path(__file__).parents[2] / "scripts/translations.py")
 translations = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(translations)
 MESSAGES = [message.id for message in translations.template() if message.id]
@@ -41,8 +41,20 @@ def test_every_message_is_translated_and_compiled(language):
 @pytest.mark.parametrize("language", i18n.LANGUAGES)
 def test_hints_fit_a_narrow_panel(language):
     i18n.use(language)
-    forms = ({}, {"is_guess": True}, {"used": 1, "limit": 1})
-    assert max(cell_len(phrases.hint(Alert(rule, 0, 0, 0, **form))) for rule in RULES for form in forms) <= 36
+    sources = (inspect.getsource(type(rule).hint) for rule in RULES)
+    special_hints = [hint for source in sources for hint in re.findall(r'tr\("(.*?)"\)', source)]
+    hints = [i18n.tr(hint) for hint in (*(rule.advice for rule in RULES), *special_hints)]
+    assert special_hints
+    assert [hint for hint in hints if cell_len(hint) > 36] == []
+
+
+def test_chinese_uses_the_courses_own_words():
+    assert not re.findall("词元|智能体|保留|个点", Path(i18n.FOLDER, "zh/LC_MESSAGES/looptop.po").read_text("utf-8"))
+
+
+@pytest.mark.parametrize(("language", "said"), [("pt", "Arquivo ou pasta inexistente"), ("zh", "没有这个文件")])
+def test_a_missing_file_is_reported_in_the_chosen_language(looptop, language, said):
+    assert said in looptop("report", "nowhere.jsonl", "--lang", language).err
 
 
 def test_the_portuguese_catalogue_holds_no_chinese():
@@ -61,7 +73,7 @@ def test_help_fits_the_terminal(looptop, monkeypatch, language, command):
 @pytest.mark.parametrize(
     ("call", "said"),
     [
-        (["--by", "x"], "'--by' 的值无效：'x' 不是 'cycle', 'step' 之一。"),
+        (["--by", "x"], "'--by' 的值无效：'x' 不是 'cycle', 'step', 'night' 之一。"),
         (["--ceiling"], "选项 '--ceiling' 需要一个值。"),
         (["--versoin"], "是想用 '--since', '--version' 吗？"),
         (["replay", "a", "b"], "多余的参数：b"),
@@ -80,5 +92,5 @@ def test_only_the_course_scripts_line_has_keep_with_no_plural(looptop):
 
 def test_a_chinese_recap_has_chinese_punctuation(looptop):
     text = looptop("report", SAMPLES / "night.jsonl", "--summary", "--lang", "zh").out
-    assert "词元。等一次保留" in text
+    assert "token。等一次采纳" in text
     assert "145 轮：agent failed" in text

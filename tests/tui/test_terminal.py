@@ -64,7 +64,7 @@ def test_keys_typed_ahead_keep_their_order(trace, tmp_path):
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:
         terminal.shows("same error")
         terminal.send("l50k\ra")
-        terminal.shows("cycle 3 used 88% of the ceiling · past")
+        terminal.shows("△ cycle 3 used 88% of the ceiling")
 
 
 def test_a_key_byte_that_is_not_utf8_is_survived(trace, tmp_path):
@@ -242,7 +242,7 @@ def test_an_idle_pane_sleeps_and_esc_still_works(trace, tmp_path):
     def is_asleep():
         before = wake_ups(terminal.process.pid)
         terminal.idle(1)
-        return wake_ups(terminal.process.pid) - before < 25  # Textual looks for keys ten times a second
+        return wake_ups(terminal.process.pid) - before < 60  # Textual's ten looks for keys, and watchfiles' long steps
 
     os.utime(trace, (0, time.time() - 10 * 3600))
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:

@@ -42,8 +42,8 @@ def report(call: Invocation, paths: tuple[str, ...], **given: Any) -> int:
     form = _one_of((*forms.FORMS, "follow"), given)
     settings = inputs.choices.settings
     if settings.cycle is not None and (form == "follow" or settings.by == "night"):
-        other = "--follow" if form == "follow" else "--by night"
-        raise Refusal(tr("choose one of {options}", options=f"--cycle, {other}"))
+        options = "--cycle, --follow" if form == "follow" else "--cycle, --by night"
+        raise Refusal(tr("choose one of {options}", options=options))
     if form != "follow":
         return _print_report(inputs, paths, form, gate=given["fail_on"] or Gate())
     from .follow import follow

@@ -24,7 +24,7 @@ _TOOLS = {
     "search": later("search"),
     "test": later("run tests"),
 }
-_NEXT = Key("Space →", {"space,enter,right": "next"}, later("next"), later("next"), short_name="Space")
+_NEXT = Key(later("Space"), {"space,enter,right": "next"}, later("next"), later("next"))
 _PREVIOUS = Key("←", {"left,backspace": "previous"}, later("back"), later("back"))
 _CHOICES = tuple(
     Key(str(key), {str(key): f"use('{tool}')"}, name, name) for key, (tool, name) in enumerate(_TOOLS.items(), 1)

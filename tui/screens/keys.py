@@ -45,14 +45,14 @@ READING = (
 
 # While watching
 HISTORY = Key("h", {"h": "history"}, later("the history: night against night"), later("nights"))
-PAUSE = Key("Space", {"space": "pause"}, later("pause the screen; the loop goes on"), later("pause"))
+PAUSE = Key(later("Space"), {"space": "pause"}, later("pause the screen; the loop goes on"), later("pause"))
 MUTE = Key("m", {"m": "app.mute"}, later("bell and notifications on or off"), later("mute"))
 OPEN_LOOP = Key("Enter", {"enter": "open"}, later("open the loop"), later("open"))
 LEAVE_HISTORY = Key("h", {"h": "back"})
 OPEN_NIGHT = Key("Enter", {"enter": "open"}, later("open the night"), later("open"))
 
 # In a replay
-PLAY = Key("Space", {"space": "play"}, later("play or pause"), later("play"))
+PLAY = Key(later("Space"), {"space": "play"}, later("play or pause"), later("play"))
 STEP = Key("← →", {"right": "step(1)", "left": "step(-1)"}, later("one row back or on"), later("row"), short_name="←→")
 SPEED = Key(
     "+ -",

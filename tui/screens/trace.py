@@ -78,7 +78,8 @@ class TraceScreen(Page):
         since = self.snapshot.loop.since
         if not since:
             return []
-        return [Span(tr("night of {day}", day=f"{figures.weekday(since)} {figures.date(since)}"), "muted")]
+        day = f"{figures.weekday(since)} {figures.date(since)}"
+        return [Span(tr("night of {day}", day=day), "muted")]
 
     def offered_keys(self) -> list[Key]:
         return self.reading_keys()
