@@ -28,7 +28,7 @@ def screen(scratch: Path) -> None:
         opened = in_turns(probes.opening_seconds, ([each, trace] for each in programs), rounds=9)
         row(f"{rows:,}", "start to last row, s", *opened, opened[0] / opened[1])
         # The headline has no totals until all is read.
-        (counted,) = in_turns(partial(probes.opening_seconds, needle=f"in {rows:,} cycles"), [[LOOPTOP, trace]])
+        (counted,) = in_turns(partial(probes.opening_seconds, needle="tokens a keep"), [[LOOPTOP, trace]])
         row(f"{rows:,}", "start to totals, s", counted, "–", "–", "–")
         results = [probes.tailing([each], trace, rows) for each in programs]
         for measure in results[0]:
@@ -63,21 +63,21 @@ def keys(scratch: Path) -> None:
     for rows in (1000, 100_000):
         trace = traces.write(scratch, "cycles", rows)
         watch = [
-            ("move", "k", f"cycle {rows - 1} ─"),
-            ("move", "\x1b[H", "cycle 1 ─"),
-            ("curve mode", "c", "own axes"),
-            ("curve mode", "c", "running total"),
-            ("alert history", "a", "\nAlerts ─"),
-            ("", "a", "running total"),
-            ("first sort or filter", "s", "↓tokens"),
-            ("sort by a number", "s", "↓in"),
-            ("", "sss", "↓took"),
+            ("move", "k", f"─ cycle {rows - 1} · "),
+            ("move", "\x1b[H", "─ cycle 1 · "),
+            ("next chart", "c", "\n╭─ Cost in tokens"),
+            ("a cycle's page", "\r", "Esc back"),
+            ("", "\x1b", "Enter details"),
+            ("recap", "r", "\n Recap ──"),
+            ("", "\x1b", "Enter details"),
+            ("alerts", "a", "Past alerts"),
+            ("", "\x1b", "Enter details"),
+            ("sort by a number", "s", "↓tokens"),
+            ("", "ssss", "↓took"),
             ("sort by text", "s", "↑label"),
-            ("sort by text", "s", "↑reason"),
-            ("", "ss/", "\n/ "),
+            ("", "/", "\n/ "),
             ("filter", "e", "\n/ e"),
             ("filter", "z", "no row matches"),
-            ("", "\x7f\x7f\r", "q quit"),
         ]
         replay = [
             ("seek", "\x1b[F", f"{rows}/{rows}"),

@@ -35,7 +35,7 @@ if __name__ == "__main__":
     seed = random.randrange(10**6)
     lines = list(traces.cycles(ROWS, random.Random(seed)))
     keeps = sum(json.loads(line)["status"] == "keep" for line in lines)
-    wanted = [f"{keeps:,} keeps in {ROWS:,} cycles", f"cycle {ROWS} ─"]
+    wanted = [f"{keeps:,} keeps in {ROWS:,} cycles", f"─ cycle {ROWS} · "]
     with tempfile.TemporaryDirectory() as home, Terminal([LOOPTOP, "rastros.jsonl"], home, probes.SIZE) as terminal:
         terminal.shows("Waiting for")
         writer = threading.Thread(target=write, args=(Path(home, "rastros.jsonl"), lines, random.Random(seed)))

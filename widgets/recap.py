@@ -1,4 +1,4 @@
-"""The recap on a screen. It is slow to import and to work out, so `Recaps` does both away from the keys."""
+"""The recap on a screen. That of a large loop is slow to work out, so `Recaps` does that away from the keys."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -6,10 +6,18 @@ from functools import cache, partial
 from textual.message_pump import MessagePump
 
 from ..core.live.snapshot import Snapshot
+from ..core.model.loop import Loop
 from ..core.text.spans import Line
 from .background import Background
 
 Layout = Callable[[int, int], list[Line]]  # given the width, and the height to aim for
+
+_MOST_CYCLES_AT_ONCE, _MOST_STEPS_AT_ONCE = 2_000, 10_000
+
+
+def is_small(loop: Loop) -> bool:
+    """Whether its recap is quick enough to be drawn in the same frame as its rows."""
+    return len(loop.cycles) <= _MOST_CYCLES_AT_ONCE and len(loop.steps) <= _MOST_STEPS_AT_ONCE
 
 
 class LaidOutRecap:
@@ -39,10 +47,14 @@ class Recaps:
     def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
         self._background = Background[LaidOutRecap](screen, on_ready, rest=10)
         self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
+        self._made_at_once: LaidOutRecap | None = None
 
     def latest(self, snapshot: Snapshot, notes: Sequence[str] = ()) -> LaidOutRecap | None:
         """The newest of this loop that is ready. If that is not of this very snapshot, another is on its way."""
         if (snapshot, notes) != self._subject:
             self._subject = snapshot, notes
+            self._made_at_once = LaidOutRecap(snapshot, notes) if is_small(snapshot.loop) else None
+        if self._made_at_once:
+            return self._made_at_once
         recap = self._background.latest(self._subject, partial(LaidOutRecap, snapshot, notes))
         return recap if recap and recap.identity is snapshot.identity else None

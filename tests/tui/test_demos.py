@@ -124,7 +124,7 @@ def test_the_night_is_last_night_at_any_hour(hour):
 @pytest.mark.parametrize("size", [(40, 24), (80, 24), (160, 48)])
 async def test_the_morning_and_the_keys_that_it_offers(size):
     async with running(night_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "looptop --claude", "working", "Bash repeated ×60 · ~$", "repeating")
+        await screen.shows("made-up", "then looptop", "working", "Bash repeated ×60 · ~$", "repeating")
         assert "quota" not in screen.text
         await screen.press("tab")
         await screen.shows("steps", "made-up")
@@ -175,5 +175,5 @@ def test_on_a_terminal_the_night_keeps_the_promises_and_leaves_the_next_step(tmp
     with Terminal([sys.executable, "-B", "-c", NIGHT_UNDER_AUDIT, "demo", "night"], tmp_path) as terminal:
         terminal.until(lambda: "Try Enter" in terminal.text)
         terminal.send("q")
-        terminal.until(lambda: b"has worked: looptop --claude" in terminal.raw.rpartition(b"\x1b[?1049l")[2])
+        terminal.until(lambda: b"has worked: looptop" in terminal.raw.rpartition(b"\x1b[?1049l")[2])
         assert terminal.process.wait(30) == 0

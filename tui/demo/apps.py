@@ -45,6 +45,6 @@ class Demo(NamedTuple):
 _A_NIGHT = later("Next, a whole night of an agent's work: looptop demo night")
 DEMOS = {
     "rehearsal": Demo(rehearsal_app, _A_NIGHT),
-    "night": Demo(night_app, later("Next, in a folder where an agent has worked: looptop --claude (or --codex)")),
+    "night": Demo(night_app, later("Next, in a folder where an agent has worked: looptop")),
     "context": Demo(lesson_app, _A_NIGHT),
 }

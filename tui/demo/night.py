@@ -105,7 +105,7 @@ class NightDemo(ScriptedSource):
         if not self.has_played:
             return wrap([Span(_caption(snapshot), "bold")], width)
         keys = {key.lower(): Span(key, "accent bold") for key in ("Enter", "Tab", "r", "h")}
-        command = Span("looptop --claude", "accent bold")
+        command = Span("looptop", "accent bold")
         wording = later("Try {enter}, {tab}, {r} and {h}. Then, where your agent works: {command}")
         line = phrase(wording, command=command, **keys)
         if width_of(line) > width:

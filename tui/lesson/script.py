@@ -255,7 +255,7 @@ def _instructions(_: int, canvas: Canvas) -> list[Line]:
     ways = (
         (tr("With the AI SDK, log each step:"), CALLBACK.splitlines()),
         (tr("Run it, and watch from another pane:"), ("node agent.js 2> steps.log", "looptop steps.log")),
-        (tr("With Claude Code or Codex, just:"), ("looptop --claude", "looptop --codex")),
+        (tr("Where a coding agent has worked, just:"), ("looptop",)),
         (tr("No agent at hand?"), ("looptop demo night",)),
     )
     longest = max(map(len, CALLBACK.splitlines()))

@@ -14,7 +14,7 @@ from ...widgets.gauges import gauge_column, gauges_of
 from ...widgets.headline import figures_of, tile_lines
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane, inside_frame, left_width
-from ...widgets.recap import Recaps
+from ...widgets.recap import Recaps, is_small
 from ...widgets.row_page import NO_PAGE, RowPages
 from ...widgets.table.widget import Table
 from . import keys
@@ -79,7 +79,9 @@ class Dashboard:
         yield self.cycle, parts.cycle
         yield self.recap, parts.recap
 
-        # The new row reaches the screen first, and the rest follows a frame later.
+        # Figures that stand side by side change together. The charts, and a large loop's pages, come a frame later.
+        if is_small(loop):
+            self._draw_pages(parts, notes)
         if self._waiting is None:
             self._page.call_after_refresh(call_in, _TIME_TO_FLUSH, self._page, self.draw_slow_parts)
         self._waiting = parts, modes, notes
@@ -122,6 +124,10 @@ class Dashboard:
                 earlier=snapshot.earlier,
                 note=browser.whose_step() if is_of_one_conversation else "",
             )
+        if not is_small(browser.loop):
+            self._draw_pages(parts, notes)
+
+    def _draw_pages(self, parts: Arrangement, notes: Sequence[str]) -> None:
         if parts.cycle:
             self._draw_cycle(inside_frame(parts.cycle.size))
         if parts.recap:

@@ -83,14 +83,16 @@ def _bars(cycle: Cycle, sources: Sequence[InputSource], width: int) -> Iterator[
         others = shares[_MOST_SOURCES - 1 :]
         shares[_MOST_SOURCES - 1 :] = [(tr("{count} others", count=len(others)), sum(share for _, share in others))]
     name_width = min(max(cell_len(name) for name, _ in shares), _LONGEST_NAME, width // 3)
-    bar_width = min(_LONGEST_BAR, width - name_width - len("   100% "))
-    for name, share in shares:
+    of_input = Span(" " + tr("of input"), "muted")
+    bar_width = min(_LONGEST_BAR, width - name_width - len("   100% ") - cell_len(of_input.text))
+    for index, (name, share) in enumerate(shares):
         yield [
             Span("  "),
             quoted(left(name, name_width)),
             Span(" "),
             *_bar(share, bar_width),
             Span(right(figures.part(share), len(" 100%"))),
+            of_input if index == 0 else Span(""),
         ]
 
 
