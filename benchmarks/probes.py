@@ -74,15 +74,15 @@ def running(command: Command, environment: dict[str, str] | None = None) -> tupl
     """Seconds and peak megabytes of a command that ends by itself."""
     with tempfile.TemporaryDirectory() as home:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "LANG": "C.UTF-8"} | (environment or {})
+        # A child's peak memory starts at its parent's, so the parent is GNU time, which is small.
+        measured = ["time", "--format=%M", *command]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
         started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=home, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            raise SystemExit(f"{command} exited with {process.returncode}")
-        return seconds, usage.ru_maxrss / 1024
+        done = subprocess.run(measured, cwd=home, env=environment, **streams)
+        seconds = time.perf_counter() - started
+        if done.returncode not in (0, 1):
+            raise SystemExit(f"{command} exited with {done.returncode}: {done.stderr.decode()}")
+        return seconds, int(done.stderr.splitlines()[-1]) / 1024
 
 
 def seconds(command: Command) -> float:

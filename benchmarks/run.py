@@ -1,6 +1,6 @@
 """Times looptop and its peers side by side, and prints Markdown: python benchmarks/run.py [SECTION ...]
 
-It installs toolong and ccusage into a scratch folder, and needs npm, lnav and jq on the PATH.
+It installs toolong and ccusage into a scratch folder, and needs npm, lnav, jq and GNU time on the PATH.
 """
 
 import argparse

@@ -1,13 +1,10 @@
 """The overview's list: a line for each loop or, in a narrow pane with room for it, a card."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from textual import events
 from textual.geometry import Size
-from textual.message import Message
 
 from ..core.findings.totals import Totals
 from ..core.live.snapshot import Snapshot
@@ -16,7 +13,7 @@ from ..core.text.i18n import trn
 from ..core.text.spans import DOT, Line, Span, fitted, join, width_of
 from .drawing.lines import banded, highlighted, scrolled_to
 from .loop_lines import loop_cards, loop_table
-from .pane import Pane
+from .pane import ListPane
 from .status import Ages, health
 
 _MARGIN = 3  # columns, for the selection's bar and the state's symbol
@@ -43,20 +40,7 @@ class EarlierSessions(NamedTuple):
 Listed = Snapshot | EarlierSessions
 
 
-class LoopList(Pane):
-    @dataclass
-    class Clicked(Message):
-        index: int
-
-    @dataclass
-    class Wheeled(Message):
-        lines: int
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._top = 0
-        self._indices: list[int | None] = []  # of the entry on each line; None for the titles
-
+class LoopList(ListPane):
     def draw(self, entries: Sequence[Listed], selected: int, ages: Ages, size: Size) -> None:
         """It takes only the lines that it needs."""
         width = size.width - _MARGIN
@@ -85,18 +69,6 @@ class LoopList(Pane):
                 lines.append(highlighted(line, size.width) if index == selected else [Span(" "), *line])
                 self._indices.append(index)
         self.show([fitted(line, size.width) for line in lines])
-
-    def on_click(self, event: events.Click) -> None:
-        y = self.clicked_cell(event).y
-        index = self._indices[y] if 0 <= y < len(self._indices) else None
-        if index is not None:
-            self.post_message(self.Clicked(index))
-
-    def on_mouse_scroll_down(self) -> None:
-        self.post_message(self.Wheeled(1))
-
-    def on_mouse_scroll_up(self) -> None:
-        self.post_message(self.Wheeled(-1))
 
 
 def _with_mark(mark: Span, text: list[Line]) -> list[Line]:

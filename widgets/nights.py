@@ -2,11 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from textual import events
 from textual.geometry import Size
-from textual.message import Message
 
 from ..core.findings.history import History, Night
 from ..core.model.usage import Usage
@@ -18,7 +15,7 @@ from .drawing.axes import labelled_evenly
 from .drawing.content import AxisMark, ChartContent, Plot
 from .drawing.grid import Column, figures_column, fitting, laid_out
 from .drawing.lines import banded, highlighted, scrolled_to
-from .pane import Pane
+from .pane import ListPane
 
 _CHANGE = Span("◇", "warn")
 _ORDER = ("night", "hours", "cycles", "keeps", "errors", "input", "output", "spent", "each", "model", "prompt")
@@ -68,20 +65,7 @@ def nights_chart(history: History, selected: int) -> ChartContent:
     )
 
 
-class NightTable(Pane):
-    @dataclass
-    class Clicked(Message):
-        index: int
-
-    @dataclass
-    class Wheeled(Message):
-        lines: int
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._top = 0
-        self._indices: list[int | None] = []  # of the night on each line; None for the titles and the changes
-
+class NightTable(ListPane):
     def draw(self, nights: Sequence[Night], selected: int, size: Size) -> None:
         gap = 2 if size.width >= _AIRY_FROM else 1
         made = {column.name: column for column in _columns(nights)}
@@ -103,18 +87,6 @@ class NightTable(Pane):
         self._indices = [None, *indices[in_view]]
         titles = [Span(" "), *laid_out(columns, [Span(column.title, "muted") for column in columns], gap)]
         self.show([fitted(line, size.width) for line in [banded(titles, size.width), *lines[in_view]]])
-
-    def on_click(self, event: events.Click) -> None:
-        y = self.clicked_cell(event).y
-        index = self._indices[y] if 0 <= y < len(self._indices) else None
-        if index is not None:
-            self.post_message(self.Clicked(index))
-
-    def on_mouse_scroll_down(self) -> None:
-        self.post_message(self.Wheeled(1))
-
-    def on_mouse_scroll_up(self) -> None:
-        self.post_message(self.Wheeled(-1))
 
 
 def _change_line(night: Night, width: int) -> Line:

@@ -1,6 +1,7 @@
-"""The two widgets that all the others are made of: a pane that shows lines, and a sheet that scrolls them."""
+"""The widgets that all the others are made of: a pane that shows lines, and a sheet that scrolls them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol, cast
 
 from rich.segment import Segment
@@ -9,6 +10,7 @@ from rich.text import Text
 from textual import events
 from textual.content import Content
 from textual.geometry import Offset, Region, Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
@@ -85,6 +87,35 @@ class Pane(Widget):
     def clicked_cell(self, event: events.Click) -> Offset:
         """Counted from the first cell of its first line."""
         return event.get_content_offset_capture(self)
+
+
+class ListPane(Pane):
+    """A pane of entries, which a click selects and the wheel moves through."""
+
+    @dataclass
+    class Clicked(Message):
+        index: int
+
+    @dataclass
+    class Wheeled(Message):
+        lines: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._top = 0
+        self._indices: list[int | None] = []  # of the entry on each line; None for a line such as the titles
+
+    def on_click(self, event: events.Click) -> None:
+        y = self.clicked_cell(event).y
+        index = self._indices[y] if 0 <= y < len(self._indices) else None
+        if index is not None:
+            self.post_message(self.Clicked(index))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Wheeled(1))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Wheeled(-1))
 
 
 class Sheet(ScrollView, can_focus=False, inherit_bindings=False):

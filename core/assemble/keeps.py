@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..git.fates import Content
-from ..git.history import Entry, History
+from ..git.history import Entry, GitHistory
 from ..git.repository import Edit, Repository
 from ..git.work_tree import WorkTree
 from ..model.records import Commit, Holds, Lines
@@ -48,7 +48,7 @@ class _Crew(NamedTuple):
 class Keeps:
     def __init__(self, places: Places, settings: Settings) -> None:
         self._places, self._settings = places, settings
-        self._histories: dict[Path, History] = {}
+        self._histories: dict[Path, GitHistory] = {}
         self._made: dict[int, Made] = {}
         self._workers: list[Worker] = []
         self._has_git_moved = True
@@ -133,11 +133,11 @@ class Keeps:
                         crew_of(tree).above.append(worker)
         return [crew for crew in crews.values() if any(worker.is_ours for worker in (*crew.inside, *crew.above))]
 
-    def _history(self, crew: _Crew) -> History:
+    def _history(self, crew: _Crew) -> GitHistory:
         since = min(worker.started for worker in (*crew.inside, *crew.above))
         history = self._histories.get(crew.tree.shared_folder)
         if history is None or since < history.since:
-            history = self._histories[crew.tree.shared_folder] = History(crew.tree, since, self._settings.notes)
+            history = self._histories[crew.tree.shared_folder] = GitHistory(crew.tree, since, self._settings.notes)
             history.update()
         return history
 
@@ -146,7 +146,7 @@ def _has_tried(worker: Worker) -> bool:
     return any(call.tries_a_commit for call in worker.turn.calls)
 
 
-def _blind_spot(worker: Worker, history: History, makers: Makers) -> str | None:
+def _blind_spot(worker: Worker, history: GitHistory, makers: Makers) -> str | None:
     if not history.is_readable:
         return tr("git's history cannot be read, so there are no keeps")
     if makers.has_lost_its_tree(worker) and _has_tried(worker):

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from ..git.history import Entry, History
+from ..git.history import Entry, GitHistory
 from ..git.work_tree import WorkTree
 from ..model.sessions import ToolCall, Turn
 from ..model.values import HOUR, MINUTE
@@ -115,7 +115,7 @@ def likeliest(workers: Sequence[Worker], entry: Entry) -> Maker:
 class Makers:
     """Finds the turn that made each commit of one repository."""
 
-    def __init__(self, history: History, inside: Sequence[Worker], above: Sequence[Worker], is_a_copy: bool) -> None:
+    def __init__(self, history: GitHistory, inside: Sequence[Worker], above: Sequence[Worker], is_a_copy: bool) -> None:
         """Turns `above` worked in a folder that holds the repository. With `is_a_copy`, all worked in another clone."""
         self._history = history
         self._inside = inside

@@ -19,6 +19,7 @@ from .cuts import between, in_unit, only_cycles
 LONGEST_PAUSE = 8 * HOUR
 LONGEST_NIGHT = 7 * DAY
 HISTORY = 14 * DAY
+FIRST_DAYS = 3 * DAY  # of the history, which are read and shown before the rest
 FEWEST_CYCLES = 3  # fewer may be a person's one-off calls rather than a loop
 CLOCK_SLACK = HOUR  # by which a log may be ahead of this machine, and still not be in the future
 

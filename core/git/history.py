@@ -57,7 +57,7 @@ class Movement:
             yield from (os.path.join(git_folder, name) for name in ("HEAD", "logs/HEAD"))
 
 
-class History:
+class GitHistory:
     def __init__(self, tree: WorkTree, since: float, notes: tuple[str, ...] | None) -> None:
         self.since = int(since)
         self.repository = Repository(tree.shared_folder)

@@ -17,6 +17,7 @@ from ..agents.scope import Scope
 from ..assemble.builder import Material
 from ..assemble.nights import (
     FEWEST_CYCLES,
+    FIRST_DAYS,
     HISTORY,
     LONGEST_NIGHT,
     LONGEST_PAUSE,
@@ -36,7 +37,7 @@ from .sources.fed import FedSource
 _CYCLES_THAT_EXPECT_COMMITS = 5  # a night of so many is judged by whether the night before had keeps
 _PREVIEW_BYTES = 4 << 20
 _MOST_PREVIEWED = 20  # sessions
-_HISTORY_IN_STAGES = (3 * DAY, HISTORY)
+_HISTORY_IN_STAGES = (FIRST_DAYS, HISTORY)
 
 
 class AgentNight(AgentWork):

@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from ..assemble.cuts import first_rows, from_row, only_cycles
-from ..assemble.nights import first_start, with_turns
+from ..assemble.nights import FIRST_DAYS, first_start, with_turns
 from ..findings.compare import Comparison, Incomparable, Side, two_traces
+from ..findings.history import History
 from ..model.loop import Loop, run_starts
 from ..model.records import Cycle
 from ..text import figures
@@ -70,12 +71,19 @@ def _last_two_nights(snapshot: Snapshot) -> list[Loop]:
     nights: list[Loop] = []
     for history in histories(snapshot):
         nights = [night.loop for night in history.nights[-2:] if night.ended >= since and history.loop.is_night]
-        # The oldest night of a history that is still being read may lack its start.
-        if len(history.nights) > 2:
+        if _has_two_whole_nights(history):
             break
     if settings.by == "step":
         return [replace(night, unit="step") for night in nights]
     return nights
+
+
+def _has_two_whole_nights(history: History) -> bool:
+    """The oldest night of a history that is still being read may lack its start, and what the one before it kept."""
+    if len(history.nights) != 2:
+        return len(history.nights) > 2
+    previous, latest = history.nights
+    return bool(previous.keeps) and latest.ended - previous.started < FIRST_DAYS
 
 
 def _name_of_night(night: Loop) -> str:

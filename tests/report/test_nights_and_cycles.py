@@ -8,6 +8,7 @@ from helpers import cycle, cycles
 from nights import HOUR, START, Repository, Transcript, iso, run_night
 from recaps import lines_of, snapshot
 
+from looptop.core.assemble.nights import FIRST_DAYS
 from looptop.core.findings.history import history_of
 from looptop.core.git.repository import Repository as GitRepository
 from looptop.core.report.recap.pages import nights_page
@@ -98,6 +99,21 @@ def test_compare_takes_the_last_two_nights_and_shows_their_keeps(looptop, shop):
         run_night(shop, START - days * DAY, picture)
     said = flat(looptop("compare", "--claude"))
     assert "keeps 1 3 +200% keep rate 25% 75% +50 pts" in said
+
+
+def test_compare_reads_the_whole_of_a_night_that_began_days_ago(looptop, shop):
+    run_night(shop, START - 5 * DAY, "k" * 14, pause=4 * HOUR)
+    run_night(shop, START, "kk.")
+    by_night = looptop("report", "--claude", "--by", "night", "--json").json["rows"]
+    said = flat(looptop("compare", "--claude"))
+    assert f"keeps {by_night[-2]['keeps']} 2 " in said
+
+
+def test_compare_reads_no_further_back_than_its_two_nights(looptop, shop, monkeypatch):
+    for days, picture in ((9, "kkkk"), (2, "k..."), (0, "kkk.")):
+        run_night(shop, START - days * DAY, picture)
+    monkeypatch.setattr("looptop.core.live.night._HISTORY_IN_STAGES", (FIRST_DAYS, "a stage that would fail"))
+    assert "keeps 1 3 +200%" in flat(looptop("compare", "--claude"))
 
 
 def test_a_persons_own_prompts_are_one_line_beside_the_night(looptop, shop):

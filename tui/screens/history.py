@@ -143,13 +143,13 @@ class HistoryScreen(Page):
             screen.back_to = later("nights")
             await self.looptop.push_screen(screen)
 
-    def on_night_table_clicked(self, event: NightTable.Clicked) -> None:
+    def on_list_pane_clicked(self, event: NightTable.Clicked) -> None:
         if event.index == self._selected:
             self.press("open")
         else:
             self.action_move(event.index - self._selected)
 
-    def on_night_table_wheeled(self, event: NightTable.Wheeled) -> None:
+    def on_list_pane_wheeled(self, event: NightTable.Wheeled) -> None:
         self.action_move(event.lines)
 
     def on_chart_pane_clicked(self, event: ChartPane.Clicked) -> None:

@@ -298,12 +298,12 @@ class OverviewScreen(Page):
         else:
             await self.looptop.push_screen(WatchScreen(selected))
 
-    def on_loop_list_clicked(self, event: LoopList.Clicked) -> None:
+    def on_list_pane_clicked(self, event: LoopList.Clicked) -> None:
         selected = self._index_in(self._entries())
         if event.index == selected:
             self.press("open")
         else:
             self.action_move(event.index - selected)
 
-    def on_loop_list_wheeled(self, event: LoopList.Wheeled) -> None:
+    def on_list_pane_wheeled(self, event: LoopList.Wheeled) -> None:
         self.action_move(event.lines)

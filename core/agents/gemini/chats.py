@@ -69,7 +69,7 @@ class _Prompt(NamedTuple):
     hash: int
 
 
-class _Shared:
+class _AcrossChatFiles:
     """What the readers of one loop's chats tell each other."""
 
     def __init__(self) -> None:
@@ -125,7 +125,7 @@ class GeminiChats(RecordFormat):
                 folder = working_folder(project_of(log, is_subagent))
         if is_subagent and log and log.parent.name in self.recorder.sessions:
             parent = log.parent.name
-            names = self.recorder.memory(_Shared).subagent_names
+            names = self.recorder.memory(_AcrossChatFiles).subagent_names
             speaker = self.recorder.speaker(parent, subagent=session)
             speaker.name = names.get(session) or names.get(parent) or "subagent"
         else:
@@ -216,7 +216,7 @@ class GeminiChats(RecordFormat):
                 self._step.revise(usage=replace(usage, input_is_floor=self._step.step.usage.input_is_floor))
             return self._step
 
-        counted = self.recorder.memory(_Shared).messages
+        counted = self.recorder.memory(_AcrossChatFiles).messages
         if message_id in counted:
             return None
         if message_id:
@@ -251,7 +251,7 @@ class GeminiChats(RecordFormat):
 
     def _note_subagent(self, call: Record) -> None:
         """A subagent's own chat does not have its name. The call has its id too, but only once it is over."""
-        names = self.recorder.memory(_Shared).subagent_names
+        names = self.recorder.memory(_AcrossChatFiles).subagent_names
         if subagent_name := name(as_record(call.get("args")).get("agent_name")):
             names[self._speaker.session.id] = subagent_name
             if subagent := name(call.get("agentId")):

@@ -28,7 +28,7 @@ from .messages import (
 )
 
 
-class _Run:
+class _SessionOutput:
     """One session in the output."""
 
     def __init__(self, speaker: Speaker) -> None:
@@ -40,7 +40,7 @@ class _Run:
         speaker.left_out_a_call()  # the one for its title
 
 
-class _Shared:
+class _AcrossOutputs:
     """What the readers of one loop's files tell each other."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class OpencodeOutput(RecordFormat):
 
     def __init__(self, recorder: Recorder, file: str | None = None) -> None:
         super().__init__(recorder, file)
-        self._runs: dict[str, _Run] = {}
+        self._runs: dict[str, _SessionOutput] = {}
 
     @classmethod
     def recognises(cls, record: Record, in_array: bool) -> bool:
@@ -66,7 +66,7 @@ class OpencodeOutput(RecordFormat):
         if session is None:
             return
         if session not in self._runs:
-            self._runs[session] = _Run(self.recorder.speaker(session))
+            self._runs[session] = _SessionOutput(self.recorder.speaker(session))
         run = self._runs[session]
         part = as_record(record.get("part"))
         time = moment(record.get("timestamp"))
@@ -87,7 +87,7 @@ class OpencodeOutput(RecordFormat):
             case _:
                 pass
 
-    def _read_start(self, run: _Run, message: str | None, time: float | None) -> None:
+    def _read_start(self, run: _SessionOutput, message: str | None, time: float | None) -> None:
         """The output shows no prompts. A step that starts after the end, or in place of another, is a new run's."""
         if time and run.failed_at and time <= run.failed_at:
             return  # version 2 prints the start of a failed call after its error
@@ -101,11 +101,11 @@ class OpencodeOutput(RecordFormat):
         run.message = message
         run.tools = []
 
-    def _read_finish(self, run: _Run, part: Record, time: float | None) -> None:
+    def _read_finish(self, run: _SessionOutput, part: Record, time: float | None) -> None:
         tools = run.tools
         run.message = None
         run.tools = []
-        counted = self.recorder.memory(_Shared).counted
+        counted = self.recorder.memory(_AcrossOutputs).counted
         if part_id := name(part.get("id")):
             if part_id in counted:
                 run.speaker.finished(time)
@@ -126,7 +126,7 @@ class OpencodeOutput(RecordFormat):
         speaker.turn(time).model_answered()
         speaker.compacted()
 
-    def _read_error(self, run: _Run, reason: str | None, time: float | None) -> None:
+    def _read_error(self, run: _SessionOutput, reason: str | None, time: float | None) -> None:
         speaker = run.speaker
         if not speaker.is_open:
             speaker.prompted(time)
@@ -154,7 +154,7 @@ class OpencodeExport(RecordFormat):
             return
         self.is_certain = True
         stored = _exported_session(record["info"])
-        shared = self.recorder.memory(_Shared)
+        shared = self.recorder.memory(_AcrossOutputs)
         counted = shared.counted
         if stored.id not in shared.exported:
             shared.exported[stored.id] = Conversation(self.recorder, stored, root=stored.id, has_subagents=False)

@@ -73,7 +73,7 @@ def _without(whole: Usage, part: Usage) -> Usage:
     return replace(whole.minus(part), usd=usd)
 
 
-class _Shared:
+class _AcrossSessionFiles:
     """What the readers of a session's file and of its subagents' files tell each other."""
 
     def __init__(self) -> None:
@@ -133,7 +133,7 @@ class PiEntries(RecordFormat):
         else:
             speaker = self.recorder.speaker(session)
             speaker.describe(folder=header["cwd"], may_ask=False)
-            self.recorder.memory(_Shared).session_in[log] = session
+            self.recorder.memory(_AcrossSessionFiles).session_in[log] = session
         speaker.works_in(header["cwd"])
         self._named_speaker = speaker
         self._forked = time if header.get("parentSession") else None
@@ -144,7 +144,7 @@ class PiEntries(RecordFormat):
         parent_log = parent_log_of(log) if log else None
         if parent_log is None:
             return None
-        session_in = self.recorder.memory(_Shared).session_in
+        session_in = self.recorder.memory(_AcrossSessionFiles).session_in
         return session_in.get(parent_log) or session_in.get(None)
 
     def _read_entry(self, entry: Record, time: float | None) -> None:
@@ -249,7 +249,7 @@ class PiEntries(RecordFormat):
                 self._subagents_of(side_call.turn).reported(side_call)
 
     def _subagents_of(self, turn: TurnDraft) -> _SubagentsOfTurn:
-        return self.recorder.memory(_Shared).subagents[turn]
+        return self.recorder.memory(_AcrossSessionFiles).subagents[turn]
 
     def _read_compaction(self, compaction: Record, time: float | None) -> None:
         if "usage" in compaction:

@@ -31,7 +31,7 @@ _TELEMETRY_COUNTS = {
 }
 
 
-class _Shared:
+class _AcrossChats:
     """What the readers of one loop's files tell each other."""
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class QwenChats(RecordFormat):
 
     def _speaker_of(self, line: Record, session: str) -> Speaker:
         """A subagent's chat that is read without its session's stands for the session."""
-        has_own_chat = self.recorder.memory(_Shared).has_own_chat
+        has_own_chat = self.recorder.memory(_AcrossChats).has_own_chat
         if line.get("isSidechain") is not True:
             has_own_chat.add(session)
             speaker = self.recorder.speaker(session)
@@ -118,7 +118,7 @@ class QwenChats(RecordFormat):
                 turn.changed()
 
     def _telemetry_of(self, session: str) -> Telemetry:
-        telemetry = self.recorder.memory(_Shared).telemetry
+        telemetry = self.recorder.memory(_AcrossChats).telemetry
         if session not in telemetry:
             telemetry[session] = Telemetry(self.recorder.speaker(session, subagent="telemetry"))
         return telemetry[session]
