@@ -60,20 +60,6 @@ class Columns:
             self._large_from = TOKENS.alarm_level(self._token_ceiling)
         elif not self._dollar_ceiling:
             self._large_from = spike_level(loop, settings)
-        self._makers: dict[str, Callable[[], Column | None]] = {
-            "n": self._number,
-            "status": self._status,
-            "usd": self._cost,
-            "tokens": self._total,
-            "input": self._input,
-            "output": self._output,
-            "costly": self._costly,
-            "rise": self._rise,
-            "bar": self._bar,
-            "score": self._score,
-            "model": self._model,
-            "changes": self._changes,
-        }
 
     def fitting(self, width: int, gap: int, sorted_by: str | None) -> list[Column]:
         others = [name for name, field in FIELDS.items() if field.title and name not in _NO_COLUMN + _FIGURES + _WORDS]
@@ -131,7 +117,22 @@ class Columns:
         return [*names, *_CYCLES_THEN]
 
     def _made(self, name: str) -> Column | None:
-        return self._makers[name]() if name in self._makers else self._plain(name)
+        # Kept on `self`, these would tie it in a cycle, and each old loop would stay until the next collection.
+        makers: dict[str, Callable[[], Column | None]] = {
+            "n": self._number,
+            "status": self._status,
+            "usd": self._cost,
+            "tokens": self._total,
+            "input": self._input,
+            "output": self._output,
+            "costly": self._costly,
+            "rise": self._rise,
+            "bar": self._bar,
+            "score": self._score,
+            "model": self._model,
+            "changes": self._changes,
+        }
+        return makers[name]() if name in makers else self._plain(name)
 
     def _of_field(self, name: str, cells: list[Span], at_least: int = 0) -> Column:
         field = FIELDS[name]
