@@ -6,7 +6,6 @@ import os
 # The timer is paused while nothing changes, so this costs nothing when idle.
 os.environ.setdefault("TEXTUAL_FPS", "1000")
 
-import gc
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from ..core.live.monitor import Monitor
 from ..core.live.snapshot import Snapshot
 from ..core.text.i18n import tr
 from ..widgets.drawing.palette import THEMES
+from . import garbage
 from .app import Looptop
 from .cli.options import Refusal
 from .cli.settings import Appearance
@@ -76,7 +76,7 @@ def _run(make_app: Callable[[], Looptop], appearance: Appearance) -> int:
         why = tr("{value} is not a theme; choose from {names}", value=repr(appearance.theme), names=", ".join(names))
         raise Refusal(appearance.theme_origin + why)
     app = make_app()
-    gc.freeze()  # what the imports made lives for good, so no collection need look at it
+    garbage.settle_in()
     if app.monitor:
         app.monitor.start(ends_first=True)
     return run_on_terminal(app)

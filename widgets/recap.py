@@ -12,7 +12,8 @@ from .background import Background
 
 Layout = Callable[[int, int], list[Line]]  # given the width, and the height to aim for
 
-_MOST_CYCLES_AT_ONCE, _MOST_STEPS_AT_ONCE = 2_000, 10_000
+_MOST_CYCLES_AT_ONCE = 1_500
+_MOST_STEPS_AT_ONCE = 5_000
 
 
 def is_small(loop: Loop) -> bool:
@@ -23,20 +24,20 @@ def is_small(loop: Loop) -> bool:
 class LaidOutRecap:
     """Of one loop. Any thread may make it."""
 
-    def __init__(self, snapshot: Snapshot, notes: Sequence[str]) -> None:
+    def __init__(self, snapshot: Snapshot, notes: Sequence[str], is_brief: bool) -> None:
         from ..core.report.recap.layout import page_lines
         from ..core.report.recap.pages import recap_page
 
+        if is_brief:
+            page = recap_page(snapshot, (), with_events=False)._replace(title=())
+        else:
+            page = recap_page(snapshot, (*snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts, *notes))
         self.identity = snapshot.identity
-        whole = recap_page(snapshot, (*snapshot.notes, *snapshot.loop.cautions, *snapshot.loop.doubts, *notes))
-        # In a pane, the headline and the alerts are in view already.
-        brief = recap_page(snapshot, (), with_events=False)._replace(title=())
-        self.whole: Layout = cache(partial(page_lines, whole))
-        self._brief: Layout = cache(partial(page_lines, brief))
+        self.lines: Layout = cache(partial(page_lines, page))
 
     def in_a_pane(self, width: int, height: int) -> list[Line]:
         """It does not end on a heading whose lines there was no room for."""
-        lines = self._brief(width, height)
+        lines = self.lines(width, height)
         shown = lines[:height]
         if len(lines) > height and shown[-2:-1] == [[]]:
             return shown[:-2]
@@ -44,8 +45,10 @@ class LaidOutRecap:
 
 
 class Recaps:
-    def __init__(self, screen: MessagePump, on_ready: Callable[[], None]) -> None:
+    def __init__(self, screen: MessagePump, on_ready: Callable[[], None], is_brief: bool) -> None:
+        """A brief one is for a pane, beside which the headline and the alerts are in view already."""
         self._background = Background[LaidOutRecap](screen, on_ready, rest=10)
+        self._make = partial(LaidOutRecap, is_brief=is_brief)
         self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
         self._made_at_once: LaidOutRecap | None = None
 
@@ -53,8 +56,8 @@ class Recaps:
         """The newest of this loop that is ready. If that is not of this very snapshot, another is on its way."""
         if (snapshot, notes) != self._subject:
             self._subject = snapshot, notes
-            self._made_at_once = LaidOutRecap(snapshot, notes) if is_small(snapshot.loop) else None
+            self._made_at_once = self._make(snapshot, notes) if is_small(snapshot.loop) else None
         if self._made_at_once:
             return self._made_at_once
-        recap = self._background.latest(self._subject, partial(LaidOutRecap, snapshot, notes))
+        recap = self._background.latest(self._subject, partial(self._make, snapshot, notes))
         return recap if recap and recap.identity is snapshot.identity else None

@@ -19,8 +19,9 @@ QUOTED = "quoted"  # the role of text that comes from a trace: it has no look, b
 # Chinese has no spaces. A line may break around any of its characters, but not before closing punctuation.
 _WIDE = "\u3000-\u9fff\uff00-\uffef"
 _CLOSING = "，。：；、！？）"
-_PIECES = re.compile(f" +|[{_WIDE}]|[^ {_WIDE}]+")
-_STARTS_WIDE = re.compile(f"[{_WIDE}]")
+# These take 3 ms to compile, so that waits until a line is wrapped.
+_PIECE = f" +|[{_WIDE}]|[^ {_WIDE}]+"
+_WIDE_CHARACTER = f"[{_WIDE}]"
 # A reason can be megabytes long, so only this many characters are looked at for each cell of room.
 _CHARACTERS_PER_CELL = 4
 
@@ -181,7 +182,7 @@ def _words(line: Line, longest: int) -> Iterator[Line]:
     """What a line does not break in. A word can have several roles, as a figure and the full stop after it do."""
     words: list[Line] = []
     for span in line:
-        for piece in _PIECES.findall(span.text):
+        for piece in re.findall(_PIECE, span.text):
             if not words or _may_break(words[-1][-1].text, piece):
                 words.append([])
             words[-1].append(Span(piece, span.role))
@@ -197,7 +198,7 @@ def _may_break(before: str, after: str) -> bool:
         return True
     if after in _CLOSING:
         return False
-    return bool(_STARTS_WIDE.match(before) or _STARTS_WIDE.match(after))
+    return bool(re.match(_WIDE_CHARACTER, before) or re.match(_WIDE_CHARACTER, after))
 
 
 def _tidied(pieces: Line) -> Line:

@@ -242,7 +242,7 @@ def test_an_idle_pane_sleeps_and_esc_still_works(trace, tmp_path):
     def is_asleep():
         before = wake_ups(terminal.process.pid)
         terminal.idle(1)
-        return wake_ups(terminal.process.pid) - before < 60  # Textual's ten looks for keys, and watchfiles' long steps
+        return wake_ups(terminal.process.pid) - before < 40  # Textual's ten looks for keys, and watchfiles' long steps
 
     os.utime(trace, (0, time.time() - 10 * 3600))
     with Terminal([*LOOPTOP, trace], tmp_path) as terminal:

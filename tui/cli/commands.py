@@ -1,6 +1,5 @@
 """What each command does. Textual is imported only once a screen is sure to open."""
 
-import gc
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -19,9 +18,6 @@ from .choices import choose
 from .inputs import STDIN, Inputs, Invocation
 from .options import Refusal
 from .output import ALERT, ALL_WELL, REFUSED, has_a_listener, is_terminal, printing, say
-
-# A report soon ends, and keeps nearly all that it makes, so looking for garbage would only take time.
-_OBJECTS_BEFORE_COLLECTING = 1_000_000
 
 
 @click.pass_obj
@@ -58,7 +54,6 @@ def report(call: Invocation, paths: tuple[str, ...], **given: Any) -> int:
 
 
 def _print_report(inputs: Inputs, paths: Sequence[str], form: str | None, gate: Gate) -> int:
-    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     subject, snapshots = _load_report(inputs, paths, form)
     # A status bar has no room for it, and would say it at every refresh.
     if form != "line":

@@ -17,6 +17,7 @@ from ...core.live.sources.base import SourceState
 from ...core.model.alerts import Alert
 from ...core.report.gate import Gate
 from ...core.report.model import Report
+from .. import garbage
 from ..terminal.pipes import stay_for_producers
 from .commands import price_complaint
 from .options import Refusal
@@ -25,6 +26,7 @@ from .output import ALERT, ALL_WELL, hang_up, printing, say
 
 def follow(monitor: Monitor, gate: Gate | None) -> int:
     follower = _Follower(monitor, gate)
+    garbage.settle_in()
     with printing() as out:
         follower.run(out)
     if monitor.pipes:

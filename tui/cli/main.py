@@ -11,6 +11,7 @@ import click
 
 from ...core.text import i18n
 from ...core.text.i18n import tr
+from .. import garbage
 from .output import REFUSED, say
 from .settings import SettingsFiles
 
@@ -18,8 +19,7 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    # Start-up and loading make many objects, and no cycles that are worth looking for.
-    gc.set_threshold(50_000, 20, 20)
+    garbage.collect_seldom()
     stdout: object = sys.stdout
     if isinstance(stdout, io.TextIOWrapper):
         stdout.reconfigure(encoding="utf-8", errors="replace")

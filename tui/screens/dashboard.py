@@ -1,6 +1,6 @@
 """The panes of a loop's screen between its title and its footer, and what goes into each."""
 
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator
 
 from textual.geometry import Region, Size
 
@@ -32,12 +32,12 @@ class Dashboard:
         self.table = Table()
         self.charts = [ChartPane(), ChartPane(), ChartPane()]
         self.panes = [self.totals, self.gauges, self.notices, *self.charts, self.table, self.cycle, self.recap]
-        self.recaps = Recaps(page, page.redraw)
+        self._recaps = Recaps(page, page.redraw, is_brief=True)
         self.row_pages = RowPages(page, page.redraw)
         self._page = page
         self._browser = browser
         self._chosen_mode: Mode | None = None
-        self._waiting: tuple[Arrangement, list[Mode], Sequence[str]] | None = None  # for the slow parts to be drawn
+        self._waiting: tuple[Arrangement, list[Mode]] | None = None  # for the slow parts to be drawn
 
     @property
     def is_behind(self) -> bool:
@@ -51,10 +51,7 @@ class Dashboard:
     def _first_mode(self, modes: list[Mode]) -> Mode:
         return self._chosen_mode if self._chosen_mode and self._chosen_mode in modes else modes[0]
 
-    def draw(
-        self, screen: Size, body: Region, dismissed: Container[Hashable], notes: Sequence[str]
-    ) -> Iterator[Placed]:
-        """`notes` are for the recap."""
+    def draw(self, screen: Size, body: Region, dismissed: Container[Hashable]) -> Iterator[Placed]:
         snapshot, loop = self._browser.snapshot, self._browser.loop
         if is_roomy(screen):
             placed = self._draw_totals(body)
@@ -81,10 +78,10 @@ class Dashboard:
 
         # Figures that stand side by side change together. The charts, and a large loop's pages, come a frame later.
         if is_small(loop):
-            self._draw_pages(parts, notes)
+            self._draw_pages(parts)
         if self._waiting is None:
             self._page.call_after_refresh(call_in, _TIME_TO_FLUSH, self._page, self.draw_slow_parts)
-        self._waiting = parts, modes, notes
+        self._waiting = parts, modes
 
     def _draw_totals(self, body: Region) -> list[Placed]:
         snapshot, loop = self._browser.snapshot, self._browser.loop
@@ -110,7 +107,7 @@ class Dashboard:
         waiting, self._waiting = self._waiting, None
         if waiting is None or not self._browser.loop.rows:
             return
-        parts, modes, notes = waiting
+        parts, modes = waiting
         browser, snapshot = self._browser, self._browser.snapshot
         for chart, region, mode in zip(self.charts, parts.charts, modes, strict=False):
             is_of_one_conversation = mode in (Mode.TOKENS, Mode.OWN_AXES)
@@ -125,13 +122,13 @@ class Dashboard:
                 note=browser.whose_step() if is_of_one_conversation else "",
             )
         if not is_small(browser.loop):
-            self._draw_pages(parts, notes)
+            self._draw_pages(parts)
 
-    def _draw_pages(self, parts: Arrangement, notes: Sequence[str]) -> None:
+    def _draw_pages(self, parts: Arrangement) -> None:
         if parts.cycle:
             self._draw_cycle(inside_frame(parts.cycle.size))
         if parts.recap:
-            self._draw_recap(inside_frame(parts.recap.size), notes)
+            self._draw_recap(inside_frame(parts.recap.size))
 
     def _draw_cycle(self, size: Size) -> None:
         snapshot, position = self._browser.snapshot, self._browser.view.position
@@ -141,10 +138,10 @@ class Dashboard:
         self.cycle.frame(page.title, _hint(keys.DETAILS))
         self.cycle.show(page.in_a_pane(size.height))
 
-    def _draw_recap(self, size: Size, notes: Sequence[str]) -> None:
+    def _draw_recap(self, size: Size) -> None:
         snapshot = self._browser.snapshot
         is_due = snapshot.progress is None and self._page.looptop.is_warm
-        recap = self.recaps.latest(snapshot, notes) if is_due else None
+        recap = self._recaps.latest(snapshot) if is_due else None
         self.recap.frame(tr("Recap"), _hint(keys.RECAP))
         self.recap.show(recap.in_a_pane(size.width, size.height) if recap else [])
 

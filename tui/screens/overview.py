@@ -101,7 +101,7 @@ class OverviewScreen(Page):
         self._ranking = Background[_Standings](self, self._rank)
         self._whole_recap = Background[Layout](self, self.redraw)
         self._recap_of_earlier = Background[Layout](self, self.redraw)
-        self._recaps = Recaps(self, self.redraw)
+        self._recaps = Recaps(self, self.redraw, is_brief=True)
         self._chosen: object = None  # an entry's identity; until the user picks one, the first is selected
         self._is_unfolded = False
         self._chart_turns = 0  # how often the next chart was asked for

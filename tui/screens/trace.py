@@ -24,6 +24,7 @@ from ...widgets.headline import figure_lines, full_name, title_line
 from ...widgets.help import help_lines
 from ...widgets.notices import alert_history, dismissible, notice_lines, past_lines
 from ...widgets.pane import Pane
+from ...widgets.recap import Recaps
 from ...widgets.row_page import session_of
 from ...widgets.status import health
 from ...widgets.strip import strip_lines
@@ -59,6 +60,7 @@ class TraceScreen(Page):
         self.dismissed: set[Hashable] = set()
         self.back_to = later("back")  # what the footer says of Esc, if there is a screen under this one
         self._earlier_sessions = Background[int](self, self.redraw)
+        self._recaps = Recaps(self, self.redraw, is_brief=False)
         self._copied: str | None = None  # a session's id
 
     @property
@@ -122,7 +124,7 @@ class TraceScreen(Page):
         self.small_print.show(notes)
         body, below = body.split_horizontal(max(0, body.height - len(notes)))
         yield self.small_print, below
-        yield from self.dashboard.draw(size, body, self.dismissed, self._left_out())
+        yield from self.dashboard.draw(size, body, self.dismissed)
 
     def _head(self, size: Size) -> list[Line]:
         title = self.title_line(size.width)
@@ -221,8 +223,8 @@ class TraceScreen(Page):
         return found
 
     def _recap(self, width: int) -> list[Line]:
-        recap = self.dashboard.recaps.latest(self.snapshot, self._left_out())
-        return recap.whole(width, self.looptop.size.height - 3) if recap else []
+        recap = self._recaps.latest(self.snapshot, self._left_out())
+        return recap.lines(width, self.looptop.size.height - 3) if recap else []
 
     def _session(self) -> str | None:
         position = self.browser.view.position

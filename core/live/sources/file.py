@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ...agents.file_agent import FileAgent
     from ...agents.logs import Logs
 
-LARGE = 4 << 20  # bytes of a file that opens at its end
+LARGE = 1 << 20  # bytes of a file that opens at its end
 _PREVIEW_START = 8 << 10
 _PREVIEW_END = 64 << 10
 
