@@ -151,7 +151,7 @@ def _cpu_for_a_step(terminal: Terminal, logs: Night) -> float:
             transcript.write(claude_step(session, call))
         terminal.idle(0.5)
         spent.append(probes.cpu_seconds(terminal.process.pid) - before)
-    return statistics.median(spent)
+    return statistics.mean(spent)
 
 
 def agents(scratch: Path) -> None:

@@ -10,7 +10,8 @@ from textual.message_pump import MessagePump
 
 Result = TypeVar("Result")
 
-_QUICK_JOB, _LONGEST_REST = 0.03, 5.0  # seconds
+_QUICK_JOB = 0.005  # seconds
+_LONGEST_REST = 5.0
 
 
 def call_in(seconds: float, screen: MessagePump, callback: Callable[[], None]) -> asyncio.TimerHandle:

@@ -47,7 +47,7 @@ class LaidOutRecap:
 class Recaps:
     def __init__(self, screen: MessagePump, on_ready: Callable[[], None], is_brief: bool) -> None:
         """A brief one is for a pane, beside which the headline and the alerts are in view already."""
-        self._background = Background[LaidOutRecap](screen, on_ready, rest=10)
+        self._background = Background[LaidOutRecap](screen, on_ready, rest=50)
         self._make = partial(LaidOutRecap, is_brief=is_brief)
         self._subject: tuple[Snapshot | None, Sequence[str]] = None, ()
         self._made_at_once: LaidOutRecap | None = None

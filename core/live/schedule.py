@@ -1,6 +1,6 @@
 """Which sources are worth a look, and when: so that rows show at once, and a still pane sleeps.
 
-A source is due when a file event names it, when a glance shows that it has changed, and every second or so in any
+A source is due when a file event names it, when a glance shows that it has changed, and every two seconds in any
 case, since time alone can raise an alert. Glances come with each heartbeat, and more often where events do not.
 """
 
@@ -19,7 +19,7 @@ HEARTBEAT = 0.5
 QUICK_BEAT = 0.08  # for sources whose rows come with no event
 _SHORTEST_ROUND = 0.015  # so that a busy writer cannot keep us awake
 _LONGEST_ROUND = 0.25
-_RECHECK_CLOCK = 1.0
+_RECHECK_CLOCK = 1.9  # so that it falls due at every fourth heartbeat
 _RECHECK_FOLDERS = 3.0
 
 _RECHECK_ADDED_BY_A_SOURCE = 0.004  # a share of those last two
