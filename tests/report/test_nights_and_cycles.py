@@ -131,7 +131,8 @@ def test_a_cycles_page_sets_it_against_the_others(looptop, shop):
     lines = looptop("report", "--claude", "--cycle", 4).out.splitlines()
     title = lines.index("cycle 4 · ~$0.052 · 8.2× the median")
     assert lines[title + 1] == "+7.0k after WebFetch at step 1, carried for 2 steps: 82% of input"
-    assert lines[title + 2].split()[::2] == ["WebFetch", "82%"]
+    assert lines[title + 2].startswith("  WebFetch ■")
+    assert lines[title + 2].endswith(" 82% of input")
     assert f"branch tuning · session {big.id}" in lines
     assert not any("counted since" in line for line in lines)
     recap = flat(looptop("report", "--claude", "--cycle", 4, "--summary"))

@@ -124,7 +124,7 @@ def test_the_night_is_last_night_at_any_hour(hour):
 @pytest.mark.parametrize("size", [(40, 24), (80, 24), (160, 48)])
 async def test_the_morning_and_the_keys_that_it_offers(size):
     async with running(night_app(Appearance(), math.inf), size) as screen:
-        await screen.shows("made-up", "then looptop", "working", "Bash repeated ×60 · ~$", "repeating")
+        await screen.shows("made-up", " looptop ", "working", "Bash repeated ×60 · ~$", "repeating")
         assert "quota" not in screen.text
         await screen.press("tab")
         await screen.shows("steps", "made-up")

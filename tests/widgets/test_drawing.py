@@ -91,9 +91,13 @@ def test_ticks_are_round_and_everything_fits(seed):
     assert all(label[-1] in "kMBT" or label.isdigit() for label in labels)
 
 
+def clock_ticks(moments):
+    return axes.clock_times(moments, otherwise=axes.numbered(len(moments), lambda slot: slot + 1))
+
+
 def test_rows_that_came_evenly_get_round_times():
     start = time.mktime((2026, 1, 10, 22, 7, 0, 0, 0, -1))
-    ticks = list(axes.clock_times([start + 600 * n for n in range(40)])(2))
+    ticks = list(clock_ticks([start + 600 * n for n in range(40)])(2))
     assert [label for _, label in ticks] == ["23:00", "00:00", "01:00", "02:00", "03:00", "04:00"]
     assert ticks[0][0] == pytest.approx(5.3)
 
@@ -103,16 +107,16 @@ def test_time_ticks_are_even_however_the_rows_came(seed):
     rng, moments = random.Random(seed), [1_800_000_000]
     for _ in range(rng.randint(1, 90)):
         moments.append(moments[-1] + rng.choice([1, 300, 600, 600, 700, 9000, 200_000][: 2 + seed % 6]))
-    slots = [slot for slot, _ in axes.clock_times(moments)(70 / len(moments))]
+    slots = [slot for slot, _ in clock_ticks(moments)(70 / len(moments))]
     gaps = [after - before for before, after in pairwise(slots)] or [1]
-    assert 0 <= slots[0] <= slots[-1] < len(moments)
+    assert all(0 <= slot < len(moments) for slot in slots)
     assert max(gaps) <= 1.3 * min(gaps)
 
 
-def test_a_long_pause_does_not_gather_the_ticks():
+def test_after_a_long_pause_the_ticks_are_the_rows_numbers():
     start = time.mktime((2026, 1, 10, 22, 7, 0, 0, 0, -1))
     moments = [start + seconds for seconds in (0, 600, 1200, 21_600)]
-    assert [slot for slot, _ in axes.clock_times(moments)(9)] == [0, 1, 2, 3]
+    assert list(clock_ticks(moments)(9)) == [(0, "1"), (1, "2"), (2, "3"), (3, "4")]
 
 
 @pytest.mark.parametrize(("are_many", "wait"), [(False, 1), (True, 30)])

@@ -28,17 +28,18 @@ def content_of_rows(title: str, loop: Loop, positions: Sequence[int]) -> ChartCo
 
 
 def ticks_of_rows(loop: Loop, positions: Sequence[int], length: int) -> axes.Ticker:
-    """Clock times where all the rows have them. Otherwise their numbers, which go on where the chart is longer."""
-    rows = loop.rows
-    moments = [moment for position in positions if (moment := rows[position].time) is not None]
-    if len(moments) == len(positions) and moments[-1] - moments[0] >= 1:
-        return axes.clock_times(moments)
+    """Clock times where the rows came at an even pace. Otherwise their numbers, which go on past the last."""
 
     def number(slot: int) -> int:
         within = min(slot, len(positions) - 1)
         return loop.number(positions[within]) + slot - within
 
-    return axes.numbered(length, number)
+    numbers = axes.numbered(length, number)
+    rows = loop.rows
+    moments = [moment for position in positions if (moment := rows[position].time) is not None]
+    if len(moments) == len(positions) and moments[-1] - moments[0] >= 1:
+        return axes.clock_times(moments, otherwise=numbers)
+    return numbers
 
 
 def added_up(values: Series) -> list[float]:

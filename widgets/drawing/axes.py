@@ -180,8 +180,8 @@ def labelled_evenly(count: int, label: Callable[[int], str]) -> Ticker:
     return ticks
 
 
-def clock_times(moments: Sequence[float]) -> Ticker:
-    """Round times where the rows came evenly enough for that, and otherwise the times of evenly spaced rows."""
+def clock_times(moments: Sequence[float], otherwise: Ticker) -> Ticker:
+    """Round times, if the rows came evenly enough for those to be evenly spaced."""
     span = moments[-1] - moments[0]
 
     def written(moment: float, step: float) -> str:
@@ -194,7 +194,7 @@ def clock_times(moments: Sequence[float]) -> Ticker:
         found = _round_times(moments, step) if step else []
         if step and _are_even([slot for slot, _ in found], len(moments)):
             return [(slot, written(moment, step)) for slot, moment in found]
-        return labelled_evenly(len(moments), lambda slot: written(moments[slot], step=span / 10))(pitch)
+        return otherwise(pitch)
 
     return ticks
 
