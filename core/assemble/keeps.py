@@ -87,7 +87,8 @@ class Keeps:
         for crew in self._crews(workers):
             history = self._history(crew)
             makers = Makers(history, crew.inside, crew.above, is_a_copy=self._settings.seen_as is not None)
-            owned = [(entry, maker) for entry in history.entries if (maker := makers.of(entry))]
+            entries = (entry for entry in history.entries if not _only_starts_the_history(entry))
+            owned = [(entry, maker) for entry in entries if (maker := makers.of(entry))]
             for key, commit in _commits(owned, history.repository):
                 commits[key].append(commit)
             for worker in crew.inside:
@@ -140,6 +141,11 @@ class Keeps:
             history = self._histories[crew.tree.shared_folder] = GitHistory(crew.tree, since, self._settings.notes)
             history.update()
         return history
+
+
+def _only_starts_the_history(entry: Entry) -> bool:
+    """A script makes an empty first commit to set a project up, which is no sign that its loop commits."""
+    return not entry.commit.parents and entry.fate.whole == Content({}, {})
 
 
 def _has_tried(worker: Worker) -> bool:

@@ -51,6 +51,14 @@ def test_commits_are_expected_once_one_was_tried(stage, script, expected):
     assert stage.verdicts() == expected
 
 
+@pytest.mark.parametrize(
+    ("before", "expected"), [("git checkout -q --orphan new; git rm -rqf .", "ok"), ("true", "discard")]
+)
+def test_an_empty_commit_that_starts_a_history_is_no_cycles(stage, before, expected):
+    stage.cycle(f"{before}; word=commit; git $word -q --allow-empty -m Empty")
+    assert stage.verdicts() == expected
+
+
 @pytest.mark.parametrize(("first", "cycles", "verdict"), [("c a", 5, "discard"), ("c a", 4, "ok"), ("", 5, "ok")])
 def test_commits_are_expected_of_a_long_night_after_one_with_keeps(stage, first, cycles, verdict):
     stage.cycle(first, pause=9 * HOUR)
