@@ -38,10 +38,14 @@ if __name__ == "__main__":
     wanted = [f"{keeps:,} keeps in {ROWS:,} cycles", f"─ cycle {ROWS} · "]
     with tempfile.TemporaryDirectory() as home, Terminal([LOOPTOP, "rastros.jsonl"], home, probes.SIZE) as terminal:
         terminal.shows("Waiting for")
-        writer = threading.Thread(target=write, args=(Path(home, "rastros.jsonl"), lines, random.Random(seed)))
+        # What is rotated away before looptop has first seen the file is not counted.
+        trace = Path(home, "rastros.jsonl")
+        trace.write_text(lines[0] + "\n", encoding="utf-8")
+        terminal.shows("─ cycle 1 · ")
+        writer = threading.Thread(target=write, args=(trace, lines[1:], random.Random(seed)))
         writer.start()
         while writer.is_alive():
             terminal.idle(0.2)
         terminal.until(lambda: all(each in terminal.text for each in wanted) and "unread" not in terminal.text)
-        print(f"seed {seed}: the screen has the writer's cycles, keeps and last row, and no unread line")
+        print(f"seed {seed}: the screen has the writer's cycles, keeps and last row, and no unreadable line")
         print(f"{time.perf_counter() - terminal.started:.0f} s, {probes.peak_megabytes(terminal.process.pid):.0f} MB")
