@@ -13,6 +13,8 @@ from helpers import FIVE_STEPS, REHEARSAL, SAMPLES, append, cycle, cycles
 from nights import HOUR, START, Repository, Transcript, run_night
 from terminal import Terminal
 
+from looptop.core.findings.rules import KINDS
+
 ROOT = Path(__file__).parents[1]
 GUIDES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*GUIDES, *sorted(ROOT.glob("docs/reference/*.md")), ROOT / "CHANGELOG.md", ROOT / "sample_traces/README.md"]
@@ -51,6 +53,12 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 def test_each_page_and_picture_is_linked_from_another():
     linked = {file for page in PAGES for file, _ in links_of(page) if file != page}
     assert set(ROOT.glob("docs/**/*.*")) - linked == set()
+
+
+@pytest.mark.parametrize("page", ["alerts.md", "reference/alerts.md"])
+def test_every_kind_of_alert_is_documented(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    assert [kind for kind in KINDS if f"`{kind}`" not in text] == []
 
 
 def shell_blocks(page):

@@ -42,19 +42,25 @@ def add_lines(source, diff):
 
 
 @pytest.fixture(scope="module")
-def extended(tmp_path_factory):
+def on_the_path(tmp_path_factory):
+    """A folder with the extended `looptop` in it."""
     folder = tmp_path_factory.mktemp("extended")
     source = folder / "looptop"
     for name in ("core", "tui", "widgets", "sample_traces"):
         shutil.copytree(ROOT / name, source / name)
     for code in blocks("python"):
-        add_module(source, code)
+        if code.startswith("# core/"):
+            add_module(source, code)
     for diff in blocks("diff"):
         add_lines(source, diff)
+    return folder
 
+
+@pytest.fixture
+def extended(on_the_path):
     def report(*arguments, cwd):
         command = [sys.executable, "-c", "from looptop.tui.cli.main import main; main()", "report", "--json"]
-        environment = os.environ | {"PYTHONPATH": str(folder)}
+        environment = os.environ | {"PYTHONPATH": str(on_the_path)}
         done = subprocess.run([*command, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
         assert done.stdout, done.stderr
         return done.returncode, json.loads(done.stdout)
@@ -98,3 +104,9 @@ def test_a_new_rule_fails_a_report_and_a_new_field_is_exported(extended, tmp_pat
     assert code == 1
     assert [alert["message"] for alert in report["alerts"]] == ["slow · cycle 2"]
     assert [row["memory"] for row in report["rows"]] == [0.5, 1]
+
+
+def test_the_rules_own_test_passes(on_the_path):
+    (code,) = (code for code in blocks("python") if code.startswith("# tests/"))
+    environment = os.environ | {"PYTHONPATH": f"{on_the_path}:{ROOT / 'tests'}"}
+    subprocess.run([sys.executable, "-c", f"{code}\ntest_a_slow_cycle()"], env=environment, check=True)

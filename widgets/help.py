@@ -16,7 +16,7 @@ _WORDS = (
     (later("discard"), later("a cycle whose change was not kept")),
     (later("per keep"), later("all that was spent, failed cycles included, divided by the keeps")),
     (later("night"), later("cycles that ran unattended, with no pause of over 8 hours")),
-    (later("context"), later("all that the model reads in a step; the window is the most it can")),
+    (later("context"), later("all that the model reads in a step; the window is the most that fits")),
     (later("cached"), later("the share of the input that the provider had stored, and bills less for")),
     (later("repeat"), later("a tool call with the same arguments and result as an earlier one")),
     (later("ceiling"), later("your limit for one row")),

@@ -1,6 +1,5 @@
 """Night against night: a bar each for the cost of a keep, and a table."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from textual.geometry import Size
@@ -24,11 +23,7 @@ _AIRY_FROM = 60  # columns
 
 
 def night_name(night: Night) -> str:
-    return f"{figures.weekday(night.started)} {_day(night)}"
-
-
-def _day(night: Night) -> str:
-    return time.strftime("%m-%d", time.localtime(night.started))
+    return f"{figures.weekday(night.started)} {figures.day(night.started)}"
 
 
 def _is_in_dollars(nights: Sequence[Night]) -> bool:
@@ -54,7 +49,7 @@ def nights_chart(history: History, selected: int) -> ChartContent:
     return ChartContent(
         title,
         length=len(nights),
-        ticks=labelled_evenly(len(nights), lambda slot: _day(nights[slot])),
+        ticks=labelled_evenly(len(nights), lambda slot: figures.day(nights[slot].started)),
         plots=[Plot("bars", values, "spent")],
         unit="dollars" if in_dollars else "tokens",
         verdicts=["accent" if slot == selected else "spent" for slot in range(len(nights))],

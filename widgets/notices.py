@@ -79,7 +79,7 @@ def cautions(snapshot: Snapshot) -> list[Caution]:
 def _of_source(snapshot: Snapshot) -> list[Caution]:
     state = snapshot.source_state
     if state is SourceState.FAILED:
-        return [Caution("✖", tr("reader failed ({error}); rows are stale", error=snapshot.problem), "bad")]
+        return [Caution("✖", tr("rows are stale: {problem}", problem=snapshot.problem), "bad")]
     if not snapshot.loop.rows:
         return []  # the waiting screen says it
     if state is SourceState.UNREADABLE:

@@ -14,7 +14,7 @@ from ..core.model.loop import Loop
 from ..core.report import phrases
 from ..core.text import figures
 from ..core.text.figures import UNKNOWN, short
-from ..core.text.i18n import tr, trn
+from ..core.text.i18n import later, tr, trn
 from ..core.text.spans import Line, Span, clip, left, right
 from .cells import dollar_cells, model_name
 from .drawing.grid import widest
@@ -23,6 +23,11 @@ from .drawing.lines import labelled, paragraph
 _MOST_UNREAD = 200
 _MOST_NAMES = 12  # in each table of the breakdown
 _LONGEST_NAME = 32
+
+# What an empty screen offers: some words, and a command
+FIND_THE_AGENT = later("To see the coding agent that works in this folder:"), "looptop"
+_SEE_EVERY_AGENT = later("To see every coding agent on this machine:"), "looptop --agents"
+_SEE_THE_DEMO = later("To see it work on made-up data:"), "looptop demo"
 
 
 def exact_count(count: int | None, is_floor: bool = False) -> str:
@@ -64,7 +69,7 @@ def _totals(snapshot: Snapshot) -> list[tuple[str, str]]:
         said[tr("errors")] = str(total.errors)
     measure = budget_measure(snapshot.settings)
     if budget := measure.budget(snapshot.settings):
-        said[tr("budget")] = burn_rate(loop, measure, budget)
+        said[tr("budget")] = tr("lately {rates}", rates=burn_rate(loop, measure, budget))
     return [(name, value) for name, value in said.items() if value]
 
 
@@ -157,9 +162,9 @@ def nothing_yet(snapshot: Snapshot, width: int) -> list[Line]:
     lines = [[], *paragraph(first, width, "bold")]
     for said in others:
         lines += [[], *(line for part in said.splitlines() for line in paragraph(part, width, "muted"))]
-    return lines + what_to_try(
-        width, offers_agents=snapshot.source_state is SourceState.WAITING or bool(snapshot.agent)
-    )
+    if snapshot.source_state is SourceState.WAITING or snapshot.agent:
+        return lines + what_to_try(width, _SEE_EVERY_AGENT)
+    return lines + what_to_try(width)
 
 
 def _why_no_rows(snapshot: Snapshot) -> list[str | None]:
@@ -170,18 +175,15 @@ def _why_no_rows(snapshot: Snapshot) -> list[str | None]:
         title = AGENTS[snapshot.agent].title
         return [tr("No {agent} steps yet. They will show here as they come.", agent=title), problem]
     if snapshot.source_state is SourceState.WAITING:
-        return [tr("Waiting for {name}. Rows will show here as soon as it is written.", name=snapshot.name), problem]
+        return [tr("Waiting for {name}. Its rows will show here as they come.", name=snapshot.name), problem]
     if snapshot.lines or problem:
         counted = trn("{count} line read, but no row yet", "{count} lines read, but no row yet", snapshot.lines)
         return [counted, problem, tr("Formats: {names}.", names=", ".join(FORMATS))]
     return [tr("No rows yet.")]
 
 
-def what_to_try(width: int, offers_agents: bool) -> list[Line]:
-    offers = [(tr("To see it work on made-up data:"), "looptop demo")]
-    if offers_agents:
-        offers.insert(0, (tr("To see every coding agent at work on this machine, with no trace:"), "looptop --agents"))
+def what_to_try(width: int, *offers: tuple[str, str]) -> list[Line]:
     lines: list[Line] = []
-    for said, command in offers:
-        lines += [[], *paragraph(said, width, "muted"), [Span("  " + command, "accent bold")]]
+    for said, command in (*offers, _SEE_THE_DEMO):
+        lines += [[], *paragraph(tr(said), width, "muted"), [Span("  " + command, "accent bold")]]
     return lines

@@ -53,7 +53,7 @@ def assemble(recorder: Recorder, settings: Settings) -> Loop:
     return Builder().build(Material(recorder), settings, now=0)
 
 
-class _Parts:
+class _BuildCache:
     """What is remembered between builds. It holds for as long as prices and places mean the same."""
 
     def __init__(self, material: Material, settings: Settings) -> None:
@@ -69,7 +69,7 @@ class _Parts:
         of_settings = settings.own_prices, settings.list_prices, settings.notes, settings.seen_as
         return material.recorder, material.agent_steps, material.work_folder, *of_settings
 
-    def look(self) -> bool:
+    def poll_git(self) -> bool:
         """True if git has moved."""
         moved = [sessions.look() for sessions in self._sessions.values()]
         moved += [times.update() for times in self._commit_times or ()]
@@ -96,7 +96,7 @@ class _Parts:
             folders = filter(None, (self._material.trace_folder, self._material.work_folder))
             trees = dict.fromkeys(work_tree_of(Path(os.path.realpath(folder))) for folder in folders)
             self._commit_times = [CommitTimes(tree) for tree in trees if tree]
-            self.look()
+            self.poll_git()
         return next(filter(None, (times.time_of(name) for times in self._commit_times)), None)
 
     def _sessions_of(self, recorder: Recorder) -> "Sessions":
@@ -112,30 +112,30 @@ class _Parts:
 class Builder:
     def __init__(self) -> None:
         self.whole = Loop()  # of all that was read
-        self._parts: _Parts | None = None
-        self._whole_from: object = None
+        self._cache: _BuildCache | None = None
+        self._whole_key: object = None
         self._shown = self.whole
-        self._shown_from: object = None
+        self._shown_key: object = None
         self._last_run_start: int | None = None
 
     def build(self, material: Material, settings: Settings, now: float) -> Loop:
         """The loop to show. It is the same object as before if nothing has changed."""
-        whole = self.assemble(material, settings)
-        shown_from = whole, settings, material.choose, material.is_complete
-        if shown_from != self._shown_from:
-            self._shown_from = shown_from
+        whole = self.whole_loop(material, settings)
+        shown_key = whole, settings, material.choose, material.is_complete
+        if shown_key != self._shown_key:
+            self._shown_key = shown_key
             self._shown = as_asked(self._chosen(material, settings, now), settings)
         return self._shown
 
-    def assemble(self, material: Material, settings: Settings) -> Loop:
+    def whole_loop(self, material: Material, settings: Settings) -> Loop:
         """All that was read. It is the same object as before if nothing has changed."""
-        parts = self._parts_for(material, settings)
-        whole_from = parts, material.versions, material.scores, material.rivals, material.doubts
-        if parts.look() or whole_from != self._whole_from:
-            self._whole_from = whole_from
+        cache = self._cache_for(material, settings)
+        whole_key = cache, material.versions, material.scores, material.rivals, material.doubts
+        if cache.poll_git() or whole_key != self._whole_key:
+            self._whole_key = whole_key
             loop = self.joined_rows(material, settings)
             if material.agent_steps and loop.unit == "cycle":
-                loop = with_steps(loop, parts.loop_of(material.agent_steps))
+                loop = with_steps(loop, cache.loop_of(material.agent_steps))
             if material.has_many_logs and loop.has_both and any(turn.is_unattended for turn in loop.turns):
                 loop = in_unit(loop, "cycle")
             self.whole = replace(loop, doubts=loop.doubts + material.doubts)
@@ -143,22 +143,22 @@ class Builder:
 
     def joined_rows(self, material: Material, settings: Settings) -> Loop:
         """The trace's own rows, with their scores and their commits' times."""
-        parts = self._parts_for(material, settings)
-        loop = parts.loop_of(material.recorder, material.rivals)
+        cache = self._cache_for(material, settings)
+        loop = cache.loop_of(material.recorder, material.rivals)
         if loop.unit == "step":
             return loop
         if any(table.rows for table in material.scores):
             loop = with_scores(loop, [table.rows for table in material.scores], material.scores_are_asked_for)
         if material.agent_steps:
-            loop = dated_by_commits(loop, parts.time_of_commit)
+            loop = dated_by_commits(loop, cache.time_of_commit)
         return loop
 
-    def _parts_for(self, material: Material, settings: Settings) -> _Parts:
-        if self._parts is None or self._parts.basis != _Parts.basis_of(material, settings):
-            if self._parts and self._parts.recorder is not material.recorder:
+    def _cache_for(self, material: Material, settings: Settings) -> _BuildCache:
+        if self._cache is None or self._cache.basis != _BuildCache.basis_of(material, settings):
+            if self._cache and self._cache.recorder is not material.recorder:
                 self._last_run_start = None
-            self._parts = _Parts(material, settings)
-        return self._parts
+            self._cache = _BuildCache(material, settings)
+        return self._cache
 
     def _chosen(self, material: Material, settings: Settings, now: float) -> Loop:
         if material.choose:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..model.loop import Loop, once_per_cycle, once_per_loop
+from ..model.loop import Loop, once_per_cycle, once_per_loop, order_of
 from ..model.records import ERROR, OK, RUNNING, Cycle, Row
 from ..model.sessions import ToolCall
 from ..model.usage import Usage, add_up
@@ -61,6 +61,22 @@ def all_cycles(loop: Loop) -> Sequence[Cycle]:
     agent = status(loop)
     calls = tuple(call for step in steps for call in step.calls)
     return (*loop.cycles, Cycle(steps=steps, calls=calls, status=RUNNING if agent and agent.is_open else OK))
+
+
+def row_at(loop: Loop, spot: Spot) -> int:
+    """The position among the loop's rows, which may be cycles or steps."""
+    if loop.unit == "cycle":
+        return min(spot.cycle, len(loop.cycles) - 1)
+    cycle = all_cycles(loop)[spot.cycle]
+    if not cycle.steps:
+        return loop.position_at(order_of(cycle))
+    step = cycle.steps[spot.step]
+    return loop.position_at(step.order) if step.order else _step_positions(loop)[id(step)]
+
+
+@once_per_loop
+def _step_positions(loop: Loop) -> dict[int, int]:
+    return {id(step): position for position, step in enumerate(loop.steps)}
 
 
 @once_per_loop

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
+from ..assemble.nights import LONGEST_PAUSE
 from ..model.loop import Loop, once_per_loop
 from ..model.records import ERROR, RUNNING, Row
 from ..model.settings import Settings
@@ -36,7 +37,7 @@ class Burn(NamedTuple):
 class Pauses(NamedTuple):
     """The times between cycles, when none was open."""
 
-    longest: float  # of those that a cycle has ended
+    longest: float  # of those in the latest night that a cycle has ended
     last_began: float
 
 
@@ -89,7 +90,8 @@ def pauses(loop: Loop) -> Pauses | None:
     longest = busy_until = 0
     for cycle in loop.cycles:
         if busy_until and cycle.started:
-            longest = max(longest, cycle.started - busy_until)
+            pause = cycle.started - busy_until
+            longest = 0 if pause > LONGEST_PAUSE else max(longest, pause)
         busy_until = max(busy_until, cycle.time or 0)
     return Pauses(longest, last_began=busy_until) if busy_until else None
 

@@ -86,7 +86,7 @@ class TurnDraft:
     heard: int = 0  # when its own latest line was read, as a count of changes
 
     def changed(self) -> None:
-        """Written out, as it runs several times for each line."""
+        """It does the session's `changed` itself, since it runs several times for each line."""
         changes = self.of.changes
         changes.count += 1
         self.version = self.of.version = changes.count

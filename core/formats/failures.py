@@ -24,8 +24,8 @@ _PROVIDER_QUOTA = re.compile(
 
 # These are seldom needed, so `re` compiles them on first use.
 _STAMP = r"limit reached\|(\d+)"
-_WAIT = r"(?i)(?:again|retry|resets?) (?:in|after) ~?((?:\d{1,6}(?:\.\d+)? ?[a-z]+,? ?)+)"
-_PART_OF_WAIT = r"([\d.]+) ?(ms|[dhms])"
+_WAIT = r"(?i)(?:again|retry|resets?) (?:in|after) ~?((?:\d{1,6}(?:\.\d+)? ?[a-z]+,? ?(?:and )?)+)"
+_PART_OF_WAIT = r"([\d.]+) ?([a-z]+)"
 _CLOCK_TIME = r"""(?ix)
     (?:resets?|again) \s (?:at\s|on\s)?
     (?: (?P<weekday>mon|tue|wed|thu|fri|sat|sun) [a-z]* ,?\s )?
@@ -65,7 +65,7 @@ def reset_time(message: str, written: float | None) -> float | None:
         return _next_such_time(clock_time, written)
     if wait := re.search(_WAIT, message):
         parts = re.findall(_PART_OF_WAIT, wait[1].lower())
-        if parts:
+        if all(unit in SECONDS_IN for _, unit in parts):
             return written + sum(float(size) * SECONDS_IN[unit] for size, unit in parts)
     return None
 

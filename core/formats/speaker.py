@@ -13,7 +13,11 @@ from .drafts import CallDraft, Origin, SessionDraft, StepDraft, TotalDraft, Turn
 from .failures import ending_of, reset_time
 from .hashes import Repeats, hash_of_call, hash_of_prompt
 
-_GIT_COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+| +--[\w-]+(?:=\S+)?){0,9} +commit(?![\w-])")
+# git's own options can come before `commit`, as in `git -c user.name="A Bot" commit`.
+_SHELL_WORD = r"""(?:"[^"]{0,300}"|'[^']{0,300}'|\\ |[^\s"']){1,300}+"""
+_OPTION_WITH_A_VALUE = rf"(?:-[cC]|--git-dir|--work-tree|--namespace|--config-env) +{_SHELL_WORD}"
+_OTHER_OPTION = rf"(?!-[cC] )-[\w-]+(?:={_SHELL_WORD})?"
+_GIT_COMMIT = re.compile(rf"\bgit(?: +(?:{_OPTION_WITH_A_VALUE}|{_OTHER_OPTION})){{0,9}} +commit(?![\w-])")
 
 
 class _Failure(NamedTuple):
@@ -90,7 +94,7 @@ class Speaker:
         self._repeats = Repeats()
 
     def turn(self, time: float | None) -> TurnDraft:
-        """The turn that has a line at this time. One begins if the log showed no prompt."""
+        """Notes that a line came at this time, and returns its turn. One begins if the log showed no prompt."""
         draft = self._draft
         if not draft.turns:
             return self._begin_turn(time)
@@ -128,7 +132,7 @@ class Speaker:
         """A call that the model answered."""
         if self.subagent:
             return self._add(step, agent=step.agent or self.name)
-        self.retried(step.time)
+        self.retried(step.time)  # if the call before it failed
         draft = self._add(step)
         draft.turn.model_answered()
         return draft

@@ -11,6 +11,7 @@ from typing import Protocol
 from ..model.alerts import Alert
 from ..model.settings import Settings
 from ..tail.events import FileEvents
+from ..text import words
 from ..text.i18n import tr
 from .opening import Loops
 from .schedule import Schedule
@@ -242,5 +243,5 @@ def _failed_search(error: Exception) -> Source:
     """Shown as a loop, since new loops would otherwise be missed in silence."""
     source = Source(tr("folder search"))
     source.state = SourceState.FAILED
-    source.error = type(error).__name__
+    source.error = words.own_fault(error)
     return source

@@ -17,6 +17,7 @@ from ..model.alerts import Alert, Watch
 from ..model.loop import Loop
 from ..model.settings import Settings
 from ..tail.pacing import Pace
+from ..text import words
 from .ringing import Ringing
 from .snapshot import Snapshot, last_sign_of, snapshot_of, take_snapshot
 from .sources.base import Source, SourceState, last_line_of
@@ -103,7 +104,7 @@ class WatchedLoop:
         self._earlier: tuple[Recorder, Loop] | None = None
         self._pulse = _Pulse(source)
         self._ringing = Ringing(self._began)
-        self._watched: tuple[Alert, ...] = ()  # the alerts that only a watch can know of, oldest first
+        self._live_alerts: tuple[Alert, ...] = ()  # the alerts that only a watch can know of, oldest first
         self._pace_while_reading = Pace(_SHARE_WHILE_READING)
         self._pace_when_caught_up = Pace(_SHARE_WHEN_CAUGHT_UP)
 
@@ -146,7 +147,7 @@ class WatchedLoop:
         return more
 
     def fail(self, error: Exception) -> None:
-        problem = type(error).__name__  # only the type, since a message could quote the trace
+        problem = words.own_fault(error)
         self.source.state = SourceState.FAILED
         self.source.error = problem
         self.source.close()
@@ -170,22 +171,22 @@ class WatchedLoop:
             self.put_off_for = pace.seconds_left
         else:
             with pace:
-                self._work_out(self.settings, self._clock())
+                self._rebuild_snapshot(self.settings, self._clock())
 
     def _show_progress(self) -> None:
         if self.source.progress is not None:
             self.snapshot = replace(self.snapshot, progress=self.source.progress)
 
-    def _work_out(self, settings: Settings, now: float) -> None:
+    def _rebuild_snapshot(self, settings: Settings, now: float) -> None:
         before = self.snapshot
         loop = self.source.build(settings, now)
         if self.source.recorder is not self._recorder:
             self._recorder = self.source.recorder
             self._ringing.carry_over(before, loop)
-            self._watched = ()
+            self._live_alerts = ()
         self._pulse.note(loop, settings, now, is_backlog=self.has_backlog)
         if not self.source.has_backlog:
-            self._update_watched(loop, settings, now)
+            self._update_live_alerts(loop, settings, now)
         snapshot = self._snapshot(loop, settings, now)
         if not self.source.has_backlog:
             self._ring(before, snapshot)
@@ -195,7 +196,7 @@ class WatchedLoop:
             self.snapshot = snapshot
         self.has_backlog = self.source.has_backlog
 
-    def _update_watched(self, loop: Loop, settings: Settings, now: float) -> None:
+    def _update_live_alerts(self, loop: Loop, settings: Settings, now: float) -> None:
         watch = Watch(
             now=now,
             last_sign=self._pulse.last_sign,
@@ -204,16 +205,16 @@ class WatchedLoop:
             has_ended=self.source.state is SourceState.ENDED,
             began=self._began,
         )
-        ongoing = [alert for alert in self._watched if alert.active]
+        ongoing = [alert for alert in self._live_alerts if alert.active]
         active = watched_alerts(loop, settings, watch, ongoing)
         if ongoing or active:
             going_on = {alert.identity for alert in active}
-            past = [replace(alert, active=False) for alert in self._watched if alert.identity not in going_on]
-            self._watched = (*past[-_MOST_PAST_ALERTS:], *active)
+            past = [replace(alert, active=False) for alert in self._live_alerts if alert.identity not in going_on]
+            self._live_alerts = (*past[-_MOST_PAST_ALERTS:], *active)
 
     def _snapshot(self, loop: Loop, settings: Settings, now: float) -> Snapshot:
         return replace(
-            take_snapshot(self.source, loop, settings, now, self._watched),
+            take_snapshot(self.source, loop, settings, now, self._live_alerts),
             last_row_at=self._pulse.last_sign,
             is_idle=self._pulse.is_idle(now),
             earlier=self._earlier_loop(settings),

@@ -110,6 +110,8 @@ class Alert(Struct, frozen=True, kw_only=True, gc=False):
         first, last = loop.number(self.first), loop.number(self.last)
         if self.first == self.last:
             return words.row(loop.unit, first)
+        if last <= first:  # the numbering restarted in between
+            return tr("until {row}", row=words.row(loop.unit, last))
         return words.row_range(loop.unit, first, last)
 
 
@@ -125,10 +127,10 @@ class Watch(NamedTuple):
 
 
 class Rule:
-    """A rule gives the first four of these, and either `find` or `watch`. The rest has defaults."""
+    """A rule sets `kind`, `severity`, `word` and `advice`, and writes `find` or `watch`. The rest has defaults."""
 
     kind: str  # its name in JSON and for --fail-on
-    severity: int  # of two alerts that are equally critical, the higher comes first
+    severity: int  # from 10 (`stopped`) to 100 (`waiting`). Of two equally critical alerts, the higher comes first
     word: str  # for a narrow column
     advice: str  # at most 36 columns, to fit the border of a narrow panel
     needs_person = False  # then it comes before all others

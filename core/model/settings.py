@@ -56,6 +56,7 @@ def alarm_level(limit: int) -> int:
 
 
 _SCALED = re.compile(r"(\d{1,12}(?:[.,]\d{1,6})?) ?([kmb])")
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")  # as in 1,500k, while the comma of 1,5k is a decimal mark
 _SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,6})?) ?(s|m|min|h|d|)")
 
@@ -64,6 +65,8 @@ def parse_count(written: str) -> int:
     value = count(written)
     if scaled := _SCALED.fullmatch(written.strip().lower()):
         figure, letter = scaled.groups()
+        if letter == "k" and _IN_THOUSANDS.fullmatch(figure):
+            figure = figure.replace(",", "")
         value = round(float(figure.replace(",", ".")) * _SCALES[letter])
     if value is None or value > LARGEST_COUNT:
         raise ValueError(tr("{value} is not a count; write 50000, 50k or 1.5M", value=repr(written)))

@@ -115,7 +115,8 @@ def _number(value: float | None) -> str | None:
     """With all the digits that the trace gave."""
     if value is None:
         return None
-    return figures.localized(str(value))
+    without_binary_noise = float(f"{value:.14g}") if isinstance(value, float) else value
+    return figures.localized(str(without_binary_noise))
 
 
 def _seconds(row: Row, is_rounded: bool) -> str | None:

@@ -54,8 +54,8 @@ class Fingerprint:
 class Cursor:
     """It reads on for as long as the file holds what was read before. The file need not stay open in between."""
 
-    def __init__(self, trace_path: Path, file: OpenFile, read: Fingerprint) -> None:
-        self.read = read
+    def __init__(self, trace_path: Path, file: OpenFile, seen: Fingerprint) -> None:
+        self.seen = seen
         self.stamp = file.stamp  # as of the last read
         self.is_overwritten = False
         self.was_shortened = False
@@ -76,32 +76,32 @@ class Cursor:
     @property
     def progress(self) -> float | None:
         """The share of the file that has been read, while more than a block is left."""
-        if self.stamp.size - self.read.length <= BLOCK:
+        if self.stamp.size - self.seen.length <= BLOCK:
             return None
-        return self.read.length / self.stamp.size
+        return self.seen.length / self.stamp.size
 
     def has_all_of(self, stamp: Stamp) -> bool:
         """Whether a file with this stamp is ours, with nothing left to read or check."""
         if self.is_spent or self._blocks_to_audit or not self._has_read:
             return False
-        return stamp == self.stamp and self.read.length == stamp.size
+        return stamp == self.stamp and self.seen.length == stamp.size
 
     def read_on(self) -> bytes:
         file = self._open()
         if file is None:
             return b""
         data = b""
-        if file.size > self.read.length:
-            data = file.read(self.read.length, self.read.room)
+        if file.size > self.seen.length:
+            data = file.read(self.seen.length, self.seen.room)
         # Checked after reading, so that new bytes are never taken from a file that was rewritten in between.
-        if not self.read.matches(file.read, self._blocks_to_check(file.stamp, has_grown=bool(data))):
+        if not self.seen.matches(file.read, self._blocks_to_check(file.stamp, has_grown=bool(data))):
             self.is_overwritten = True
-            self.was_shortened = file.size < self.read.length
+            self.was_shortened = file.size < self.seen.length
             return b""
         self.stamp = file.stamp
         self._has_read = True
         if data:
-            self.read.add(data)
+            self.seen.add(data)
         return data
 
     def close(self) -> None:
@@ -134,7 +134,7 @@ class Cursor:
         return None
 
     def _blocks_to_check(self, stamp: Stamp, has_grown: bool) -> Sequence[int]:
-        blocks = self.read.blocks
+        blocks = self.seen.blocks
         was_written = stamp != self.stamp or not self._has_read
         if was_written:
             self._blocks_to_audit = len(blocks)
@@ -153,4 +153,4 @@ class Cursor:
         turns = range(self._blocks_audited, self._blocks_audited + count)
         self._blocks_audited += count
         self._blocks_to_audit -= count
-        return [turn % len(self.read.blocks) for turn in turns]
+        return [turn % len(self.seen.blocks) for turn in turns]

@@ -118,7 +118,7 @@ class Follower:
         if cursor and inode == cursor.stamp.inode and not cursor.is_spent:
             return False
         file = OpenFile(self.path)
-        if cursor is None or not cursor.read.length:
+        if cursor is None or not cursor.seen.length:
             return self._take_up(file, Fingerprint())
         was_spent = cursor.is_spent
         self._was_emptied |= not file.size
@@ -142,15 +142,15 @@ class Follower:
         if cursor.is_archived:
             return self._move_after_rotation(cursor, file)
         recent = [each for each in beside if self._may_come_next(each, cursor.stamp)]
-        copy = _copy_among(recent, cursor.read) if cursor.is_spent else None
+        copy = _copy_among(recent, cursor.seen) if cursor.is_spent else None
         if copy:
-            return partial(self._take_up, copy, cursor.read)
+            return partial(self._take_up, copy, cursor.seen)
         ours = next((each for each in recent if each.stamp.inode == cursor.stamp.inode), None)
         others = [each for each in recent if each is not ours]
         if ours and ours.has_rotated_name:
             return self._move_after_rotation(cursor, self._rotated_since(ours, others) or file)
-        if cursor.read.begins(file):
-            return partial(self._take_up, file, cursor.read, Change.SAVED)
+        if cursor.seen.begins(file):
+            return partial(self._take_up, file, cursor.seen, Change.SAVED)
         if not ours and self._finish_from_archive(cursor, beside):
             cursor.is_archived = True
             return self._move_after_rotation(cursor, file)
@@ -186,8 +186,8 @@ class Follower:
         was_written_anew = self._was_emptied and file.stamp.modified_ns > cursor.stamp.modified_ns
         has_left_the_path = was_written_anew or cursor.stamp.inode == self._inode_at_path
         may_be_the_original = self._rows.has_numbered_rows or not has_left_the_path
-        if may_be_the_original and cursor.read.begins(file):
-            return partial(self._take_up, file, cursor.read, Change.SAVED)  # ours was but a copy of this one
+        if may_be_the_original and cursor.seen.begins(file):
+            return partial(self._take_up, file, cursor.seen, Change.SAVED)  # ours was but a copy of this one
         opening = self._rows.opening_of(file, was_rotated=True)
         if opening.is_undecided and file.path is self.path:
             return _wait
@@ -286,7 +286,7 @@ def _read_archive(path: str, cursor: Cursor, feed: Callable[[bytes], None]) -> b
             unpacked.seek(offset)
             return unpacked.read(size)
 
-        is_ours = cursor.read.matches(read, cursor.read.blocks)
+        is_ours = cursor.seen.matches(read, cursor.seen.blocks)
         # A cursor that still has the old file open reads the rest itself.
         if is_ours and cursor.is_spent:
             while rest := unpacked.read(BLOCK):

@@ -197,6 +197,15 @@ def date(when: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(when))
 
 
+def day_form() -> str:
+    """For `strftime`: a date without its year."""
+    return "%d/%m" if language() == "pt" else "%m-%d"
+
+
+def day(when: float) -> str:
+    return time.strftime(day_form(), time.localtime(when))
+
+
 def dated(when: float) -> str:
     """Local time, as 2027-01-12 05:12."""
     return f"{date(when)} {clock(when)}"

@@ -1,5 +1,6 @@
 """Short phrases that alerts, reports and screens share. A `unit` is "step" or "cycle"."""
 
+import os
 import time
 
 from . import figures
@@ -88,3 +89,12 @@ def out_of_quota(until: float | None, now: float | None = None) -> str:
 
 def _is_past(moment: float, now: float | None) -> bool:
     return moment <= (time.time() if now is None else now)
+
+
+def own_fault(error: Exception) -> str:
+    """What failed and where, but not the error's message, which could quote a log."""
+    from traceback import extract_tb
+
+    frames = extract_tb(error.__traceback__)
+    place = f"{os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else "?"
+    return tr("stopped by a fault of its own ({error} at {place})", error=type(error).__name__, place=place)

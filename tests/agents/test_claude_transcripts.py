@@ -398,6 +398,23 @@ def test_a_cycle_knows_where_it_and_its_subagents_worked():
     ]
 
 
+@pytest.mark.parametrize(
+    ("command", "tries"),
+    [
+        ('git -c user.name="Ralph Bot" commit -m x', True),
+        ("git -C 'my dir' -c a=b commit", True),
+        (r"git -C my\ dir commit", True),
+        ("git --work-tree . --git-dir='a b' commit", True),
+        ("git -P --no-optional-locks commit", True),
+        ("git --no-pager log --grep commit", False),
+        ("git -C commit status", False),
+    ],
+)
+def test_a_commit_is_tried_whatever_options_come_before_it(command, tries):
+    (call,) = calls(checked(prompt(0), reply(1, 1000, "Bash", given={"command": command})))
+    assert call.tries_a_commit is tries
+
+
 def test_a_call_tells_whether_it_tries_a_commit_and_what_it_edits():
     loop = checked(
         prompt(0),

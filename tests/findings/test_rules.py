@@ -400,3 +400,16 @@ def test_growth_is_honest_on_a_sawtooth(inputs, shape, words):
     loop = loop_of([step(size) for size in inputs])
     said = [phrases.per_step(loop), phrases.forecast(loop, Settings(window=100_000))]
     assert (growth(loop).shape, said) == (shape, words)
+
+
+def test_a_streak_across_a_restart_names_only_its_last_row():
+    loop = read(cycles([1, 2, 1], status="erro"))
+    (alert,) = alerts_of(loop).active()
+    assert alert.title(loop) == "same error ×3 · until cycle 1"
+
+
+@pytest.mark.parametrize(("limit", "is_doubted"), [(40, True), (1000, False)])
+@pytest.mark.parametrize("setting", ["ceiling", "budget"])
+def test_a_tiny_limit_in_tokens_was_probably_meant_in_dollars(setting, limit, is_doubted):
+    (alert,) = alerts_of(read(cycle(1)), **{setting: limit}).active()
+    assert ("add usd" in alert.hint) is is_doubted

@@ -54,6 +54,7 @@ def test_other_refusals_are_not_a_plans_limit(message, ending):
         ("resets Jul 5 at 12pm (Europe/Lisbon)", "2027-07-05T11:00Z"),
         ("resets Mon 9am (UTC)", "2027-01-04T09:00Z"),
         ("Try again in ~42 min", "2027-01-02T01:42:12Z"),
+        ("Try again in 2 hours and 30 minutes.", "2027-01-02T03:30:12Z"),
         ("will reset after 1d3h2m1s", "2027-01-03T04:02:13Z"),
         ("Claude AI usage limit reached|1798858800", "2027-01-02T03:00Z"),
     ],
@@ -67,4 +68,9 @@ def test_a_reset_in_words(words, resets):
     ["resets 9pm", "resets 9pm (Mars/Olympus)", "resets 9pm (/etc)", "resets 25:00 (UTC)", "resets Feb 30, 9am (UTC)"],
 )
 def test_a_reset_without_a_real_zone_or_time_is_unknown(words):
+    assert reset_time(words, SATURDAY) is None
+
+
+@pytest.mark.parametrize("words", ["resets in 1 month", "try again in 1 week 2 days"])
+def test_a_wait_in_an_unknown_unit_is_unknown(words):
     assert reset_time(words, SATURDAY) is None

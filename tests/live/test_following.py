@@ -181,11 +181,10 @@ def test_a_folder_in_the_files_place_is_shown_as_unreadable(tmp_path):
 def test_a_failed_reader_is_shown_without_its_message(path):
     watched = Watched(path)
     watched.loop.source.pump = lambda: int("a prompt")
-    assert (watched.look().source_state, watched.look().problem, watched.look().rows) == (
-        SourceState.FAILED,
-        "ValueError",
-        3,
-    )
+    failed = watched.look()
+    assert (failed.source_state, failed.rows) == (SourceState.FAILED, 3)
+    assert "ValueError at test_following.py:" in failed.problem
+    assert "prompt" not in failed.problem
 
 
 @pytest.mark.parametrize("move", [os.rename, shutil.copy])

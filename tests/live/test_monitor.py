@@ -140,9 +140,9 @@ def test_a_failed_search_is_shown():
 
     monitor = Monitor([], Settings(), [Finder()])
     catch_up(monitor)
-    assert [(each.source_state, each.problem) for each in monitor.snapshots] == [
-        (SourceState.FAILED, "ZeroDivisionError")
-    ]
+    (failed,) = monitor.snapshots
+    assert failed.source_state is SourceState.FAILED
+    assert failed.problem.startswith("stopped by a fault of its own (ZeroDivisionError at test_monitor.py:")
 
 
 def test_a_thousand_traces_need_few_descriptors(tmp_path):
@@ -230,7 +230,7 @@ def test_a_failure_of_the_monitor_itself_is_shown_and_blocks_no_pipe(path, monke
     reading, writing = os.pipe()
     with running(FileSource(path), PipeSource(reading, "stdin")) as monitor, open(writing, "wb") as writer:
         monkeypatch.setattr(schedule.Schedule, "take_due", lambda _: 1 / 0)
-        wait_until(lambda: {each.problem for each in monitor.snapshots} == {"ZeroDivisionError"})
+        wait_until(lambda: all("ZeroDivisionError" in (each.problem or "") for each in monitor.snapshots))
         writer.write(b"x" * (100 << 20))
 
 

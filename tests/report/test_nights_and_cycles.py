@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 
 import pytest
 from helpers import cycle, cycles
@@ -136,7 +137,7 @@ def test_a_cycles_page_sets_it_against_the_others(looptop, shop):
     assert f"branch tuning · session {big.id}" in lines
     assert not any("counted since" in line for line in lines)
     recap = flat(looptop("report", "--claude", "--cycle", 4, "--summary"))
-    assert "This is cycle 4: discard: no commit. It cost 8.2× the median." in recap
+    assert f"This is cycle 4 (discard: no commit). It cost 8.2× the median. Its session is {big.id}." in recap
 
 
 def test_a_night_of_cycles_has_no_growth_figures(looptop, shop):
@@ -204,3 +205,34 @@ def test_a_limit_in_dollars_with_no_price_prints_as_usual_and_exits_2(looptop, t
     (tmp_path / "own.jsonl").write_bytes(cycles((1, 2), model="in-house-7b"))
     result = looptop("report", "own.jsonl", "--budget", "40usd", *form)
     assert (result.code, bool(result.out), '[prices."in-house-7b"]' in result.err) == (2, True, True)
+
+
+def test_a_folder_with_an_agents_work_and_no_trace_is_no_quiet_night(looptop, shop):
+    assert looptop("report", ".", "--line").code == 0
+    run_night(shop, START, "kk.")
+    result = looptop("report", ".", "--budget", "0.001usd", "--line")
+    assert (result.code, result.out) == (2, "")
+    assert "with no path" in result.err
+
+
+def test_the_days_between_nights_are_no_pauses_of_the_loop(looptop, shop):
+    for days in (2, 0):
+        run_night(shop, START - days * DAY, "kk.")
+    assert looptop("report", "--claude", "--since", "all", "--line").out.startswith("○ stopped 5h ago")
+
+
+def test_a_score_is_printed_without_binary_noise(looptop, tmp_path):
+    (tmp_path / "t.jsonl").write_bytes(cycle(1, score=0.5 + 7 / 100))
+    assert " 0.57  " in looptop("report", "t.jsonl").out
+
+
+def test_a_running_cycle_may_yet_bring_a_keep(looptop, tmp_path):
+    rows = [cycle(n, score=n, cost_usd=1) for n in (1, 2, 3)] + [cycle(4, status="running", cost_usd=5)]
+    (tmp_path / "t.jsonl").write_bytes(b"".join(rows))
+    assert "The other $5.00 brought no keep so far." in flat(looptop("report", "t.jsonl", "--summary"))
+
+
+def test_portuguese_dates_have_the_day_first(looptop, shop):
+    run_night(shop, START, "kk.")
+    said = looptop("report", "--claude", "--by", "night", "--summary", "--lang", "pt").out
+    assert time.strftime(" %d/%m ", time.localtime(START)) in said

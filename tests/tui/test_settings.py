@@ -239,6 +239,8 @@ def test_loop_conf(looptop, tmp_path):
     ("written", "limit"),
     [
         ("50k", Limit(tokens=50_000)),
+        ("1,500k", Limit(tokens=1_500_000)),
+        ("1,5k", Limit(tokens=1500)),
         ("50usd", Limit(usd=50)),
         ("$2.50", Limit(usd=2.5)),
         ("0,5 USD", Limit(usd=0.5)),

@@ -92,6 +92,8 @@ class Inputs:
         """The loops, and whether they are an overview. In a search, one that is broken does not hide the others."""
         loops = self._open_once(paths)
         is_search = loops.is_overview and (not paths or any(map(os.path.isdir, paths)))
+        if is_search and not loops.sources:
+            self._refuse_an_agents_folder(paths)
         read = self._read_if_possible if is_search else self._read
         return [read(source) for source in loops.sources], loops.is_overview
 
@@ -103,6 +105,16 @@ class Inputs:
         first, second = self._only_source([a]), self._only_source([b])
         give_names([first, second])
         return self._read(first), self._read(second)
+
+    def _refuse_an_agents_folder(self, paths: Sequence[str]) -> None:
+        """A folder stands for the traces in it. Finding none must not pass for a quiet night of its agent."""
+        from ...core.live.nothing_typed import FolderGuess
+
+        for path in paths:
+            if FolderGuess(Request(folder=Path(path)), self.choices.settings, follows=False).find():
+                raise Refusal(
+                    f"{path}: " + tr("it holds no trace; for its agent's work, run looptop there with no path")
+                )
 
     def _read(self, source: Source) -> Snapshot:
         try:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import click
 
-from ...core.text import i18n
+from ...core.text import i18n, words
 from ...core.text.i18n import tr
 from .. import garbage
 from .output import REFUSED, say
@@ -70,17 +70,8 @@ def _run_command(args: Sequence[str], files: SettingsFiles) -> int:
         say(refusal.format_message())
     except Exception as error:
         # Python would exit 1, which a script takes for an alert.
-        say(_unforeseen(error))
+        if sys.flags.dev_mode:
+            sys.excepthook(type(error), error, error.__traceback__)
+        say(words.own_fault(error))
     call.outlast_producers(is_watch)
     return REFUSED
-
-
-def _unforeseen(error: Exception) -> str:
-    """What failed and where, but not the error's message, which could quote a log. PYTHONDEVMODE=1 shows all."""
-    import traceback
-
-    if sys.flags.dev_mode:
-        traceback.print_exception(error)
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return tr("stopped by a fault of its own ({error} at {place})", error=type(error).__name__, place=place)

@@ -84,7 +84,7 @@ class NightDemo(ScriptedSource):
         made_from = self.recorder.version, settings
         if made_from != self._made_from:
             self._made_from = made_from
-            whole = self.builder.assemble(self.material(), settings)
+            whole = self.builder.whole_loop(self.material(), settings)
             notes = (tr("keeps are commits, matched by time"),)
             cycles = tuple(map(self._judged, whole.cycles))
             self._whole = replace(whole, kind=_KIND, cycles=cycles, has_verdicts=True, notes=notes)
@@ -109,7 +109,7 @@ class NightDemo(ScriptedSource):
         wording = later("Try {enter}, {tab}, {r} and {h}. Then, where your agent works: {command}")
         line = phrase(wording, command=command, **keys)
         if width_of(line) > width:
-            line = phrase(later("Try {enter}, {r}, {h}, then {command}"), command=command, **keys)
+            line = phrase(later("Try {enter}, {r}, {h}. Then run: {command}"), command=command, **keys)
         return wrap(line, width)
 
 

@@ -24,7 +24,7 @@ from ...widgets.loop_list import EarlierSessions, Listed, LoopList
 from ...widgets.notices import notice_lines
 from ...widgets.pane import Pane, inside_frame, left_width
 from ...widgets.recap import Layout, Recaps
-from ...widgets.sheets import what_to_try
+from ...widgets.sheets import FIND_THE_AGENT, what_to_try
 from ...widgets.status import Ages, health
 from . import keys
 from .arrangement import FRAMED_FROM, LEAST_CHART
@@ -153,7 +153,7 @@ class OverviewScreen(Page):
             yield from self._draw_loops(body)
         elif not self._snapshots and not self.looptop.is_loading:
             said = paragraph(tr("No loop yet. New ones appear by themselves."), size.width, "bold")
-            self.notices.show(said + what_to_try(size.width, offers_agents=False))
+            self.notices.show(said + what_to_try(size.width, FIND_THE_AGENT))
             yield self.notices, body
 
     def _head(self, size: Size) -> list[Line]:

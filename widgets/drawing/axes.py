@@ -222,9 +222,9 @@ def _round_times(moments: Sequence[float], step: float) -> list[tuple[float, flo
 def _time_form(span: float, step: float) -> str:
     """As coarse as it can be while neighbouring labels still differ."""
     if step >= DAY:
-        return "%m-%d"
+        return figures.day_form()
     if span > DAY:
-        return "%m-%d %H:%M"
+        return figures.day_form() + " %H:%M"
     return "%H:%M" if step >= MINUTE else "%H:%M:%S"
 
 

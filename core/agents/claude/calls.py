@@ -21,7 +21,7 @@ class ModelCalls:
     """The calls of one file."""
 
     def __init__(self, reader: RecordFormat, unknown_lines: UnknownLines) -> None:
-        self.is_in_copy = False  # the last prompt or call had been read before, or is a parent's
+        self.is_in_copied_history = False  # the last prompt or call had been read before, or is a parent's
         self._reader = reader
         self._recorder = reader.recorder
         self._unknown_lines = unknown_lines
@@ -71,8 +71,8 @@ class ModelCalls:
             reply.draft.revise(status=ERROR, reason=stop.reason)
         else:
             if key := name(message.get("id") or line.get("uuid")):
-                self.is_in_copy = (key, time or session.id) in self._memory.failures
-                if self.is_in_copy:
+                self.is_in_copied_history = (key, time or session.id) in self._memory.failures
+                if self.is_in_copied_history:
                     return False
                 self._memory.failures.add((key, time or session.id))
             self._add_step(session, voice, line, Step(time=time, status=ERROR, reason=stop.reason))
@@ -94,7 +94,7 @@ class ModelCalls:
     def _continued_reply(self, voice: Voice, line: Record, message: Record) -> Reply | None:
         """The voice's latest reply, if this is one more of its lines."""
         reply = voice.reply
-        if reply is None or reply.id is None or reply.id != message.get("id") or self.is_in_copy:
+        if reply is None or reply.id is None or reply.id != message.get("id") or self.is_in_copied_history:
             return None
         written_usage = message.get("usage")
         if written_usage != voice.written_usage:  # most lines only repeat it
@@ -114,24 +114,24 @@ class ModelCalls:
             return self._met_again(known, voice, counts)
         if known and self._is_copy_of(known, line, time):
             session.account.pending.append(known.draft)
-            self.is_in_copy = True
+            self.is_in_copied_history = True
             return None
-        self.is_in_copy = False
+        self.is_in_copied_history = False
         return self._start(session, voice, line, message, counts, time)
 
     def _met_again(self, known: Reply, voice: Voice, counts: Call) -> Reply | None:
         """Another call's lines came between this one's, or its file has moved and is being read from the start."""
         if known is voice.reply:
-            self.is_in_copy = False
-        elif self.is_in_copy or known.log is not self:
-            self.is_in_copy = True
+            self.is_in_copied_history = False
+        elif self.is_in_copied_history or known.log is not self:
+            self.is_in_copied_history = True
             return None
         self._revise(known, counts)
         return known
 
     def _is_copy_of(self, known: Reply, line: Record, time: float | None) -> bool:
         """A relay may give two sessions' first calls one id, but a fork's copy keeps its request or its time."""
-        if self.is_in_copy:
+        if self.is_in_copied_history:
             return True
         return not is_from_stream(line) and (bool(_request_of(line)) or time == known.draft.step.time)
 

@@ -134,7 +134,7 @@ class ClaudeSteps(RecordFormat):
         """A fork's file starts with its parent's lines. They were billed to the parent, whether or not it is read."""
         is_older_than_file = self._queued_at and time and time < self._queued_at
         if is_older_than_file or line.get("requestSessionId") not in (None, self._written_session):
-            self._calls.is_in_copy = True
+            self._calls.is_in_copied_history = True
             return True
         return False
 
@@ -186,7 +186,7 @@ class ClaudeSteps(RecordFormat):
         if subagent := voice.speaker.subagent:
             self.recorder.memory(SubagentNames).note_prompt(subagent, words)
         elif (name(line.get("uuid")), time) in self._memory.prompts:
-            self._calls.is_in_copy = True
+            self._calls.is_in_copied_history = True
         elif not self._is_from_before_fork(line, time):
             self._read_words(session, line, words, time)
 
@@ -195,7 +195,7 @@ class ClaudeSteps(RecordFormat):
             case Said.NOTHING_NEW:
                 return
             case Said.PROMPT if _is_prompt_of_parent(line) and not session.has_begun:
-                self._calls.is_in_copy = True
+                self._calls.is_in_copied_history = True
             case Said.PROMPT:
                 self._begin_turn(session, line, words, _origin_of_typed(words, session))
             case Said.CLIENTS_PROMPT:
@@ -212,14 +212,14 @@ class ClaudeSteps(RecordFormat):
                 self._command = _TypedCommand(facts, hash_of_prompt(words), _origin_of_typed(words, session))
             case Said.COMMAND_OUTPUT:
                 self._command = None
-        if not self._calls.is_in_copy:
+        if not self._calls.is_in_copied_history:
             self._remember_prompt(line)
 
     def _begin_turn(
         self, session: ClaudeSession, line: Record, prompt: str | None = None, origin: Origin = Origin.PROMPT
     ) -> None:
         self._command = None
-        self._is_tick_due = self._is_between_turns = self._calls.is_in_copy = False
+        self._is_tick_due = self._is_between_turns = self._calls.is_in_copied_history = False
         session.prompted(line, _time_of(line), prompt, origin)
         self._remember_prompt(line)
 
@@ -237,7 +237,7 @@ class ClaudeSteps(RecordFormat):
     # The client's lines
 
     def _read_attachment(self, line: Record, attachment: Record) -> None:
-        if self._calls.is_in_copy:
+        if self._calls.is_in_copied_history:
             return
         kind = attachment.get("type")
         if kind == "max_turns_reached":
@@ -262,8 +262,8 @@ class ClaudeSteps(RecordFormat):
         if kind == "init":
             self._read_start_of_stream(session, line, time)
         elif kind == "scheduled_task_fire":
-            self._is_tick_due = not self._calls.is_in_copy
-        elif self._calls.is_in_copy:
+            self._is_tick_due = not self._calls.is_in_copied_history
+        elif self._calls.is_in_copied_history:
             return
         elif kind == "task_notification":
             self._has_news_of_task = True
@@ -304,7 +304,7 @@ class ClaudeSteps(RecordFormat):
     def _read_cost_state(self, line: Record) -> None:
         """Each process ends with one."""
         session, total = self._session_of(line), running_total(line, self.recorder)
-        if self._calls.is_in_copy and session.account.has_passed(total):
+        if self._calls.is_in_copied_history and session.account.has_passed(total):
             return
         budget = session.budget
         if budget and (total.usd or 0) >= budget and session.speaker.is_open and not session.has_spoken_last:

@@ -15,17 +15,26 @@ from ..pace import burn_rate
 from ..streaks import Search, Streak, streaks
 from ..totals import spent_in, totals
 
+_TOO_FEW_FOR_TOKENS = 1000  # a limit below this was probably meant in dollars
 
-class Ceiling(Rule):
+
+class _Limit(Rule):
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
+
+    def hint(self, alert: Alert) -> str:
+        if not self._measure.is_dollars and alert.limit < _TOO_FEW_FOR_TOKENS:
+            return tr("That is tokens. For dollars, add usd")
+        return super().hint(alert)
+
+
+class Ceiling(_Limit):
     """A row used over 80% of the ceiling."""
 
     kind = "ceiling"
     severity = 30
     word = later("ceiling")
     advice = later("See what it read, or raise the limit")
-
-    def __init__(self, measure: Measure) -> None:
-        self._measure = measure
 
     def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
         limit = self._measure.ceiling(settings, loop.unit)
@@ -97,16 +106,13 @@ class _OverTheCeiling(Search[Alert]):
         return streak.as_alert(self.rule, loop, self.needed, used=peak, limit=self.limit)
 
 
-class Budget(Rule):
+class Budget(_Limit):
     """The total is over 80% of the budget."""
 
     kind = "budget"
     severity = 50
     word = later("budget")
     advice = later("Stop the loop, or raise the budget")
-
-    def __init__(self, measure: Measure) -> None:
-        self._measure = measure
 
     def find(self, loop: Loop, settings: Settings, now: float) -> list[Alert]:
         limit = self._measure.budget(settings)

@@ -5,14 +5,14 @@ from statistics import median
 from typing import Any
 
 from ...model.alerts import Alert, Rule
-from ...model.loop import Loop, once_per_loop, order_of
+from ...model.loop import Loop
 from ...model.records import ERROR, RUNNING
 from ...model.settings import Settings
 from ...model.usage import UNKNOWN
 from ...text import figures, words
 from ...text.i18n import later, tr
 from ...text.spans import listed
-from ..circles import all_cycles, episodes
+from ..circles import all_cycles, episodes, row_at
 from ..measures import measure_of
 from ..repeats import Episode, Sign, Spot
 from ..totals import totals
@@ -38,9 +38,9 @@ class Stuck(Rule):
         return [
             Alert(
                 rule=self,
-                first=_row_at(loop, episode.first),
-                last=_row_at(loop, episode.last),
-                fired_at=_row_at(loop, episode.fired_at),
+                first=row_at(loop, episode.first),
+                last=row_at(loop, episode.last),
+                fired_at=row_at(loop, episode.fired_at),
                 active=episode.goes_on,
                 rows=episode.times,
                 used=episode.times,
@@ -131,10 +131,10 @@ class Runaway(Rule):
 
     def _alert(self, loop: Loop, position: int, multiple: float) -> Alert:
         cycle = loop.cycles[position]
-        last = _row_at(loop, Spot(position, len(cycle.steps) - 1))
+        last = row_at(loop, Spot(position, len(cycle.steps) - 1))
         return Alert(
             rule=self,
-            first=_row_at(loop, Spot(position, 0)),
+            first=row_at(loop, Spot(position, 0)),
             last=last,
             fired_at=last,
             active=cycle.status == RUNNING,
@@ -186,18 +186,3 @@ def _name_of(loop: Loop, position: int) -> object:
     """A cycle's position can move, as when an older session is read late. Its turn does not."""
     turn = all_cycles(loop)[position].turn
     return ("turn", turn.key) if turn else position
-
-
-def _row_at(loop: Loop, spot: Spot) -> int:
-    if loop.unit == "cycle":
-        return min(spot.cycle, len(loop.cycles) - 1)
-    cycle = all_cycles(loop)[spot.cycle]
-    if not cycle.steps:
-        return loop.position_at(order_of(cycle))
-    step = cycle.steps[spot.step]
-    return loop.position_at(step.order) if step.order else _step_positions(loop)[id(step)]
-
-
-@once_per_loop
-def _step_positions(loop: Loop) -> dict[int, int]:
-    return {id(step): position for position, step in enumerate(loop.steps)}

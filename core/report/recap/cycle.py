@@ -40,9 +40,11 @@ def cycle_sentences(loop: Loop, position: int) -> list[Line]:
     cycle, multiple = loop.cycles[position], cycle_facts(loop, position).times_median
     name = Span(words.row("cycle", position + 1 if cycle.n is None else cycle.n), "title")
     outcome = join([*_what_became_of(cycle), *_details_of_commits(cycle)])
-    sentences = [phrase(later("This is {row}: {outcome}."), row=name, outcome=outcome)]
+    sentences = [phrase(later("This is {row} ({outcome})."), row=name, outcome=outcome)]
     if multiple:
         sentences.append(phrase(later("It cost {compared}."), compared=_against_the_median(multiple)))
+    if cycle.turn and cycle.turn.session.id:
+        sentences.append(phrase(later("Its session is {id}."), id=quoted(cycle.turn.session.id)))
     return sentences
 
 

@@ -143,6 +143,8 @@ def _what_the_rest_did(story: Story, payoff: Payoff, rest: Line) -> Line:
     # A keep is worth something, even one that has no score or no better one.
     if payoff.keeps_after:
         return phrase(later("{rest} brought {keeps}, but no better score."), rest=rest, keeps=keeps(payoff.keeps_after))
+    if story.totals.running:
+        return phrase(later("{rest} brought no keep so far."), rest=rest)
     return phrase(later("{rest} brought no keep."), rest=rest)
 
 

@@ -64,7 +64,7 @@ def _what_changed(change: Shift, nights: tuple[Night, ...]) -> Line:
 
 def _day(night: Night) -> str:
     """As Tue 01-05."""
-    return f"{figures.weekday(night.started)} {figures.date(night.started)[5:]}"
+    return f"{figures.weekday(night.started)} {figures.day(night.started)}"
 
 
 def _outcome(side: YieldOfNights, in_dollars: bool) -> Line:

@@ -40,7 +40,7 @@ def standing(story: Story) -> Line:
         return phrase(later("{state}, with its work unfinished."), state=state)
     if found.state is AgentState.RETRYING:
         return [Span(tr("It is retrying a call that failed."), "warn")]
-    return [Span(tr("It is still at work."))]
+    return [Span(tr("The loop is still at work."))]
 
 
 def told_reason(story: Story) -> str | None:

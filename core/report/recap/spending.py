@@ -189,7 +189,7 @@ def _in_circles(story: Story) -> list[Line]:
     if not recap.circles or recap.measure is None or not recap.measure.of(recap.spent_in_circles):
         return []
     share = Span(figures.part(recap.share(recap.spent_in_circles, rows=0)), "warn")
-    return [phrase(later("going in circles {share}"), share=share)]
+    return [phrase(later("{share} of it all went in circles"), share=share)]
 
 
 def _sources_of_input(story: Story) -> list[Line]:
