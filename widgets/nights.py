@@ -137,5 +137,5 @@ def _spent(nights: Sequence[Night], name: str, amount: Callable[[Night], tuple[f
         title, estimate = tr("tokens"), ""
         texts = [_tokens(night.usage, amount(night)[1]) for night in nights]
     if name == "each":
-        return figures_column(name, estimate + tr("a keep"), [Span(text, "bold") for text in texts])
+        return figures_column(name, estimate + tr("per keep"), [Span(text, "bold") for text in texts])
     return figures_column(name, estimate + title, [Span(text) for text in texts])

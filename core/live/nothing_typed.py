@@ -58,7 +58,7 @@ class FolderGuess:
         self._pace_for_other_agents = Pace(_SHARE_FOR_OTHER_AGENTS, _PAUSE_FOR_OTHER_AGENTS)
 
     def find(self) -> Found | None:
-        found = self._course_trace() or self._experiments() or self._agents_work()
+        found = self._course_trace() or self._experiments() or self.agents_work()
         self._has_found = found is not None
         return found
 
@@ -70,7 +70,7 @@ class FolderGuess:
             found = self._course_trace() if self._has_found else self.find()
         if found is None and self._shown and self._pace_for_other_agents.is_due:
             with self._pace_for_other_agents:
-                found = self._agents_work()
+                found = self.agents_work()
         if found is None:
             return None
         if self._has_the_trace:
@@ -131,7 +131,7 @@ class FolderGuess:
         cycles = source.builder.joined_rows(material, self._settings._replace(list_prices=False)).cycles
         return [cycle.time for cycle in cycles if cycle.time]
 
-    def _agents_work(self) -> Found | None:
+    def agents_work(self) -> Found | None:
         """None if there is no more than is shown already."""
         here = self._request.here
         nights = _lately_worked(self._nights(here))

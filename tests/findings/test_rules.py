@@ -10,6 +10,7 @@ from made import CYCLES, NOON, drawn, loop_of, recorded, step
 from made_agents import MadeAgent, alerts_of, listed, messages
 from msgspec.structs import replace
 
+from looptop.core.assemble.builder import assemble
 from looptop.core.assemble.cuts import first_rows
 from looptop.core.findings.growth import drops_in, earlier_steps, growth, step_before
 from looptop.core.findings.measures import DOLLARS
@@ -403,7 +404,7 @@ def test_growth_is_honest_on_a_sawtooth(inputs, shape, words):
 
 
 def test_a_streak_across_a_restart_names_only_its_last_row():
-    loop = read(cycles([1, 2, 1], status="erro"))
+    loop = assemble(read(cycles([1, 2, 1], status="erro")), Settings())
     (alert,) = alerts_of(loop).active()
     assert alert.title(loop) == "same error ×3 · until cycle 1"
 
@@ -411,5 +412,5 @@ def test_a_streak_across_a_restart_names_only_its_last_row():
 @pytest.mark.parametrize(("limit", "is_doubted"), [(40, True), (1000, False)])
 @pytest.mark.parametrize("setting", ["ceiling", "budget"])
 def test_a_tiny_limit_in_tokens_was_probably_meant_in_dollars(setting, limit, is_doubted):
-    (alert,) = alerts_of(read(cycle(1)), **{setting: limit}).active()
+    (alert,) = alerts_of(assemble(read(cycle(1)), Settings()), **{setting: limit}).active()
     assert ("add usd" in alert.hint) is is_doubted

@@ -131,7 +131,7 @@ def test_the_recap_leads_with_going_in_circles_and_gives_its_share(tmp_path):
     assert page.lead[0][0].text == "Stuck since "
     assert f"Bash repeated ×{night.worst.rows}, for ${stuck:.2f}." in said
     assert said.count("repeated") == 1
-    assert f"going in circles {round(100 * stuck / night.totals.usd)}%" in said
+    assert f"{round(100 * stuck / night.totals.usd)}% of it all went in circles" in said
     assert "Bash repeated" in words_of(loops_page([night, snapshot(PLATEAU)]))
 
 

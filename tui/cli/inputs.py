@@ -111,10 +111,9 @@ class Inputs:
         from ...core.live.nothing_typed import FolderGuess
 
         for path in paths:
-            if FolderGuess(Request(folder=Path(path)), self.choices.settings, follows=False).find():
-                raise Refusal(
-                    f"{path}: " + tr("it holds no trace; for its agent's work, run looptop there with no path")
-                )
+            if FolderGuess(Request(folder=Path(path)), self.choices.settings, follows=False).agents_work():
+                why = tr("it holds no trace; for its agent's work, run looptop there with no path")
+                raise Refusal(f"{path}: {why}")
 
     def _read(self, source: Source) -> Snapshot:
         try:
