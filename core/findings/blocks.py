@@ -30,9 +30,18 @@ _living = WeakValueDictionary[tuple[int, int], RowBlock]()
 
 @once_per_loop
 def blocks(loop: Loop) -> list[RowBlock]:
+    return _in_blocks(loop.rows)
+
+
+def blocks_of_cycles(loop: Loop) -> list[RowBlock]:
+    """Also where the rows are steps."""
+    return blocks(loop) if loop.unit == "cycle" else _in_blocks(loop.cycles)
+
+
+def _in_blocks(all_rows: Sequence[Row]) -> list[RowBlock]:
     found: list[RowBlock] = []
-    for start in range(0, len(loop.rows), BLOCK_SIZE):
-        rows = loop.rows[start : start + BLOCK_SIZE]
+    for start in range(0, len(all_rows), BLOCK_SIZE):
+        rows = all_rows[start : start + BLOCK_SIZE]
         key = start, id(rows[0])
         block = _living.get(key)
         if block is None or block.rows != rows:

@@ -1,13 +1,16 @@
-"""Where the tokens and the dollars went: by model, by agent and by tool."""
+"""Where the tokens and the dollars went: by model, by agent, by tool and by status."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..model.loop import Loop, once_per_cycle, once_per_loop
 from ..model.records import Cycle, Row, Step
 from ..model.usage import Usage, add_up
+from .blocks import blocks, blocks_of_cycles, once_per_block
 from .totals import cycles_are_turns
+
+Name = TypeVar("Name")
 
 # No agent has an empty name, so this key is free for usage that no row carries.
 UNATTRIBUTED = ""
@@ -39,12 +42,36 @@ class Breakdown(NamedTuple):
 @once_per_loop
 def breakdown(loop: Loop) -> Breakdown:
     if cycles_are_turns(loop):
-        return _merged([_of_cycle(cycle) for cycle in loop.cycles])
+        return _merged([_of_turns(block) for block in blocks_of_cycles(loop)])
     if loop.unit == "step":
         return _of_rows(loop.steps, with_calls=loop.steps)
+    if not loop.steps and not loop.later_steps:
+        return _merged([_of_plain_cycles(block) for block in blocks(loop)])
     # In a join, a cycle's own counts stand for its steps, but its tools are still the agent's.
     spenders = [row for cycle in loop.cycles for row in cycle.steps or (cycle,)]
     return _of_rows([*spenders, *loop.later_steps], with_calls=loop.steps or loop.cycles)
+
+
+def spending_by_status(loop: Loop) -> dict[str, Spending]:
+    return _merged_spending(_by_status(block) for block in blocks(loop))
+
+
+@once_per_block
+def _by_status(rows: Sequence[Row]) -> dict[str, Spending]:
+    usages = defaultdict[str, list[Usage]](list)
+    for row in rows:
+        usages[row.status].append(row.usage)
+    return {status: Spending(len(each), add_up(each)) for status, each in usages.items()}
+
+
+@once_per_block
+def _of_turns(rows: Sequence[Row]) -> Breakdown:
+    return _merged([_of_cycle(row) for row in rows if isinstance(row, Cycle)])
+
+
+@once_per_block
+def _of_plain_cycles(rows: Sequence[Row]) -> Breakdown:
+    return _of_rows(rows, with_calls=rows)
 
 
 @once_per_cycle
@@ -128,8 +155,8 @@ def _merged(parts: list[Breakdown]) -> Breakdown:
     )
 
 
-def _merged_spending(tables: Iterable[dict[str | None, Spending]]) -> dict[str | None, Spending]:
-    by_name = defaultdict[str | None, list[Spending]](list)
+def _merged_spending(tables: Iterable[dict[Name, Spending]]) -> dict[Name, Spending]:
+    by_name = defaultdict[Name, list[Spending]](list)
     for table in tables:
         for name, spending in table.items():
             by_name[name].append(spending)

@@ -9,12 +9,14 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from ..model.loop import Loop, once_per_cycle, once_per_loop
-from ..model.records import ERROR, RUNNING, Cycle, Step
+from ..assemble.cuts import in_unit
+from ..model.loop import Loop, once_per_loop
+from ..model.records import ERROR, RUNNING, Step
 from ..text.i18n import later, tr
+from .conversations import ByConversation
 from .growth import earlier_steps, is_drop
-from .measures import DOLLARS, TOKENS, Measure, measure_of
-from .totals import cycles_are_turns
+from .measures import Measure, measure_of
+from .totals import statuses
 
 # Any other source is a tool's name.
 START, OUTPUT, PROMPTS, SUBAGENTS = later("start"), later("output"), later("prompts"), later("subagents")
@@ -54,39 +56,23 @@ def source_name(source: str) -> str:
 @once_per_loop
 def input_from(loop: Loop) -> list[InputSource]:
     """Largest first. They add up to the steps' input."""
-    if not cycles_are_turns(loop):
-        return _in_whole_tokens(_paid_for(loop.steps))
-    conversations = defaultdict[str | None, list[Cycle]](list)
-    for cycle in loop.cycles:
-        conversations[cycle.conversation].append(cycle)
-    paid = defaultdict[str, float](float)
-    for cycles in conversations.values():
-        if len(cycles) == 1:
-            _add(paid, _paid_for_in(cycles[0]))
-        else:
-            _add(paid, _paid_for(step for cycle in cycles for step in cycle.steps))
-    return _in_whole_tokens(paid)
+    return _in_whole_tokens(_PAID.of_loop(loop))
 
 
 def cycle_facts(loop: Loop, position: int) -> CycleFacts:
     """The context that the cycle inherits counts as its start."""
     cycle = loop.cycles[position]
     measure = measure_of(cycle.usage)
-    cost, usual = measure.of(cycle.usage), _median_costs(loop).get(measure)
+    cost, usual = measure.of(cycle.usage), _median_cost(loop, measure)
     return CycleFacts(
         times_median=cost / usual if cost and usual else None,
-        input_from=_in_whole_tokens(_paid_for_in(cycle)),
+        input_from=_in_whole_tokens(_PAID.of_cycle(cycle)),
         rise=_largest_rise(cycle.steps),
         steps=cycle.step_count or len(cycle.steps),
         failed_calls=sum(call.failed for call in cycle.calls),
         repeats=sum(call.is_repeat for call in cycle.calls),
         compactions=sum(step.is_compacted for step in cycle.steps),
     )
-
-
-@once_per_cycle
-def _paid_for_in(cycle: Cycle) -> Tokens:
-    return _paid_for(cycle.steps)
 
 
 def _paid_for(steps: Iterable[Step]) -> Tokens:
@@ -130,6 +116,16 @@ def _add(total: defaultdict[str, float], part: Tokens, times: float = 1) -> None
         total[source] += tokens * times
 
 
+def _added_up(parts: Iterable[Tokens]) -> Tokens:
+    total = defaultdict[str, float](float)
+    for part in parts:
+        _add(total, part)
+    return total
+
+
+_PAID = ByConversation(_paid_for, joined=_added_up)
+
+
 def _in_whole_tokens(paid: Tokens) -> list[InputSource]:
     """The largest source takes up what rounding leaves over."""
     if not paid:
@@ -142,15 +138,19 @@ def _in_whole_tokens(paid: Tokens) -> list[InputSource]:
 
 
 @once_per_loop
-def _median_costs(loop: Loop) -> dict[Measure, float]:
+def _known_medians(loop: Loop) -> dict[Measure, float | None]:
+    return {}
+
+
+def _median_cost(loop: Loop, measure: Measure) -> float | None:
     """Of the cycles that ran to their end."""
-    usages = [cycle.usage for cycle in loop.cycles if cycle.status not in (ERROR, RUNNING)]
-    medians: dict[Measure, float] = {}
-    for measure in (DOLLARS, TOKENS):
-        costs = [cost for usage in usages if (cost := measure.of(usage))]
-        if len(costs) >= _FEWEST_FOR_A_MEDIAN:
-            medians[measure] = median(costs)
-    return medians
+    known = _known_medians(loop)
+    if measure not in known:
+        of_cycles = in_unit(loop, "cycle")
+        outcomes = zip(measure.of_rows(of_cycles), statuses(of_cycles), strict=True)
+        costs = [cost for cost, status in outcomes if cost and status not in (ERROR, RUNNING)]
+        known[measure] = median(costs) if len(costs) >= _FEWEST_FOR_A_MEDIAN else None
+    return known[measure]
 
 
 def _largest_rise(steps: Sequence[Step]) -> CarriedRise | None:

@@ -11,6 +11,7 @@ from ..assemble.prices import Prices
 from ..model.loop import Loop, cycle_of_steps, once_per_cycle, once_per_loop
 from ..model.records import Cycle, Step
 from ..model.settings import Settings, alarm_level
+from .blocks import RowBlock, blocks
 from .growth import growth
 from .states import is_over
 from .totals import cycles_are_turns
@@ -162,9 +163,25 @@ def _known_spells(cycle: Cycle) -> dict[Windows, list[_Spell]]:
     return {}
 
 
+def _spells_in(cycle: Cycle, windows: Windows) -> list[_Spell]:
+    known = _known_spells(cycle)
+    if windows not in known:
+        known[windows] = _spells(cycle.steps, windows)
+    return known[windows]
+
+
+def _has_a_crowding(block: RowBlock, windows: Windows) -> bool:
+    question = _has_a_crowding, windows
+    if question not in block.known:
+        cycles = [row for row in block.rows if isinstance(row, Cycle)]
+        block.known[question] = any(spell.crowding for cycle in cycles for spell in _spells_in(cycle, windows))
+    return block.known[question]
+
+
 def _find_crowdings(loop: Loop, windows: Windows) -> list[Crowding]:
     if loop.unit == "cycle" and cycles_are_turns(loop):
-        return _crowdings_by_cycle(loop.cycles, windows)
+        has_any = any(_has_a_crowding(block, windows) for block in blocks(loop))
+        return _crowdings_by_cycle(loop.cycles, windows) if has_any else []
     found = [spell.crowding for spell in _spells(loop.steps, windows) if spell.crowding]
     if loop.unit == "cycle":
         for crowding in found:
@@ -184,10 +201,7 @@ def _crowdings_by_cycle(cycles: Sequence[Cycle], windows: Windows) -> list[Crowd
     found: list[Crowding] = []
     going_on: dict[str | None, Crowding] = {}
     for row, cycle in enumerate(cycles):
-        known = _known_spells(cycle)
-        if windows not in known:
-            known[windows] = _spells(cycle.steps, windows)
-        for conversation, crowding in known[windows]:
+        for conversation, crowding in _spells_in(cycle, windows):
             if crowding:
                 in_this_row = replace(crowding, first_row=row, last_row=row, goes_on=True)
                 if conversation in going_on:

@@ -5,17 +5,24 @@ import random
 import pytest
 from helpers import cycle, jsonl, random_cycles, read
 from made import drawn, loop_of, recorded
-from made_agents import alerts_of
+from made_agents import MadeAgent, alerts_of
 from msgspec.structs import replace
 
 from looptop.core.findings import blocks
+from looptop.core.findings.breakdown import breakdown, spending_by_status
+from looptop.core.findings.input_sources import cycle_facts, input_from
+from looptop.core.findings.recap.commits import committed
+from looptop.core.findings.recap.misses import cache_misses
 from looptop.core.findings.totals import totals
+from looptop.core.findings.windows import crowdings
+from looptop.core.model.records import Commit, Cycle, Holds
+from looptop.core.model.settings import Settings
 
 LIMITS = {"ceiling": 200, "budget": 6000, "no_keep": 3, "same_errors": 2}
 
 
 def findings(loop):
-    return totals(loop), alerts_of(loop, **LIMITS).episodes()
+    return totals(loop), alerts_of(loop, **LIMITS).episodes(), breakdown(loop), spending_by_status(loop)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -31,6 +38,60 @@ def test_a_growing_loop_says_in_small_blocks_what_it_says_in_one(seed, monkeypat
     in_one = [findings(replace(loop)) for loop in loops]
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 4)
     assert [findings(loop) for loop in loops] == in_one
+
+
+def findings_of_steps(loop):
+    settings = Settings(window=10_000)
+    misses = sorted(miss.tokens for miss in cache_misses(loop, settings).misses)
+    return dict(input_from(loop)), misses, breakdown(loop), len(crowdings(loop, settings))
+
+
+@pytest.mark.parametrize("sessions", [[None], [None, "resumed"]])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_growing_night_says_cycle_by_cycle_what_its_steps_say_in_one_pass(seed, sessions, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 3)
+    rng, agent, loops = random.Random(seed), MadeAgent(), []
+    for cycle_number in range(14):
+        agent.prompt(rng.choice(sessions))
+        size = 9000 if cycle_number == 7 else 5000
+        for _ in range(3):
+            size += 100
+            made = agent.step(size, model=rng.choice("ab"))
+            made.revise_usage(cache_read=rng.choice([10, size]))
+            loops.append(agent.loop())
+        agent.finish()
+    for loop in loops:
+        only_steps = replace(loop, unit="step", cycles=())
+        assert findings_of_steps(loop) == findings_of_steps(only_steps)
+    _, misses, _, crowded = findings_of_steps(loops[-1])
+    assert misses
+    assert crowded == 1
+
+
+def test_commits_are_counted_across_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 2)
+
+    def made(status, *paths, **fate):
+        return Cycle(status=status, commits=tuple(Commit(path, "s", 1, files=(path,), **fate) for path in paths))
+
+    kept, undone, notes = (
+        made("keep", "a", "b"),
+        made("discard", "x", stands=False),
+        made("discard", "n", holds=Holds.NOTES),
+    )
+    loop = loop_of([kept, undone, notes, undone, made("keep", "a", "c"), notes, notes])
+    assert committed(loop) == (4, {"a", "b", "c"}, 2, 3)
+
+
+@pytest.mark.parametrize("by", ["cycle", "step"])
+def test_the_median_is_of_the_cycles_that_ran_to_their_end(by):
+    agent = MadeAgent()
+    for usd in (1, 2, 6):
+        agent.prompt().call(usd=usd / 2)
+        agent.call(usd=usd / 2)
+        agent.finish()
+    agent.prompt().call(usd=10)
+    assert cycle_facts(agent.loop(by=by), 3).times_median == 5
 
 
 def test_only_the_last_block_is_new_after_a_new_row():

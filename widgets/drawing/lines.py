@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from rich.cells import cell_len
 
@@ -65,13 +67,8 @@ def banded(line: Line, width: int) -> Line:
 
 def merged(cells: Iterable[Span]) -> Line:
     """Joins neighbours of one role, since each span costs an escape sequence."""
-    line: Line = []
-    for cell in cells:
-        if line and cell.role == line[-1].role:
-            line[-1] = Span(line[-1].text + cell.text, cell.role)
-        else:
-            line.append(cell)
-    return line
+    runs = groupby(cells, key=attrgetter("role"))
+    return [Span("".join([cell.text for cell in run]), role) for role, run in runs]
 
 
 def scrolled_to(selected: int, top: int, room: int, length: int) -> int:

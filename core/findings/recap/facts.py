@@ -1,6 +1,5 @@
 """What a loop cost, what it bought, and what happened on the way."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from heapq import nlargest
@@ -9,15 +8,16 @@ from typing import NamedTuple
 
 from ...model.alerts import Alert
 from ...model.loop import Loop
-from ...model.records import DISCARD, KEEP, RUNNING, Holds, Row, spent_on
+from ...model.records import KEEP, RUNNING, Row, spent_on
 from ...model.settings import Settings
-from ...model.usage import Usage, add_up
+from ...model.usage import NOT_BILLED, Usage, add_up
 from ..alerts import Alerts
-from ..breakdown import Spending
+from ..breakdown import Spending, spending_by_status
 from ..measures import DOLLARS, TOKENS, Measure
 from ..pace import suggested_ceiling
 from ..scores import DIGITS, luck, score
 from ..totals import counted_rows, statuses, totals, unpriced_models
+from .commits import Committed, committed
 from .events import Events
 from .misses import CacheMisses, cache_misses
 
@@ -137,15 +137,8 @@ class Recap:
         return nlargest(MOST_LISTED, self.score.gains(), key=lambda keep: keep[1])
 
     @cached_property
-    def undone_commits(self) -> int:
-        """How many cycles made a commit of work, and have none that stands."""
-        discards = [cycle for cycle in self.loop.cycles if cycle.commits and cycle.status == DISCARD]
-        return sum(any(commit.holds is Holds.WORK for commit in cycle.commits) for cycle in discards)
-
-    @cached_property
-    def cycles_of_notes(self) -> int:
-        """How many have nothing but notes to show."""
-        return sum(cycle.has_only_notes for cycle in self.loop.cycles if cycle.commits)
+    def committed(self) -> Committed:
+        return committed(self.loop)
 
     def longest_wait(self, through: int) -> int:
         """The most cycles in a row with no keep that a keep has ended, up to and including a position."""
@@ -222,15 +215,11 @@ class Recap:
     # Where it went
 
     def spent_on(self, status: str) -> Spending:
-        usages = self._usages_by_status.get(status, [])
-        return Spending(rows=len(usages), usage=add_up(usages))
+        return self._by_status.get(status, Spending(rows=0, usage=NOT_BILLED))
 
     @cached_property
-    def _usages_by_status(self) -> dict[str, list[Usage]]:
-        usages = defaultdict[str, list[Usage]](list)
-        for row in self.loop.rows:
-            usages[row.status].append(row.usage)
-        return usages
+    def _by_status(self) -> dict[str, Spending]:
+        return spending_by_status(self.loop)
 
     @cached_property
     def costliest(self) -> list[int]:
@@ -248,7 +237,7 @@ class Recap:
         """None unless there are steps, and they tell of the cache."""
         if all(step.usage.cache_read is None for step in self.loop.steps):
             return None
-        return cache_misses(self.loop.steps, self.settings)
+        return cache_misses(self.loop, self.settings)
 
     @cached_property
     def events(self) -> Events:

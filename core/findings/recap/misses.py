@@ -7,9 +7,11 @@ from math import fsum
 from typing import NamedTuple
 
 from ...assemble.prices import Prices
+from ...model.loop import Loop
 from ...model.records import Step
 from ...model.settings import Settings
 from ...model.values import HOUR, MINUTE
+from ..conversations import ByConversation
 from ..growth import earlier_steps, is_drop
 
 # How long a cache lives unused. Anthropic states both; OpenAI gives the first as the least.
@@ -62,16 +64,30 @@ class CacheMisses(NamedTuple):
         return {cause: CacheMisses(misses) for cause, misses in groups.items()}
 
 
-def cache_misses(steps: Sequence[Step], settings: Settings) -> CacheMisses:
+class _MissedStep(NamedTuple):
+    step: Step
+    tokens: int
+    cause: MissCause | None
+
+
+def cache_misses(loop: Loop, settings: Settings) -> CacheMisses:
     prices = Prices(settings)
-    misses: list[Miss] = []
+    missed = _MISSED.of_loop(loop)
+    return CacheMisses([Miss(tokens, prices.of_cache_miss(step, tokens), cause) for step, tokens, cause in missed])
+
+
+def _missed_among(steps: Sequence[Step]) -> list[_MissedStep]:
+    missed: list[_MissedStep] = []
     for step, position_before in zip(steps, earlier_steps(steps), strict=True):
         if position_before is None:
             continue
         before = steps[position_before]
         if tokens := _missed_tokens(before, step):
-            misses.append(Miss(tokens, usd=prices.of_cache_miss(step, tokens), cause=_cause(before, step)))
-    return CacheMisses(misses)
+            missed.append(_MissedStep(step, tokens, _cause(before, step)))
+    return missed
+
+
+_MISSED = ByConversation(_missed_among, joined=lambda parts: [missed for part in parts for missed in part])
 
 
 def _missed_tokens(before: Step, step: Step) -> int:

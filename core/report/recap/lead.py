@@ -188,25 +188,19 @@ def _keeps_behind_steps(story: Story) -> Iterator[Line]:
 def _of_commits(story: Story) -> Iterator[Line]:
     if story.loop.unit == "step":
         return
-    kept = [commit for cycle in story.loop.cycles for commit in cycle.kept_commits]
-    paths = {path for commit in kept for path in commit.files}
+    kept, paths, undone, notes = story.recap.committed
     files = strong(phrases.files(len(paths)))
-    if len(kept) > story.totals.keeps:
-        yield phrase(later("{count} commits changed {files}."), count=len(kept), files=files)
-    elif len(kept) > 1:
+    if kept > story.totals.keeps:
+        yield phrase(later("{count} commits changed {files}."), count=kept, files=files)
+    elif kept > 1:
         yield phrase(later("The keeps changed {files}."), files=files)
-    if undone := story.recap.undone_commits:
+    if undone:
         yield [Span(trn("The work of {count} cycle was undone.", "The work of {count} cycles was undone.", undone))]
-    if notes := story.recap.cycles_of_notes:
-        yield [
-            Span(
-                trn(
-                    "{count} cycle changed only notes (see --notes).",
-                    "{count} cycles changed only notes (see --notes).",
-                    notes,
-                )
-            )
-        ]
+    if notes:
+        sentence = trn(
+            "{count} cycle changed only notes (see --notes).", "{count} cycles changed only notes (see --notes).", notes
+        )
+        yield [Span(sentence)]
 
 
 def _lack_of_keeps(story: Story) -> Iterator[Line]:
