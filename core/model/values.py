@@ -53,7 +53,7 @@ def records(value: Any) -> list[Record]:
     """The JSON objects in a list."""
     if type(value) is not list:
         return []
-    return [each for each in cast(list[Any], value) if type(each) is dict]
+    return [each for each in cast("list[Any]", value) if type(each) is dict]
 
 
 def is_nothing(value: Any) -> bool:
