@@ -30,9 +30,7 @@ def screen(scratch: Path) -> None:
         # The headline has no totals until all is read.
         (counted,) = in_turns(partial(probes.opening_seconds, needle="tokens a keep"), [[LOOPTOP, trace]])
         row(f"{rows:,}", "start to totals, s", counted, "–", "–", "–")
-        results = [probes.tailing([each], trace, rows) for each in programs]
-        for measure in results[0]:
-            values = [each[measure] for each in results]
+        for measure, values in probes.tailing(programs, trace, rows).items():
             row(f"{rows:,}", measure, *values, values[0] / values[1])
 
 
