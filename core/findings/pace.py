@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -68,8 +69,8 @@ def _patience_with_cycles(loop: Loop, settings: Settings, observed_gaps: Sequenc
         return settings.quiet_after
     cycles = loop.cycles
     sample = range(len(cycles))[-_SAMPLE:]
-    worked = [position for position in sample if cycles[position].status not in (ERROR, RUNNING)]
-    durations = [duration(cycles, position) for position in worked[-RECENT_ROWS:]]
+    worked = (position for position in reversed(sample) if cycles[position].status not in (ERROR, RUNNING))
+    durations = [duration(cycles, position) for position in islice(worked, RECENT_ROWS)]
     known = [seconds for seconds in durations if seconds is not None] or observed_gaps
     if known:
         return patience_for(median(known))

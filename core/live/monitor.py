@@ -153,7 +153,7 @@ class Monitor:
             while not self._is_stopped:
                 self._schedule.look_at(self._piped)
                 self.advance()
-                self._schedule.wait()
+                self._schedule.wait(is_searching=bool(self.finders))
         except Exception as error:
             # Otherwise the screen would go on saying "live", and a pipe would fill.
             for loop in self._loops.values():

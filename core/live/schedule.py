@@ -46,6 +46,7 @@ class _Scheduled:
     clock_due: float = 0
     is_deaf: bool = False  # it has a folder that cannot be watched
     is_unheard: bool = False  # its last change came with no event, as on a network mount
+    has_changed: bool = False  # since its backlog was read
 
     @property
     def needs_quick_looks(self) -> bool:
@@ -92,12 +93,13 @@ class Schedule:
             known.folders_due = 0
         self.look_at(self._sources)
 
-    def wait(self) -> None:
-        """Until something is due, or the events are woken."""
+    def wait(self, is_searching: bool) -> None:
+        """Until something is due, or the events are woken. A search for more loops needs every heartbeat."""
         if self._was_woken and not self._due:
             time.sleep(max(0, self._round_began + _SHORTEST_ROUND - time.monotonic()))
         quick_pause = self._quick_pause()
-        deadline = min([self._next_beat, *self._put_off.values()])
+        next_beat = self._next_beat if is_searching else self._next_useful_beat()
+        deadline = min([next_beat, *self._put_off.values()])
         while True:
             next_glance = self._last_glance + quick_pause if self._quick_ones() else deadline
             seconds = min(deadline, next_glance) - time.monotonic()
@@ -133,6 +135,7 @@ class Schedule:
         was_quick = known.needs_quick_looks
         has_news = source.modified != known.modified and not known.has_backlog
         if has_news:
+            known.has_changed = True
             self._events.hurry()
         if source in self._heard:
             known.is_unheard = False
@@ -153,6 +156,16 @@ class Schedule:
             self._heard.discard(source)
 
     # By the clock
+
+    def _next_useful_beat(self) -> float:
+        """A lone file whose writes are known to come with events needs no glances, so only the clock wakes it."""
+        if len(self._sources) != 1:
+            return self._next_beat
+        ((source, known),) = self._sources.items()
+        is_heard = known.has_changed and not known.needs_quick_looks
+        if is_heard and source.file_names():
+            return max(self._next_beat, known.clock_due)
+        return self._next_beat
 
     def _note_what_time_made_due(self, now: float) -> None:
         for source, until in list(self._put_off.items()):

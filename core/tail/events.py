@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 # watchfiles reports a change after one or two steps, and wakes once a step even when nothing happens.
 # So the step is short while rows are coming, and long once they have stopped.
-_SHORT_STEP_MS = 10
+_SHORT_STEP_MS = 5
 _LONG_STEP_MS = 100
 _QUIET_AFTER = 10.0  # seconds
 _RETRY_AFTER = 5.0  # seconds
