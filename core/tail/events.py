@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 # watchfiles reports a change after one or two steps, and wakes once a step even when nothing happens.
 # So the step is short while rows are coming, and long once they have stopped.
-_SHORT_STEP_MS = 5
+_SHORT_STEP_MS = 7
 _LONG_STEP_MS = 100
 _QUIET_AFTER = 10.0  # seconds
+# A change of step restarts watchfiles, which drops the events on their way. So they get this long to arrive.
+_EVENTS_ARRIVE_IN = 0.5  # seconds
 _RETRY_AFTER = 5.0  # seconds
 
 
@@ -46,6 +48,7 @@ class FileEvents:
 
     def __init__(self) -> None:
         self._folders: dict[str, _WatchedFolder] = {}  # by the path that each was given as
+        self._first_hurry = -math.inf  # after a quiet spell
         self._last_hurry = -math.inf
         self._is_closed = False
         self._has_failed = False
@@ -78,7 +81,10 @@ class FileEvents:
 
     def hurry(self) -> None:
         """Rows are coming, so changes should be reported at once for a while."""
-        self._last_hurry = time.monotonic()
+        now = time.monotonic()
+        if now - self._last_hurry > _QUIET_AFTER:
+            self._first_hurry = now
+        self._last_hurry = now
 
     def wait(self, seconds: float) -> Heard | None:
         """None on a timeout. After a `wake` there may be no files."""
@@ -146,8 +152,9 @@ class FileEvents:
                 self._woken.set()
 
     def _step_ms(self) -> int:
-        is_quiet = time.monotonic() - self._last_hurry > _QUIET_AFTER
-        return _LONG_STEP_MS if is_quiet else _SHORT_STEP_MS
+        now = time.monotonic()
+        is_busy = self._first_hurry + _EVENTS_ARRIVE_IN < now < self._last_hurry + _QUIET_AFTER
+        return _SHORT_STEP_MS if is_busy else _LONG_STEP_MS
 
     def _note_listening(self) -> None:
         self._has_failed = False

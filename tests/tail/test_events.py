@@ -76,6 +76,15 @@ def test_the_step_is_short_while_rows_come_and_long_after_a_quiet_spell(steps, e
     assert steps[0] == steps[2] > steps[1]
 
 
+def test_a_write_that_was_noticed_before_its_event_still_gets_it(events, tmp_path):
+    """Or the file would seem to give no events, and be polled for the rest of the night."""
+    events.watch(str(tmp_path))
+    assert events.wait(20).had_a_gap
+    append(tmp_path / "t.log", b".")
+    events.hurry()
+    assert events.wait(20).files == {(str(tmp_path), "t.log")}
+
+
 def test_a_system_that_refuses_to_watch_is_admitted(events, tmp_path, monkeypatch):
     def refuse(*_, **__):
         raise OSError("OS file watch limit reached")
