@@ -74,6 +74,10 @@ class Screen:
     async def shows(self, *needles):
         await self.until(lambda: all(needle in self.text for needle in needles))
 
+    async def shows_wrapped(self, needle):
+        """For text beside a scratch folder's path, which wraps wherever the path's length has it."""
+        await self.until(lambda: "".join(needle.split()) in "".join(self.text.split()))
+
     async def hides(self, needle):
         await self.until(lambda: needle not in self.text)
 

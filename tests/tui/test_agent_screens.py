@@ -123,7 +123,8 @@ async def test_a_commit_turns_into_a_keep_on_screen(shop):
 async def test_a_log_that_cannot_be_read_is_named_and_the_total_is_a_floor(shop):
     os.symlink("loop.jsonl", Transcript(shop.root, START).path.with_name("loop.jsonl"))
     async with a_night(size=(160, 48)) as screen:
-        await screen.shows("loop.jsonl cannot be read", "≥$2.10")
+        await screen.shows_wrapped("loop.jsonl cannot be read")
+        await screen.shows("≥$2.10")
 
 
 async def test_tab_goes_between_a_cycle_and_its_steps(shop):
