@@ -23,7 +23,9 @@ _OUTAGE = r"""
     | \be(?:conn[a-z]+|timedout|notfound|ai_again)\b | (?:request|read|api).?time(?:d\ )?out
     | disconnected | fetch\ failed
     | \bcota\b | \brede\b | conex[aã]o | sobrecarreg | indispon[ií]vel | cr[eé]ditos?
+    | limite\ d[ae]\ (?:uso|sess[aã]o|taxa|requisi) | limite\ (?:di[aá]rio|semanal)
     | 配额 | 额度 | 限流 | 网络 | 连接失败 | 过载 | 不可用 | 余额不足
+    | (?:用量|使用|会话|每日|每周|速率)(?:上限|限制|限额)
 """
 _FAULT_IN_CODE = r"\b(?:Syntax|Indentation|Name|Type|Value|Key|Index|Attribute|Import|ModuleNotFound|Assertion)Error\b"
 
